@@ -1,0 +1,95 @@
+import next from "eslint-config-next/core-web-vitals";
+import tseslint from "typescript-eslint";
+
+// Imports point one way. A folder may import its own layer and those listed after it.
+const layers = [
+  ["services"],
+  ["auth", "execution"],
+  ["actions", "stacks"],
+  ["impact"],
+  ["cluster", "db"],
+  ["config", "runtime"],
+];
+const serverFolders = layers.flat();
+const pureFolders = ["kube", "diff", "mutation", "intents", "plan", "workflow", "manifests", "wire"];
+
+const ban = (group, message) => ({ group, message });
+const folders = (names) => names.flatMap((name) => [`@/lib/${name}`, `@/lib/${name}/**`]);
+const upward = ban(["@/app/**", "@/components/**", "@/sandbox/**", "@/cli/**"], "lib/ imports nothing above it.");
+const noParents = ban(["../*", "../**"], "Import other folders through @/, so that the import direction is checked.");
+const kubernetesClient = ban(["@kubernetes/client-node"], "Only lib/cluster talks to Kubernetes.");
+const prisma = ban(["@prisma/*", "@libsql/*", "@/lib/db/generated/**"], "Only lib/db talks to the database.");
+
+function restrict(files, patterns) {
+  return {
+    files,
+    ignores: ["**/*.test.ts"],
+    rules: { "no-restricted-imports": ["error", { patterns: [noParents, ...patterns] }] },
+  };
+}
+
+const layerRules = layers.flatMap((layer, depth) =>
+  layer.map((folder) => {
+    const above = layers.slice(0, depth).flat();
+    return restrict(
+      [`lib/${folder}/**`],
+      [
+        upward,
+        ...(above.length ? [ban(folders(above), `lib/${folder} may not import a layer above it.`)] : []),
+        ...(folder === "cluster" ? [] : [kubernetesClient]),
+        ...(folder === "db" ? [] : [prisma]),
+      ],
+    );
+  }),
+);
+
+const config = [
+  {
+    ignores: [
+      ".next/**",
+      ".data/**",
+      "lib/db/generated/**",
+      "next-env.d.ts",
+      "test-results/**",
+      "playwright-report/**",
+    ],
+  },
+  ...next,
+  ...tseslint.configs.recommended,
+  {
+    files: ["**/*.ts", "**/*.tsx"],
+    ignores: ["**/*.test.ts", "e2e/**", "testing/**"],
+    rules: {
+      "@typescript-eslint/explicit-module-boundary-types": "error",
+      "@typescript-eslint/no-non-null-assertion": "error",
+    },
+  },
+  { rules: { "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true, argsIgnorePattern: "^_" }] } },
+  // Playwright's fixtures call a function named `use`, which is not React's.
+  { files: ["e2e/**"], rules: { "react-hooks/rules-of-hooks": "off" } },
+  ...layerRules,
+  restrict(
+    pureFolders.map((folder) => `lib/${folder}/**`),
+    [
+      upward,
+      kubernetesClient,
+      prisma,
+      ban([...folders(serverFolders), "node:*"], "Pure folders do no input or output."),
+    ],
+  ),
+  restrict(
+    ["app/**"],
+    [kubernetesClient, prisma, ban(folders(serverFolders.slice(1)), "Routes reach the server through lib/services.")],
+  ),
+  restrict(
+    ["components/**"],
+    [
+      kubernetesClient,
+      prisma,
+      ban([...folders(serverFolders), "node:*"], "Components import only pure folders and server actions."),
+      { regex: "^@/app/(?!actions/)", message: "Components import only pure folders and server actions." },
+    ],
+  ),
+];
+
+export default config;
