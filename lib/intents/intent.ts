@@ -1,0 +1,42 @@
+import { z } from "zod";
+import { clusterNameSchema, kindSchema, nameSchema, namespaceSchema } from "@/lib/kube/names";
+
+const cluster = clusterNameSchema;
+const workload = { cluster, namespace: namespaceSchema, kind: kindSchema, name: nameSchema };
+
+// No coercion and no default: a missing count that was read as 0 would stop a service.
+const replicas = z
+  .int({
+    error: (issue) =>
+      issue.input === undefined ? "The number of replicas is required." : "Replicas must be a whole number.",
+  })
+  .min(0, "Replicas must not be negative.")
+  .max(2 ** 31 - 1, "Replicas must be at most 2,147,483,647.");
+
+const intents = [
+  z.strictObject({ type: z.literal("scale"), ...workload, replicas }),
+  z.strictObject({ type: z.literal("restart"), ...workload }),
+  z.strictObject({
+    type: z.literal("delete-pod"),
+    cluster,
+    namespace: namespaceSchema,
+    name: nameSchema,
+    force: z.boolean().optional(),
+  }),
+  z.strictObject({ type: z.literal("cordon"), cluster, name: nameSchema }),
+  z.strictObject({ type: z.literal("uncordon"), cluster, name: nameSchema }),
+] as const;
+
+/** What a person asks for. The forms, the server actions and the API all parse with this. */
+export const intentSchema = z.discriminatedUnion("type", intents, {
+  error: `An intent is an object whose type is one of: ${intents.map(({ shape }) => shape.type.value).join(", ")}.`,
+});
+
+export type Intent = z.infer<typeof intentSchema>;
+export type IntentType = Intent["type"];
+export type IntentOf<Type extends IntentType> = Extract<Intent, { type: Type }>;
+
+/** Where a request is made. Undefined means the whole cluster. */
+export function namespaceOf(intent: Intent): string | undefined {
+  return "namespace" in intent ? intent.namespace : undefined;
+}

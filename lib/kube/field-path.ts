@@ -1,0 +1,36 @@
+import { member, type Json } from "./json";
+
+/** Selects list items by their keys, in order: `[containerPort: 53, protocol: UDP]`. */
+export type ItemKeys = [key: string, value: string][];
+export type FieldPath = (string | ItemKeys)[];
+
+const bareWord = /^[A-Za-z0-9_-]+$/;
+
+function quote(word: string): string {
+  return bareWord.test(word) ? word : JSON.stringify(word);
+}
+
+/** `spec.containers[name: app].image`, or `metadata.annotations."example.com/owner"`. */
+export function printFieldPath(path: FieldPath): string {
+  return path
+    .map((part, i) =>
+      typeof part === "string"
+        ? (i === 0 ? "" : ".") + quote(part)
+        : `[${part.map(([key, value]) => `${quote(key)}: ${quote(value)}`).join(", ")}]`,
+    )
+    .join("");
+}
+
+/** The text by which an item is selected. A port with no protocol is a TCP port. */
+export function itemKeyValue(item: Json, key: string): string | undefined {
+  const value = member(item, key) ?? (key === "protocol" ? "TCP" : undefined);
+  return typeof value === "string" || typeof value === "number" ? String(value) : undefined;
+}
+
+export function valueAt(root: Json | undefined, path: FieldPath): Json | undefined {
+  return path.reduce<Json | undefined>((value, part) => {
+    if (typeof part === "string") return member(value, part);
+    if (!Array.isArray(value)) return undefined;
+    return value.find((item) => part.every(([key, wanted]) => itemKeyValue(item, key) === wanted));
+  }, root);
+}

@@ -1,0 +1,54 @@
+import type { FieldPath } from "./field-path";
+import { isJsonObject, objectAt, type Json, type JsonObject } from "./json";
+import { annotationsOf } from "./metadata";
+import { isKind } from "./target";
+
+/** Stands for a hidden value. It is not base64, so a cluster refuses it under a Secret's `data`. */
+export const mask = "(hidden)";
+
+const valueSections = ["data", "stringData"];
+
+export function isSecret(target: { apiVersion: string; kind: string }): boolean {
+  return isKind(target, "", "Secret");
+}
+
+/**
+ * Tools copy a Secret into its annotations: kubectl and kapp the whole object as JSON, OpenShift a token as it is.
+ * Which are hidden never depends on the Secret's values, or the mask itself would confirm a guess.
+ */
+function annotationMayHoldValues(key: string, value: Json | undefined): boolean {
+  return (
+    /last-applied|original|applied$|token-secret\.value/.test(key) || /\b(data|stringData)"?\s*:/.test(String(value))
+  );
+}
+
+/** Whether the value at this path of a Secret has to be hidden. */
+export function isSecretValue(path: FieldPath, value: Json | undefined): boolean {
+  const [section, second, key] = path;
+  if (section === "metadata" && second === "annotations" && typeof key === "string") {
+    return annotationMayHoldValues(key, value);
+  }
+  return typeof section === "string" && valueSections.includes(section);
+}
+
+/** A Secret with its keys and none of its values. `maskOf` may choose another mask for a value. */
+export function maskSecret(secret: JsonObject, maskOf: (path: FieldPath) => string = () => mask): JsonObject {
+  const maskUnder = (prefix: string[], values: JsonObject): JsonObject =>
+    Object.fromEntries(
+      Object.entries(values).map(([key, value]) => {
+        const path = [...prefix, key];
+        return [key, isSecretValue(path, value) ? maskOf(path) : value];
+      }),
+    );
+  const masked = { ...secret };
+  for (const section of valueSections) {
+    const values = secret[section];
+    if (values !== undefined) masked[section] = isJsonObject(values) ? maskUnder([section], values) : mask;
+  }
+  const annotations = annotationsOf(secret);
+  if (Object.keys(annotations).length > 0) {
+    const hidden = maskUnder(["metadata", "annotations"], annotations);
+    masked.metadata = { ...objectAt(secret, "metadata"), annotations: hidden };
+  }
+  return masked;
+}

@@ -1,0 +1,66 @@
+import { dig, objectAt, objectsAt, textAt, type JsonObject } from "./json";
+
+export const lastAppliedAnnotation = "kubectl.kubernetes.io/last-applied-configuration";
+
+export function nameOf(object: JsonObject): string {
+  return textAt(object, "metadata", "name") ?? "";
+}
+
+export function uidOf(object: JsonObject | undefined): string | undefined {
+  return textAt(object, "metadata", "uid");
+}
+
+export function resourceVersionOf(object: JsonObject | undefined): string | undefined {
+  return textAt(object, "metadata", "resourceVersion");
+}
+
+export function labelsOf(object: JsonObject | undefined): JsonObject {
+  return objectAt(object, "metadata", "labels");
+}
+
+export function annotationsOf(object: JsonObject | undefined): JsonObject {
+  return objectAt(object, "metadata", "annotations");
+}
+
+export function isTerminating(object: JsonObject): boolean {
+  return textAt(object, "metadata", "deletionTimestamp") !== undefined;
+}
+
+export type OwnerReference = { apiVersion: string; kind: string; name: string; uid: string };
+
+export function controllerOf(object: JsonObject | undefined): OwnerReference | undefined {
+  const owner = objectsAt(object, "metadata", "ownerReferences").find((item) => dig(item, "controller") === true);
+  if (!owner) return undefined;
+  const text = (key: string): string => textAt(owner, key) ?? "";
+  return { apiVersion: text("apiVersion"), kind: text("kind"), name: text("name"), uid: text("uid") };
+}
+
+export function conditionOf(object: JsonObject, type: string): JsonObject | undefined {
+  return objectsAt(object, "status", "conditions").find((condition) => condition.type === type);
+}
+
+export function hasCondition(object: JsonObject, type: string): boolean {
+  return conditionOf(object, type)?.status === "True";
+}
+
+const serverMetadata = ["uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink"];
+// Counters and copies that controllers and kubectl keep. They change by themselves, and say nothing to a reviewer.
+const serverAnnotations = [
+  lastAppliedAnnotation,
+  "deployment.kubernetes.io/revision",
+  "deprecated.daemonset.template.generation",
+];
+
+function without(object: JsonObject, keys: string[]): JsonObject {
+  return Object.fromEntries(Object.entries(object).filter(([key]) => !keys.includes(key)));
+}
+
+/** The object as a person would write it: no status, and none of the server's bookkeeping. */
+export function withoutServerFields(object: JsonObject): JsonObject {
+  const annotations = without(annotationsOf(object), serverAnnotations);
+  const metadata = without(objectAt(object, "metadata"), [...serverMetadata, "annotations"]);
+  return {
+    ...without(object, ["status"]),
+    metadata: Object.keys(annotations).length > 0 ? { ...metadata, annotations } : metadata,
+  };
+}

@@ -1,0 +1,46 @@
+import { parseTarget, type Target } from "./target";
+
+/** One kind under one version, as discovery describes it. */
+export type ApiResource = {
+  group: string;
+  version: string;
+  kind: string;
+  plural: string;
+  singular: string;
+  shortNames: string[];
+  namespaced: boolean;
+  verbs: string[];
+  subresources: string[];
+};
+
+export function apiVersionOf(resource: Pick<ApiResource, "group" | "version">): string {
+  return resource.group ? `${resource.group}/${resource.version}` : resource.version;
+}
+
+/** The object of that kind and name. The namespace is used only if the kind lives in one. */
+export function targetOf(resource: ApiResource, namespace: string | undefined, name: string): Target {
+  const scope = resource.namespaced ? { namespace } : {};
+  return parseTarget({ apiVersion: apiVersionOf(resource), kind: resource.kind, ...scope, name });
+}
+
+/**
+ * The kinds that a word means, as kubectl reads it: `Deployment`, `deployments`, `deploy`, `deployments.apps` or
+ * `deployments.v1.apps`. One entry for each group, in the order of `resources`, which is the cluster's preference.
+ */
+export function resourcesNamed(resources: ApiResource[], word: string): ApiResource[] {
+  const [name = "", ...rest] = word.toLowerCase().split(".");
+  const qualifier = rest.join(".");
+  const candidates = resources.filter(
+    ({ group, version }) => rest.length === 0 || qualifier === group || qualifier === `${version}.${group}`,
+  );
+  const byName = candidates.filter(({ plural, singular, kind }) =>
+    [plural, singular, kind.toLowerCase()].includes(name),
+  );
+  const matches = byName.length > 0 ? byName : candidates.filter(({ shortNames }) => shortNames.includes(name));
+  return matches.filter((match, i) => matches.findIndex(({ group }) => group === match.group) === i);
+}
+
+/** Groups without a dot, and those under k8s.io, are reserved for Kubernetes itself. */
+export function isBuiltInGroup(group: string): boolean {
+  return !group.includes(".") || group.endsWith(".k8s.io");
+}

@@ -1,0 +1,45 @@
+import { z } from "zod";
+import { apiVersionSchema, kindSchema, nameSchema, namespaceSchema } from "./names";
+
+export const targetSchema = z
+  .strictObject({
+    apiVersion: apiVersionSchema,
+    kind: kindSchema,
+    namespace: namespaceSchema.optional(),
+    name: nameSchema,
+  })
+  .readonly()
+  .brand<"Target">();
+
+/** One object in a cluster. Only `targetSchema` makes one, so holding one means that its names are safe. */
+export type Target = z.infer<typeof targetSchema>;
+
+export function parseTarget(input: unknown): Target {
+  return targetSchema.parse(input);
+}
+
+export function splitApiVersion(apiVersion: string): { group: string; version: string } {
+  const slash = apiVersion.indexOf("/");
+  return { group: apiVersion.slice(0, Math.max(slash, 0)), version: apiVersion.slice(slash + 1) };
+}
+
+export function groupOf(target: { apiVersion: string }): string {
+  return splitApiVersion(target.apiVersion).group;
+}
+
+/** An object's identity. It leaves out the version, because one object is served under several. */
+export function targetKey(target: Target): string {
+  return [groupOf(target), target.kind, target.namespace ?? "", target.name].join("/");
+}
+
+export function isKind(target: { apiVersion: string; kind: string }, group: string, kind: string): boolean {
+  return target.kind === kind && groupOf(target) === group;
+}
+
+export function qualifiedName(target: { namespace?: string; name: string }): string {
+  return target.namespace ? `${target.namespace}/${target.name}` : target.name;
+}
+
+export function describeTarget(target: { kind: string; namespace?: string; name: string }): string {
+  return `${target.kind} ${qualifiedName(target)}`;
+}

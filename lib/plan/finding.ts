@@ -1,0 +1,31 @@
+import { targetKey, type Target } from "@/lib/kube/target";
+
+export type Severity = "info" | "warning" | "blocker";
+
+/** Something that the approver should know. A blocker stops the request. */
+export type Finding = {
+  code: string;
+  severity: Severity;
+  message: string;
+  target?: Target;
+  /** Other objects that the message names. A viewer who may not see them all gets no details. */
+  related?: Target[];
+  path?: string;
+  file?: string;
+  line?: number;
+};
+
+const severityOrder: Severity[] = ["blocker", "warning", "info"];
+
+export function worstFirst(findings: Finding[]): Finding[] {
+  return findings.toSorted((a, b) => severityOrder.indexOf(a.severity) - severityOrder.indexOf(b.severity));
+}
+
+export function blockersOf(findings: Finding[]): Finding[] {
+  return findings.filter(({ severity }) => severity === "blocker");
+}
+
+/** What a finding is about. The message is left out, because it may quote counts that move by themselves. */
+export function findingKey({ code, severity, target, related = [], path }: Finding): string {
+  return JSON.stringify([code, severity, target && targetKey(target), path, related.map(targetKey).sort()]);
+}

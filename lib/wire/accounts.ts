@@ -1,0 +1,40 @@
+import type { Grant } from "@/lib/workflow/grants";
+
+export type Person = { id: string; name: string; email: string };
+
+export type Me = Person & {
+  groups: string[];
+  /** The grants that apply to this person. */
+  grants: Grant[];
+  /** An admin of every cluster, who may manage users and see the whole configuration. */
+  isOperator: boolean;
+};
+
+export type UserView = Person & { groups: string[]; disabled: boolean; createdAt: string };
+export type InvitationView = { id: string; email: string; groups: string[]; expiresAt: string };
+export type Directory = {
+  users: UserView[];
+  invitations: InvitationView[];
+  /** The groups that some grant names. */
+  groups: string[];
+};
+
+export type TokenView = {
+  id: string;
+  name: string;
+  /** The token's first characters, to recognise it by. */
+  start: string;
+  createdAt: string;
+  expiresAt: string | null;
+  lastUsedAt: string | null;
+};
+
+export type DemoAccount = { key: string; name: string; description: string };
+
+export type SettingsView = {
+  /** Every grant for an operator; for anyone else, their own. */
+  grants: Grant[];
+  policy: { approvals: number; requestExpiry: string; approvalExpiry: string };
+  /** For operators. `error` says why the newest edit of the file is not in force. */
+  config?: { file: string | null; error?: string };
+};

@@ -1,0 +1,57 @@
+import type { JsonObject } from "@/lib/kube/json";
+import type { Person } from "./accounts";
+
+/** Each action, as the words that follow the actor's name. */
+export const auditActions = {
+  "change.requested": "requested the change",
+  "change.commented": "commented",
+  "change.approved": "approved",
+  "change.rejected": "rejected",
+  "change.withdrawn": "withdrew the change",
+  "change.replanned": "planned the change again",
+  "change.execution-requested": "pressed Execute",
+  "change.cancellation-requested": "asked to cancel",
+  "change.expired": "let the change expire",
+  "change.started": "started the run",
+  "change.resumed": "resumed the run",
+  "change.succeeded": "applied the change",
+  "change.failed": "stopped the run",
+  "change.stale": "found the plan out of date",
+  "change.cancelled": "cancelled the run",
+  "change.health": "checked the rollout",
+  "logs.read": "read a Pod's log",
+  "user.invited": "invited a user",
+  "user.uninvited": "revoked an invitation",
+  "user.created": "created their account",
+  "user.updated": "changed a user",
+  "user.signed-in": "signed in",
+  "user.password-changed": "changed their password",
+  "token.created": "created an API token",
+  "token.revoked": "revoked an API token",
+  "config.loaded": "loaded a new configuration",
+} as const;
+
+export type AuditAction = keyof typeof auditActions;
+
+export type AuditDetails = JsonObject & {
+  /** What happened, in a sentence. */
+  summary?: string;
+  /** What the person wrote. */
+  comment?: string;
+  /** A unified diff of the configuration. */
+  diff?: string;
+};
+
+export type AuditEntryView = {
+  seq: number;
+  at: string;
+  action: AuditAction;
+  /** Null when Countersign itself acted. */
+  actor: Person | null;
+  change?: { id: string; number: number; title: string; cluster: string };
+  details: AuditDetails;
+  hash: string;
+};
+
+export type ChainState =
+  { intact: true; entries: number; head: string | null } | { intact: false; brokenAt: number; why: string };

@@ -1,0 +1,60 @@
+import type { Intent, IntentType } from "@/lib/intents/intent";
+import type { Run } from "@/lib/intents/submission";
+import type { Risk } from "@/lib/plan/plan";
+import type { ChangeAction, Health, Status } from "@/lib/workflow/change";
+import type { Person } from "./accounts";
+import type { AuditEntryView } from "./audit";
+import type { PlanView } from "./plans";
+
+export type Page<Item> = { items: Item[]; next: string | null };
+
+export type ChangeSummary = {
+  id: string;
+  /** For people: "#12". */
+  number: number;
+  type: IntentType;
+  title: string;
+  cluster: string;
+  /** The namespaces that it writes in. Empty if it only touches cluster-scoped objects. */
+  namespaces: string[];
+  status: Status;
+  /** Why it has that status, or what it is waiting for. */
+  statusDetail?: string;
+  health?: Health;
+  healthDetail?: string;
+  risk: Risk;
+  reason: string;
+  requester: Person;
+  run: Run;
+  createdAt: string;
+  updatedAt: string;
+  /** While it is pending or approved. */
+  expiresAt?: string;
+};
+
+/**
+ * `sending`: the request is stored and may be on its way. `in-place`: nothing had to be written.
+ * `unknown`: the request was sent, and the cluster cannot show whether it landed.
+ */
+export type StepState = "sending" | "written" | "in-place" | "failed" | "unknown";
+export type StepResult = { stepId: string; state: StepState; message?: string; at: string };
+
+/** `applies` is false when the status rules the action out for everyone, so its button need not be shown. */
+export type Permission = { allowed: true } | { allowed: false; applies: boolean; why: string };
+
+export type ChangeView = ChangeSummary & {
+  intent: Intent;
+  plan: PlanView;
+  approvals: { approver: Person; digest: string; at: string }[];
+  requiredApprovals: number;
+  /** One for each step that has started. */
+  results: StepResult[];
+  /** For a stale change: what differs from the review, in words, and the plan that the cluster gave instead. */
+  stale?: { differences: string[]; plan?: PlanView };
+  /** Oldest first. */
+  timeline: AuditEntryView[];
+  actions: Record<ChangeAction, Permission>;
+};
+
+/** The data of a `change` event from `/api/v1/events`. */
+export type ChangeEvent = { id: string };

@@ -1,0 +1,40 @@
+import type { Json, JsonObject } from "@/lib/kube/json";
+import type { Target } from "@/lib/kube/target";
+import type { Finding } from "@/lib/plan/finding";
+import type { Effect, Risk } from "@/lib/plan/plan";
+
+export type FieldView = {
+  path: string;
+  before?: Json;
+  after?: Json;
+  /** A Secret's value: `before` and `after`, where present, are masks. */
+  masked?: true;
+  /** The new value only exists at execution, so `after` is absent. */
+  deferred?: true;
+  /** `before` and `after` are the keys of a list's items, whose order changes. */
+  reordered?: true;
+};
+
+export type StepView = {
+  id: string;
+  target: Target;
+  effect: Effect;
+  verified: boolean;
+  fields: FieldView[];
+  /** The whole object, masked and without the server's bookkeeping. Both are absent from an unchanged step. */
+  before?: JsonObject;
+  after?: JsonObject;
+};
+
+export type PlanView = {
+  /** What will happen, in words: "Scale shop/cart from 2 to 5". */
+  title: string;
+  digest: string;
+  risk: Risk;
+  riskReasons: string[];
+  /** Only an admin of the whole cluster may approve it. */
+  needsAdmin: boolean;
+  steps: StepView[];
+  /** Worst first. */
+  findings: Finding[];
+};

@@ -1,0 +1,90 @@
+import type { ZodError, ZodType } from "zod";
+import type { Finding } from "@/lib/plan/finding";
+
+const statusByCode = {
+  unauthenticated: 401,
+  forbidden: 403,
+  "self-approval": 403,
+  "admin-required": 403,
+  "not-found": 404,
+  "method-not-allowed": 405,
+  "wrong-state": 409,
+  "digest-mismatch": 409,
+  "already-approved": 409,
+  "idempotency-conflict": 409,
+  "already-exists": 409,
+  "too-large": 413,
+  "invalid-input": 422,
+  blocked: 422,
+  "rate-limited": 429,
+  internal: 500,
+  "cluster-unreachable": 502,
+  "cluster-error": 502,
+  "cluster-timeout": 504,
+} as const;
+
+export type ProblemCode = keyof typeof statusByCode;
+
+/** RFC 9457. With `invalid-input`, each finding's `path` names the property at fault, such as `intent.name`. */
+export type ProblemDocument = {
+  type: string;
+  title: string;
+  status: number;
+  code: ProblemCode;
+  detail: string;
+  findings?: Finding[];
+};
+
+/** What a server action answers. A thrown error would lose its message on the way to the browser. */
+export type Outcome<Value> = { ok: true; value: Value } | { ok: false; problem: ProblemDocument };
+
+/** A refusal whose message is fit to show to the person who asked. */
+export class Problem extends Error {
+  override readonly name = "Problem";
+
+  constructor(
+    readonly code: ProblemCode,
+    message: string,
+    readonly findings?: Finding[],
+  ) {
+    super(message);
+  }
+}
+
+/** Next.js gives routes and the worker separate copies of each module, so `instanceof` cannot be used. */
+export function isProblem(error: unknown): error is Problem {
+  return error instanceof Error && error.name === "Problem";
+}
+
+export function problemDocument({ code, message, findings }: Problem): ProblemDocument {
+  return {
+    type: `urn:countersign:problem:${code}`,
+    title: code.charAt(0).toUpperCase() + code.slice(1).replaceAll("-", " "),
+    status: statusByCode[code],
+    code,
+    detail: message,
+    ...(findings ? { findings } : {}),
+  };
+}
+
+export function findingsOfInput(error: ZodError): Finding[] {
+  return error.issues.map((issue) => {
+    const named: unknown = issue.code === "custom" ? issue.params?.code : undefined;
+    const pastLimit = issue.code === "too_big" && issue.origin === "string";
+    return {
+      code: typeof named === "string" ? named : pastLimit ? "too-large" : "invalid-input",
+      severity: "blocker",
+      message: issue.message,
+      path: issue.path.join("."),
+    };
+  });
+}
+
+export function parseInput<Value>(schema: ZodType<Value>, input: unknown): Value {
+  const result = schema.safeParse(input);
+  if (result.success) return result.data;
+  const findings = findingsOfInput(result.error);
+  const detail = findings.slice(0, 5).map(({ path, message }) => (path ? `${path}: ${message}` : message));
+  const tooLarge = findings.some(({ code }) => code === "too-large");
+  throw new Problem(tooLarge ? "too-large" : "invalid-input", detail.join(" "), findings);
+}

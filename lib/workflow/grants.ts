@@ -1,0 +1,62 @@
+export const roles = ["viewer", "requester", "approver", "admin"] as const;
+export type Role = (typeof roles)[number];
+
+export type Grant = {
+  role: Role;
+  users: string[];
+  groups: string[];
+  /** Patterns in which `*` stands for any text. */
+  clusters: string[];
+  /** Patterns likewise. Absent: the whole cluster, with its cluster-scoped objects. */
+  namespaces?: string[];
+  logs: boolean;
+};
+
+/** A signed-in person, with the grants that apply to them now. */
+export type Actor = { id: string; name: string; email: string; groups: string[]; grants: Grant[] };
+
+/** A namespace, or with none the whole cluster. */
+export type Place = { cluster: string; namespace?: string | undefined };
+
+export function matchesPattern(pattern: string, text: string): boolean {
+  const literals = pattern.split("*").map((part) => part.replace(/[^\w]/g, "\\$&"));
+  return new RegExp(`^${literals.join(".*")}$`).test(text);
+}
+
+export function grantsFor(person: { email: string; groups: string[] }, grants: Grant[]): Grant[] {
+  return grants.filter(
+    ({ users, groups }) => users.includes(person.email) || groups.some((group) => person.groups.includes(group)),
+  );
+}
+
+export function grantsOn(actor: Actor, role: Role, cluster: string): Grant[] {
+  return actor.grants.filter(
+    (grant) =>
+      roles.indexOf(grant.role) >= roles.indexOf(role) &&
+      grant.clusters.some((pattern) => matchesPattern(pattern, cluster)),
+  );
+}
+
+function covers({ namespaces }: Grant, namespace: string | undefined): boolean {
+  if (namespaces === undefined) return true;
+  return namespace !== undefined && namespaces.some((pattern) => matchesPattern(pattern, namespace));
+}
+
+export function hasRole(actor: Actor, role: Role, { cluster, namespace }: Place): boolean {
+  return grantsOn(actor, role, cluster).some((grant) => covers(grant, namespace));
+}
+
+export function mayReadLogs(actor: Actor, { cluster, namespace }: Place): boolean {
+  return grantsOn(actor, "viewer", cluster).some((grant) => grant.logs && covers(grant, namespace));
+}
+
+/** Whoever manages users can hand out any group, so that takes an admin of everything. */
+export function isOperator(actor: Actor): boolean {
+  return actor.grants.some(
+    ({ role, clusters, namespaces }) => role === "admin" && clusters.includes("*") && !namespaces,
+  );
+}
+
+export function describePlace({ cluster, namespace }: Place): string {
+  return namespace === undefined ? `the whole cluster ${cluster}` : `the namespace ${namespace} of ${cluster}`;
+}
