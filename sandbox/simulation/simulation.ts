@@ -1,0 +1,39 @@
+import { ApiClient } from "@/sandbox/api-client";
+import type { Access } from "@/sandbox/kubeconfig";
+import type { Log } from "@/sandbox/log";
+import { follow } from "./follow";
+import { kubelet } from "./kubelet";
+import { registerNodes } from "./nodes";
+import { provisioner, reclaimer, registerStorageClass } from "./storage";
+
+/** Stands in for all that a cluster has beyond its control plane: nodes, kubelets and storage. */
+export class Simulation {
+  private readonly client: ApiClient;
+  private readonly stopping = new AbortController();
+  private loops: Promise<void>[] = [];
+
+  constructor(
+    access: Access,
+    private readonly log: Log,
+  ) {
+    this.client = new ApiClient(access, "kubelet");
+  }
+
+  async start(): Promise<void> {
+    const { client, log } = this;
+    await registerNodes(client);
+    await registerStorageClass(client);
+    const context = { client, log, signal: this.stopping.signal };
+    this.loops = [
+      follow(kubelet(client), context),
+      follow(provisioner(client), context),
+      follow(reclaimer(client), context),
+    ];
+  }
+
+  async stop(): Promise<void> {
+    this.stopping.abort();
+    this.client.close();
+    await Promise.all(this.loops);
+  }
+}

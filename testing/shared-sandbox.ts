@@ -1,0 +1,27 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { TestProject } from "vitest/node";
+import { startSandbox } from "@/sandbox/sandbox";
+
+declare module "vitest" {
+  export interface ProvidedContext {
+    sandbox: { kubeconfig: string; server: string; kubectl: string; auditLog: string };
+  }
+}
+
+/** One sandbox for all cluster tests. A test that stops the API server starts a sandbox of its own. */
+export default async function setup(project: TestProject) {
+  const dataDir = await mkdtemp(join(tmpdir(), "countersign-sandbox-"));
+  const removeData = () => rm(dataDir, { recursive: true, force: true });
+  const sandbox = await startSandbox({ dataDir, audit: true, log: console.log }).catch(async (error) => {
+    await removeData();
+    throw error;
+  });
+  const { kubeconfig, server, kubectl, auditLog } = sandbox;
+  project.provide("sandbox", { kubeconfig, server, kubectl, auditLog: auditLog! });
+  return async () => {
+    await sandbox.stop();
+    await removeData();
+  };
+}
