@@ -1,8 +1,8 @@
 import { ApiClient, MERGE_PATCH } from "./api-client";
 import { readKubeconfig } from "./kubeconfig";
 import type { Sandbox } from "./sandbox";
-import { shopManifests } from "./shop/manifests";
-import type { Manifest } from "./shop/workloads";
+import { shopManifests } from "./seed/manifests";
+import type { Manifest } from "./seed/workloads";
 import { waitFor } from "./wait";
 
 // The mark is on a namespace that nobody can delete, so that whatever a user removes stays removed.
