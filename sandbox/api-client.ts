@@ -46,9 +46,7 @@ export class ApiClient {
   /** Resolves with any answer, whatever its status. */
   async request(method: string, path: string, payload: Payload = {}): Promise<Answer> {
     const response = await this.open(method, path, payload, SILENCE_LIMIT_MS);
-    const content = await text(response);
-    const isJson = content !== "" && response.headers["content-type"]?.includes("json");
-    return { status: response.statusCode ?? 0, body: isJson ? JSON.parse(content) : content };
+    return { status: response.statusCode ?? 0, body: jsonOrText(await text(response)) };
   }
 
   /** Resolves with the body of a 2xx answer, and throws an `ApiError` for any other. */
@@ -105,5 +103,14 @@ export class ApiClient {
       outgoing.on("timeout", () => outgoing.destroy(new Error(`${method} ${path} got no answer in ${timeout} ms.`)));
       outgoing.on("error", reject).end(content);
     });
+  }
+}
+
+/** Health checks answer in plain text, and a watch in many lines of JSON. */
+function jsonOrText(content: string): unknown {
+  try {
+    return JSON.parse(content);
+  } catch {
+    return content;
   }
 }

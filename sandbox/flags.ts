@@ -38,6 +38,9 @@ export function apiServerFlags(layout: Layout, port: number, audit: boolean): st
     "--authorization-mode=RBAC",
     "--service-cluster-ip-range=10.96.0.0/16",
     "--allow-privileged",
+    // It needs progress reports that etcd gives only from 3.4.31 on. Without them, a watch that names no
+    // resourceVersion ends in "Too large resource version".
+    "--feature-gates=WatchList=false",
     "--profiling=false",
     ...(audit
       ? [
@@ -69,6 +72,8 @@ export function controllerFlags(layout: Layout): string[] {
   return [
     // The simulated nodes send no heartbeats, and would be declared lost.
     "--controllers=*,-node-lifecycle-controller",
+    // Each informer would first try the streaming list that the API server has switched off.
+    "--feature-gates=WatchListClient=false",
     `--service-account-private-key-file=${layout.serviceAccountKey}`,
     `--root-ca-file=${layout.cert}`,
     // It creates this folder, by default under /usr.

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { existsSync } from "node:fs";
+import { existsSync, lstatSync } from "node:fs";
 import { mkdir, rm, symlink } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
@@ -14,10 +14,11 @@ export function cacheDir(env: Env): string {
  * to it afterwards: conda writes a prefix's path into its files, so the folder itself cannot be renamed.
  */
 export async function fillCacheEntry(entry: string, fill: (folder: string) => Promise<void>): Promise<void> {
+  const isLinked = lstatSync(entry, { throwIfNoEntry: false }) !== undefined;
   if (existsSync(entry)) return;
+  // Somebody deleted the folder and left its link.
+  if (isLinked) await rm(entry, { force: true });
   await mkdir(dirname(entry), { recursive: true });
-  // All that can be here is a link whose folder was deleted.
-  if (!existsSync(entry)) await rm(entry, { force: true });
 
   const folder = `${entry}.${randomBytes(4).toString("hex")}`;
   try {

@@ -1,0 +1,57 @@
+import { expect, test } from "vitest";
+import type { Pod } from "./objects";
+import { isBroken, nextTransition, startedStatus } from "./pod-status";
+
+function started(spec: Pod["spec"]): Pod {
+  const pod = { metadata: { name: "web", uid: "1", resourceVersion: "1" }, spec, status: {} };
+  return { ...pod, status: startedStatus(pod, "2026-01-01T00:00:00Z") };
+}
+
+const containers = [{ name: "app", image: "app:1" }];
+
+test.each([
+  ["app:broken", true],
+  ["registry.example.com:5000/app:broken@sha256:abc", true],
+  ["broken", false],
+  ["broken:1", false],
+  ["app:unbroken", false],
+  ["app:broken-fixed", false],
+])("%s counts as broken: %s", (image, expected) => {
+  expect(isBroken(image)).toBe(expected);
+});
+
+test("init containers finish, and sidecars keep running", () => {
+  const initContainers = [
+    { name: "migrate", image: "migrate:1" },
+    { name: "proxy", image: "proxy:1", restartPolicy: "Always" },
+  ];
+  const { status } = started({ initContainers, containers });
+  expect(status.initContainerStatuses?.map(({ state }) => Object.keys(state))).toEqual([["terminated"], ["running"]]);
+  expect(status.phase).toBe("Running");
+});
+
+test("a broken init container holds up all that follows it", () => {
+  const pod = started({ initContainers: [{ name: "migrate", image: "migrate:broken" }], containers });
+  expect(pod.status).toMatchObject({
+    phase: "Pending",
+    initContainerStatuses: [{ state: { waiting: { reason: "ImagePullBackOff" } } }],
+    containerStatuses: [{ state: { waiting: { reason: "PodInitializing" } } }],
+  });
+  expect(nextTransition(pod)).toBeUndefined();
+});
+
+test("a Job's Pod completes, unless its image is broken", () => {
+  const ofJob = (pod: Pod) => ({ ...pod, metadata: { ...pod.metadata, ownerReferences: [{ kind: "Job" }] } });
+  expect(nextTransition(started({ containers }))).toBeUndefined();
+  expect(nextTransition(ofJob(started({ containers })))).toBe("complete");
+  expect(nextTransition(ofJob(started({ containers: [{ name: "app", image: "app:broken" }] })))).toBeUndefined();
+});
+
+test("a crash loop written by somebody else stays", () => {
+  const pod = started({ containers });
+  Object.assign(pod.status.containerStatuses![0]!, {
+    ready: false,
+    state: { waiting: { reason: "CrashLoopBackOff" } },
+  });
+  expect(nextTransition(pod)).toBeUndefined();
+});
