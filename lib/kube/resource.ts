@@ -25,7 +25,8 @@ export function targetOf(resource: ApiResource, namespace: string | undefined, n
 
 /**
  * The kinds that a word means, as kubectl reads it: `Deployment`, `deployments`, `deploy`, `deployments.apps` or
- * `deployments.v1.apps`. One entry for each group, in the order of `resources`, which is the cluster's preference.
+ * `deployments.v1.apps`; a final dot, as in `pods.`, names the core group. One entry for each group, in the order of
+ * `resources`, which is the cluster's preference.
  */
 export function resourcesNamed(resources: ApiResource[], word: string): ApiResource[] {
   const [name = "", ...rest] = word.toLowerCase().split(".");

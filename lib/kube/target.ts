@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { textAt, type JsonObject } from "./json";
 import { apiVersionSchema, kindSchema, nameSchema, namespaceSchema } from "./names";
 
 export const targetSchema = z
@@ -16,6 +17,11 @@ export type Target = z.infer<typeof targetSchema>;
 
 export function parseTarget(input: unknown): Target {
   return targetSchema.parse(input);
+}
+
+export function targetOfObject(object: JsonObject): Target {
+  const [namespace, name] = [textAt(object, "metadata", "namespace"), textAt(object, "metadata", "name")];
+  return parseTarget({ apiVersion: object.apiVersion, kind: object.kind, ...(namespace ? { namespace } : {}), name });
 }
 
 export function splitApiVersion(apiVersion: string): { group: string; version: string } {

@@ -10,6 +10,8 @@ export type Finding = {
   target?: Target;
   /** Other objects that the message names. A viewer who may not see them all gets no details. */
   related?: Target[];
+  /** With `check-failed`: the question that could not be answered. */
+  check?: string;
   path?: string;
   file?: string;
   line?: number;
@@ -26,6 +28,6 @@ export function blockersOf(findings: Finding[]): Finding[] {
 }
 
 /** What a finding is about. The message is left out, because it may quote counts that move by themselves. */
-export function findingKey({ code, severity, target, related = [], path }: Finding): string {
-  return JSON.stringify([code, severity, target && targetKey(target), path, related.map(targetKey).sort()]);
+export function findingKey({ code, severity, target, related = [], check, path }: Finding): string {
+  return JSON.stringify([code, severity, target && targetKey(target), check, path, related.map(targetKey).sort()]);
 }

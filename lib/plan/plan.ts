@@ -1,6 +1,6 @@
 import type { Difference } from "@/lib/diff/diff";
 import type { JsonObject } from "@/lib/kube/json";
-import type { Target } from "@/lib/kube/target";
+import { targetKey, type Target } from "@/lib/kube/target";
 import type { Finding } from "./finding";
 
 export type Effect = "create" | "update" | "replace" | "delete" | "evict" | "unchanged";
@@ -56,4 +56,13 @@ export function isRemoval(effect: Effect): boolean {
 
 export function writingSteps(plan: Pick<Draft, "steps">): Step[] {
   return plan.steps.filter(({ effect }) => effect !== "unchanged");
+}
+
+/** A plan writes to a target once, so its identity serves. That keeps a step's id the same in every plan. */
+export function stepIdOf(target: Target): string {
+  return targetKey(target);
+}
+
+export function subresourceOf(operation: Operation): string | undefined {
+  return operation.verb === "patch" ? operation.subresource : undefined;
 }

@@ -67,6 +67,10 @@ export function problemDocument({ code, message, findings }: Problem): ProblemDo
   };
 }
 
+export function isInvalidInput(error: unknown): error is ZodError {
+  return error instanceof Error && error.name === "ZodError";
+}
+
 export function findingsOfInput(error: ZodError): Finding[] {
   return error.issues.map((issue) => {
     const named: unknown = issue.code === "custom" ? issue.params?.code : undefined;

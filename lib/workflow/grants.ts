@@ -60,3 +60,8 @@ export function isOperator(actor: Actor): boolean {
 export function describePlace({ cluster, namespace }: Place): string {
   return namespace === undefined ? `the whole cluster ${cluster}` : `the namespace ${namespace} of ${cluster}`;
 }
+
+/** False for no places at all, so that a change whose places were lost is open to nobody. */
+export function hasRoleIn(actor: Actor, role: Role, places: Place[]): boolean {
+  return places.length > 0 && places.every((place) => hasRole(actor, role, place));
+}

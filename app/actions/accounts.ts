@@ -1,0 +1,38 @@
+"use server";
+
+import * as demo from "@/lib/services/accounts/demo";
+import * as invitations from "@/lib/services/accounts/invite";
+import * as joining from "@/lib/services/accounts/join";
+import * as tokens from "@/lib/services/accounts/tokens";
+import * as users from "@/lib/services/accounts/users";
+import { act, actToSignIn } from "@/lib/services/web/action";
+import type { UserView } from "@/lib/wire/accounts";
+import type { Outcome } from "@/lib/wire/problem";
+
+export async function join(input: unknown): Promise<Outcome<null>> {
+  return actToSignIn((app) => joining.join(app, input));
+}
+
+export async function signInAsDemo(key: string): Promise<Outcome<null>> {
+  return actToSignIn((app) => demo.signInAsDemo(app, key));
+}
+
+export async function inviteUser(input: unknown): Promise<Outcome<{ url: string }>> {
+  return act((caller) => invitations.inviteUser(caller, input));
+}
+
+export async function revokeInvitation(input: unknown): Promise<Outcome<null>> {
+  return act((caller) => invitations.revokeInvitation(caller, input));
+}
+
+export async function updateUser(input: unknown): Promise<Outcome<UserView>> {
+  return act((caller) => users.updateUser(caller, input));
+}
+
+export async function createToken(input: unknown): Promise<Outcome<{ token: string }>> {
+  return act((caller) => tokens.createToken(caller, input));
+}
+
+export async function revokeToken(input: unknown): Promise<Outcome<null>> {
+  return act((caller) => tokens.revokeToken(caller, input));
+}

@@ -1,0 +1,7 @@
+import { currentApp } from "@/lib/services/server";
+
+async function handle(request: Request): Promise<Response> {
+  return (await currentApp()).auth.handle(request);
+}
+
+export { handle as GET, handle as POST };

@@ -1,0 +1,4 @@
+import { auditChain } from "@/lib/services/audit/list";
+import { route } from "@/lib/services/web/route";
+
+export const GET = route(auditChain);

@@ -1,0 +1,4 @@
+import { listAuditEntries } from "@/lib/services/audit/list";
+import { route } from "@/lib/services/web/route";
+
+export const GET = route(listAuditEntries);

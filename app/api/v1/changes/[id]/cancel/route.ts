@@ -1,0 +1,4 @@
+import { cancelChange } from "@/lib/services/changes/control";
+import { route } from "@/lib/services/web/route";
+
+export const POST = route(cancelChange);

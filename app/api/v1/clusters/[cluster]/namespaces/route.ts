@@ -1,0 +1,4 @@
+import { listNamespaces } from "@/lib/services/clusters/describe";
+import { route } from "@/lib/services/web/route";
+
+export const GET = route(listNamespaces);

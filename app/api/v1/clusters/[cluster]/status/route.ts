@@ -1,0 +1,4 @@
+import { clusterStatus } from "@/lib/services/clusters/describe";
+import { route } from "@/lib/services/web/route";
+
+export const GET = route(clusterStatus);

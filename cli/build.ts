@@ -1,0 +1,36 @@
+import { spawn } from "node:child_process";
+import { createHash } from "node:crypto";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { readdir, readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+
+export const nextProgram = "node_modules/next/dist/bin/next";
+
+const sourceFolders = ["app", "components", "lib", "public"];
+const sourceFiles = ["instrumentation.ts", "next.config.js", "postcss.config.js", "package-lock.json"];
+const stamp = ".next/countersign-stamp";
+
+async function hashOfSources(): Promise<string> {
+  const entries = await Promise.all(
+    sourceFolders.map((folder) => readdir(folder, { recursive: true, withFileTypes: true })),
+  );
+  const files = entries
+    .flat()
+    .flatMap((entry) => (entry.isFile() && !entry.name.includes(".test.") ? join(entry.parentPath, entry.name) : []));
+  const hash = createHash("sha256");
+  for (const file of [...sourceFiles, ...files.sort()]) hash.update(file).update(await readFile(file));
+  return hash.digest("hex");
+}
+
+export async function buildIfChanged(signal?: AbortSignal): Promise<void> {
+  const hash = await hashOfSources();
+  if (existsSync(stamp) && (await readFile(stamp, "utf8")) === hash) return;
+  console.error("Building the app");
+  const [status] = await once(
+    spawn(process.execPath, [nextProgram, "build"], { stdio: ["ignore", 2, 2], signal }),
+    "exit",
+  );
+  if (status !== 0) throw new Error("The build failed.");
+  await writeFile(stamp, hash);
+}

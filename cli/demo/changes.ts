@@ -1,0 +1,79 @@
+import { startWorker } from "@/lib/execution/worker";
+import type { App, Caller } from "@/lib/services/app";
+import { approveChange } from "@/lib/services/changes/approve";
+import { commentOnChange } from "@/lib/services/changes/comment";
+import { getChange } from "@/lib/services/changes/get";
+import { listChanges } from "@/lib/services/changes/list";
+import { rejectChange } from "@/lib/services/changes/reject";
+import { submitChange } from "@/lib/services/changes/submit";
+import type { ChangeView } from "@/lib/wire/changes";
+import { waitFor } from "@/sandbox/wait";
+import { demoCaller } from "./accounts";
+
+async function tellStory(developer: Caller, approver: Caller, guest: Caller): Promise<void> {
+  const request = (who: Caller, intent: object, reason: string, run = "auto"): Promise<ChangeView> =>
+    submitChange(who, { intent: { cluster: "sandbox", ...intent }, reason, run });
+  const scale = (name: string, replicas: number, namespace = "shop"): object => ({
+    type: "scale",
+    namespace,
+    kind: "Deployment",
+    name,
+    replicas,
+  });
+  const approve = ({ id, plan }: ChangeView, comment?: string): Promise<ChangeView> =>
+    approveChange(approver, { id, digest: plan.digest, comment });
+  async function approveAndWait(change: ChangeView, comment?: string): Promise<void> {
+    await approve(change, comment);
+    await waitFor(
+      `"${change.title}" to run`,
+      async () => !["approved", "running"].includes((await getChange(approver, { id: change.id })).status),
+    );
+  }
+
+  const outdated = await request(guest, scale("catalog", 4), "Search is slow in the evenings.");
+  await approveAndWait(
+    await request(developer, scale("catalog", 3), "The new product feed doubled the catalog's load."),
+    "The nodes have room for it.",
+  );
+  await approveAndWait(outdated);
+
+  const risky = await request(developer, scale("recommendations", 0), "Saving capacity while we rework the model.");
+  await rejectChange(approver, {
+    id: risky.id,
+    comment: "The frontend still calls it on every page. Remove those calls first.",
+  });
+
+  await approve(
+    await request(
+      developer,
+      { type: "cordon", name: "node-3" },
+      "Kernel update in tonight's maintenance window.",
+      "manual",
+    ),
+  );
+
+  const restart = { type: "restart", namespace: "payments", kind: "Deployment", name: "ledger" };
+  await request(developer, restart, "It has to pick up the rotated database password.");
+
+  const { id } = await request(
+    guest,
+    scale("frontend", 12),
+    "The newsletter goes out at noon, and last time traffic tripled.",
+  );
+  await commentOnChange(developer, { id, comment: "Look at the autoscaler warning before approving this." });
+}
+
+/** A few changes in different states, made through the same services as any other. Only into an empty inbox. */
+export async function seedChanges(app: App): Promise<void> {
+  if ((await listChanges(await demoCaller(app, "admin"), { limit: 1 })).items.length > 0) return;
+  const worker = startWorker(app);
+  try {
+    await tellStory(
+      await demoCaller(app, "developer"),
+      await demoCaller(app, "approver"),
+      await demoCaller(app, "guest"),
+    );
+  } finally {
+    await worker.stop();
+  }
+}

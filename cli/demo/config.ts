@@ -1,0 +1,24 @@
+import { existsSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { stringify } from "yaml";
+import { operatorGroup } from "@/lib/config/schema";
+
+export const demoGroups: Record<string, string[]> = {
+  developer: ["developers"],
+  approver: ["approvers"],
+  admin: [operatorGroup],
+  guest: ["shop-team"],
+};
+
+/** Written once for each cluster, so that edits to it last. */
+export async function demoConfigFile(dataDir: string, cluster: { name: string; context: string }): Promise<string> {
+  const file = join(dataDir, `${cluster.name}.countersign.yaml`);
+  const grants = [
+    { role: "requester", groups: demoGroups.developer },
+    { role: "approver", groups: demoGroups.approver },
+    { role: "requester", groups: demoGroups.guest, namespaces: ["shop"] },
+  ];
+  if (!existsSync(file)) await writeFile(file, stringify({ clusters: [cluster], grants, policy: { approvals: 1 } }));
+  return file;
+}

@@ -1,0 +1,122 @@
+import { once } from "node:events";
+import { mkdir, open, rename, rm, writeFile } from "node:fs/promises";
+import { createServer } from "node:net";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { buildIfChanged } from "@/cli/build";
+import { runWebServer, stopOnSignals } from "@/cli/web-server";
+import { clusterNameOf, selectContext } from "@/lib/cluster/credentials";
+import { readSettings, type Settings } from "@/lib/runtime/settings";
+import type { DemoLogins } from "@/lib/services/accounts/demo";
+import { openApp } from "@/lib/services/app";
+import { LOOPBACK } from "@/sandbox/ports";
+import { startSandbox, type Sandbox } from "@/sandbox/sandbox";
+import { seedShop } from "@/sandbox/shop";
+import { waitFor } from "@/sandbox/wait";
+import { seedAccounts } from "./accounts";
+import { seedChanges } from "./changes";
+import { demoConfigFile } from "./config";
+
+type Options = { context?: string; dev?: boolean };
+type Description = { url: string; cluster: string; kubeconfig: string; accounts: DemoLogins };
+
+async function requireFreePort(port: number): Promise<void> {
+  const probe = createServer().listen(port, LOOPBACK);
+  await once(probe, "listening").catch(() => {
+    throw new Error(`Port ${port} is in use. Choose another, as in: PORT=${port + 1} npm run demo`);
+  });
+  await once(probe.close(), "close");
+}
+
+async function seed(settings: Settings, sandbox: Sandbox | undefined): Promise<DemoLogins> {
+  const app = await openApp(settings);
+  app.store.log.level = "warn";
+  try {
+    const logins = await seedAccounts(app);
+    if (sandbox) await seedShop(sandbox).then(() => seedChanges(app));
+    return logins;
+  } finally {
+    await app.close();
+  }
+}
+
+async function announce(file: string, description: Description): Promise<void> {
+  // Scripts wait for this file, so it appears whole.
+  await writeFile(`${file}.new`, JSON.stringify(description, null, 2), { mode: 0o600 });
+  await rename(`${file}.new`, file);
+  const accounts = Object.entries(description.accounts).map(([key, { email }]) => `  ${key.padEnd(10)} ${email}`);
+  console.log(`\nCountersign is running at ${description.url}\n\nThe sign-in page has a button for each account:`);
+  console.log(`${accounts.join("\n")}\n\nPasswords and API tokens: ${file}`);
+  console.log(`kubectl: export KUBECONFIG=${description.kubeconfig}\nCtrl-C stops everything.`);
+}
+
+async function serveUntilStopped(
+  settings: Settings,
+  { dev }: Options,
+  stopping: AbortSignal,
+  onReady: () => Promise<void>,
+): Promise<number> {
+  const log = dev ? undefined : await open(join(settings.dataDir, "server.log"), "a", 0o600);
+  const done = new AbortController();
+  const ended = runWebServer({
+    port: settings.port,
+    host: LOOPBACK,
+    dev,
+    log: log?.fd,
+    stopping: AbortSignal.any([stopping, done.signal]),
+  });
+  let running = true;
+  const exitCode = ended.finally(() => (running = false));
+  const isReady = (): Promise<boolean> =>
+    fetch(`http://${LOOPBACK}:${settings.port}/readyz`).then(
+      ({ ok }) => ok,
+      () => false,
+    );
+  try {
+    await waitFor("the server to start", async () => !running || (await isReady()));
+    if (running) await onReady();
+    return await exitCode;
+  } finally {
+    done.abort();
+    await exitCode;
+    await log?.close();
+  }
+}
+
+export async function demo(options: Options): Promise<void> {
+  const { env } = process;
+  env.COUNTERSIGN_DEMO = "1";
+  env.COUNTERSIGN_DATA_DIR ||= ".data/demo";
+  const { port, dataDir } = readSettings();
+  env.COUNTERSIGN_URL ||= `http://${LOOPBACK}:${port}`;
+  const context = options.context ?? "sandbox";
+  const cluster = { name: clusterNameOf(context), context };
+  if (options.context !== undefined) selectContext({ ...cluster, inCluster: false });
+  await requireFreePort(port);
+
+  const stopping = stopOnSignals();
+  const descriptionFile = join(dataDir, "demo.json");
+  await mkdir(dataDir, { recursive: true, mode: 0o700 });
+  await rm(descriptionFile, { force: true });
+  let sandbox: Sandbox | undefined;
+  try {
+    if (!options.dev) await buildIfChanged(stopping);
+    if (options.context === undefined)
+      sandbox = await startSandbox({ dataDir: join(dataDir, "sandbox"), log: console.log });
+    stopping.throwIfAborted();
+    if (sandbox) env.KUBECONFIG = sandbox.kubeconfig;
+    env.COUNTERSIGN_CONFIG ||= await demoConfigFile(dataDir, cluster);
+    const settings = readSettings();
+    const accounts = await seed(settings, sandbox);
+    const kubeconfig = env.KUBECONFIG ?? join(homedir(), ".kube", "config");
+    const description = { url: settings.url, cluster: cluster.name, kubeconfig, accounts };
+    process.exitCode = await serveUntilStopped(settings, options, stopping, () =>
+      announce(descriptionFile, description),
+    );
+  } catch (error) {
+    // Whatever was under way fails when it is interrupted, and that is no news.
+    if (!stopping.aborted) throw error;
+  } finally {
+    await sandbox?.stop();
+  }
+}

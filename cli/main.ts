@@ -1,0 +1,31 @@
+import { Command } from "commander";
+import { messageOf } from "@/lib/runtime/errors";
+
+// Each command is loaded when it is chosen, so that none pays for the others' imports.
+const program = new Command("countersign");
+
+program
+  .command("serve")
+  .description("run the server against the configured clusters")
+  .action(async () => (await import("./serve")).serve());
+
+program
+  .command("demo")
+  .description("run the server with demo accounts, against a local sandbox cluster")
+  .option("--context <name>", "use this kubeconfig context instead, and seed nothing into it")
+  .option("--dev", "reload pages as their source changes")
+  .action(async (options) => (await import("./demo/demo")).demo(options));
+
+program
+  .command("audit")
+  .command("verify")
+  .description("check the hash chain of the audit trail")
+  .option("--head <hash>", "an entry's hash from the log; without it, a cut-off end goes unnoticed")
+  .action(async (options) => (await import("./audit-verify")).auditVerify(options));
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  console.error(messageOf(error));
+  process.exit(1);
+}

@@ -1,0 +1,35 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { nextProgram } from "./build";
+
+export type WebServerOptions = {
+  port: number;
+  /** Every interface, if not given. */
+  host?: string | undefined;
+  dev?: boolean | undefined;
+  env?: Record<string, string>;
+  /** A file descriptor for the JSON log. */
+  log?: number | undefined;
+  stopping: AbortSignal;
+};
+
+/** Runs the server until it ends or is told to stop, and answers with its exit code. */
+export async function runWebServer({ port, host, dev, env, log, stopping }: WebServerOptions): Promise<number> {
+  stopping.throwIfAborted();
+  const args = [nextProgram, dev ? "dev" : "start", "--port", String(port), ...(host ? ["--hostname", host] : [])];
+  const child = spawn(process.execPath, args, {
+    // Over the last of these the server notices that this process is gone, even after `kill -9`.
+    stdio: ["ignore", log ?? "inherit", "inherit", "ipc"],
+    // The server handles signals itself, so that a write under way can finish.
+    env: { ...process.env, ...env, ...(dev ? {} : { NEXT_MANUAL_SIG_HANDLE: "true" }) },
+  });
+  stopping.addEventListener("abort", () => child.kill("SIGTERM"));
+  const [code] = await once(child, "exit");
+  return stopping.aborted ? 0 : (code ?? 1);
+}
+
+export function stopOnSignals(): AbortSignal {
+  const stopping = new AbortController();
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stopping.abort(new Error("Stopped.")));
+  return stopping.signal;
+}

@@ -1,0 +1,81 @@
+import { isBudgetRefusal, isRefusal, type ClusterError } from "@/lib/cluster/error";
+import { documentOf, readSubject, type Subject } from "@/lib/cluster/subject";
+import { dryRun } from "@/lib/cluster/write";
+import { diffObjects } from "@/lib/diff/diff";
+import { budgetReason } from "@/lib/impact/disruption-budget";
+import type { JsonObject } from "@/lib/kube/json";
+import { isTerminating, withoutServerFields } from "@/lib/kube/metadata";
+import { describeTarget, type Target } from "@/lib/kube/target";
+import { isTimestampField, writeOf } from "@/lib/plan/attempt";
+import type { Finding } from "@/lib/plan/finding";
+import { stepIdOf, subresourceOf, type Field, type Operation, type Step } from "@/lib/plan/plan";
+import { notFound } from "./locate";
+import type { Planning, Preview } from "./planning";
+
+// During a rollout, controllers write an object's status many times a second, and each write outdates what was read.
+const conflictTries = 10;
+
+function refusalFinding(target: Target, error: ClusterError): Finding {
+  if (isBudgetRefusal(error)) {
+    const message = `A disruption budget refuses the eviction of ${describeTarget(target)}. ${budgetReason(error)} Scale the workload up first, or force the deletion.`;
+    return { code: "disruption-budget", severity: "blocker", target, message };
+  }
+  const message = `The cluster refuses the write to ${describeTarget(target)}: ${error.message}`;
+  return { code: "rejected-by-cluster", severity: "blocker", target, message };
+}
+
+function markField(operation: Operation, field: Field): Field {
+  if (isTimestampField(operation, field)) return { ...field, deferred: true };
+  // An autoscaler never goes to zero, so a zero was somebody's decision.
+  const autoscaled = operation.verb === "patch" && operation.autoscaled && field.before !== 0;
+  return autoscaled ? { ...field, autoscaled } : field;
+}
+
+async function dryRunStep(
+  { cluster }: Planning,
+  target: Target,
+  operation: Operation,
+  subject: Subject,
+): Promise<Preview> {
+  const { basis, live, document } = subject;
+  const before = withoutServerFields(document);
+  const effect = operation.verb === "patch" ? "update" : operation.verb;
+  const step: Step = { id: stepIdOf(target), target, operation, effect, verified: true, basis, fields: [], before };
+  if (operation.verb !== "patch" && isTerminating(live))
+    return { steps: [{ ...step, effect: "unchanged" }], findings: [] };
+  try {
+    const { object, warnings } = await dryRun(cluster, writeOf(target, operation, basis, new Date()));
+    const findings = warnings.map((warning): Finding => {
+      const message = `The cluster warns about ${describeTarget(target)}: ${warning}`;
+      return { code: "cluster-warning", severity: "warning", target, message };
+    });
+    if (operation.verb !== "patch") return { steps: [step], findings };
+    const after = withoutServerFields(documentOf(object, operation.subresource));
+    const fields = diffObjects(before, after).map((field) => markField(operation, field));
+    return { steps: [{ ...step, effect: fields.length > 0 ? "update" : "unchanged", fields, after }], findings };
+  } catch (error) {
+    if (!isRefusal(error) || error.status === 409 || error.status === 404) throw error;
+    return { steps: [{ ...step, verified: false }], findings: [refusalFinding(target, error)] };
+  }
+}
+
+/** Asks the cluster what one operation would do. Planners use it, and so does the executor after a conflict. */
+export async function previewOperation(
+  planning: Planning,
+  target: Target,
+  operation: Operation,
+  alreadyRead?: JsonObject,
+): Promise<Preview> {
+  planning.authorise(target);
+  for (let attempt = 1; ; attempt += 1) {
+    try {
+      const live = attempt === 1 ? alreadyRead : undefined;
+      const subject = await readSubject(planning.cluster, target, subresourceOf(operation), live);
+      return subject ? await dryRunStep(planning, target, operation, subject) : notFound(planning.cluster.name, target);
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      const movedOn = error.status === 409 || error.status === 404;
+      if (!movedOn || attempt === conflictTries) return { steps: [], findings: [refusalFinding(target, error)] };
+    }
+  }
+}

@@ -1,0 +1,40 @@
+import { isClusterError } from "@/lib/cluster/error";
+import { autoscalerOf } from "@/lib/impact/autoscaler";
+import type { IntentOf } from "@/lib/intents/intent";
+import { numberAt } from "@/lib/kube/json";
+import { describeTarget, isKind, qualifiedName, type Target } from "@/lib/kube/target";
+import type { Draft } from "@/lib/plan/plan";
+import { withObject } from "./locate";
+import { blocked, onlyStep, type Planning, type Preview } from "./planning";
+import { previewOperation } from "./preview";
+
+function notScalable(target: Target): Preview {
+  const why = isKind(target, "apps", "DaemonSet")
+    ? "A DaemonSet runs one Pod on each matching node and has no replica count. Change its node selector, or restart it."
+    : `The cluster lists no scale subresource for a ${target.kind}.`;
+  return blocked("not-scalable", `${describeTarget(target)} cannot be scaled. ${why}`, target);
+}
+
+async function isAutoscaled({ reads }: Planning, target: Target): Promise<boolean> {
+  try {
+    return (await autoscalerOf(reads, target)) !== undefined;
+  } catch (error) {
+    // The autoscaler check makes the same read, and reports that it failed.
+    if (isClusterError(error)) return false;
+    throw error;
+  }
+}
+
+export async function planScale(planning: Planning, intent: IntentOf<"scale">): Promise<Draft> {
+  const { replicas } = intent;
+  const preview = await withObject(planning, intent, async ({ resource, target, live }) => {
+    if (!resource.subresources.includes("scale")) return notScalable(target);
+    const autoscaled = (await isAutoscaled(planning, target)) || undefined;
+    const operation = { verb: "patch", subresource: "scale", patch: { spec: { replicas } }, autoscaled } as const;
+    return previewOperation(planning, target, operation, live);
+  });
+  const step = onlyStep(preview);
+  const current = numberAt(step?.before, "spec", "replicas");
+  const from = current === undefined ? "" : ` from ${current}`;
+  return { ...preview, title: `Scale ${qualifiedName(step?.target ?? intent)}${from} to ${replicas}` };
+}

@@ -1,0 +1,36 @@
+import type { ApiResource } from "@/lib/kube/resource";
+import { splitApiVersion } from "@/lib/kube/target";
+import type { Discovery } from "./discovery";
+import { ClusterError } from "./error";
+import type { Transport } from "./transport";
+
+export type Cluster = {
+  name: string;
+  transport: Transport;
+  discovery: Discovery;
+  /** The change on whose behalf requests are sent. */
+  changeId?: string;
+};
+
+type Typed = { apiVersion: string; kind: string };
+
+export function findResource({ discovery }: Cluster, { apiVersion, kind }: Typed): Promise<ApiResource | undefined> {
+  const { group, version } = splitApiVersion(apiVersion);
+  return discovery.find(({ resources }) =>
+    resources.find((resource) => resource.kind === kind && resource.version === version && resource.group === group),
+  );
+}
+
+/** A kind that is not served holds no objects, so that is a 404 like any other. One that is only down is not. */
+export async function resourceOf(cluster: Cluster, typed: Typed): Promise<ApiResource> {
+  const resource = await findResource(cluster, typed);
+  if (resource) return resource;
+  const down = (await cluster.discovery.catalog()).unavailable.includes(typed.apiVersion);
+  throw down
+    ? new ClusterError("cluster-error", `The server behind ${typed.apiVersion} in ${cluster.name} is down.`, 503)
+    : new ClusterError(
+        "cluster-error",
+        `The cluster ${cluster.name} does not serve ${typed.kind} in ${typed.apiVersion}.`,
+        404,
+      );
+}

@@ -1,0 +1,87 @@
+import { dig, objectsAt, textAt, type Json, type JsonObject } from "@/lib/kube/json";
+import { parseJson } from "@/lib/kube/json-text";
+import type { ApiResource } from "@/lib/kube/resource";
+import { ClusterError } from "./error";
+import type { Transport } from "./transport";
+
+export type Catalog = {
+  /** In the cluster's order of preference, for groups and for versions within a group. */
+  resources: ApiResource[];
+  /** Versions whose own API server is down, such as `metrics.k8s.io/v1beta1`. What they serve is not known. */
+  unavailable: string[];
+};
+
+const accept = ["v2", "v2beta1"]
+  .map((version) => `application/json;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList`)
+  .join(",");
+const lastsMs = 60_000;
+
+function texts(value: Json | undefined): string[] {
+  return Array.isArray(value) ? value.map(String) : [];
+}
+
+function resourceOf(group: string, version: string, entry: JsonObject): ApiResource {
+  return {
+    group,
+    version,
+    kind: textAt(entry, "responseKind", "kind") ?? "",
+    plural: textAt(entry, "resource") ?? "",
+    singular: textAt(entry, "singularResource") ?? "",
+    shortNames: texts(dig(entry, "shortNames")),
+    namespaced: entry.scope === "Namespaced",
+    verbs: texts(dig(entry, "verbs")),
+    subresources: objectsAt(entry, "subresources").map((sub) => textAt(sub, "subresource") ?? ""),
+  };
+}
+
+/** Aggregated discovery: two requests, which the API server answers itself even if a group's server is down. */
+async function fetchCatalog(transport: Transport): Promise<Catalog> {
+  const lists = await Promise.all(
+    ["/api", "/apis"].map(async (path) =>
+      parseJson((await transport.send({ method: "GET", path, accept, repeatable: true })).text),
+    ),
+  );
+  if (lists.some((list) => dig(list, "kind") !== "APIGroupDiscoveryList")) {
+    throw new ClusterError(
+      "cluster-error",
+      `The cluster ${transport.cluster} lacks aggregated discovery (Kubernetes 1.27).`,
+    );
+  }
+  const catalog: Catalog = { resources: [], unavailable: [] };
+  for (const item of lists.flatMap((list) => objectsAt(list, "items"))) {
+    const group = textAt(item, "metadata", "name") ?? "";
+    for (const served of objectsAt(item, "versions")) {
+      const version = textAt(served, "version") ?? "";
+      if (served.freshness === "Stale") catalog.unavailable.push(`${group}/${version}`);
+      const resources = objectsAt(served, "resources").map((entry) => resourceOf(group, version, entry));
+      catalog.resources.push(...resources.filter(({ kind }) => kind !== ""));
+    }
+  }
+  return catalog;
+}
+
+export class Discovery {
+  #cached: { at: number; catalog: Promise<Catalog> } | undefined;
+
+  constructor(private readonly transport: Transport) {}
+
+  catalog(): Promise<Catalog> {
+    return this.#fetchedSince(performance.now() - lastsMs);
+  }
+
+  /** Looks in the cache, and on a miss asks the cluster: the kind may have been installed a moment ago. */
+  async find<Found>(search: (catalog: Catalog) => Found | undefined): Promise<Found | undefined> {
+    const asked = performance.now();
+    return search(await this.catalog()) ?? search(await this.#fetchedSince(asked));
+  }
+
+  #fetchedSince(time: number): Promise<Catalog> {
+    if (this.#cached && this.#cached.at >= time) return this.#cached.catalog;
+    const entry = { at: performance.now(), catalog: fetchCatalog(this.transport) };
+    entry.catalog.catch(() => {
+      if (this.#cached === entry) this.#cached = undefined;
+    });
+    this.#cached = entry;
+    return entry.catalog;
+  }
+}

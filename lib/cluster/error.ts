@@ -1,0 +1,63 @@
+import { objectsAt, textAt, type Json } from "@/lib/kube/json";
+
+export type ClusterFault = "cluster-unreachable" | "cluster-timeout" | "cluster-error";
+export type Cause = { reason: string; message: string; field?: string };
+
+/** The one error type for calls to a cluster. `status` is 0 when there was no answer. */
+export class ClusterError extends Error {
+  override readonly name = "ClusterError";
+
+  constructor(
+    readonly code: ClusterFault,
+    message: string,
+    readonly status = 0,
+    readonly reason = "",
+    readonly causes: Cause[] = [],
+  ) {
+    super(message);
+  }
+}
+
+export function isClusterError(error: unknown): error is ClusterError {
+  return error instanceof Error && error.name === "ClusterError";
+}
+
+export function hasStatus<Status extends number>(
+  error: unknown,
+  status: Status,
+): error is ClusterError & { status: Status } {
+  return isClusterError(error) && error.status === status;
+}
+
+/** An eviction that a budget refuses is a 429, like the API server's own "too busy". */
+export function isBudgetRefusal(error: unknown): error is ClusterError & { status: 429 } {
+  return hasStatus(error, 429) && error.causes.some(({ reason }) => reason === "DisruptionBudget");
+}
+
+/** The cluster gave no verdict on the request. A 500 is a verdict: it is the answer to a field of the wrong type. */
+export function isOutage(error: unknown): boolean {
+  return isClusterError(error) && [0, 401, 429, 502, 503, 504].includes(error.status) && !isBudgetRefusal(error);
+}
+
+export function isRefusal(error: unknown): error is ClusterError {
+  return isClusterError(error) && !isOutage(error);
+}
+
+export function errorOfAnswer(cluster: string, status: number, body: Json | undefined): ClusterError {
+  const message =
+    status === 401
+      ? `The cluster ${cluster} refused Countersign's credentials.`
+      : (textAt(body, "message") ?? `The cluster ${cluster} answered with HTTP status ${status}.`);
+  const causes = objectsAt(body, "details", "causes").map((cause) => ({
+    reason: textAt(cause, "reason") ?? "",
+    message: textAt(cause, "message") ?? "",
+    field: textAt(cause, "field"),
+  }));
+  return new ClusterError(
+    status === 504 ? "cluster-timeout" : "cluster-error",
+    message,
+    status,
+    textAt(body, "reason"),
+    causes,
+  );
+}

@@ -1,0 +1,76 @@
+import { isJsonObject, objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
+import { parseJson } from "@/lib/kube/json-text";
+import { collectionPath, objectPath } from "@/lib/kube/paths";
+import { apiVersionOf, type ApiResource } from "@/lib/kube/resource";
+import type { Target } from "@/lib/kube/target";
+import { resourceOf, type Cluster } from "./cluster";
+import { ClusterError, hasStatus } from "./error";
+import type { Answer, Request } from "./transport";
+
+const pageSize = "500";
+
+export function objectOfAnswer(cluster: Cluster, { text }: Answer): JsonObject {
+  try {
+    const body = parseJson(text);
+    if (isJsonObject(body)) return body;
+  } catch {
+    // Reported below, without the text, which could be a Secret that was cut short.
+  }
+  throw new ClusterError("cluster-error", `The cluster ${cluster.name} answered with something other than JSON.`);
+}
+
+export function get(
+  cluster: Cluster,
+  path: string,
+  options: Pick<Request, "query" | "accept" | "timeoutMs"> = {},
+): Promise<Answer> {
+  return cluster.transport.send({ method: "GET", path, ...options, repeatable: true, changeId: cluster.changeId });
+}
+
+/** Undefined if there is no such object. */
+export async function readObject(
+  cluster: Cluster,
+  target: Target,
+  subresource?: string,
+): Promise<JsonObject | undefined> {
+  try {
+    return objectOfAnswer(
+      cluster,
+      await get(cluster, objectPath(await resourceOf(cluster, target), target, subresource)),
+    );
+  } catch (error) {
+    if (hasStatus(error, 404)) return undefined;
+    throw error;
+  }
+}
+
+export type Selectors = { labelSelector?: string; fieldSelector?: string };
+
+export async function listObjects(
+  cluster: Cluster,
+  resource: ApiResource,
+  namespace: string | undefined,
+  selectors: Selectors = {},
+): Promise<JsonObject[]> {
+  const path = collectionPath(resource, namespace);
+  const objects: JsonObject[] = [];
+  let next: string | undefined;
+  do {
+    const page = objectOfAnswer(
+      cluster,
+      await get(cluster, path, { query: { ...selectors, limit: pageSize, continue: next } }),
+    );
+    // The items of a built-in list do not say what they are.
+    objects.push(
+      ...objectsAt(page, "items").map((item) => ({ apiVersion: apiVersionOf(resource), kind: resource.kind, ...item })),
+    );
+    next = textAt(page, "metadata", "continue");
+  } while (next);
+  return objects;
+}
+
+export async function serverVersion(cluster: Cluster): Promise<string> {
+  return (
+    textAt(objectOfAnswer(cluster, await get(cluster, "/version", { timeoutMs: 5000 })), "gitVersion") ?? "unknown"
+  );
+}

@@ -1,0 +1,45 @@
+import type { ClusterConfig } from "@/lib/config/schema";
+import { Problem } from "@/lib/wire/problem";
+import type { Cluster } from "./cluster";
+import { currentContextCluster, selectContext } from "./credentials";
+import { Discovery } from "./discovery";
+import { Transport, type Timing } from "./transport";
+
+export function connect(config: ClusterConfig, timing?: Timing): Cluster {
+  const transport = new Transport(config.name, selectContext(config), timing);
+  return { name: config.name, transport, discovery: new Discovery(transport) };
+}
+
+/** The configured clusters, each with its own connections, so that one that hangs slows no other. */
+export class ClusterRegistry {
+  #entries = new Map<string, { source: string; cluster: Cluster }>();
+
+  constructor(private readonly timing?: Timing) {}
+
+  /** Throws if a context is missing; else answers with a function that puts these clusters in force. */
+  prepare(configured: ClusterConfig[] | undefined): () => void {
+    const entries = (configured ?? [currentContextCluster() ?? []].flat()).map((config) => {
+      const source = JSON.stringify(config);
+      const existing = this.#entries.get(config.name);
+      return [
+        config.name,
+        existing?.source === source ? existing : { source, cluster: connect(config, this.timing) },
+      ] as const;
+    });
+    return () => (this.#entries = new Map(entries));
+  }
+
+  names(): string[] {
+    return [...this.#entries.keys()];
+  }
+
+  get(name: string): Cluster {
+    const entry = this.#entries.get(name);
+    if (!entry) throw new Problem("not-found", `No cluster named ${name} is configured.`);
+    return entry.cluster;
+  }
+
+  close(): void {
+    for (const { cluster } of this.#entries.values()) cluster.transport.close();
+  }
+}

@@ -1,0 +1,64 @@
+import type { JsonObject } from "@/lib/kube/json";
+import { objectPath } from "@/lib/kube/paths";
+import type { ApiResource } from "@/lib/kube/resource";
+import type { Write } from "@/lib/plan/attempt";
+import { resourceOf, type Cluster } from "./cluster";
+import { objectOfAnswer } from "./read";
+import type { Request } from "./transport";
+
+/** The field manager of single actions. They patch: two applies by one manager would erase each other's fields. */
+export const actionManager = "countersign";
+
+export type Written = { object: JsonObject; warnings: string[] };
+
+function requestOf(resource: ApiResource, write: Write, isDryRun: boolean): Omit<Request, "repeatable"> {
+  const { verb, target, subresource, body } = write;
+  const dryRun = isDryRun ? "All" : undefined;
+  // A DELETE with a body ignores `dryRun` in the query and really deletes, so it goes in the body too.
+  const deleteOptions = { apiVersion: "v1", kind: "DeleteOptions", ...body, dryRun: dryRun && [dryRun] };
+  switch (verb) {
+    case "patch":
+      return {
+        method: "PATCH",
+        path: objectPath(resource, target, subresource),
+        query: { dryRun, fieldManager: actionManager, fieldValidation: "Strict" },
+        contentType: "application/merge-patch+json",
+        body,
+      };
+    case "delete":
+      return {
+        method: "DELETE",
+        path: objectPath(resource, target),
+        query: { dryRun },
+        // A Job's default is to orphan its Pods.
+        body: { ...deleteOptions, propagationPolicy: "Background" },
+      };
+    case "evict":
+      return {
+        method: "POST",
+        path: objectPath(resource, target, "eviction"),
+        query: { dryRun },
+        body: {
+          apiVersion: "policy/v1",
+          kind: "Eviction",
+          metadata: { namespace: target.namespace, name: target.name },
+          deleteOptions,
+        },
+      };
+  }
+}
+
+async function send(cluster: Cluster, write: Write, isDryRun: boolean): Promise<Written> {
+  const request = requestOf(await resourceOf(cluster, write.target), write, isDryRun);
+  const answer = await cluster.transport.send({ ...request, repeatable: isDryRun, changeId: cluster.changeId });
+  return { object: objectOfAnswer(cluster, answer), warnings: answer.warnings };
+}
+
+export function dryRun(cluster: Cluster, write: Write): Promise<Written> {
+  return send(cluster, write, true);
+}
+
+/** Only the executor calls this. */
+export function commit(cluster: Cluster & { changeId: string }, write: Write): Promise<Written> {
+  return send(cluster, write, false);
+}

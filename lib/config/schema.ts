@@ -1,0 +1,77 @@
+import { z } from "zod";
+import { clusterNameSchema } from "@/lib/kube/names";
+import { emailSchema, groupSchema } from "@/lib/wire/account-inputs";
+import { roles, type Grant, type Role } from "@/lib/workflow/grants";
+
+const unitMs: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+
+const durationHelp = "must be a whole number and a unit, such as 30s, 15m, 24h or 7d";
+const duration = z.string(durationHelp).regex(/^[1-9]\d{0,4}[smhd]$/, durationHelp);
+
+export function durationMs(text: string): number {
+  return Number(text.slice(0, -1)) * (unitMs[text.slice(-1)] ?? Number.NaN);
+}
+
+const clusterSchema = z
+  .strictObject({
+    name: clusterNameSchema,
+    context: z.string().min(1).optional(),
+    kubeconfig: z.string().min(1).optional(),
+    inCluster: z.boolean().default(false),
+  })
+  .refine(({ inCluster, context, kubeconfig }) => !inCluster || (!context && !kubeconfig), {
+    error: "inCluster uses the Pod's service account, so it takes no context or kubeconfig",
+  });
+
+const namespacePattern = z.string().regex(/^[a-z0-9*-]{1,63}$/, "must be a namespace, in which * stands for any text");
+
+const grantSchema = z
+  .strictObject({
+    role: z.enum(roles),
+    users: z.array(emailSchema).default([]),
+    groups: z.array(groupSchema).default([]),
+    clusters: z.array(z.string().min(1)).min(1).default(["*"]),
+    namespaces: z.array(namespacePattern).min(1, "lists no namespace; leave it out for the whole cluster").optional(),
+    logs: z.boolean().default(false),
+  })
+  .refine(({ users, groups }) => users.length + groups.length > 0, "a grant needs users or groups");
+
+/** Always admins of everything, so that no edit of the file can lock the operators out. */
+export const operatorGroup = "countersign:admins";
+
+function grantToGroup(role: Role, group: string): Grant {
+  return { role, users: [], groups: [group], clusters: ["*"], logs: false };
+}
+
+const defaultGrants = (["viewer", "requester", "approver"] as const).map((role) =>
+  grantToGroup(role, `countersign:${role}s`),
+);
+
+export const configSchema = z.strictObject({
+  clusters: z
+    .array(clusterSchema)
+    .min(1)
+    .refine((all) => new Set(all.map(({ name }) => name)).size === all.length, "two clusters have the same name")
+    .optional(),
+  grants: z
+    .array(grantSchema)
+    .default(defaultGrants)
+    .transform((grants): Grant[] => [grantToGroup("admin", operatorGroup), ...grants]),
+  policy: z
+    .strictObject({
+      approvals: z.int().min(1).max(10).default(1),
+      requestExpiry: duration.default("3d"),
+      approvalExpiry: duration.default("24h"),
+    })
+    .prefault({}),
+  execution: z
+    .strictObject({
+      waitForCluster: duration.default("10m"),
+      rolloutDeadline: duration.default("10m"),
+      faultGrace: duration.default("15s"),
+    })
+    .prefault({}),
+});
+
+export type Config = z.infer<typeof configSchema>;
+export type ClusterConfig = z.infer<typeof clusterSchema>;

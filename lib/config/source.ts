@@ -1,0 +1,54 @@
+import { readFile } from "node:fs/promises";
+import { messageOf } from "@/lib/runtime/errors";
+import type { Log } from "@/lib/runtime/log";
+import { parseConfig } from "./parse";
+import { configSchema, type Config } from "./schema";
+
+const pollMs = 1000;
+
+export type ConfigSource = {
+  current(): Config;
+  /** Why the newest edit is not in force. */
+  error(): string | undefined;
+  reload(): Promise<void>;
+  close(): void;
+};
+
+/**
+ * The configuration file, kept up to date. `accept` sees each version before it is in force, and can refuse it by
+ * throwing. A bad version stops the start; later, it leaves the last good one in force.
+ */
+export async function openConfig(
+  file: string | undefined,
+  log: Log,
+  accept: (config: Config, text: string) => Promise<void>,
+): Promise<ConfigSource> {
+  let config = configSchema.parse({});
+  let acceptedText: string | undefined;
+  let error: string | undefined;
+
+  async function load(): Promise<void> {
+    const text = file === undefined ? "" : new TextDecoder().decode(await readFile(file));
+    if (text === acceptedText) return;
+    const next = file === undefined ? config : parseConfig(text, file);
+    await accept(next, text);
+    [config, acceptedText] = [next, text];
+  }
+
+  async function loadOrKeep(): Promise<void> {
+    try {
+      await load();
+      error = undefined;
+    } catch (cause) {
+      if (messageOf(cause) !== error) log.error({ why: messageOf(cause) }, "Keeping the last good configuration");
+      error = messageOf(cause);
+    }
+  }
+
+  await load();
+  let loading = Promise.resolve();
+  const reload = (): Promise<void> => (loading = loading.then(loadOrKeep));
+  // Polled, because a mounted ConfigMap changes by a swap of links that a file watch misses.
+  const timer = file === undefined ? undefined : setInterval(reload, pollMs).unref();
+  return { current: () => config, error: () => error, reload, close: () => clearInterval(timer) };
+}

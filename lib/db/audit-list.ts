@@ -1,0 +1,55 @@
+import type { AuditAction, AuditEntryView } from "@/lib/wire/audit";
+import type { Page } from "@/lib/wire/changes";
+import { isOperator, type Actor } from "@/lib/workflow/grants";
+import type { AuditEntry, Prisma } from "./generated/client";
+import { fillPage, type PageRequest } from "./paging";
+import { mayView, roughlyWithinGrants } from "./places";
+import type { Reader } from "./store";
+
+export type AuditFilter = PageRequest & { change?: string; action?: string; actor?: string; from?: Date; to?: Date };
+
+const include = { change: { select: { id: true, number: true, title: true, cluster: true, places: true } } } as const;
+type Row = Prisma.AuditEntryGetPayload<{ include: typeof include }>;
+
+function viewOf({ seq, at, action, actorId, actorName, actorEmail, details, hash }: AuditEntry): AuditEntryView {
+  return {
+    seq,
+    at: at.toISOString(),
+    // Only `appendAudit` writes this column.
+    action: action as AuditAction,
+    actor: actorId === null ? null : { id: actorId, name: actorName ?? "", email: actorEmail ?? "" },
+    details: JSON.parse(details),
+    hash,
+  };
+}
+
+export async function timelineOf({ client }: Reader, changeId: string): Promise<AuditEntryView[]> {
+  return (await client.auditEntry.findMany({ where: { changeId }, orderBy: { seq: "asc" } })).map(viewOf);
+}
+
+/** Entries of the changes that the viewer may see. Other entries are for operators, and for whoever acted. */
+export async function listAudit({ client }: Reader, viewer: Actor, filter: AuditFilter): Promise<Page<AuditEntryView>> {
+  const visible: Prisma.AuditEntryWhereInput = isOperator(viewer)
+    ? {}
+    : {
+        OR: [
+          { changeId: { not: null }, change: roughlyWithinGrants(viewer, "viewer") },
+          { changeId: null, actorId: viewer.id },
+        ],
+      };
+  const { change, action, actor, from, to } = filter;
+  const where = { ...visible, changeId: change, action, actorEmail: actor, at: { gte: from, lte: to } };
+  const page = await fillPage<Row>(
+    filter,
+    (lt, take) =>
+      client.auditEntry.findMany({ where: { ...where, seq: { lt } }, orderBy: { seq: "desc" }, take, include }),
+    (row) => row.seq,
+    (row) => row.change === null || mayView(viewer, row.change.places),
+  );
+  const items = page.items.map((row) => {
+    if (row.change === null) return viewOf(row);
+    const { places, ...about } = row.change;
+    return { ...viewOf(row), change: about };
+  });
+  return { items, next: page.next };
+}

@@ -1,0 +1,43 @@
+import type { Page } from "@/lib/wire/changes";
+import type { Status } from "@/lib/workflow/change";
+import { hasRoleIn, type Actor } from "@/lib/workflow/grants";
+import { refusalOf } from "@/lib/workflow/rules";
+import { changeRelations, recordOf, type ChangeRecord } from "./changes";
+import type { Prisma } from "./generated/client";
+import { fillPage, type PageRequest } from "./paging";
+import { roughlyWithinGrants } from "./places";
+import type { Reader } from "./store";
+
+export type ChangeFilter = PageRequest & {
+  view?: "review" | "mine" | "all";
+  status?: Status[];
+  cluster?: string;
+  namespace?: string;
+  q?: string;
+};
+
+export function listChanges({ client }: Reader, viewer: Actor, filter: ChangeFilter): Promise<Page<ChangeRecord>> {
+  const { view, status, cluster, namespace } = filter;
+  const words = filter.q?.toLowerCase().split(/\s+/).filter(Boolean) ?? [];
+  const AND: Prisma.ChangeWhereInput[] = [
+    roughlyWithinGrants(viewer, view === "review" ? "approver" : "viewer"),
+    { cluster, status: status && { in: status } },
+    view === "review" ? { status: "pending", requesterId: { not: viewer.id } } : {},
+    view === "mine" ? { requesterId: viewer.id } : {},
+    namespace === undefined ? {} : { places: { some: { namespace } } },
+    // Prisma hands % and \ to LIKE as they are. Here each stands for any one character, and `keep` is exact.
+    ...words.map((word) => ({ searchText: { contains: word.replace(/[%\\\0]/g, "_") } })),
+  ];
+  const now = new Date();
+  const keep = (change: ChangeRecord): boolean =>
+    hasRoleIn(viewer, "viewer", change.places) &&
+    words.every((word) => change.searchText.includes(word)) &&
+    (view !== "review" || refusalOf("approve", change, viewer, now) === undefined);
+  const fetch = async (lt: number | undefined, take: number): Promise<ChangeRecord[]> => {
+    const where = { AND, number: { lt } };
+    return (await client.change.findMany({ where, orderBy: { number: "desc" }, take, include: changeRelations })).map(
+      recordOf,
+    );
+  };
+  return fillPage(filter, fetch, ({ number }) => number, keep);
+}

@@ -1,0 +1,180 @@
+import type { Intent, IntentType } from "@/lib/intents/intent";
+import type { Run } from "@/lib/intents/submission";
+import { targetKey } from "@/lib/kube/target";
+import type { Plan, Risk } from "@/lib/plan/plan";
+import { needsAdmin } from "@/lib/plan/risk";
+import { newId } from "@/lib/runtime/ids";
+import type { Person } from "@/lib/wire/accounts";
+import { Problem } from "@/lib/wire/problem";
+import type { ChangeState, Health, Status } from "@/lib/workflow/change";
+import { placesOf } from "@/lib/workflow/places";
+import { appendAudit, type AuditEvent } from "./audit";
+import { saveDocument } from "./documents";
+import type { Change, Prisma } from "./generated/client";
+import { placeOfRow } from "./places";
+import type { Reader, Transaction } from "./store";
+
+const person = { select: { id: true, name: true, email: true } } as const;
+export const changeRelations = {
+  requester: person,
+  places: true,
+  approvals: { include: { approver: person }, orderBy: { at: "asc" } },
+} as const;
+export type ChangeRow = Prisma.ChangeGetPayload<{ include: typeof changeRelations }>;
+
+export type ChangeRecord = Omit<Change, "status" | "run" | "type" | "risk" | "health"> &
+  ChangeState & {
+    type: IntentType;
+    risk: Risk;
+    health: Health | null;
+    requester: Person;
+    /** Of the current plan. */
+    approvals: { approver: Person; digest: string; at: Date }[];
+  };
+
+export type ChangeUpdate = Partial<Omit<Change, "id" | "number" | "version" | "status" | "health">> & {
+  status?: Status;
+  health?: Health | null;
+};
+
+export function recordOf(row: ChangeRow): ChangeRecord {
+  const approvals = row.approvals.filter(({ revision, digest }) => revision === row.revision && digest === row.digest);
+  return {
+    ...row,
+    // The database has no enums, and only this folder writes these columns.
+    ...(row as Pick<ChangeRecord, "status" | "type" | "risk" | "health">),
+    run: row.run === "auto" || row.run === "manual" ? row.run : { at: row.run },
+    places: row.places.map(placeOfRow),
+    approvals,
+    approverIds: approvals.map(({ approverId }) => approverId),
+  };
+}
+
+export async function findChange({ client }: Reader, id: string): Promise<ChangeRecord | undefined> {
+  const row = await client.change.findUnique({ where: { id }, include: changeRelations });
+  return row ? recordOf(row) : undefined;
+}
+
+export async function loadChange({ client }: Reader, id: string): Promise<ChangeRecord> {
+  return recordOf(await client.change.findUniqueOrThrow({ where: { id }, include: changeRelations }));
+}
+
+export async function findSubmission(
+  { client }: Reader,
+  requesterId: string,
+  idempotencyKey: string,
+): Promise<ChangeRecord | undefined> {
+  const where = { requesterId_idempotencyKey: { requesterId, idempotencyKey } };
+  const row = await client.change.findUnique({ where, include: changeRelations });
+  return row ? recordOf(row) : undefined;
+}
+
+export type NewChange = {
+  intent: Intent;
+  plan: Plan;
+  reason: string;
+  run: Run;
+  requester: Person;
+  requiredApprovals: number;
+  expiresAt: Date;
+  idempotencyKey?: string;
+  submissionDigest?: string;
+};
+
+function planColumns(plan: Plan, reason: string, requester: Person): Pick<Change, PlanColumn> {
+  const searchText = [plan.title, reason, requester.name, requester.email].join("\n").toLowerCase();
+  return { title: plan.title, risk: plan.risk, digest: plan.digest, needsAdmin: needsAdmin(plan), searchText };
+}
+type PlanColumn = "title" | "risk" | "digest" | "needsAdmin" | "searchText";
+
+function requestDetails({ title, digest, risk }: Plan): AuditEvent["details"] {
+  return { summary: title, digest, risk };
+}
+
+async function attachPlan(
+  tx: Transaction,
+  change: Pick<Change, "id" | "revision">,
+  intent: Intent,
+  plan: Plan,
+): Promise<void> {
+  const where = { changeId: change.id };
+  await saveDocument(tx, change, "plan", plan);
+  await tx.client.changeTarget.deleteMany({ where });
+  await tx.client.changeTarget.createMany({
+    data: plan.steps.map(({ target }) => ({ ...where, key: targetKey(target) })),
+  });
+  // Places are only ever added: the timeline still tells of the earlier plans.
+  for (const { cluster, namespace = "" } of placesOf(intent, plan)) {
+    const create = { ...where, cluster, namespace };
+    await tx.client.changePlace.upsert({ where: { changeId_namespace: { ...where, namespace } }, create, update: {} });
+  }
+}
+
+export async function insertChange(tx: Transaction, request: NewChange): Promise<ChangeRecord> {
+  const { intent, plan, run, requester, ...columns } = request;
+  const now = new Date();
+  const row = await tx.client.change.create({
+    data: {
+      ...columns,
+      ...planColumns(plan, request.reason, requester),
+      id: newId(),
+      type: intent.type,
+      cluster: intent.cluster,
+      status: "pending",
+      requesterId: requester.id,
+      run: typeof run === "string" ? run : run.at,
+      createdAt: now,
+      updatedAt: now,
+    },
+  });
+  await saveDocument(tx, row, "intent", intent);
+  await attachPlan(tx, row, intent, plan);
+  const details = { ...requestDetails(plan), comment: request.reason };
+  await appendAudit(tx, { action: "change.requested", actor: requester, changeId: row.id, details });
+  return announce(tx, await loadChange(tx, row.id));
+}
+
+/** Starts a new revision. Approvals and results belong to the old one, and so no longer count. */
+export async function replacePlan(
+  tx: Transaction,
+  change: ChangeRecord,
+  next: Pick<NewChange, "intent" | "plan" | "requiredApprovals" | "expiresAt">,
+  actor: Person,
+): Promise<ChangeRecord> {
+  const { intent, plan, ...terms } = next;
+  const revision = change.revision + 1;
+  await attachPlan(tx, { id: change.id, revision }, intent, plan);
+  const reset = { statusDetail: null, dueAt: null, finishedAt: null, cancelRequested: false };
+  const update = { ...planColumns(plan, change.reason, change.requester), ...terms, ...reset, revision };
+  const event = { action: "change.replanned", actor, details: requestDetails(plan) } as const;
+  return saveTransition(tx, change, { ...update, status: "pending" }, event);
+}
+
+export async function addApproval(tx: Transaction, change: ChangeRecord, approverId: string): Promise<void> {
+  const { id: changeId, revision, digest } = change;
+  await tx.client.approval.create({ data: { changeId, revision, digest, approverId, at: new Date() } });
+}
+
+/** The only way to change a change's state: conditional on the version that was read, and with its audit entry. */
+export async function saveTransition(
+  tx: Transaction,
+  change: ChangeRecord,
+  update: ChangeUpdate,
+  event: Omit<AuditEvent, "changeId">,
+): Promise<ChangeRecord> {
+  const { count } = await tx.client.change.updateMany({
+    where: { id: change.id, version: change.version },
+    data: { ...update, version: change.version + 1, updatedAt: new Date() },
+  });
+  if (count === 0) throw new Problem("wrong-state", "Someone else acted on this change just now. Look at it again.");
+  await appendAudit(tx, { ...event, changeId: change.id });
+  return announce(tx, await loadChange(tx, change.id));
+}
+
+export function announce<Changed extends Pick<ChangeRecord, "id" | "places">>(
+  tx: Transaction,
+  change: Changed,
+): Changed {
+  tx.afterCommit(({ notices }) => notices.emit("change", { id: change.id, places: change.places }));
+  return change;
+}

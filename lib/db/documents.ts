@@ -1,0 +1,47 @@
+import { intentSchema, type Intent } from "@/lib/intents/intent";
+import { parseJson, stringifyJson } from "@/lib/kube/json-text";
+import { parseTarget } from "@/lib/kube/target";
+import type { Plan } from "@/lib/plan/plan";
+import type { Reader, Transaction } from "./store";
+
+export type Staleness = { differences: string[]; plan?: Plan };
+type Documents = { intent: Intent; plan: Plan; staleness: Staleness };
+type Revision = { id: string; revision: number };
+
+function contextOf({ id, revision }: Revision, kind: string): string {
+  return `${kind} of change ${id}, revision ${revision}`;
+}
+
+export async function saveDocument<Kind extends keyof Documents>(
+  { client, keys }: Transaction,
+  change: Revision,
+  kind: Kind,
+  document: Documents[Kind],
+): Promise<void> {
+  const sealed = keys.seal(contextOf(change, kind), stringifyJson(document));
+  const data = { changeId: change.id, revision: change.revision, kind, sealed };
+  await client.changeDocument.create({ data, select: { kind: true } });
+}
+
+export async function readDocument<Kind extends keyof Documents>(
+  { client, keys }: Reader,
+  change: Revision,
+  kind: Kind,
+): Promise<Documents[Kind]> {
+  // A replan keeps the intent, so there is only the first.
+  const revision = kind === "intent" ? 1 : change.revision;
+  const where = { changeId_kind_revision: { changeId: change.id, kind, revision } };
+  const sealed = (await client.changeDocument.findUnique({ where }))?.sealed ?? "";
+  // It opens only if `saveDocument` sealed it as this kind.
+  return parseJson(keys.open(contextOf({ id: change.id, revision }, kind), sealed)) as unknown as Documents[Kind];
+}
+
+/** For anything that will reach a cluster: what is stored is parsed again, whoever stored it. */
+export async function readCheckedIntent(reader: Reader, change: Revision): Promise<Intent> {
+  return intentSchema.parse(await readDocument(reader, change, "intent"));
+}
+
+export async function readCheckedPlan(reader: Reader, change: Revision): Promise<Plan> {
+  const plan = await readDocument(reader, change, "plan");
+  return { ...plan, steps: plan.steps.map((step) => ({ ...step, target: parseTarget(step.target) })) };
+}

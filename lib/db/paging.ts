@@ -1,0 +1,25 @@
+import type { Page } from "@/lib/wire/changes";
+
+export type PageRequest = { limit: number; cursor?: number | undefined };
+
+/**
+ * A page of rows, newest first. `fetch` narrows in SQL, which can only approximate a grant's patterns or a search;
+ * `keep` has the last word.
+ */
+export async function fillPage<Row>(
+  { limit, cursor }: PageRequest,
+  fetch: (before: number | undefined, take: number) => Promise<Row[]>,
+  positionOf: (row: Row) => number,
+  keep: (row: Row) => boolean,
+): Promise<Page<Row>> {
+  const kept: Row[] = [];
+  for (let before = cursor; kept.length <= limit;) {
+    const rows = await fetch(before, limit + 1);
+    kept.push(...rows.filter(keep));
+    const oldest = rows[limit];
+    if (oldest === undefined) break;
+    before = positionOf(oldest);
+  }
+  const last = kept.length > limit ? kept[limit - 1] : undefined;
+  return { items: kept.slice(0, limit), next: last === undefined ? null : String(positionOf(last)) };
+}

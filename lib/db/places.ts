@@ -1,0 +1,30 @@
+import { hasRoleIn, roles, type Actor, type Place, type Role } from "@/lib/workflow/grants";
+import type { Prisma } from "./generated/client";
+
+type PlaceRow = { cluster: string; namespace: string };
+
+export function placeOfRow({ cluster, namespace }: PlaceRow): Place {
+  return namespace === "" ? { cluster } : { cluster, namespace };
+}
+
+export function mayView(actor: Actor, rows: PlaceRow[]): boolean {
+  return hasRoleIn(actor, "viewer", rows.map(placeOfRow));
+}
+
+function roughly(pattern: string): Prisma.StringFilter {
+  const parts = pattern.split("*");
+  return parts.length === 1 ? { equals: pattern } : { startsWith: parts[0], endsWith: parts.at(-1) };
+}
+
+/** Narrows a query to changes where the actor may have the role. It lets some others through, so check each row. */
+export function roughlyWithinGrants(actor: Actor, role: Role): Prisma.ChangeWhereInput {
+  const grants = actor.grants.filter((grant) => roles.indexOf(grant.role) >= roles.indexOf(role));
+  if (grants.some(({ clusters, namespaces }) => clusters.includes("*") && !namespaces)) return {};
+  if (grants.length === 0) return { id: { in: [] } };
+  const OR = grants.flatMap(({ clusters, namespaces = ["*"] }) =>
+    clusters.flatMap((cluster) =>
+      namespaces.map((namespace) => ({ cluster: roughly(cluster), namespace: roughly(namespace) })),
+    ),
+  );
+  return { places: { every: { OR } } };
+}

@@ -1,0 +1,99 @@
+import { newId } from "@/lib/runtime/ids";
+import { announce, loadChange, saveTransition, type ChangeRecord, type ChangeUpdate } from "./changes";
+import { transaction, type Reader, type Store, type Transaction } from "./store";
+
+/** The right to run one change. It lapses unless renewed, and another worker may then take the change over. */
+export type Lease = { changeId: string; leaseId: string };
+
+export class LeaseLost extends Error {
+  override readonly name = "LeaseLost";
+}
+
+type Queued = { id: string; cluster: string };
+
+/** Changes that are due, and those whose worker has gone, longest waiting first. */
+export function claimable({ client }: Reader, now: Date): Promise<Queued[]> {
+  return client.change.findMany({
+    where: {
+      OR: [
+        { status: "approved", dueAt: { lte: now } },
+        { status: "running", leaseUntil: { lte: now } },
+      ],
+    },
+    orderBy: [{ dueAt: "asc" }, { number: "asc" }],
+    select: { id: true, cluster: true },
+  });
+}
+
+async function sharesTargetWithRunning({ client }: Reader, { id, cluster }: Queued): Promise<boolean> {
+  const select = { key: true };
+  const busy = await client.changeTarget.findMany({ where: { change: { status: "running", cluster } }, select });
+  const keys = new Set(busy.map(({ key }) => key));
+  if (keys.size === 0) return false;
+  return (await client.changeTarget.findMany({ where: { changeId: id }, select })).some(({ key }) => keys.has(key));
+}
+
+export function claim(store: Store, changeId: string, leaseMs: number): Promise<Lease | undefined> {
+  return transaction(store, async (tx) => {
+    const change = await loadChange(tx, changeId);
+    const now = new Date();
+    const abandoned = change.status === "running" && change.leaseUntil !== null && change.leaseUntil <= now;
+    const due = change.status === "approved" && change.dueAt !== null && change.dueAt <= now && now < change.expiresAt;
+    if (!abandoned && (!due || (await sharesTargetWithRunning(tx, change)))) return undefined;
+
+    const lease = { leaseId: newId(), leaseUntil: new Date(now.getTime() + leaseMs) };
+    const action = abandoned ? "change.resumed" : "change.started";
+    await saveTransition(tx, change, { status: "running", ...lease }, { action, actor: null });
+    return { changeId, leaseId: lease.leaseId };
+  });
+}
+
+/** False if the lease has gone to another worker. With 0 it hands the change back at once. */
+export async function extendLease({ client }: Reader, { changeId, leaseId }: Lease, leaseMs: number): Promise<boolean> {
+  const where = { id: changeId, leaseId, status: "running" };
+  return (await client.change.updateMany({ where, data: { leaseUntil: new Date(Date.now() + leaseMs) } })).count === 1;
+}
+
+/** Runs `work` only while the lease is still ours, so that a worker that was paused cannot undo its successor. */
+export function underLease<Result>(
+  store: Store,
+  lease: Lease,
+  work: (tx: Transaction, change: ChangeRecord) => Promise<Result>,
+): Promise<Result> {
+  return transaction(store, async (tx) => {
+    const change = await loadChange(tx, lease.changeId);
+    if (change.leaseId !== lease.leaseId || change.status !== "running") throw new LeaseLost();
+    return work(tx, change);
+  });
+}
+
+export async function overdue({ client }: Reader, now: Date): Promise<string[]> {
+  const where = { status: { in: ["pending", "approved"] }, expiresAt: { lte: now } };
+  return (await client.change.findMany({ where, select: { id: true } })).map(({ id }) => id);
+}
+
+export function dueForHealthCheck({ client }: Reader, now: Date): Promise<Queued[]> {
+  const where = { healthCheckAt: { lte: now } };
+  return client.change.findMany({ where, orderBy: { healthCheckAt: "asc" }, select: { id: true, cluster: true } });
+}
+
+/** Progress that is no change of state, and so has no audit entry. */
+export async function saveProgress(
+  tx: Transaction,
+  change: ChangeRecord,
+  data: Pick<ChangeUpdate, "statusDetail" | "healthDetail" | "healthCheckAt">,
+): Promise<void> {
+  await tx.client.change.updateMany({ where: { id: change.id }, data });
+  const { statusDetail = change.statusDetail, healthDetail = change.healthDetail } = data;
+  if (statusDetail !== change.statusDetail || healthDetail !== change.healthDetail) announce(tx, change);
+}
+
+/** The targets that other changes in the same cluster have written to, or begun to, since that time. */
+export async function targetsWrittenSince(
+  { client }: Reader,
+  { id, cluster }: Queued,
+  time: Date,
+): Promise<Set<string>> {
+  const where = { at: { gte: time }, state: { in: ["sending", "written"] }, change: { cluster, id: { not: id } } };
+  return new Set((await client.stepRun.findMany({ where, select: { stepId: true } })).map(({ stepId }) => stepId));
+}

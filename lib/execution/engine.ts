@@ -1,0 +1,6 @@
+import type { ClusterRegistry } from "@/lib/cluster/registry";
+import type { Config } from "@/lib/config/schema";
+import type { Store } from "@/lib/db/store";
+
+/** What planning and executing need of the running application. */
+export type Engine = { store: Store; clusters: ClusterRegistry; config(): Config };

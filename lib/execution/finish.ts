@@ -1,0 +1,39 @@
+import { saveTransition } from "@/lib/db/changes";
+import { saveDocument } from "@/lib/db/documents";
+import { underLease, type Lease } from "@/lib/db/queue";
+import type { Store } from "@/lib/db/store";
+import type { Ending } from "./ending";
+import type { Journal } from "./journal";
+
+function tally(written: string[], unknown: string[]): string {
+  const sure = written.length === 1 ? "1 step was written." : `${written.length} steps were written.`;
+  if (unknown.length > 0)
+    return `${written.length > 0 ? `${sure} ` : ""}Check ${unknown.length === 1 ? "1 step" : `${unknown.length} steps`} by hand.`;
+  return written.length > 0 ? sure : "Nothing was written.";
+}
+
+function explain(ending: Ending): string[] {
+  if (ending.status === "stale") return ending.differences.slice(0, 3);
+  return ending.status === "succeeded" ? [] : [ending.why];
+}
+
+export async function finish(store: Store, lease: Lease, journal: Journal, ending: Ending): Promise<void> {
+  await underLease(store, lease, async (tx, change) => {
+    await journal.close(tx, change);
+    const [written, unknown] = [journal.stepsIn("written"), journal.stepsIn("unknown")];
+    // "Stale" promises that nothing was written.
+    const status = ending.status === "stale" && written.length + unknown.length > 0 ? "failed" : ending.status;
+    if (ending.status === "stale" && status === "stale") {
+      await saveDocument(tx, change, "staleness", { differences: ending.differences, plan: ending.plan });
+    }
+    const now = new Date();
+    const summary = [...explain(ending), tally(written, unknown)].join(" ");
+    const health = status === "succeeded" ? ({ health: "progressing", healthCheckAt: now } as const) : {};
+    await saveTransition(
+      tx,
+      change,
+      { status, statusDetail: summary, finishedAt: now, leaseId: null, leaseUntil: null, ...health },
+      { action: `change.${status}`, actor: null, details: { summary, digest: change.digest, written, unknown } },
+    );
+  });
+}

@@ -1,0 +1,67 @@
+import { forgetAttempt, readOpenAttempts, readResults, writeJournal, type JournalEntry } from "@/lib/db/journal";
+import { underLease, type Lease } from "@/lib/db/queue";
+import type { ChangeRecord } from "@/lib/db/changes";
+import type { Store, Transaction } from "@/lib/db/store";
+import type { Attempt } from "@/lib/plan/attempt";
+import type { StepState } from "@/lib/wire/changes";
+
+/** One run's record of its steps. Every write to it commits before it returns, and only while the lease is held. */
+export class Journal {
+  /** Stored requests that were seen not to have landed. They stay open: a slow one could still arrive. */
+  readonly notLanded = new Set<string>();
+
+  private constructor(
+    private readonly store: Store,
+    private readonly lease: Lease,
+    private readonly states: Map<string, StepState>,
+    /** Requests that were stored and have no result, by step. */
+    readonly open: Map<string, Attempt>,
+  ) {}
+
+  static async load(store: Store, lease: Lease, change: ChangeRecord): Promise<Journal> {
+    const states = new Map((await readResults(store, change)).map(({ stepId, state }) => [stepId, state]));
+    return new Journal(store, lease, states, await readOpenAttempts(store, change));
+  }
+
+  stepsIn(...wanted: StepState[]): string[] {
+    return [...this.states].filter(([, state]) => wanted.includes(state)).map(([id]) => id);
+  }
+
+  isDone(stepId: string): boolean {
+    const state = this.states.get(stepId);
+    return state === "written" || state === "in-place";
+  }
+
+  /** Stores the request, unless someone has asked to cancel. It may be sent only if this answers true. */
+  async begin(stepId: string, attempt: Attempt): Promise<boolean> {
+    const stored = await underLease(this.store, this.lease, async (tx, change) => {
+      if (!change.cancelRequested) await writeJournal(tx, change, { stepId, state: "sending", attempt });
+      return !change.cancelRequested;
+    });
+    if (stored) {
+      this.states.set(stepId, "sending");
+      this.open.set(stepId, attempt);
+      this.notLanded.delete(stepId);
+    }
+    return stored;
+  }
+
+  async end(entry: Omit<JournalEntry, "attempt">): Promise<void> {
+    await underLease(this.store, this.lease, (tx, change) => writeJournal(tx, change, entry));
+    this.states.set(entry.stepId, entry.state);
+    this.open.delete(entry.stepId);
+  }
+
+  /** At the end of a run, no request may be left looking as if it were still on its way. */
+  async close(tx: Transaction, change: ChangeRecord): Promise<void> {
+    for (const stepId of this.open.keys()) {
+      if (this.notLanded.has(stepId)) {
+        await forgetAttempt(tx, change, stepId);
+        continue;
+      }
+      const message = "The request was sent, and the cluster could not be asked whether it landed.";
+      await writeJournal(tx, change, { stepId, state: "unknown", message });
+      this.states.set(stepId, "unknown");
+    }
+  }
+}

@@ -1,0 +1,58 @@
+import { planCordon } from "@/lib/actions/cordon";
+import { planDeletePod } from "@/lib/actions/delete-pod";
+import type { Planning } from "@/lib/actions/planning";
+import { planRestart } from "@/lib/actions/restart";
+import { planScale } from "@/lib/actions/scale";
+import { assessImpact } from "@/lib/impact/assess";
+import { shareReads } from "@/lib/impact/reads";
+import { namespaceOf, type Intent } from "@/lib/intents/intent";
+import { digestText } from "@/lib/plan/digest";
+import { blockersOf, type Finding } from "@/lib/plan/finding";
+import { writingSteps, type Draft, type Plan } from "@/lib/plan/plan";
+import { assessRisk } from "@/lib/plan/risk";
+import type { Actor } from "@/lib/workflow/grants";
+import { requireRole } from "@/lib/workflow/places";
+import type { Engine } from "./engine";
+
+function draftOf(planning: Planning, intent: Intent): Promise<Draft> {
+  switch (intent.type) {
+    case "scale":
+      return planScale(planning, intent);
+    case "restart":
+      return planRestart(planning, intent);
+    case "delete-pod":
+      return planDeletePod(planning, intent);
+    case "cordon":
+    case "uncordon":
+      return planCordon(planning, intent);
+  }
+}
+
+/** The grant is checked before the cluster is looked up, so that a refusal does not tell which clusters exist. */
+export function startPlanning(engine: Engine, requester: Actor, intent: Intent, changeId?: string): Planning {
+  const authorise = ({ namespace }: { namespace?: string | undefined }): void =>
+    requireRole(requester, "requester", { cluster: intent.cluster, namespace });
+  authorise({ namespace: namespaceOf(intent) });
+  const cluster = { ...engine.clusters.get(intent.cluster), changeId };
+  return { cluster, reads: shareReads(cluster), authorise };
+}
+
+export function digestOf({ store }: Engine, cluster: string, plan: Pick<Draft, "steps">): string {
+  return store.keys.sign("plan", digestText(cluster, plan));
+}
+
+const nothingToDo: Finding = {
+  code: "no-change",
+  severity: "info",
+  message: "The cluster is already as requested, so nothing would be written.",
+};
+
+/** Reads and dry runs only. A preview, a submission and the check before execution all plan through here. */
+export async function planIntent(engine: Engine, requester: Actor, intent: Intent, changeId?: string): Promise<Plan> {
+  const planning = startPlanning(engine, requester, intent, changeId);
+  const draft = await draftOf(planning, intent);
+  const findings = [...draft.findings, ...(await assessImpact({ ...planning, steps: draft.steps }))];
+  if (writingSteps(draft).length === 0 && blockersOf(findings).length === 0) findings.push(nothingToDo);
+  const assessed = { ...draft, findings };
+  return { ...assessed, ...assessRisk(assessed), digest: digestOf(engine, intent.cluster, assessed) };
+}

@@ -1,0 +1,75 @@
+import { resourceOf, type Cluster } from "@/lib/cluster/cluster";
+import { listObjects, readObject } from "@/lib/cluster/read";
+import { readSubject } from "@/lib/cluster/subject";
+import { printFieldPath } from "@/lib/kube/field-path";
+import { objectAt, textAt, type JsonObject } from "@/lib/kube/json";
+import { managerOf } from "@/lib/kube/managed-fields";
+import { controllerOf, uidOf } from "@/lib/kube/metadata";
+import { lastingFault } from "@/lib/kube/pod-faults";
+import { targetOf } from "@/lib/kube/resource";
+import { rolloutOf } from "@/lib/kube/rollout";
+import { selectorQuery } from "@/lib/kube/selectors";
+import { describeTarget, isKind, type Target } from "@/lib/kube/target";
+import { fieldInPlace } from "@/lib/plan/compare";
+import { isRemoval, subresourceOf, type Step } from "@/lib/plan/plan";
+import type { Health } from "@/lib/workflow/change";
+
+export type Verdict = { health: Health; detail?: string };
+
+const healthy: Verdict = { health: "healthy" };
+
+function verdict(health: Health, target: Target, detail: string): Verdict {
+  return { health, detail: `${describeTarget(target)}: ${detail.replace(/\.$/, "")}.` };
+}
+
+async function podsOf(cluster: Cluster, target: Target, live: JsonObject, scale?: JsonObject): Promise<JsonObject[]> {
+  if (isKind(target, "", "Pod")) return [live];
+  const labelSelector = textAt(scale, "status", "selector") ?? selectorQuery(objectAt(live, "spec", "selector"));
+  if (!labelSelector || target.namespace === undefined) return [];
+  return listObjects(cluster, await resourceOf(cluster, { apiVersion: "v1", kind: "Pod" }), target.namespace, {
+    labelSelector,
+  });
+}
+
+type Probe = { cluster: Cluster; faultsBefore: number };
+
+async function rolloutHealth(
+  { cluster, faultsBefore }: Probe,
+  target: Target,
+  live: JsonObject,
+  scale?: JsonObject,
+): Promise<Verdict> {
+  const rollout = rolloutOf(live);
+  if (rollout.state === "current") return healthy;
+  if (rollout.state === "failed") return verdict("degraded", target, rollout.detail);
+  const fault = lastingFault(await podsOf(cluster, target, live, scale), faultsBefore);
+  return fault ? verdict("degraded", target, fault) : verdict("progressing", target, rollout.detail);
+}
+
+/** A removed Pod has done no harm once its controller has replaced it. */
+async function removalHealth(probe: Probe, { target, basis, before }: Step): Promise<Verdict> {
+  const { cluster } = probe;
+  const remaining = await readObject(cluster, target);
+  if (remaining && uidOf(remaining) === basis?.uid) return verdict("progressing", target, "it is still terminating");
+  const owner = isKind(target, "", "Pod") ? controllerOf(before) : undefined;
+  if (!owner || isKind(owner, "batch", "Job")) return healthy;
+  const controller = targetOf(await resourceOf(cluster, owner), target.namespace, owner.name);
+  const live = await readObject(cluster, controller);
+  return live ? rolloutHealth(probe, controller, live) : healthy;
+}
+
+export async function stepHealth(probe: Probe, step: Step): Promise<Verdict> {
+  if (isRemoval(step.effect)) return removalHealth(probe, step);
+  const { target, basis, fields, operation } = step;
+  const subresource = subresourceOf(operation);
+  const subject = await readSubject(probe.cluster, target, subresource);
+  if (!subject || (basis && subject.basis.uid !== basis.uid))
+    return verdict("reverted", target, "someone has deleted it");
+  const undone = fields.find((field) => !fieldInPlace(field, subject.document));
+  if (undone) {
+    const manager = managerOf(subject.live, undone.at);
+    const who = manager ? `the manager "${manager}"` : "someone";
+    return verdict("reverted", target, `${who} has changed ${printFieldPath(undone.at)} since the write`);
+  }
+  return rolloutHealth(probe, target, subject.live, subresource ? subject.document : undefined);
+}

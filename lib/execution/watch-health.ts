@@ -1,0 +1,79 @@
+import pMap from "p-map";
+import { isClusterError } from "@/lib/cluster/error";
+import { durationMs } from "@/lib/config/schema";
+import { loadChange, saveTransition, type ChangeRecord } from "@/lib/db/changes";
+import { readCheckedPlan } from "@/lib/db/documents";
+import { saveProgress, targetsWrittenSince } from "@/lib/db/queue";
+import { transaction } from "@/lib/db/store";
+import { writingSteps } from "@/lib/plan/plan";
+import { isProblem } from "@/lib/wire/problem";
+import type { Health } from "@/lib/workflow/change";
+import type { Engine } from "./engine";
+import { stepHealth, type Verdict } from "./step-health";
+
+const worstFirst: Health[] = ["reverted", "degraded", "progressing"];
+// An autoscaler acts every 15 seconds, which is often after the rollout looked fine.
+const watchAfterHealthyMs = 60_000;
+
+/** Undefined once later changes have written to every target: their health is the one that matters. */
+async function observe(engine: Engine, change: ChangeRecord, finishedAt: Date): Promise<Verdict | undefined> {
+  const steps = writingSteps(await readCheckedPlan(engine.store, change));
+  const superseded = await targetsWrittenSince(engine.store, change, finishedAt);
+  const watched = steps.filter(({ id }) => !superseded.has(id));
+  if (steps.length > 0 && watched.length === 0) return undefined;
+  try {
+    const graceMs = durationMs(engine.config().execution.faultGrace);
+    const faultsBefore = Date.now() - finishedAt.getTime() < graceMs ? 0 : Date.now() - graceMs;
+    const probe = { cluster: { ...engine.clusters.get(change.cluster), changeId: change.id }, faultsBefore };
+    const verdicts = await pMap(watched, (step) => stepHealth(probe, step), { concurrency: 8 });
+    // A later change that began during these reads would look like someone undoing this one.
+    const since = await targetsWrittenSince(engine.store, change, finishedAt);
+    if (since.size > superseded.size) return observe(engine, change, finishedAt);
+    return (
+      worstFirst.flatMap((worst) => verdicts.find(({ health }) => health === worst) ?? [])[0] ?? { health: "healthy" }
+    );
+  } catch (error) {
+    if (!isClusterError(error) && !isProblem(error)) throw error;
+    return { health: change.health ?? "progressing", detail: `Its health cannot be checked. ${error.message}` };
+  }
+}
+
+function judge(change: ChangeRecord, seen: Verdict | undefined, pastDeadline: boolean): Verdict {
+  const health = change.health ?? "progressing";
+  // Once the rollout was healthy, later trouble is not this change's doing. Only an undo still is.
+  if (health === "healthy") return seen?.health === "reverted" ? seen : { health };
+  if (!seen) return { health, detail: "A later change wrote to the same objects, so this one is no longer watched." };
+  if (seen.health !== "progressing" || !pastDeadline) return seen;
+  return { health: "degraded", detail: `The rollout did not finish in time. ${seen.detail}` };
+}
+
+/** Looks once at what a succeeded change wrote, stores what it saw, and sets the time of the next look. */
+export async function checkHealth(engine: Engine, id: string): Promise<void> {
+  const change = await loadChange(engine.store, id);
+  const finishedAt = change.finishedAt ?? change.updatedAt;
+  const seen = await observe(engine, change, finishedAt);
+
+  const now = new Date();
+  const ageMs = now.getTime() - finishedAt.getTime();
+  const pastDeadline = ageMs >= durationMs(engine.config().execution.rolloutDeadline);
+  const { health, detail = null } = judge(change, seen, pastDeadline);
+  const healthyAt = change.healthyAt ?? (health === "healthy" ? now : null);
+  const isOver =
+    !seen ||
+    health === "reverted" ||
+    (healthyAt ? now.getTime() - healthyAt.getTime() >= watchAfterHealthyMs : pastDeadline);
+  const waitMs = Math.min(Math.max(ageMs / 4, 400), 5000);
+  const progress = { healthDetail: detail, healthCheckAt: isOver ? null : new Date(now.getTime() + waitMs) };
+
+  await transaction(engine.store, async (tx) => {
+    const latest = await loadChange(tx, id);
+    if (health === latest.health) return saveProgress(tx, latest, progress);
+    const details = { health, summary: detail ?? "The rollout is healthy." };
+    await saveTransition(
+      tx,
+      latest,
+      { ...progress, health, healthyAt },
+      { action: "change.health", actor: null, details },
+    );
+  });
+}

@@ -1,0 +1,76 @@
+import { claim, claimable, dueForHealthCheck } from "@/lib/db/queue";
+import type { Engine } from "./engine";
+import { expireOverdue } from "./expire";
+import { runChange } from "./run-change";
+import { checkHealth } from "./watch-health";
+
+export type Worker = { stop(): Promise<void> };
+export type WorkerOptions = { leaseMs?: number; pollMs?: number };
+
+const jobsPerCluster = 8;
+
+/** Jobs under way, by change. The limit is for each cluster, so that one that hangs cannot take every place. */
+class Jobs {
+  readonly #running = new Map<string, { cluster: string; done: Promise<void> }>();
+
+  constructor(private readonly onError: (error: unknown) => void) {}
+
+  admits({ id, cluster }: { id: string; cluster: string }): boolean {
+    return (
+      !this.#running.has(id) &&
+      [...this.#running.values()].filter((job) => job.cluster === cluster).length < jobsPerCluster
+    );
+  }
+
+  add({ id, cluster }: { id: string; cluster: string }, job: Promise<void>): void {
+    this.#running.set(id, { cluster, done: job.catch(this.onError).finally(() => this.#running.delete(id)) });
+  }
+
+  async settled(): Promise<void> {
+    await Promise.all([...this.#running.values()].map(({ done }) => done));
+  }
+}
+
+/** The database is the queue. The worker polls it, and also looks whenever this process stores a change. */
+export function startWorker(engine: Engine, { leaseMs = 10_000, pollMs = 500 }: WorkerOptions = {}): Worker {
+  const { store } = engine;
+  const stopping = new AbortController();
+  const report = (err: unknown): void => store.log.error({ err }, "The worker met an error, and will try again");
+  const [runs, healthChecks] = [new Jobs(report), new Jobs(report)];
+
+  async function look(): Promise<void> {
+    await expireOverdue(store);
+    for (const change of await claimable(store, new Date())) {
+      if (stopping.signal.aborted || !runs.admits(change)) continue;
+      const lease = await claim(store, change.id, leaseMs);
+      if (lease) runs.add(change, runChange(engine, lease, leaseMs, stopping.signal));
+    }
+    for (const change of await dueForHealthCheck(store, new Date())) {
+      if (healthChecks.admits(change)) healthChecks.add(change, checkHealth(engine, change.id));
+    }
+  }
+
+  let looking = Promise.resolve();
+  let queued = false;
+  function wake(): void {
+    if (queued) return;
+    queued = true;
+    looking = looking.then(async () => {
+      queued = false;
+      if (!stopping.signal.aborted) await look().catch(report);
+    });
+  }
+
+  const timer = setInterval(wake, pollMs);
+  store.notices.on("change", wake);
+  wake();
+  return {
+    async stop() {
+      stopping.abort();
+      clearInterval(timer);
+      store.notices.off("change", wake);
+      await looking;
+      await Promise.all([runs.settled(), healthChecks.settled()]);
+    },
+  };
+}

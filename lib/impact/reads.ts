@@ -1,0 +1,30 @@
+import type { Cluster } from "@/lib/cluster/cluster";
+import { ClusterError } from "@/lib/cluster/error";
+import { listObjects } from "@/lib/cluster/read";
+import type { JsonObject } from "@/lib/kube/json";
+import type { ApiResource } from "@/lib/kube/resource";
+
+/** The reads of one plan. Each list is fetched once, however many checks ask for it. */
+export type Reads = { list(group: string, kind: string, namespace: string | undefined): Promise<JsonObject[]> };
+
+export function shareReads(cluster: Cluster): Reads {
+  const lists = new Map<string, Promise<JsonObject[]>>();
+
+  async function fetchList(group: string, kind: string, namespace: string | undefined): Promise<JsonObject[]> {
+    const isWanted = (resource: ApiResource): boolean => resource.group === group && resource.kind === kind;
+    const resource = await cluster.discovery.find(({ resources }) => resources.find(isWanted));
+    if (resource) return listObjects(cluster, resource, namespace);
+    const { unavailable } = await cluster.discovery.catalog();
+    if (!unavailable.some((version) => version.startsWith(`${group}/`))) return [];
+    throw new ClusterError("cluster-error", `The server behind ${group} is down.`, 503);
+  }
+
+  return {
+    list(group, kind, namespace) {
+      const key = [group, kind, namespace].join("/");
+      const list = lists.get(key) ?? fetchList(group, kind, namespace);
+      lists.set(key, list);
+      return list;
+    },
+  };
+}

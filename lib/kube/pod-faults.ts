@@ -1,0 +1,43 @@
+import { objectsAt, textAt, type JsonObject } from "./json";
+import { conditionOf, isTerminating, labelsOf, nameOf } from "./metadata";
+
+const faultReasons = [
+  "ErrImagePull",
+  "ImagePullBackOff",
+  "ErrImageNeverPull",
+  "InvalidImageName",
+  "CrashLoopBackOff",
+  "CreateContainerConfigError",
+  "CreateContainerError",
+];
+
+function faultOf(pod: JsonObject): string | undefined {
+  const scheduled = conditionOf(pod, "PodScheduled");
+  if (scheduled?.reason === "Unschedulable")
+    return `Pod ${nameOf(pod)} fits on no node: ${textAt(scheduled, "message")}`;
+  for (const container of [
+    ...objectsAt(pod, "status", "initContainerStatuses"),
+    ...objectsAt(pod, "status", "containerStatuses"),
+  ]) {
+    const [reason = "", message] = ["reason", "message"].map((key) => textAt(container, "state", "waiting", key));
+    if (faultReasons.includes(reason)) return `Pod ${nameOf(pod)} is in ${reason}${message ? `: ${message}` : ""}`;
+  }
+  return undefined;
+}
+
+const createdAt = (pod: JsonObject): number => Date.parse(textAt(pod, "metadata", "creationTimestamp") ?? "");
+const revisionOf = (pod: JsonObject): unknown =>
+  labelsOf(pod)["pod-template-hash"] ?? labelsOf(pod)["controller-revision-hash"];
+
+/**
+ * A fault of a Pod that was created before `bornBefore`, and so has had time to get over it. Only the newest revision
+ * counts: the faults of older Pods may be just what the change is fixing.
+ */
+export function lastingFault(pods: JsonObject[], bornBefore: number): string | undefined {
+  const living = pods.filter((pod) => !isTerminating(pod)).sort((a, b) => createdAt(b) - createdAt(a));
+  const newest = living[0] && revisionOf(living[0]);
+  return living
+    .filter((pod) => revisionOf(pod) === newest && createdAt(pod) <= bornBefore)
+    .map(faultOf)
+    .find((fault) => fault !== undefined);
+}

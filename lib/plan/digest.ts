@@ -1,0 +1,21 @@
+import { canonicalJson } from "@/lib/kube/json-text";
+import { targetKey } from "@/lib/kube/target";
+import type { Draft } from "./plan";
+
+/**
+ * What an approval is about, as the text that the digest is made from. Two plans of an unchanged cluster give the same
+ * text. Findings are left out, because each viewer may see different ones.
+ */
+export function digestText(cluster: string, { steps }: Pick<Draft, "steps">): string {
+  const reviewed = steps.map(({ target, effect, basis, fields }) => [
+    targetKey(target),
+    basis?.uid,
+    effect,
+    fields.map(({ at, before, after, deferred, autoscaled }) => ({
+      at,
+      before: autoscaled ? undefined : before,
+      after: deferred ? undefined : after,
+    })),
+  ]);
+  return canonicalJson([cluster, reviewed]);
+}

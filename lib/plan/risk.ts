@@ -1,0 +1,44 @@
+import { describeTarget, groupOf } from "@/lib/kube/target";
+import { isRemoval, writingSteps, type Draft, type Risk } from "./plan";
+
+// Countersign writes with its own powers, so whoever controls these could come to control the cluster.
+const guardedGroups = ["rbac.authorization.k8s.io", "admissionregistration.k8s.io", "countersign.dev"];
+
+const highRiskFindings = new Map([
+  ["data-loss", "Data will be lost"],
+  ["privilege-escalation", "It widens privileges"],
+  ["scale-to-zero", "A workload stops entirely"],
+  ["disruption-budget", "It goes past a disruption budget"],
+  ["no-controller", "A Pod will not come back"],
+]);
+
+export function needsAdmin(plan: Pick<Draft, "steps" | "findings">): boolean {
+  return (
+    writingSteps(plan).some(({ target }) => guardedGroups.includes(groupOf(target))) ||
+    plan.findings.some(({ code }) => code === "privilege-escalation")
+  );
+}
+
+function count(items: unknown[], one: string, many: string): string {
+  return items.length === 1 ? one : `${items.length} ${many}`;
+}
+
+export function assessRisk(plan: Draft): { risk: Risk; riskReasons: string[] } {
+  const serious = plan.findings.filter(({ severity }) => severity !== "info");
+  const high = [
+    ...new Set(serious.flatMap(({ code }) => highRiskFindings.get(code) ?? [])),
+    ...plan.steps
+      .filter(({ effect }) => effect === "replace")
+      .map(({ target }) => `${describeTarget(target)} is replaced`),
+    ...(needsAdmin(plan) ? ["It changes access or admission rules"] : []),
+  ];
+  const warnings = serious.filter(({ code, severity }) => severity === "warning" && !highRiskFindings.has(code));
+  const removals = plan.steps.filter(({ effect }) => isRemoval(effect));
+  const medium = [
+    ...(removals.length > 0 ? [`It removes ${count(removals, "an object", "objects")}`] : []),
+    ...(warnings.length > 0 ? [`It has ${count(warnings, "a warning", "warnings")}`] : []),
+  ];
+  if (high.length > 0) return { risk: "high", riskReasons: [...high, ...medium] };
+  if (medium.length > 0) return { risk: "medium", riskReasons: medium };
+  return { risk: "low", riskReasons: ["Nothing is removed, and no check gave a warning"] };
+}

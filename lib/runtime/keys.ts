@@ -1,0 +1,48 @@
+import { createCipheriv, createDecipheriv, createHmac, hkdfSync, randomBytes } from "node:crypto";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Settings } from "./settings";
+
+export type Keys = {
+  cookieSecret: string;
+  /** A keyed hash, so that nobody can test a guess at a Secret against a digest, or rewrite the audit chain. */
+  sign(purpose: "plan" | "audit" | "submission" | "invitation", text: string): string;
+  /** `context` says where the text belongs. It only opens there, so sealed rows cannot be swapped. */
+  seal(context: string, text: string): string;
+  open(context: string, sealed: string): string;
+};
+
+const ivBytes = 12;
+const tagBytes = 16;
+
+export function deriveKeys(secret: string): Keys {
+  const derive = (use: string): Buffer => Buffer.from(hkdfSync("sha256", secret, "countersign", use, 32));
+  const [signing, encryption] = [derive("signing"), derive("encryption")];
+  return {
+    cookieSecret: derive("cookies").toString("hex"),
+    sign: (purpose, text) => createHmac("sha256", signing).update(`${purpose}\n`).update(text).digest("hex"),
+    seal(context, text) {
+      const iv = randomBytes(ivBytes);
+      const cipher = createCipheriv("aes-256-gcm", encryption, iv).setAAD(Buffer.from(context));
+      return Buffer.concat([iv, cipher.update(text, "utf8"), cipher.final(), cipher.getAuthTag()]).toString("base64");
+    },
+    open(context, sealed) {
+      const bytes = Buffer.from(sealed, "base64");
+      try {
+        const decipher = createDecipheriv("aes-256-gcm", encryption, bytes.subarray(0, ivBytes));
+        decipher.setAAD(Buffer.from(context)).setAuthTag(bytes.subarray(-tagBytes));
+        return Buffer.concat([decipher.update(bytes.subarray(ivBytes, -tagBytes)), decipher.final()]).toString("utf8");
+      } catch (cause) {
+        throw new Error(`The stored ${context} was altered, or was written with another key.`, { cause });
+      }
+    },
+  };
+}
+
+/** The configured secret, or else the one in the data folder, which is made on first use. */
+export function loadSecret({ secret, dataDir }: Settings): string {
+  if (secret !== undefined) return secret;
+  const file = join(dataDir, "secret.key");
+  if (!existsSync(file)) writeFileSync(file, randomBytes(32).toString("hex"), { mode: 0o600, flag: "wx", flush: true });
+  return readFileSync(file, "utf8").trim();
+}

@@ -1,0 +1,38 @@
+import { resolve } from "node:path";
+import { z } from "zod";
+
+export type Settings = {
+  port: number;
+  /** The public address, with no slash at the end. */
+  url: string;
+  dataDir: string;
+  configFile: string | undefined;
+  secret: string | undefined;
+  demo: boolean;
+};
+
+const environment = z.object({
+  PORT: z.coerce.number("must be a port number").int().min(1).max(65535).default(3000),
+  COUNTERSIGN_DATA_DIR: z.string().default(".data/server"),
+  COUNTERSIGN_URL: z.url({ protocol: /^https?$/, error: "must be an http or https address" }).optional(),
+  COUNTERSIGN_CONFIG: z.string().optional(),
+  COUNTERSIGN_SECRET: z.string().min(32, "must have at least 32 characters").optional(),
+  COUNTERSIGN_DEMO: z.string().optional(),
+  DATABASE_URL: z.undefined("is set, but this version stores its data in SQLite only").optional(),
+});
+
+export function readSettings(variables: Record<string, string | undefined> = process.env): Settings {
+  const result = environment.safeParse(Object.fromEntries(Object.entries(variables).filter(([, value]) => value)));
+  if (!result.success) {
+    throw new Error(result.error.issues.map(({ path, message }) => `${path.join(".")} ${message}.`).join(" "));
+  }
+  const set = result.data;
+  return {
+    port: set.PORT,
+    url: new URL(set.COUNTERSIGN_URL ?? `http://localhost:${set.PORT}`).origin,
+    dataDir: resolve(set.COUNTERSIGN_DATA_DIR),
+    configFile: set.COUNTERSIGN_CONFIG && resolve(set.COUNTERSIGN_CONFIG),
+    secret: set.COUNTERSIGN_SECRET,
+    demo: set.COUNTERSIGN_DEMO === "1",
+  };
+}

@@ -1,0 +1,14 @@
+import { saveTransition } from "@/lib/db/changes";
+import { requiredProseSchema } from "@/lib/intents/submission";
+import type { Caller } from "@/lib/services/app";
+import type { ChangeView } from "@/lib/wire/changes";
+import { parseInput } from "@/lib/wire/problem";
+import { actOn, changeInput } from "./access";
+
+const commentInput = changeInput.extend({ comment: requiredProseSchema("The comment") });
+
+export async function commentOnChange(caller: Caller, input: unknown): Promise<ChangeView> {
+  const { id, comment } = parseInput(commentInput, input);
+  const event = { action: "change.commented", actor: caller.actor, details: { comment } } as const;
+  return actOn(caller, id, "comment", (tx, change) => saveTransition(tx, change, {}, event));
+}

@@ -1,0 +1,34 @@
+import { saveTransition, type ChangeUpdate } from "@/lib/db/changes";
+import type { Caller } from "@/lib/services/app";
+import type { AuditAction } from "@/lib/wire/audit";
+import type { ChangeView } from "@/lib/wire/changes";
+import { parseInput } from "@/lib/wire/problem";
+import type { ChangeAction } from "@/lib/workflow/change";
+import { actOn, changeInput } from "./access";
+
+async function control(
+  caller: Caller,
+  input: unknown,
+  action: ChangeAction,
+  update: ChangeUpdate,
+  audited: AuditAction,
+): Promise<ChangeView> {
+  const { id } = parseInput(changeInput, input);
+  return actOn(caller, id, action, (tx, change) =>
+    saveTransition(tx, change, update, { action: audited, actor: caller.actor }),
+  );
+}
+
+export function withdrawChange(caller: Caller, input: unknown): Promise<ChangeView> {
+  return control(caller, input, "withdraw", { status: "withdrawn" }, "change.withdrawn");
+}
+
+/** Makes an approved change due. The worker does the writing, as for any other. */
+export function executeChange(caller: Caller, input: unknown): Promise<ChangeView> {
+  return control(caller, input, "execute", { dueAt: new Date() }, "change.execution-requested");
+}
+
+/** The run stops before its next step. */
+export function cancelChange(caller: Caller, input: unknown): Promise<ChangeView> {
+  return control(caller, input, "cancel", { cancelRequested: true }, "change.cancellation-requested");
+}

@@ -1,0 +1,26 @@
+import { z } from "zod";
+import { listChanges as queryChanges } from "@/lib/db/change-list";
+import { clusterNameSchema, namespaceSchema } from "@/lib/kube/names";
+import type { Caller } from "@/lib/services/app";
+import { pageInput } from "@/lib/services/paging";
+import type { ChangeSummary, Page } from "@/lib/wire/changes";
+import { parseInput } from "@/lib/wire/problem";
+import { statuses } from "@/lib/workflow/change";
+import { summaryOf } from "./view";
+
+const listInput = pageInput.extend({
+  view: z.enum(["review", "mine", "all"]).optional(),
+  status: z
+    .string()
+    .transform((text) => [...new Set(text.split(","))])
+    .pipe(z.array(z.enum(statuses)))
+    .optional(),
+  cluster: clusterNameSchema.optional(),
+  namespace: namespaceSchema.optional(),
+  q: z.string().max(200, "A search may have at most 200 characters.").optional(),
+});
+
+export async function listChanges({ store, actor }: Caller, input: unknown): Promise<Page<ChangeSummary>> {
+  const { items, next } = await queryChanges(store, actor, parseInput(listInput, input));
+  return { items: items.map(summaryOf), next };
+}

@@ -1,0 +1,32 @@
+import { loadActor } from "@/lib/auth/actor";
+import { replacePlan } from "@/lib/db/changes";
+import { readCheckedIntent } from "@/lib/db/documents";
+import { planIntent } from "@/lib/execution/plan-intent";
+import type { Caller } from "@/lib/services/app";
+import type { ChangeView } from "@/lib/wire/changes";
+import { parseInput, Problem } from "@/lib/wire/problem";
+import { placesOf, requireRole } from "@/lib/workflow/places";
+import { requireAllowed } from "@/lib/workflow/rules";
+import { actOn, changeInput, loadVisibleChange } from "./access";
+import { termsOfReview } from "./terms";
+
+export async function replanChange(caller: Caller, input: unknown): Promise<ChangeView> {
+  const { store, actor } = caller;
+  const { id } = parseInput(changeInput, input);
+  const before = await loadVisibleChange(store, actor, id);
+  requireAllowed("replan", before, actor);
+
+  // It stays the requester's request, within the requester's grants, whoever asks for the new plan.
+  const requester = await loadActor(store, caller.config(), before.requesterId);
+  if (!requester) throw new Problem("forbidden", `${before.requester.name} is disabled. Make a new request instead.`);
+  const intent = await readCheckedIntent(store, before);
+  const plan = await planIntent(caller, requester, intent, id);
+  for (const place of placesOf(intent, plan)) requireRole(actor, "requester", place);
+  const terms = termsOfReview(caller, intent, plan);
+
+  return actOn(caller, id, "replan", (tx, change) => {
+    if (change.revision !== before.revision)
+      throw new Problem("wrong-state", "Someone else has just planned it again.");
+    return replacePlan(tx, change, { intent, plan, ...terms }, actor);
+  });
+}

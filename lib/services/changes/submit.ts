@@ -1,0 +1,56 @@
+import { z } from "zod";
+import { findSubmission, insertChange, type ChangeRecord } from "@/lib/db/changes";
+import { transaction, type Reader } from "@/lib/db/store";
+import { planIntent } from "@/lib/execution/plan-intent";
+import { submissionSchema, type Run } from "@/lib/intents/submission";
+import { canonicalJson } from "@/lib/kube/json-text";
+import type { Caller } from "@/lib/services/app";
+import type { ChangeView } from "@/lib/wire/changes";
+import { parseInput, Problem } from "@/lib/wire/problem";
+import { loadVisibleChange } from "./access";
+import { termsOfReview } from "./terms";
+import { viewOf } from "./view";
+
+const keySchema = z
+  .string()
+  .regex(/^[\x20-\x7e]{1,255}$/, "An Idempotency-Key has 1 to 255 printable ASCII characters.")
+  .optional();
+const furthestRunMs = 90 * 86_400_000;
+
+function requireRunAhead(run: Run): void {
+  if (typeof run === "string") return;
+  const aheadMs = Date.parse(run.at) - Date.now();
+  if (aheadMs > 0 && aheadMs <= furthestRunMs) return;
+  const message = "The time to run at must be within the next 90 days.";
+  throw new Problem("invalid-input", message, [
+    { code: "invalid-input", severity: "blocker", path: "run.at", message },
+  ]);
+}
+
+export async function submitChange(caller: Caller, input: unknown, key?: unknown): Promise<ChangeView> {
+  const { store, actor } = caller;
+  const submission = parseInput(submissionSchema, input);
+  const idempotencyKey = parseInput(keySchema, key);
+  const submissionDigest = store.keys.sign("submission", canonicalJson(submission));
+
+  async function earlierSubmission(reader: Reader): Promise<ChangeRecord | undefined> {
+    const earlier = idempotencyKey === undefined ? undefined : await findSubmission(reader, actor.id, idempotencyKey);
+    if (!earlier) return undefined;
+    if (earlier.submissionDigest === submissionDigest) return loadVisibleChange(reader, actor, earlier.id);
+    throw new Problem("idempotency-conflict", "This Idempotency-Key was already used for a different request.");
+  }
+
+  const repeated = await earlierSubmission(store);
+  if (repeated) return viewOf(caller, repeated);
+
+  const { intent, reason, run, digest } = submission;
+  requireRunAhead(run);
+  const plan = await planIntent(caller, actor, intent);
+  const terms = termsOfReview(caller, intent, plan);
+  if (digest !== undefined && digest !== plan.digest) {
+    throw new Problem("digest-mismatch", "The cluster has changed since the preview. Look at the new plan first.");
+  }
+  const request = { intent, plan, reason, run, requester: actor, idempotencyKey, submissionDigest, ...terms };
+  const change = await transaction(store, async (tx) => (await earlierSubmission(tx)) ?? insertChange(tx, request));
+  return viewOf(caller, change);
+}

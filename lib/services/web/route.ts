@@ -1,0 +1,70 @@
+import { sameOrigins } from "@/lib/auth/auth";
+import { isJsonObject } from "@/lib/kube/json";
+import { stringifyJson } from "@/lib/kube/json-text";
+import type { App, Caller } from "@/lib/services/app";
+import { currentApp } from "@/lib/services/server";
+import { Problem, problemDocument, type ProblemDocument } from "@/lib/wire/problem";
+import { callerOfCookie, callerOfToken, unauthenticated } from "./authenticate";
+import { readJsonBody } from "./body";
+import { documentOfError } from "./problems";
+
+type RouteContext = { params: Promise<Record<string, string | string[]>> };
+export type RouteHandler = (request: Request, context: RouteContext) => Promise<Response>;
+
+export function jsonResponse(value: unknown, status = 200, headers: Record<string, string> = {}): Response {
+  const common = { "content-type": "application/json", "cache-control": "no-store" };
+  return new Response(stringifyJson(value), { status, headers: { ...common, ...headers } });
+}
+
+function problemResponse(problem: ProblemDocument): Response {
+  const challenge: Record<string, string> = problem.status === 401 ? { "www-authenticate": "Bearer" } : {};
+  return jsonResponse(problem, problem.status, { "content-type": "application/problem+json", ...challenge });
+}
+
+/** A browser adds the cookie to requests that other sites make, too. It also says where each one comes from. */
+function requireOwnSite({ settings }: App, { method, headers }: Request): void {
+  const [site, origin] = [headers.get("sec-fetch-site"), headers.get("origin")];
+  const isOwn = site === null ? origin === null || sameOrigins(settings.url).includes(origin) : site === "same-origin";
+  if (method !== "GET" && !isOwn)
+    throw new Problem("forbidden", "The sign-in cookie only works from Countersign's own pages.");
+}
+
+async function authenticate(app: App, request: Request): Promise<Caller> {
+  const authorization = request.headers.get("authorization");
+  const caller = await (authorization === null
+    ? callerOfCookie(app, request.headers)
+    : callerOfToken(app, authorization));
+  if (!caller) throw unauthenticated();
+  if (authorization === null) requireOwnSite(app, request);
+  return caller;
+}
+
+export function queryOf(request: Request): Record<string, string> {
+  return Object.fromEntries([...new URL(request.url).searchParams].filter(([, value]) => value !== ""));
+}
+
+async function inputOf(request: Request, { params }: RouteContext): Promise<Record<string, unknown>> {
+  const given = request.method === "POST" ? await readJsonBody(request) : queryOf(request);
+  if (!isJsonObject(given)) throw new Problem("invalid-input", "The request's body must be a JSON object.");
+  return { ...given, ...(await params) };
+}
+
+/** Serves a service over HTTP. Its input is the body or the query, together with the path's parameters. */
+export function route(
+  service: (caller: Caller, input: Record<string, unknown>, request: Request) => unknown,
+  status = 200,
+): RouteHandler {
+  return async (request, context) => {
+    const app = await currentApp();
+    try {
+      const result = await service(await authenticate(app, request), await inputOf(request, context), request);
+      return result instanceof Response ? result : jsonResponse(result, status);
+    } catch (error) {
+      return problemResponse(documentOfError(app, error));
+    }
+  };
+}
+
+export function refuse(problem: Problem): RouteHandler {
+  return async () => problemResponse(problemDocument(problem));
+}

@@ -1,0 +1,48 @@
+import { Readable } from "node:stream";
+import type { Caller } from "@/lib/services/app";
+import { watchChanges } from "@/lib/services/changes/events";
+
+const heartbeatMs = 20_000;
+// The browser then connects again, which checks its cookie again.
+const longestStreamMs = 10 * 60_000;
+
+export function eventStream(caller: Caller): Response {
+  let stop = (): void => undefined;
+  const events = new ReadableStream<string>({
+    start(output) {
+      const unwatch = watchChanges(caller, (event) =>
+        output.enqueue(`event: change\ndata: ${JSON.stringify(event)}\n\n`),
+      );
+      const heartbeat = setInterval(() => output.enqueue(": keep-alive\n\n"), heartbeatMs);
+      const end = setTimeout(() => {
+        stop();
+        output.close();
+      }, longestStreamMs);
+      stop = () => {
+        unwatch();
+        clearInterval(heartbeat);
+        clearTimeout(end);
+      };
+      output.enqueue("retry: 1000\n\n");
+    },
+    cancel: () => stop(),
+  });
+  // Compression and proxies would hold events back.
+  const headers = {
+    "content-type": "text/event-stream",
+    "cache-control": "no-store, no-transform",
+    "x-accel-buffering": "no",
+  };
+  return new Response(events.pipeThrough(new TextEncoderStream()), { headers });
+}
+
+export function download(filename: string, contentType: string, text: AsyncIterable<string>): Response {
+  const headers = {
+    "content-type": contentType,
+    "content-disposition": `attachment; filename="${filename}"`,
+    "cache-control": "no-store",
+  };
+  // Node's type for a web stream and the DOM's describe the same object.
+  const body = Readable.toWeb(Readable.from(text, { objectMode: false })) as ReadableStream;
+  return new Response(body, { headers });
+}

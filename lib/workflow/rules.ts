@@ -1,0 +1,85 @@
+import { Problem } from "@/lib/wire/problem";
+import type { ChangeAction, ChangeState, Status } from "./change";
+import { hasRole, hasRoleIn, type Actor } from "./grants";
+
+const allowedFrom: Record<ChangeAction, Status[] | "any"> = {
+  approve: ["pending"],
+  reject: ["pending"],
+  withdraw: ["pending", "approved"],
+  execute: ["approved"],
+  cancel: ["running"],
+  replan: ["pending", "stale", "failed", "cancelled", "expired"],
+  comment: "any",
+};
+
+/** A change is expired from its time on, whether or not the worker has recorded that yet. */
+export function statusAt({ status, expiresAt }: ChangeState, now: Date): Status {
+  return (status === "pending" || status === "approved") && expiresAt <= now ? "expired" : status;
+}
+
+function stateRefusal(action: ChangeAction, change: ChangeState, now: Date): string | undefined {
+  const status = statusAt(change, now);
+  const from = allowedFrom[action];
+  if (from !== "any" && !from.includes(status)) {
+    return `To ${action} a change it must be ${from.join(" or ")}, and this one is ${status}.`;
+  }
+  if (action === "execute" && change.dueAt !== null) return "This change is already set to run.";
+  if (action === "cancel" && change.cancelRequested) return "This change is already being cancelled.";
+  return undefined;
+}
+
+/** Why this person's approval does not count, whatever the status. The executor asks again before it writes. */
+export function approverRefusal(change: ChangeState, actor: Actor): Problem | undefined {
+  if (actor.id === change.requesterId) {
+    return new Problem("self-approval", "You requested this change, so someone else has to approve it.");
+  }
+  if (!hasRoleIn(actor, "approver", change.places)) {
+    return new Problem("forbidden", "Approving takes the approver role everywhere that this change writes.");
+  }
+  if (change.needsAdmin && !hasRole(actor, "admin", { cluster: change.cluster })) {
+    return new Problem(
+      "admin-required",
+      "This changes who may do what, so an admin of the whole cluster must approve.",
+    );
+  }
+  return undefined;
+}
+
+function personRefusal(action: ChangeAction, change: ChangeState, actor: Actor): Problem | undefined {
+  const isRequester = actor.id === change.requesterId && hasRoleIn(actor, "requester", change.places);
+  const isApprover = hasRoleIn(actor, "approver", change.places);
+  const unless = (allowed: boolean, why: string): Problem | undefined =>
+    allowed ? undefined : new Problem("forbidden", why);
+  switch (action) {
+    case "approve":
+      return change.approverIds.includes(actor.id)
+        ? new Problem("already-approved", "You have approved this plan. It needs another person's approval.")
+        : approverRefusal(change, actor);
+    case "reject":
+      if (actor.id === change.requesterId) return new Problem("forbidden", "This is your own request: withdraw it.");
+      return unless(isApprover, "Rejecting takes the approver role everywhere that this change writes.");
+    case "withdraw":
+      // An approver cannot reject what is already approved, and must still be able to stop it.
+      return unless(
+        actor.id === change.requesterId || (isApprover && change.status === "approved"),
+        "Only its requester can withdraw a pending change. Once it is approved, an approver can too.",
+      );
+    case "execute":
+    case "cancel":
+    case "replan":
+      return unless(isRequester || isApprover, `Only its requester or an approver can ${action} this change.`);
+    case "comment":
+      return unless(hasRoleIn(actor, "viewer", change.places), "You cannot see this change.");
+  }
+}
+
+/** Why the actor cannot do this now, or undefined if they can. It decides for services and for buttons alike. */
+export function refusalOf(action: ChangeAction, change: ChangeState, actor: Actor, now: Date): Problem | undefined {
+  const wrongState = stateRefusal(action, change, now);
+  return wrongState ? new Problem("wrong-state", wrongState) : personRefusal(action, change, actor);
+}
+
+export function requireAllowed(action: ChangeAction, change: ChangeState, actor: Actor, now = new Date()): void {
+  const refusal = refusalOf(action, change, actor, now);
+  if (refusal) throw refusal;
+}

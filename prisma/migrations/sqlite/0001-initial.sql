@@ -1,0 +1,255 @@
+-- CreateTable
+CREATE TABLE "Change" (
+    "number" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "id" TEXT NOT NULL,
+    "version" INTEGER NOT NULL DEFAULT 0,
+    "revision" INTEGER NOT NULL DEFAULT 1,
+    "type" TEXT NOT NULL,
+    "title" TEXT NOT NULL,
+    "cluster" TEXT NOT NULL,
+    "status" TEXT NOT NULL,
+    "statusDetail" TEXT,
+    "risk" TEXT NOT NULL,
+    "digest" TEXT NOT NULL,
+    "needsAdmin" BOOLEAN NOT NULL,
+    "requiredApprovals" INTEGER NOT NULL,
+    "reason" TEXT NOT NULL,
+    "searchText" TEXT NOT NULL,
+    "requesterId" TEXT NOT NULL,
+    "run" TEXT NOT NULL,
+    "dueAt" DATETIME,
+    "expiresAt" DATETIME NOT NULL,
+    "cancelRequested" BOOLEAN NOT NULL DEFAULT false,
+    "leaseId" TEXT,
+    "leaseUntil" DATETIME,
+    "finishedAt" DATETIME,
+    "health" TEXT,
+    "healthDetail" TEXT,
+    "healthCheckAt" DATETIME,
+    "healthyAt" DATETIME,
+    "idempotencyKey" TEXT,
+    "submissionDigest" TEXT,
+    "createdAt" DATETIME NOT NULL,
+    "updatedAt" DATETIME NOT NULL,
+    CONSTRAINT "Change_requesterId_fkey" FOREIGN KEY ("requesterId") REFERENCES "User" ("id") ON DELETE RESTRICT ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "ChangePlace" (
+    "changeId" TEXT NOT NULL,
+    "cluster" TEXT NOT NULL,
+    "namespace" TEXT NOT NULL,
+
+    PRIMARY KEY ("changeId", "namespace"),
+    CONSTRAINT "ChangePlace_changeId_fkey" FOREIGN KEY ("changeId") REFERENCES "Change" ("id") ON DELETE RESTRICT ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "ChangeTarget" (
+    "changeId" TEXT NOT NULL,
+    "key" TEXT NOT NULL,
+
+    PRIMARY KEY ("changeId", "key"),
+    CONSTRAINT "ChangeTarget_changeId_fkey" FOREIGN KEY ("changeId") REFERENCES "Change" ("id") ON DELETE RESTRICT ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "ChangeDocument" (
+    "changeId" TEXT NOT NULL,
+    "kind" TEXT NOT NULL,
+    "revision" INTEGER NOT NULL,
+    "sealed" TEXT NOT NULL,
+
+    PRIMARY KEY ("changeId", "kind", "revision"),
+    CONSTRAINT "ChangeDocument_changeId_fkey" FOREIGN KEY ("changeId") REFERENCES "Change" ("id") ON DELETE RESTRICT ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "Approval" (
+    "changeId" TEXT NOT NULL,
+    "revision" INTEGER NOT NULL,
+    "approverId" TEXT NOT NULL,
+    "digest" TEXT NOT NULL,
+    "at" DATETIME NOT NULL,
+
+    PRIMARY KEY ("changeId", "revision", "approverId"),
+    CONSTRAINT "Approval_changeId_fkey" FOREIGN KEY ("changeId") REFERENCES "Change" ("id") ON DELETE RESTRICT ON UPDATE CASCADE,
+    CONSTRAINT "Approval_approverId_fkey" FOREIGN KEY ("approverId") REFERENCES "User" ("id") ON DELETE RESTRICT ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "StepRun" (
+    "changeId" TEXT NOT NULL,
+    "revision" INTEGER NOT NULL,
+    "stepId" TEXT NOT NULL,
+    "state" TEXT NOT NULL,
+    "message" TEXT,
+    "sealedAttempt" TEXT,
+    "at" DATETIME NOT NULL,
+
+    PRIMARY KEY ("changeId", "revision", "stepId"),
+    CONSTRAINT "StepRun_changeId_fkey" FOREIGN KEY ("changeId") REFERENCES "Change" ("id") ON DELETE RESTRICT ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "AuditEntry" (
+    "seq" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "at" DATETIME NOT NULL,
+    "action" TEXT NOT NULL,
+    "actorId" TEXT,
+    "actorName" TEXT,
+    "actorEmail" TEXT,
+    "changeId" TEXT,
+    "details" TEXT NOT NULL,
+    "hash" TEXT NOT NULL,
+    CONSTRAINT "AuditEntry_changeId_fkey" FOREIGN KEY ("changeId") REFERENCES "Change" ("id") ON DELETE SET NULL ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "Fact" (
+    "name" TEXT NOT NULL PRIMARY KEY,
+    "value" TEXT NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "Invitation" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "tokenHash" TEXT NOT NULL,
+    "email" TEXT,
+    "groups" TEXT NOT NULL,
+    "expiresAt" DATETIME NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "User" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "name" TEXT NOT NULL,
+    "email" TEXT NOT NULL,
+    "emailVerified" BOOLEAN NOT NULL DEFAULT false,
+    "image" TEXT,
+    "groups" TEXT NOT NULL DEFAULT '[]',
+    "disabled" BOOLEAN NOT NULL DEFAULT false,
+    "createdAt" DATETIME NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "updatedAt" DATETIME NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "Session" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "token" TEXT NOT NULL,
+    "userId" TEXT NOT NULL,
+    "expiresAt" DATETIME NOT NULL,
+    "ipAddress" TEXT,
+    "userAgent" TEXT,
+    "createdAt" DATETIME NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "updatedAt" DATETIME NOT NULL,
+    CONSTRAINT "Session_userId_fkey" FOREIGN KEY ("userId") REFERENCES "User" ("id") ON DELETE CASCADE ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "Account" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "accountId" TEXT NOT NULL,
+    "providerId" TEXT NOT NULL,
+    "userId" TEXT NOT NULL,
+    "accessToken" TEXT,
+    "refreshToken" TEXT,
+    "idToken" TEXT,
+    "accessTokenExpiresAt" DATETIME,
+    "refreshTokenExpiresAt" DATETIME,
+    "scope" TEXT,
+    "password" TEXT,
+    "createdAt" DATETIME NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "updatedAt" DATETIME NOT NULL,
+    CONSTRAINT "Account_userId_fkey" FOREIGN KEY ("userId") REFERENCES "User" ("id") ON DELETE CASCADE ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "Verification" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "identifier" TEXT NOT NULL,
+    "value" TEXT NOT NULL,
+    "expiresAt" DATETIME NOT NULL,
+    "createdAt" DATETIME NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "updatedAt" DATETIME NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "Apikey" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "configId" TEXT NOT NULL DEFAULT 'default',
+    "name" TEXT,
+    "start" TEXT,
+    "referenceId" TEXT NOT NULL,
+    "prefix" TEXT,
+    "key" TEXT NOT NULL,
+    "refillInterval" INTEGER,
+    "refillAmount" INTEGER,
+    "lastRefillAt" DATETIME,
+    "enabled" BOOLEAN DEFAULT true,
+    "rateLimitEnabled" BOOLEAN DEFAULT false,
+    "rateLimitTimeWindow" INTEGER,
+    "rateLimitMax" INTEGER,
+    "requestCount" INTEGER DEFAULT 0,
+    "remaining" INTEGER,
+    "lastRequest" DATETIME,
+    "expiresAt" DATETIME,
+    "permissions" TEXT,
+    "metadata" TEXT,
+    "createdAt" DATETIME NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "updatedAt" DATETIME NOT NULL
+);
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Change_id_key" ON "Change"("id");
+
+-- CreateIndex
+CREATE INDEX "Change_status_number_idx" ON "Change"("status", "number");
+
+-- CreateIndex
+CREATE INDEX "Change_requesterId_number_idx" ON "Change"("requesterId", "number");
+
+-- CreateIndex
+CREATE INDEX "Change_healthCheckAt_idx" ON "Change"("healthCheckAt");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Change_requesterId_idempotencyKey_key" ON "Change"("requesterId", "idempotencyKey");
+
+-- CreateIndex
+CREATE INDEX "StepRun_at_idx" ON "StepRun"("at");
+
+-- CreateIndex
+CREATE INDEX "AuditEntry_changeId_seq_idx" ON "AuditEntry"("changeId", "seq");
+
+-- CreateIndex
+CREATE INDEX "AuditEntry_action_seq_idx" ON "AuditEntry"("action", "seq");
+
+-- CreateIndex
+CREATE INDEX "AuditEntry_actorEmail_seq_idx" ON "AuditEntry"("actorEmail", "seq");
+
+-- CreateIndex
+CREATE INDEX "AuditEntry_at_idx" ON "AuditEntry"("at");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Invitation_tokenHash_key" ON "Invitation"("tokenHash");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "User_email_key" ON "User"("email");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Session_token_key" ON "Session"("token");
+
+-- CreateIndex
+CREATE INDEX "Session_userId_idx" ON "Session"("userId");
+
+-- CreateIndex
+CREATE INDEX "Account_userId_idx" ON "Account"("userId");
+
+-- CreateIndex
+CREATE INDEX "Verification_identifier_idx" ON "Verification"("identifier");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Apikey_key_key" ON "Apikey"("key");
+
+-- CreateIndex
+CREATE INDEX "Apikey_referenceId_idx" ON "Apikey"("referenceId");

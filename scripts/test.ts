@@ -1,0 +1,66 @@
+import { spawnSync } from "node:child_process";
+import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { buildIfChanged } from "@/cli/build";
+import { ensureChromium } from "./chromium";
+
+type Counts = { passed: number; failed: number; skipped: number };
+
+const reports = mkdtempSync(join(tmpdir(), "countersign-reports-"));
+const total: Counts = { passed: 0, failed: 0, skipped: 0 };
+
+function run(title: string, args: string[], env: Record<string, string> = {}): boolean {
+  console.log(`\n== ${title}`);
+  const started = Date.now();
+  const { status } = spawnSync("npx", args, { stdio: "inherit", env: { ...process.env, ...env } });
+  console.log(`== ${title}: ${status === 0 ? "passed" : "FAILED"} in ${Math.round((Date.now() - started) / 1000)} s`);
+  return status === 0;
+}
+
+function check(title: string, ...args: string[]): void {
+  if (!run(title, args)) total.failed += 1;
+}
+
+/** A runner that fails with no failed test, as when a file does not load, still counts as one failure. */
+function count<Report>(succeeded: boolean, file: string, read: (report: Report) => Counts): void {
+  const counts = existsSync(file) ? read(JSON.parse(readFileSync(file, "utf8"))) : { passed: 0, failed: 1, skipped: 0 };
+  total.passed += counts.passed;
+  total.skipped += counts.skipped;
+  total.failed += Math.max(counts.failed, succeeded ? 0 : 1);
+}
+
+const browser = ensureChromium();
+await buildIfChanged();
+
+check("Format", "prettier", "--check", "--log-level", "warn", ".");
+check("Lint", "eslint", "--max-warnings", "0", ".");
+check("Types", "tsc");
+
+const vitestReport = join(reports, "vitest.json");
+count<Record<"numPassedTests" | "numFailedTests" | "numPendingTests", number>>(
+  run("Unit and cluster tests", [
+    "vitest",
+    "run",
+    "--reporter=default",
+    "--reporter=json",
+    `--outputFile.json=${vitestReport}`,
+  ]),
+  vitestReport,
+  (report) => ({ passed: report.numPassedTests, failed: report.numFailedTests, skipped: report.numPendingTests }),
+);
+
+const playwrightReport = join(reports, "playwright.json");
+count<{ stats: Record<"expected" | "unexpected" | "flaky" | "skipped", number> }>(
+  run("Browser tests", ["playwright", "test", "--reporter=list,json"], {
+    COUNTERSIGN_CHROMIUM: browser,
+    PLAYWRIGHT_JSON_OUTPUT_NAME: playwrightReport,
+  }),
+  playwrightReport,
+  ({ stats }) => ({ passed: stats.expected, failed: stats.unexpected + stats.flaky, skipped: stats.skipped }),
+);
+
+rmSync(reports, { recursive: true });
+if (total.skipped > 0) console.log(`\nSkipped: ${total.skipped}`);
+console.log(`\n${total.passed} passed, ${total.failed} failed`);
+process.exitCode = total.failed > 0 ? 1 : 0;
