@@ -1,0 +1,47 @@
+import { skipToken, useQuery, type UseQueryResult } from "@tanstack/react-query";
+import type { ApiResource } from "@/lib/kube/resource";
+import type { ClusterStatus, ClusterView, NamespaceView } from "@/lib/wire/clusters";
+import { request } from "./request";
+
+export function clusterPath(cluster: string, rest: string): string {
+  return `/clusters/${encodeURIComponent(cluster)}${rest}`;
+}
+
+async function itemsAt<Item>(path: string): Promise<Item[]> {
+  return (await request<{ items: Item[] }>(path)).items;
+}
+
+/** Asks again soon after a failure, so that a page recovers by itself when its cluster does. */
+function untilItAnswers({ state }: { state: { status: string } }): number | false {
+  return state.status === "error" ? 5000 : false;
+}
+
+export function useClusters(): UseQueryResult<ClusterView[]> {
+  return useQuery({ queryKey: ["clusters"], queryFn: () => itemsAt<ClusterView>("/clusters"), staleTime: 30_000 });
+}
+
+export function useClusterStatus(cluster: string): UseQueryResult<ClusterStatus> {
+  return useQuery({
+    queryKey: ["cluster", cluster, "status"],
+    queryFn: () => request<ClusterStatus>(clusterPath(cluster, "/status")),
+    refetchInterval: ({ state }) => (state.data?.reachable ? 15_000 : 5000),
+  });
+}
+
+export function useNamespaces(cluster: string | undefined): UseQueryResult<NamespaceView[]> {
+  return useQuery({
+    queryKey: ["cluster", cluster, "namespaces"],
+    queryFn: cluster ? () => itemsAt<NamespaceView>(clusterPath(cluster, "/namespaces")) : skipToken,
+    staleTime: 10_000,
+    refetchInterval: untilItAnswers,
+  });
+}
+
+export function useKinds(cluster: string): UseQueryResult<ApiResource[]> {
+  return useQuery({
+    queryKey: ["cluster", cluster, "kinds"],
+    queryFn: () => itemsAt<ApiResource>(clusterPath(cluster, "/kinds")),
+    staleTime: 60_000,
+    refetchInterval: untilItAnswers,
+  });
+}

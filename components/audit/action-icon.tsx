@@ -1,0 +1,41 @@
+import { Activity, Dot, FileCog, KeyRound, MessageSquare, Play, Plus, RefreshCw, User } from "lucide-react";
+import type { ReactNode } from "react";
+import { statusLooks } from "@/components/changes/status";
+import type { Look } from "@/components/ui/badge";
+import { toneSurface, toneText } from "@/components/ui/tone";
+import type { AuditAction, AuditEntryView } from "@/lib/wire/audit";
+
+type Mark = Pick<Look, "icon" | "tone">;
+
+const marks: Partial<Record<AuditAction, Mark>> = {
+  "change.requested": { icon: Plus, tone: "accent" },
+  "change.commented": { icon: MessageSquare, tone: "neutral" },
+  "change.replanned": { icon: RefreshCw, tone: "accent" },
+  "change.execution-requested": { icon: Play, tone: "accent" },
+  "change.started": { icon: Play, tone: "neutral" },
+  "change.resumed": { icon: Play, tone: "neutral" },
+  "change.health": { icon: Activity, tone: "neutral" },
+  "change.approved": statusLooks.approved,
+  "change.rejected": statusLooks.rejected,
+  "change.withdrawn": statusLooks.withdrawn,
+  "change.expired": statusLooks.expired,
+  "change.succeeded": statusLooks.succeeded,
+  "change.failed": statusLooks.failed,
+  "change.stale": statusLooks.stale,
+  "change.cancellation-requested": statusLooks.cancelled,
+  "change.cancelled": statusLooks.cancelled,
+  "token.created": { icon: KeyRound, tone: "neutral" },
+  "token.revoked": { icon: KeyRound, tone: "neutral" },
+  "config.loaded": { icon: FileCog, tone: "neutral" },
+};
+
+export function ActionIcon({ entry: { action } }: { entry: AuditEntryView }): ReactNode {
+  const { icon: Icon, tone } = marks[action] ?? { icon: action.startsWith("user.") ? User : Dot, tone: "neutral" };
+  return (
+    <span
+      className={`flex size-6 shrink-0 items-center justify-center rounded-full border ${toneSurface[tone]} ${toneText[tone]}`}
+    >
+      <Icon className="size-3.5" />
+    </span>
+  );
+}

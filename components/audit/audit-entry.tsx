@@ -1,0 +1,70 @@
+import { ChevronDown } from "lucide-react";
+import Link from "next/link";
+import { useState, type ReactNode } from "react";
+import { yamlText } from "@/components/diff/yaml-text";
+import { Button } from "@/components/ui/button";
+import { Time } from "@/components/ui/time";
+import type { AuditEntryView } from "@/lib/wire/audit";
+import { ActionIcon } from "./action-icon";
+import { EntrySentence } from "./entry-sentence";
+
+export function AuditEntry({ entry }: { entry: AuditEntryView }): ReactNode {
+  const [open, setOpen] = useState(false);
+  const { change, details } = entry;
+  const summary = details.summary === change?.title ? undefined : details.summary;
+  return (
+    <li className="flex gap-2.5 py-2 pr-1.5 pl-3">
+      <ActionIcon entry={entry} />
+      <div className="min-w-0 flex-1 pt-0.5">
+        <div className="flex justify-between gap-x-4 max-lg:flex-col">
+          <div className="min-w-0 text-muted wrap-anywhere">
+            <p>
+              <EntrySentence entry={entry} />
+              {change && (
+                <>
+                  {" · "}
+                  <Link href={`/changes/${change.id}`} prefetch={false} className="link">
+                    #{change.number} {change.title}
+                  </Link>{" "}
+                  on {change.cluster}
+                </>
+              )}
+            </p>
+            {summary && <p className="text-xs/5">{summary}</p>}
+            {details.comment && <p className="line-clamp-2 text-xs/5">“{details.comment}”</p>}
+          </div>
+          <span className="text-xs/5 text-muted tabular-nums">
+            <Time at={entry.at} exact />
+          </span>
+        </div>
+        {open && <Record entry={entry} />}
+      </div>
+      <Button
+        variant="quiet"
+        size="icon"
+        aria-label={`Entry ${entry.seq} in full`}
+        aria-expanded={open}
+        onClick={() => setOpen(!open)}
+        className="size-6"
+      >
+        <ChevronDown className={open ? "rotate-180" : undefined} />
+      </Button>
+    </li>
+  );
+}
+
+const diffTints: Record<string, string> = { "+": "bg-good-soft", "-": "bg-bad-soft", "@": "text-muted" };
+
+function Record({ entry: { seq, at, action, actor, hash, details } }: { entry: AuditEntryView }): ReactNode {
+  const { diff, ...rest } = details;
+  return (
+    <pre className="mt-2 mb-1 rounded-md border bg-sunken p-3 text-xs/5 prose-text">
+      {yamlText({ seq, at, action, actor: actor?.email ?? null, hash, details: rest })}
+      {diff?.split("\n").map((line, index) => (
+        <span key={index} className={`block ${diffTints[line.charAt(0)] ?? ""}`}>
+          {line}
+        </span>
+      ))}
+    </pre>
+  );
+}

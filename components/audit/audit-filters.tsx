@@ -1,0 +1,58 @@
+import { X } from "lucide-react";
+import type { ReactNode } from "react";
+import { Button } from "@/components/ui/button";
+import { FilterInput } from "@/components/ui/filter-input";
+import { FilterSelect } from "@/components/ui/filter-select";
+import { Input } from "@/components/ui/inputs";
+import { useUrlState } from "@/components/ui/use-url-state";
+import { auditActions } from "@/lib/wire/audit";
+
+const actionOptions = Object.keys(auditActions).map((value) => ({ value }));
+
+export function AuditFilters({ changeNumber }: { changeNumber: number | undefined }): ReactNode {
+  const url = useUrlState();
+  return (
+    <div role="search" className="flex flex-wrap items-center gap-2">
+      <FilterInput
+        label="Who, by full email address"
+        value={url.get("actor")}
+        onChange={(actor) => url.set({ actor })}
+      />
+      <FilterSelect
+        label="Action"
+        any="Any action"
+        value={url.get("action")}
+        options={actionOptions}
+        onChange={(action) => url.set({ action })}
+      />
+      <DayFilter label="From" param="from" />
+      <DayFilter label="To" param="to" />
+      {url.get("change") && (
+        <Button onClick={() => url.set({ change: undefined })}>
+          Only {changeNumber === undefined ? "one change" : `#${changeNumber}`}
+          <X role="img" aria-label="remove this filter" className="text-muted" />
+        </Button>
+      )}
+    </div>
+  );
+}
+
+function DayFilter({ label, param }: { label: string; param: string }): ReactNode {
+  const url = useUrlState();
+  const day = url.get(param);
+  return (
+    <label className="flex items-center gap-1.5 text-muted">
+      {label}
+      <Input
+        type="date"
+        // The address follows a moment after each key. Were the input controlled by it, typing a year would be cut short.
+        ref={(input) => {
+          if (input && input !== document.activeElement) input.value = day;
+        }}
+        max="9999-12-31"
+        onChange={(event) => url.set({ [param]: event.target.value })}
+        className="w-36 text-ink"
+      />
+    </label>
+  );
+}

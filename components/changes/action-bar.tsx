@@ -1,0 +1,120 @@
+import { Check, Play, RefreshCw } from "lucide-react";
+import { useId, useRef, useState, type ComponentProps, type ReactNode } from "react";
+import { approveChange, cancelChange, executeChange, replanChange, withdrawChange } from "@/app/actions/changes";
+import { Button } from "@/components/ui/button";
+import { ErrorNotice, Notice } from "@/components/ui/notice";
+import { pageWidth } from "@/components/ui/page";
+import { useShortcuts } from "@/components/ui/use-shortcuts";
+import type { ChangeView } from "@/lib/wire/changes";
+import type { PlanView } from "@/lib/wire/plans";
+import { RejectDialog } from "./reject-dialog";
+import { Standing } from "./standing";
+import { useChangeAction } from "./use-change-action";
+import { barButtons, type BarAction } from "./bar-buttons";
+
+type Props = {
+  change: ChangeView;
+  planReplaced: boolean;
+  onPlanSeen: (plan: PlanView) => void;
+  draft: string;
+  onDraftChange: (draft: string) => void;
+};
+
+export function ActionBar({ change, planReplaced, onPlanSeen, draft, onDraftChange }: Props): ReactNode {
+  const { id, plan, actions, status } = change;
+  const comment = draft.trim() || undefined;
+  const whyId = useId();
+  const approveButton = useRef<HTMLButtonElement>(null);
+  const [rejecting, setRejecting] = useState(false);
+
+  const calls = {
+    approve: () => approveChange({ id, digest: plan.digest, comment }),
+    execute: () => executeChange({ id }),
+    cancel: () => cancelChange({ id }),
+    replan: () => replanChange({ id }),
+    withdraw: () => withdrawChange({ id }),
+  };
+  const call = useChangeAction(
+    (action: keyof typeof calls) => calls[action](),
+    (next, action) => {
+      if (action === "approve") onDraftChange("");
+      if (action === "replan") onPlanSeen(next.plan);
+    },
+  );
+  useShortcuts({ a: () => approveButton.current?.focus(), r: () => setRejecting(actions.reject.allowed) });
+
+  const mustReadAgain = planReplaced && actions.approve.allowed && !call.isPending;
+  const buttons = barButtons(change, mustReadAgain);
+  const why = buttons.findLast((button) => button.why)?.why;
+  const looks: Record<BarAction, ComponentProps<typeof Button>> = {
+    withdraw: { variant: "quiet", children: "Withdraw" },
+    replan: {
+      variant: status === "pending" ? "quiet" : "primary",
+      children: <Label icon={status !== "pending" && <RefreshCw />}>Replan</Label>,
+    },
+    cancel: { children: "Cancel the run" },
+    reject: { children: "Reject" },
+    execute: { variant: "primary", children: <Label icon={<Play />}>Execute</Label> },
+    approve: {
+      variant: "approve",
+      ref: approveButton,
+      children: (
+        <Label icon={<Check />}>{comment && actions.approve.allowed ? "Approve with comment" : "Approve"}</Label>
+      ),
+    },
+  };
+
+  return (
+    <section aria-label="Decision" className="sticky bottom-0 z-20 order-last border-t bg-canvas">
+      <div className={`${pageWidth} space-y-2.5 py-3`}>
+        {mustReadAgain && (
+          <Notice
+            tone="warn"
+            title="The plan changed while you had this page open"
+            action={<Button onClick={() => onPlanSeen(plan)}>I have read the new plan</Button>}
+          >
+            The page now shows the new one: {plan.title}.
+          </Notice>
+        )}
+        <ErrorNotice error={call.error} />
+        <div className="flex flex-wrap items-center gap-x-6 gap-y-2">
+          <div className="min-w-0 flex-1 basis-72">
+            <Standing change={change} />
+            {why && (
+              <p id={whyId} className="pl-6 text-xs text-muted">
+                {why}
+              </p>
+            )}
+          </div>
+          <div className="flex flex-wrap gap-2 empty:hidden max-sm:w-full max-sm:*:grow">
+            {buttons.map(({ action, why: ownWhy }) => (
+              <Button
+                key={action}
+                size="large"
+                {...looks[action]}
+                busy={call.isPending && call.variables === action}
+                unavailable={ownWhy !== undefined || call.isPending}
+                title={ownWhy}
+                aria-describedby={ownWhy && ownWhy === why ? whyId : undefined}
+                onClick={() => (action === "reject" ? setRejecting(true) : call.mutate(action))}
+              />
+            ))}
+          </div>
+        </div>
+      </div>
+      {rejecting && (
+        <RejectDialog change={change} draft={draft} onDraftChange={onDraftChange} onClose={() => setRejecting(false)} />
+      )}
+    </section>
+  );
+}
+
+/** While the button is busy, its spinner stands in for the icon. */
+function Label({ icon, children }: { icon: ReactNode; children: string }): ReactNode {
+  return (
+    <>
+      <span className="contents [svg+&]:hidden">{icon}</span>
+      {children}
+    </>
+  );
+}

@@ -1,0 +1,61 @@
+import { ChevronRight } from "lucide-react";
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { ClusterChip } from "@/components/plans/cluster-chip";
+import { Avatar } from "@/components/ui/avatar";
+import { count } from "@/components/ui/count";
+import { Time } from "@/components/ui/time";
+import type { ChangeView } from "@/lib/wire/changes";
+import { StatusBadges } from "./status";
+
+function describeNamespaces(namespaces: string[]): string {
+  if (namespaces.length === 0) return "outside any namespace";
+  return `in ${namespaces.length > 3 ? count(namespaces.length, "namespace") : namespaces.join(", ")}`;
+}
+
+export function ChangeHeader({ change }: { change: ChangeView }): ReactNode {
+  const { requester } = change;
+  return (
+    <div className="space-y-3">
+      <div className="flex flex-wrap items-center gap-x-3 gap-y-1">
+        <p className="flex items-center gap-1 text-muted">
+          <Link href="/" className="hover:text-ink hover:underline">
+            Inbox
+          </Link>
+          <ChevronRight className="size-3.5" />#{change.number}
+        </p>
+        <div role="status" aria-label="Status" className="flex gap-1.5">
+          <StatusBadges change={change} />
+        </div>
+      </div>
+      <h1 className="text-xl font-semibold tracking-tight wrap-anywhere md:text-2xl">
+        {change.title} <span className="font-normal text-muted">on</span> <ClusterChip cluster={change.cluster} />
+      </h1>
+      <div className="flex gap-2.5">
+        <Avatar name={requester.name} />
+        <div className="min-w-0 flex-1 space-y-1 pt-0.5">
+          <p className="text-muted wrap-anywhere">
+            <span title={requester.email} className="font-medium text-ink">
+              {requester.name}
+            </span>{" "}
+            requested this <Time at={change.createdAt} />, {describeNamespaces(change.namespaces)}
+          </p>
+          <Reason text={change.reason} />
+        </div>
+      </div>
+    </div>
+  );
+}
+
+/** A long reason scrolls in its own box, so that it cannot push the risk and the findings off the first screen. */
+function Reason({ text }: { text: string }): ReactNode {
+  const long = text.length > 400 || text.split("\n").length > 6;
+  return (
+    <blockquote
+      tabIndex={long ? 0 : undefined}
+      className={`text-[0.9375rem]/6 prose-text ${long ? "max-h-40 overflow-y-auto rounded-md border px-3 py-2" : ""}`}
+    >
+      {text}
+    </blockquote>
+  );
+}

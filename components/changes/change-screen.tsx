@@ -1,0 +1,35 @@
+"use client";
+
+import { SearchX } from "lucide-react";
+import type { ReactNode } from "react";
+import { useChange } from "@/components/api/changes";
+import { hasCode } from "@/components/api/request";
+import { ButtonLink } from "@/components/ui/button";
+import { Page } from "@/components/ui/page";
+import { Empty, Loaded } from "@/components/ui/states";
+import { Review } from "./review";
+
+export function ChangeScreen({ id }: { id: string }): ReactNode {
+  const query = useChange(id);
+  if (hasCode(query.error, "not-found", "forbidden", "invalid-input")) {
+    return (
+      <Page title="Change not found">
+        <Empty
+          icon={SearchX}
+          title="There is no change here that you may see"
+          action={<ButtonLink href="/">Go to the inbox</ButtonLink>}
+        >
+          The link may be wrong, or the change may be outside your grants.
+        </Empty>
+      </Page>
+    );
+  }
+  if (query.data) return <Review key={id} change={query.data} refreshError={query.error} />;
+  return (
+    <Page title="Review">
+      <Loaded query={query} what="the change" rows={4}>
+        {() => null}
+      </Loaded>
+    </Page>
+  );
+}

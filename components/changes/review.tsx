@@ -1,0 +1,49 @@
+import { useState, type ReactNode } from "react";
+import { PlanDiff } from "@/components/diff/plan-diff";
+import { Findings } from "@/components/plans/findings";
+import { PlanSummary } from "@/components/plans/plan-summary";
+import { Notice } from "@/components/ui/notice";
+import { pageWidth } from "@/components/ui/page";
+import type { ChangeView } from "@/lib/wire/changes";
+import { ActionBar } from "./action-bar";
+import { ChangeHeader } from "./change-header";
+import { CommentForm } from "./comment-form";
+import { StaleComparison } from "./stale-comparison";
+import { Timeline } from "./timeline";
+import { Trouble } from "./trouble";
+import { usePlanSeen } from "./use-plan-seen";
+
+export function Review({ change, refreshError }: { change: ChangeView; refreshError: Error | null }): ReactNode {
+  const { plan, stale } = change;
+  const { replaced, markSeen } = usePlanSeen(plan);
+  // One draft serves as a comment, as the note on an approval, and as the reason for a rejection.
+  const [draft, setDraft] = useState("");
+
+  return (
+    <article className="flex flex-1 flex-col">
+      <div className={`${pageWidth} space-y-5 pt-5 md:pt-7`}>
+        {refreshError && (
+          <Notice tone="warn" title="This page may be out of date">
+            {refreshError.message}
+          </Notice>
+        )}
+        <ChangeHeader change={change} />
+        <Trouble change={change} />
+        {change.status === "stale" && stale ? (
+          <StaleComparison reviewed={plan} stale={stale} />
+        ) : (
+          <>
+            <PlanSummary plan={plan} />
+            <Findings findings={plan.findings} />
+            <PlanDiff key={plan.digest} steps={plan.steps} />
+          </>
+        )}
+      </div>
+      <ActionBar change={change} planReplaced={replaced} onPlanSeen={markSeen} draft={draft} onDraftChange={setDraft} />
+      <div className={`${pageWidth} flex-1 space-y-4 py-6`}>
+        <Timeline change={change} />
+        {change.actions.comment.allowed && <CommentForm changeId={change.id} draft={draft} onDraftChange={setDraft} />}
+      </div>
+    </article>
+  );
+}

@@ -1,0 +1,46 @@
+import type { ReactNode } from "react";
+import { PlanDiff } from "@/components/diff/plan-diff";
+import { Findings } from "@/components/plans/findings";
+import { PlanSummary } from "@/components/plans/plan-summary";
+import { Section } from "@/components/ui/card";
+import { Notice } from "@/components/ui/notice";
+import type { ChangeView } from "@/lib/wire/changes";
+import type { PlanView } from "@/lib/wire/plans";
+
+type Props = { reviewed: PlanView; stale: NonNullable<ChangeView["stale"]> };
+
+export function StaleComparison({ reviewed, stale }: Props): ReactNode {
+  return (
+    <>
+      <Notice tone="warn" title="The cluster changed after this was reviewed, so nothing was written">
+        <ul className="mt-1 list-disc pl-4">
+          {stale.differences.map((difference, index) => (
+            <li key={index}>{difference}</li>
+          ))}
+        </ul>
+      </Notice>
+      <div className="grid gap-6 lg:grid-cols-2">
+        <Section title="What was reviewed" lead={reviewed.title}>
+          <PlanColumn plan={reviewed} when="as reviewed" />
+        </Section>
+        <Section title="What is true now" lead={stale.plan?.title}>
+          {stale.plan ? (
+            <PlanColumn plan={stale.plan} when="now" />
+          ) : (
+            <p className="text-muted">There is no newer plan to show. Replan to ask the cluster for one.</p>
+          )}
+        </Section>
+      </div>
+    </>
+  );
+}
+
+function PlanColumn({ plan, when }: { plan: PlanView; when: string }): ReactNode {
+  return (
+    <div className="space-y-4">
+      <PlanSummary plan={plan} />
+      <Findings title={`Findings ${when}`} findings={plan.findings} />
+      <PlanDiff title={`Diff ${when}`} steps={plan.steps} />
+    </div>
+  );
+}

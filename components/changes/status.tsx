@@ -1,0 +1,47 @@
+import {
+  Ban,
+  CircleCheck,
+  CircleDot,
+  CircleX,
+  Clock,
+  HeartCrack,
+  HeartPulse,
+  History,
+  LoaderCircle,
+  ThumbsDown,
+  ThumbsUp,
+  Undo2,
+} from "lucide-react";
+import type { ReactNode } from "react";
+import { StateBadge, type Look } from "@/components/ui/badge";
+import type { ChangeSummary } from "@/lib/wire/changes";
+import type { Health, Status } from "@/lib/workflow/change";
+
+export const statusLooks: Record<Status, Look> = {
+  pending: { label: "Pending", tone: "accent", icon: CircleDot },
+  approved: { label: "Approved", tone: "good", icon: ThumbsUp },
+  running: { label: "Running", tone: "accent", icon: LoaderCircle, spins: true },
+  succeeded: { label: "Succeeded", tone: "good", icon: CircleCheck },
+  failed: { label: "Failed", tone: "bad", icon: CircleX },
+  stale: { label: "Stale", tone: "warn", icon: History },
+  cancelled: { label: "Cancelled", tone: "neutral", icon: Ban },
+  rejected: { label: "Rejected", tone: "bad", icon: ThumbsDown },
+  withdrawn: { label: "Withdrawn", tone: "neutral", icon: Undo2 },
+  expired: { label: "Expired", tone: "neutral", icon: Clock },
+};
+
+export const healthLooks: Record<Health, Look> = {
+  progressing: { label: "Rolling out", tone: "accent", icon: LoaderCircle, spins: true },
+  healthy: { label: "Healthy", tone: "good", icon: HeartPulse },
+  degraded: { label: "Degraded", tone: "bad", icon: HeartCrack },
+  reverted: { label: "Reverted", tone: "warn", icon: Undo2 },
+};
+
+export function StatusBadges({ change: { status, health } }: { change: ChangeSummary }): ReactNode {
+  return (
+    <>
+      <StateBadge look={statusLooks[status]} />
+      {health && <StateBadge look={healthLooks[health]} />}
+    </>
+  );
+}

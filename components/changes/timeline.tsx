@@ -1,0 +1,58 @@
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { withQuery } from "@/components/api/request";
+import { ActionIcon } from "@/components/audit/action-icon";
+import { EntrySentence } from "@/components/audit/entry-sentence";
+import { Section } from "@/components/ui/card";
+import { Time } from "@/components/ui/time";
+import type { AuditEntryView } from "@/lib/wire/audit";
+import type { ChangeView } from "@/lib/wire/changes";
+import { RunProgress } from "./run-progress";
+
+export function Timeline({ change }: { change: ChangeView }): ReactNode {
+  const { timeline, results, status } = change;
+  // Results belong to the newest run, and stand under the entry that started it.
+  const runStart =
+    results.length > 0 || status === "running"
+      ? timeline.findLast(({ action }) => action === "change.started")
+      : undefined;
+  return (
+    <Section
+      title="Timeline"
+      aside={
+        <Link href={withQuery("/audit", { change: change.id })} className="text-xs link">
+          Open in the audit trail
+        </Link>
+      }
+    >
+      <ol className="max-w-3xl">
+        {timeline.map((entry) => (
+          <TimelineEntry key={entry.seq} entry={entry}>
+            {entry === runStart && <RunProgress change={change} />}
+          </TimelineEntry>
+        ))}
+      </ol>
+    </Section>
+  );
+}
+
+function TimelineEntry({ entry, children }: { entry: AuditEntryView; children: ReactNode }): ReactNode {
+  const { summary, comment } = entry.details;
+  // The request's reason already stands at the top of the page.
+  const said = entry.action === "change.requested" ? undefined : comment;
+  return (
+    <li className="relative flex gap-2.5 pb-3.5 before:absolute before:top-6 before:bottom-0 before:left-3 before:border-l last:pb-0 last:before:hidden">
+      <ActionIcon entry={entry} />
+      <div className="min-w-0 flex-1 space-y-1.5 pt-0.5">
+        <div>
+          <p className="text-muted wrap-anywhere">
+            <EntrySentence entry={entry} /> · <Time at={entry.at} />
+          </p>
+          {summary && <p className="wrap-anywhere">{summary}</p>}
+        </div>
+        {said && <p className="rounded-lg border bg-sunken px-3 py-2 prose-text">{said}</p>}
+        {children}
+      </div>
+    </li>
+  );
+}

@@ -1,0 +1,27 @@
+import type { ReactNode } from "react";
+import { Notice } from "@/components/ui/notice";
+import type { ChangeView } from "@/lib/wire/changes";
+
+/** What went wrong belongs at the top of the page, and not only at the end of the timeline. */
+export function Trouble({ change }: { change: ChangeView }): ReactNode {
+  const { status, statusDetail, health, healthDetail } = change;
+  return (
+    <>
+      {status === "failed" && (
+        <Notice tone="bad" title="The run stopped">
+          {statusDetail} The timeline shows which steps were written.
+        </Notice>
+      )}
+      {health === "degraded" && (
+        <Notice tone="bad" title="The change was written, but its rollout is not healthy">
+          {healthDetail}
+        </Notice>
+      )}
+      {health === "reverted" && (
+        <Notice tone="warn" title="The change was written, and then undone">
+          {healthDetail}
+        </Notice>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,60 @@
+"use client";
+
+import { Lock, Unplug } from "lucide-react";
+import type { ReactNode } from "react";
+import { useClusters, useClusterStatus } from "@/components/api/clusters";
+import { ClusterChip } from "@/components/plans/cluster-chip";
+import { FilterSelect } from "@/components/ui/filter-select";
+import { Page } from "@/components/ui/page";
+import { Empty, Loaded } from "@/components/ui/states";
+import { useUrlState } from "@/components/ui/use-url-state";
+import type { ClusterView } from "@/lib/wire/clusters";
+import { ClusterObjects } from "./cluster-objects";
+
+export function ClusterBrowser(): ReactNode {
+  const url = useUrlState();
+  const clusters = useClusters();
+  const all = clusters.data ?? [];
+  const name = url.get("cluster") || all[0]?.name;
+  const cluster = all.find((each) => each.name === name);
+
+  const picker =
+    cluster && all.length === 1 ? (
+      <ClusterChip cluster={cluster.name} />
+    ) : (
+      name && (
+        <FilterSelect
+          label="Cluster"
+          value={name}
+          options={all.map((each) => ({ value: each.name }))}
+          onChange={(chosen) => url.set({ cluster: chosen, namespace: undefined })}
+        />
+      )
+    );
+  return (
+    <Page title="Cluster" aside={picker}>
+      <Loaded query={clusters} what="the clusters">
+        {() =>
+          cluster ? (
+            <IfReachable key={cluster.name} cluster={cluster} />
+          ) : (
+            <Empty icon={Lock} title="There is no cluster here that you may see">
+              Ask an admin to add you to a group that has a grant.
+            </Empty>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}
+
+function IfReachable({ cluster }: { cluster: ClusterView }): ReactNode {
+  const { data: status } = useClusterStatus(cluster.name);
+  if (status?.reachable !== false) return <ClusterObjects cluster={cluster} />;
+  return (
+    <Empty icon={Unplug} title={`${cluster.name} is not answering`}>
+      <span className="block wrap-anywhere">{status.why}</span>
+      This page keeps trying, and fills in when the cluster is back.
+    </Empty>
+  );
+}

@@ -1,0 +1,65 @@
+import { numberAt, objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
+import { containerStatusesOf } from "./object-state";
+
+type Column = { label: string; text: (object: JsonObject) => string | undefined };
+
+/** One table of the Cluster page. `kind` is resolved through discovery. */
+export type Listing = { title: string; kind: string; columns: Column[] };
+
+const images: Column = {
+  label: "Images",
+  text: (workload) =>
+    objectsAt(workload, "spec", "template", "spec", "containers")
+      .map((container) => textAt(container, "image"))
+      .join(", "),
+};
+
+function restartsOf(pod: JsonObject): string {
+  return String(containerStatusesOf(pod).reduce((sum, status) => sum + (numberAt(status, "restartCount") ?? 0), 0));
+}
+
+function textColumn(label: string, ...path: string[]): Column {
+  return { label, text: (object) => textAt(object, ...path) };
+}
+
+export type ListingTab = { tab: string; label: string; wholeCluster?: true; listings: Listing[] };
+
+export const listingTabs: [ListingTab, ...ListingTab[]] = [
+  {
+    tab: "workloads",
+    label: "Workloads",
+    listings: [
+      { title: "Deployments", kind: "deployments.apps", columns: [images] },
+      { title: "StatefulSets", kind: "statefulsets.apps", columns: [images] },
+      { title: "DaemonSets", kind: "daemonsets.apps", columns: [images] },
+      { title: "CronJobs", kind: "cronjobs.batch", columns: [textColumn("Schedule", "spec", "schedule")] },
+    ],
+  },
+  {
+    tab: "pods",
+    label: "Pods",
+    listings: [
+      {
+        title: "Pods",
+        kind: "pods",
+        columns: [textColumn("Node", "spec", "nodeName"), { label: "Restarts", text: restartsOf }],
+      },
+    ],
+  },
+  {
+    tab: "nodes",
+    label: "Nodes",
+    wholeCluster: true,
+    listings: [
+      {
+        title: "Nodes",
+        kind: "nodes",
+        columns: [
+          textColumn("Kubelet", "status", "nodeInfo", "kubeletVersion"),
+          textColumn("CPU", "status", "allocatable", "cpu"),
+          textColumn("Memory", "status", "allocatable", "memory"),
+        ],
+      },
+    ],
+  },
+];

@@ -1,0 +1,64 @@
+import { Ban, CircleAlert, CircleCheck, CircleDashed, CirclePause, Clock } from "lucide-react";
+import type { Look } from "@/components/ui/badge";
+import { dig, numberAt, objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
+import { hasCondition, isTerminating } from "@/lib/kube/metadata";
+
+const fine = (label: string): Look => ({ label, tone: "good", icon: CircleCheck });
+const unsettled = (label: string): Look => ({ label, tone: "warn", icon: CircleDashed });
+const faulty = (label: string): Look => ({ label, tone: "bad", icon: CircleAlert });
+const idle = (label: string): Look => ({ label, tone: "neutral", icon: CirclePause });
+
+export function isCordoned(node: JsonObject): boolean {
+  return dig(node, "spec", "unschedulable") === true;
+}
+
+export function containerStatusesOf(pod: JsonObject): JsonObject[] {
+  return [...objectsAt(pod, "status", "initContainerStatuses"), ...objectsAt(pod, "status", "containerStatuses")];
+}
+
+function readiness(ready = 0, wanted = 0): Look {
+  const label = `${ready} of ${wanted} ready`;
+  if (wanted === 0) return idle(label);
+  return ready >= wanted ? fine(label) : unsettled(label);
+}
+
+function podState(pod: JsonObject): Look {
+  const phase = textAt(pod, "status", "phase") ?? "Pending";
+  if (phase === "Succeeded") return idle("Completed");
+  if (phase === "Failed") return faulty(textAt(pod, "status", "reason") ?? phase);
+  // A Pod in a crash loop is still in the phase Running. Only its containers tell.
+  const fault = containerStatusesOf(pod)
+    .map((status) => textAt(status, "state", "waiting", "reason"))
+    .find((reason) => reason && !["ContainerCreating", "PodInitializing"].includes(reason));
+  if (fault) return faulty(fault);
+  if (hasCondition(pod, "Ready")) return fine(phase);
+  return unsettled(phase === "Running" ? "Not ready" : phase);
+}
+
+function nodeState(node: JsonObject): Look {
+  if (!hasCondition(node, "Ready")) return faulty(isCordoned(node) ? "Not ready, cordoned" : "Not ready");
+  return isCordoned(node) ? { label: "Cordoned", tone: "warn", icon: Ban } : fine("Ready");
+}
+
+/** An object's state in a few words, for the kinds that have a well-known one. A list's items carry no kind. */
+export function stateOf(kind: string | undefined, object: JsonObject): Look | undefined {
+  if (isTerminating(object)) return unsettled("Terminating");
+  switch (kind) {
+    case "Pod":
+      return podState(object);
+    case "Node":
+      return nodeState(object);
+    case "Deployment":
+    case "StatefulSet":
+    case "ReplicaSet":
+      return readiness(numberAt(object, "status", "readyReplicas"), numberAt(object, "spec", "replicas"));
+    case "DaemonSet":
+      return readiness(numberAt(object, "status", "numberReady"), numberAt(object, "status", "desiredNumberScheduled"));
+    case "CronJob":
+      return dig(object, "spec", "suspend") === true
+        ? idle("Suspended")
+        : { label: "Scheduled", tone: "neutral", icon: Clock };
+    default:
+      return undefined;
+  }
+}

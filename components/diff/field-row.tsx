@@ -1,0 +1,57 @@
+import { ArrowDownUp, ArrowRight, Clock, EyeOff } from "lucide-react";
+import { useMemo, type ReactNode } from "react";
+import { Badge } from "@/components/ui/badge";
+import type { FieldView } from "@/lib/wire/plans";
+import { HighlightedText } from "./line-text";
+import { TextDiff } from "./text-diff";
+import { valueText } from "./yaml-text";
+
+export function FieldRow({ field }: { field: FieldView }): ReactNode {
+  const [before, after] = useMemo(() => [valueText(field.before), valueText(field.after)], [field]);
+  const byLine = !field.deferred && [before, after].some((text) => text?.includes("\n"));
+
+  if (byLine) {
+    return (
+      <div className="space-y-2 border-t px-3 py-2">
+        <FieldName field={field} />
+        <div className="overflow-clip rounded-md border">
+          <TextDiff label={`Lines of ${field.path}`} before={before} after={after} layout="unified" />
+        </div>
+      </div>
+    );
+  }
+  return (
+    <div className="grid items-baseline gap-x-6 gap-y-1.5 border-t px-3 py-2.5 @xl:grid-cols-2">
+      <FieldName field={field} />
+      <div className="flex min-w-0 flex-wrap items-center gap-x-2 gap-y-1 text-xs/5">
+        {before === undefined ? (
+          <span className="text-muted">not set</span>
+        ) : (
+          <del className="min-w-0 rounded bg-bad-soft px-1.5 font-mono prose-text no-underline ring-1 ring-bad/25 ring-inset">
+            <HighlightedText before={before} after={after} side="before" />
+          </del>
+        )}
+        <ArrowRight role="img" aria-label="becomes" className="size-3.5 text-muted" />
+        {field.deferred ? (
+          <Badge icon={Clock}>Set when it runs</Badge>
+        ) : after === undefined ? (
+          <span className="text-muted">removed</span>
+        ) : (
+          <ins className="min-w-0 rounded bg-good-soft px-1.5 font-mono prose-text no-underline ring-1 ring-good/25 ring-inset">
+            <HighlightedText before={before} after={after} side="after" />
+          </ins>
+        )}
+      </div>
+    </div>
+  );
+}
+
+function FieldName({ field }: { field: FieldView }): ReactNode {
+  return (
+    <div className="flex min-w-0 flex-wrap items-center gap-x-2 gap-y-1">
+      <code className="min-w-0 text-xs/5 wrap-anywhere">{field.path}</code>
+      {field.masked && <Badge icon={EyeOff}>Secret value</Badge>}
+      {field.reordered && <Badge icon={ArrowDownUp}>Order changes</Badge>}
+    </div>
+  );
+}

@@ -1,0 +1,57 @@
+import { useState, type ReactNode } from "react";
+import { StateIcon } from "@/components/ui/badge";
+import { Input } from "@/components/ui/inputs";
+import { LongList } from "@/components/ui/long-list";
+import { describeTarget } from "@/lib/kube/target";
+import type { StepView } from "@/lib/wire/plans";
+import { effectLooks } from "./effects";
+
+const fewestToSearch = 12;
+
+/** Searching narrows this list only. The diff beside it always holds every step, so none is approved unseen. */
+export function ObjectList({ steps, onChoose }: { steps: StepView[]; onChoose: (step: StepView) => void }): ReactNode {
+  const [search, setSearch] = useState("");
+  const [chosen, setChosen] = useState<string>();
+  const found = steps.filter(({ target }) =>
+    describeTarget(target).toLowerCase().includes(search.trim().toLowerCase()),
+  );
+  return (
+    <div role="group" aria-label="Objects" className="space-y-2">
+      {(steps.length >= fewestToSearch || search !== "") && (
+        <Input
+          type="search"
+          aria-label="Find an object"
+          placeholder="Find an object"
+          value={search}
+          onChange={(event) => setSearch(event.target.value)}
+        />
+      )}
+      <div className="max-h-[70vh] overflow-y-auto @max-3xl:max-h-44 @max-3xl:*:max-h-44">
+        <LongList label="Matching objects" items={found} rowHeight={44}>
+          {(step) => (
+            <button
+              type="button"
+              aria-label={`${effectLooks[step.effect].label} ${describeTarget(step.target)}`}
+              aria-current={step.id === chosen || undefined}
+              title={describeTarget(step.target)}
+              onClick={() => {
+                setChosen(step.id);
+                onChoose(step);
+              }}
+              className="flex h-11 w-full items-center gap-2 rounded-md px-2 text-left -outline-offset-2 hover:bg-hover aria-[current]:bg-hover"
+            >
+              <StateIcon look={effectLooks[step.effect]} />
+              <span className="min-w-0 *:block *:truncate">
+                <span>{step.target.name}</span>
+                <span className="text-xs text-muted">
+                  {[step.target.kind, step.target.namespace].filter(Boolean).join(" · ")}
+                </span>
+              </span>
+            </button>
+          )}
+        </LongList>
+        {found.length === 0 && <p className="px-2 py-1 text-muted">No object matches.</p>}
+      </div>
+    </div>
+  );
+}

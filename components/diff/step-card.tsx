@@ -1,0 +1,41 @@
+import { ChevronRight, ShieldQuestion } from "lucide-react";
+import { memo, type ReactNode } from "react";
+import { Badge, StateBadge } from "@/components/ui/badge";
+import { Card } from "@/components/ui/card";
+import { describeTarget, qualifiedName } from "@/lib/kube/target";
+import type { StepView } from "@/lib/wire/plans";
+import { effectLooks } from "./effects";
+import { StepBody, type DiffView } from "./step-body";
+
+type Props = { step: StepView; view: DiffView; open: boolean; onToggle: (stepId: string) => void };
+
+export const StepCard = memo(function StepCard({ step, view, open, onToggle }: Props): ReactNode {
+  const { target, effect, verified } = step;
+  return (
+    <Card role="group" aria-label={describeTarget(target)} className="@container">
+      <h3>
+        <button
+          type="button"
+          aria-expanded={open}
+          onClick={() => onToggle(step.id)}
+          className="flex min-h-10 w-full items-center gap-2 bg-sunken px-3 py-2 text-left -outline-offset-2"
+        >
+          <ChevronRight className={open ? "rotate-90 text-muted" : "text-muted"} />
+          <span className="min-w-0 flex-1 wrap-anywhere">
+            <span className="text-muted">{target.kind}</span>{" "}
+            <span className="font-medium">{qualifiedName(target)}</span>
+          </span>
+          <span className="flex flex-wrap justify-end gap-1.5">
+            {!verified && effect !== "unchanged" && (
+              <Badge tone="warn" icon={ShieldQuestion}>
+                Unverified
+              </Badge>
+            )}
+            <StateBadge look={effectLooks[effect]} />
+          </span>
+        </button>
+      </h3>
+      {open && <StepBody step={step} view={view} />}
+    </Card>
+  );
+});

@@ -1,0 +1,80 @@
+import { useWindowVirtualizer } from "@tanstack/react-virtual";
+import { useCallback, useEffect, useImperativeHandle, useRef, useState, type ReactNode, type Ref } from "react";
+import type { StepView } from "@/lib/wire/plans";
+import type { DiffView } from "./step-body";
+import { StepCard } from "./step-card";
+
+export type StepCardsHandle = { scrollTo: (index: number) => void };
+
+type ListProps = { steps: StepView[]; ref: Ref<StepCardsHandle>; card: (step: StepView) => ReactNode };
+
+const mostDrawnAtOnce = 12;
+
+export function StepCards({ steps, view, ref }: Omit<ListProps, "card"> & { view: DiffView }): ReactNode {
+  // Kept here, because a card that scrolls out of view is unmounted.
+  const [closed, setClosed] = useState<ReadonlySet<string>>(new Set());
+  const toggle = useCallback((stepId: string) => {
+    setClosed((ids) => new Set(ids.has(stepId) ? [...ids].filter((id) => id !== stepId) : [...ids, stepId]));
+  }, []);
+  const List = steps.length > mostDrawnAtOnce ? VirtualCards : PlainCards;
+  return (
+    <List
+      ref={ref}
+      steps={steps}
+      card={(step) => <StepCard key={step.id} step={step} view={view} open={!closed.has(step.id)} onToggle={toggle} />}
+    />
+  );
+}
+
+function PlainCards({ steps, ref, card }: ListProps): ReactNode {
+  const list = useRef<HTMLDivElement>(null);
+  useImperativeHandle(ref, () => ({ scrollTo: (index) => list.current?.children[index]?.scrollIntoView() }));
+  return (
+    <div ref={list} className="space-y-3">
+      {steps.map(card)}
+    </div>
+  );
+}
+
+/** The cards scroll with the page, but only those near the window are diffed and drawn. */
+function VirtualCards({ steps, ref, card }: ListProps): ReactNode {
+  const list = useRef<HTMLDivElement>(null);
+  const [top, setTop] = useState(0);
+  useEffect(() => {
+    // What stands above the list can change its height at any time, and with that the height of the body.
+    const observer = new ResizeObserver(() => setTop((list.current?.getBoundingClientRect().top ?? 0) + scrollY));
+    observer.observe(document.body);
+    return () => observer.disconnect();
+  }, []);
+
+  const virtualizer = useWindowVirtualizer({
+    count: steps.length,
+    getItemKey: useCallback((index: number) => steps[index]?.id ?? index, [steps]),
+    estimateSize: () => 160,
+    gap: 12,
+    overscan: 3,
+    scrollMargin: top,
+    scrollPaddingStart: 16,
+    useFlushSync: false,
+  });
+  useImperativeHandle(ref, () => ({ scrollTo: (index) => virtualizer.scrollToIndex(index, { align: "start" }) }));
+
+  return (
+    <div ref={list} className="relative" style={{ height: virtualizer.getTotalSize() }}>
+      {virtualizer.getVirtualItems().map(({ key, index, start }) => {
+        const step = steps[index];
+        return (
+          <div
+            key={key}
+            ref={virtualizer.measureElement}
+            data-index={index}
+            className="absolute w-full"
+            style={{ top: start - top }}
+          >
+            {step && card(step)}
+          </div>
+        );
+      })}
+    </div>
+  );
+}

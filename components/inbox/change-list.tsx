@@ -1,0 +1,68 @@
+import { Server } from "lucide-react";
+import Link from "next/link";
+import { useRef, type ReactNode } from "react";
+import { healthLooks, statusLooks } from "@/components/changes/status";
+import { RiskLabel } from "@/components/plans/risk";
+import { StateBadge, StateIcon } from "@/components/ui/badge";
+import { Time } from "@/components/ui/time";
+import { useShortcuts } from "@/components/ui/use-shortcuts";
+import type { ChangeSummary } from "@/lib/wire/changes";
+
+/** `outdated`: these are the rows of the previous filters, kept until the new ones arrive. */
+export function ChangeList({ changes, outdated }: { changes: ChangeSummary[]; outdated: boolean }): ReactNode {
+  const list = useRef<HTMLUListElement>(null);
+  function moveFocus(by: number): void {
+    const links = [...(list.current?.querySelectorAll("a") ?? [])];
+    const focused = links.findIndex((link) => link === document.activeElement);
+    links[focused === -1 ? 0 : focused + by]?.focus();
+  }
+  useShortcuts({ j: () => moveFocus(1), k: () => moveFocus(-1) });
+
+  return (
+    <ul
+      ref={list}
+      aria-label="Changes"
+      aria-busy={outdated}
+      className="divide-y overflow-clip rounded-lg border aria-busy:opacity-60"
+    >
+      {changes.map((change) => (
+        <ChangeRow key={change.id} change={change} />
+      ))}
+    </ul>
+  );
+}
+
+function ChangeRow({ change }: { change: ChangeSummary }): ReactNode {
+  const { status, health } = change;
+  // A healthy rollout is what "succeeded" leads one to expect. Any other health is the bigger news.
+  const look = status === "succeeded" && health && health !== "healthy" ? healthLooks[health] : statusLooks[status];
+  return (
+    <li>
+      <Link
+        href={`/changes/${change.id}`}
+        prefetch={false}
+        className="flex gap-3 rounded-md px-3.5 py-2.5 -outline-offset-2 hover:bg-sunken focus-visible:bg-sunken"
+      >
+        <StateIcon look={look} className="mt-0.5" />
+        <div className="flex min-w-0 flex-1 gap-x-4 gap-y-1.5 max-lg:flex-col lg:items-center">
+          <div className="min-w-0 flex-1 space-y-0.5">
+            <p className="flex gap-2">
+              <span className="font-medium wrap-anywhere lg:max-w-full lg:shrink-0">{change.title}</span>
+              <span className="truncate text-muted max-lg:hidden">{change.reason.slice(0, 200)}</span>
+            </p>
+            <p className="flex flex-wrap items-center gap-x-1.5 text-xs text-muted">
+              #{change.number} · <Server className="size-3" /> {change.cluster} · {change.requester.name} ·
+              <Time at={change.createdAt} />
+            </p>
+          </div>
+          <div className="flex items-center gap-3 text-xs lg:*:w-27">
+            <RiskLabel risk={change.risk} />
+            <span className="flex lg:justify-end">
+              <StateBadge look={look} />
+            </span>
+          </div>
+        </div>
+      </Link>
+    </li>
+  );
+}

@@ -1,0 +1,45 @@
+import type { ReactNode } from "react";
+import { effectLooks } from "@/components/diff/effects";
+import { StateIcon } from "@/components/ui/badge";
+import { Card } from "@/components/ui/card";
+import type { Effect } from "@/lib/plan/plan";
+import type { PlanView } from "@/lib/wire/plans";
+import { RiskLabel } from "./risk";
+
+const countedEffects: Effect[] = ["create", "update", "replace", "delete", "evict", "unchanged"];
+
+/** The risk with what makes it so, and how many steps have each effect. */
+export function PlanSummary({ plan }: { plan: PlanView }): ReactNode {
+  const counts = countedEffects
+    .map((effect) => ({ effect, total: plan.steps.filter((step) => step.effect === effect).length }))
+    .filter(({ total }) => total > 0);
+  const reasons = [
+    ...plan.riskReasons,
+    ...(plan.needsAdmin ? ["Only an admin of the whole cluster may approve it."] : []),
+  ];
+  return (
+    <Card role="group" aria-label="Risk and steps" className="space-y-1 px-3 py-2.5">
+      <div className="flex flex-wrap items-center justify-between gap-x-6 gap-y-1">
+        <RiskLabel risk={plan.risk} />
+        <ul className="flex flex-wrap gap-x-4 gap-y-1">
+          {counts.map(({ effect, total }) => (
+            <li key={effect} className="flex items-center gap-1.5">
+              <StateIcon look={effectLooks[effect]} className="size-3.5" />
+              <span>
+                <span className="font-semibold">{total.toLocaleString("en")}</span>{" "}
+                {effect === "unchanged" ? effect : `to ${effect}`}
+              </span>
+            </li>
+          ))}
+        </ul>
+      </div>
+      {reasons.length > 0 && (
+        <ul className="pl-5.5 text-muted wrap-anywhere">
+          {reasons.map((reason) => (
+            <li key={reason}>{reason}</li>
+          ))}
+        </ul>
+      )}
+    </Card>
+  );
+}

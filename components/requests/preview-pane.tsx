@@ -1,0 +1,77 @@
+import { LoaderCircle, ScanEye } from "lucide-react";
+import type { ReactNode } from "react";
+import { PlanDiff } from "@/components/diff/plan-diff";
+import { ClusterChip } from "@/components/plans/cluster-chip";
+import { Findings } from "@/components/plans/findings";
+import { PlanSummary } from "@/components/plans/plan-summary";
+import { Button } from "@/components/ui/button";
+import { Section } from "@/components/ui/card";
+import { Notice } from "@/components/ui/notice";
+import { Empty, Loading } from "@/components/ui/states";
+import { blockersOf } from "@/lib/plan/finding";
+import type { PlanView } from "@/lib/wire/plans";
+import type { Preview } from "./use-preview";
+
+export function PreviewPane({ cluster, preview }: { cluster: string; preview: Preview }): ReactNode {
+  return (
+    <Section
+      title="Preview"
+      aside={
+        <p className="flex items-center gap-1.5 text-xs text-muted">
+          {preview.updating && <LoaderCircle className="size-3.5 animate-spin" />}
+          {preview.updating ? "Asking the cluster…" : "A dry run: nothing is written"}
+        </p>
+      }
+    >
+      <Content cluster={cluster} preview={preview} />
+    </Section>
+  );
+}
+
+function Content({
+  cluster,
+  preview: { plan, error, updating, refresh },
+}: {
+  cluster: string;
+  preview: Preview;
+}): ReactNode {
+  if (error) {
+    return (
+      <Notice
+        tone="bad"
+        title="There is no preview"
+        action={
+          <Button size="small" onClick={refresh}>
+            Try again
+          </Button>
+        }
+      >
+        {error.message}
+      </Notice>
+    );
+  }
+  if (plan) return <Plan cluster={cluster} plan={plan} updating={updating} />;
+  if (updating) return <Loading what="the preview" />;
+  return (
+    <Empty icon={ScanEye} title="The plan appears here">
+      Choose a target, and the cluster itself says what would change.
+    </Empty>
+  );
+}
+
+function Plan({ cluster, plan, updating }: { cluster: string; plan: PlanView; updating: boolean }): ReactNode {
+  return (
+    <div
+      aria-busy={updating}
+      className="space-y-4 rounded-xl border p-3 shadow-xs transition-opacity aria-busy:opacity-60 md:p-4"
+    >
+      <p role="status" className="text-base font-semibold wrap-anywhere">
+        {plan.title} <span className="font-normal text-muted">on</span> <ClusterChip cluster={cluster} />
+      </p>
+      {/* "Low risk" would be a strange thing to say of a plan that cannot run. */}
+      {blockersOf(plan.findings).length === 0 && <PlanSummary plan={plan} />}
+      <Findings findings={plan.findings} />
+      <PlanDiff steps={plan.steps} />
+    </div>
+  );
+}

@@ -1,0 +1,34 @@
+import type { LucideIcon } from "lucide-react";
+import type { ComponentType } from "react";
+import type { FieldErrors } from "@/components/ui/field-errors";
+import type { JsonObject } from "@/lib/kube/json";
+import type { ApiResource } from "@/lib/kube/resource";
+
+/** The text of each field, under the name of the intent's property. */
+export type Values = Partial<Record<string, string>>;
+
+/** A request as it is being written. */
+export type Draft = {
+  cluster: string;
+  values: Values;
+  errors: FieldErrors;
+  set: (field: string, value: string) => void;
+  /** Offers a value from the cluster, which stands until the person types their own. */
+  suggest: (field: string, value: string | undefined) => void;
+};
+
+/** Everything that the pages know about one type of intent. */
+export type RequestForm = {
+  label: string;
+  description: string;
+  icon: LucideIcon;
+  /** Forms with the same subject keep the chosen target when one is swapped for another. */
+  subject: string;
+  /** It takes a grant over the whole cluster. */
+  wholeCluster?: true;
+  Fields: ComponentType<{ draft: Draft }>;
+  /** The intent's properties besides `type` and `cluster`. `intentSchema` checks them. */
+  toIntent: (values: Values) => object;
+  /** Whether the Cluster page offers this request on that object's row. */
+  fits: (resource: ApiResource, object: JsonObject) => boolean;
+};

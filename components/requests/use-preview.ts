@@ -1,0 +1,34 @@
+import { keepPreviousData, skipToken, useQuery } from "@tanstack/react-query";
+import { request } from "@/components/api/request";
+import { useDebounced } from "@/components/ui/use-debounced";
+import type { Intent } from "@/lib/intents/intent";
+import { parseJson, stringifyJson } from "@/lib/kube/json-text";
+import type { PlanView } from "@/lib/wire/plans";
+
+export type Preview = {
+  plan: PlanView | undefined;
+  error: Error | null;
+  /** The plan, if any, is still that of an earlier intent. */
+  updating: boolean;
+  refresh: () => void;
+};
+
+export function usePreview(intent: Intent | undefined): Preview {
+  const wanted = intent ? stringifyJson(intent) : "";
+  const asked = useDebounced(wanted, 300);
+  const query = useQuery({
+    queryKey: ["preview", asked],
+    queryFn: asked
+      ? ({ signal }) => request<PlanView>("/plans", { body: { intent: parseJson(asked) }, signal })
+      : skipToken,
+    placeholderData: asked ? keepPreviousData : undefined,
+    gcTime: 0,
+    // The digest that is submitted has to be that of a plan the person looked at, so it never changes by itself.
+    refetchOnWindowFocus: false,
+    refetchOnReconnect: false,
+  });
+  const refresh = (): void => void query.refetch();
+  if (!intent) return { plan: undefined, error: null, updating: false, refresh };
+  const updating = wanted !== asked || query.isFetching;
+  return { plan: query.error ? undefined : query.data, error: updating ? null : query.error, updating, refresh };
+}

@@ -1,0 +1,31 @@
+import Link from "next/link";
+import { usePathname } from "next/navigation";
+import type { ReactNode } from "react";
+import { ReviewCount } from "@/components/inbox/review-count";
+import { destinations } from "./destinations";
+
+export function Navigation(): ReactNode {
+  const pathname = usePathname();
+  return (
+    <nav
+      aria-label="Main"
+      className="flex gap-0.5 overflow-x-auto max-md:order-last max-md:w-full md:flex-1 md:flex-col"
+    >
+      {destinations.map(({ label, href, icon: Icon, also }) => {
+        const current = pathname === href || pathname.startsWith(also ?? `${href}/`);
+        return (
+          <Link
+            key={href}
+            href={href}
+            aria-current={current ? "page" : undefined}
+            className="flex h-8 items-center gap-2 rounded-md px-2.5 font-medium text-muted -outline-offset-2 hover:bg-hover hover:text-ink aria-[current]:bg-hover aria-[current]:text-ink"
+          >
+            <Icon className="max-md:hidden" />
+            <span className="flex-1">{label}</span>
+            {href === "/" && <ReviewCount />}
+          </Link>
+        );
+      })}
+    </nav>
+  );
+}

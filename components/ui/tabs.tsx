@@ -1,0 +1,23 @@
+import Link from "next/link";
+import type { ReactNode } from "react";
+
+export type Tab = { label: string; href: string; current: boolean; count?: ReactNode };
+
+/** Each tab has an address, so these are links. */
+export function Tabs({ label, tabs }: { label: string; tabs: Tab[] }): ReactNode {
+  return (
+    <nav aria-label={label} className="flex gap-5 overflow-x-auto shadow-[inset_0_-1px_var(--color-line)]">
+      {tabs.map((tab) => (
+        <Link
+          key={tab.label}
+          href={tab.href}
+          aria-current={tab.current ? "page" : undefined}
+          className="flex h-9 items-center gap-1.5 border-b-2 border-white/0 font-medium whitespace-nowrap text-muted -outline-offset-2 hover:text-ink aria-[current]:border-accent aria-[current]:text-ink"
+        >
+          {tab.label}
+          {tab.count}
+        </Link>
+      ))}
+    </nav>
+  );
+}
