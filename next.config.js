@@ -7,6 +7,11 @@ const config = {
   typescript: { ignoreBuildErrors: true },
   serverExternalPackages: ["@kubernetes/client-node", "@libsql/client", "@prisma/adapter-libsql", "libsql", "pino"],
   allowedDevOrigins: ["127.0.0.1"],
+  // Otherwise `next dev` writes an AGENTS.md into the checkout.
+  agentRules: false,
+  experimental: { agentUpgrade: false },
+  // Its badge would cover the account menu.
+  devIndicators: false,
   async headers() {
     const headers = [
       // Inside another site's frame, an approver could be led to press Approve.
