@@ -1,6 +1,6 @@
 import { Activity, Dot, FileCog, KeyRound, MessageSquare, Play, Plus, RefreshCw, User } from "lucide-react";
 import type { ReactNode } from "react";
-import { statusLooks } from "@/components/changes/status";
+import { healthLooks, statusLooks } from "@/components/changes/status";
 import type { Look } from "@/components/ui/badge";
 import { toneSurface, toneText } from "@/components/ui/tone";
 import type { AuditAction, AuditEntryView } from "@/lib/wire/audit";
@@ -29,8 +29,14 @@ const marks: Partial<Record<AuditAction, Mark>> = {
   "config.loaded": { icon: FileCog, tone: "neutral" },
 };
 
-export function ActionIcon({ entry: { action } }: { entry: AuditEntryView }): ReactNode {
-  const { icon: Icon, tone } = marks[action] ?? { icon: action.startsWith("user.") ? User : Dot, tone: "neutral" };
+function markOf({ action, details }: AuditEntryView): Mark {
+  const health = Object.entries(healthLooks).find(([name]) => name === details.health)?.[1];
+  if (action === "change.health" && health && !health.spins) return health;
+  return marks[action] ?? { icon: action.startsWith("user.") ? User : Dot, tone: "neutral" };
+}
+
+export function ActionIcon({ entry }: { entry: AuditEntryView }): ReactNode {
+  const { icon: Icon, tone } = markOf(entry);
   return (
     <span
       className={`flex size-6 shrink-0 items-center justify-center rounded-full border ${toneSurface[tone]} ${toneText[tone]}`}

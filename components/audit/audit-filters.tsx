@@ -25,8 +25,10 @@ export function AuditFilters({ changeNumber }: { changeNumber: number | undefine
         options={actionOptions}
         onChange={(action) => url.set({ action })}
       />
-      <DayFilter label="From" param="from" />
-      <DayFilter label="To" param="to" />
+      <div className="flex min-w-0 gap-2">
+        <DayFilter label="From" param="from" />
+        <DayFilter label="To" param="to" />
+      </div>
       {url.get("change") && (
         <Button onClick={() => url.set({ change: undefined })}>
           Only {changeNumber === undefined ? "one change" : `#${changeNumber}`}
@@ -41,7 +43,7 @@ function DayFilter({ label, param }: { label: string; param: string }): ReactNod
   const url = useUrlState();
   const day = url.get(param);
   return (
-    <label className="flex items-center gap-1.5 text-muted">
+    <label className="flex min-w-0 items-center gap-1.5 text-muted">
       {label}
       <Input
         type="date"

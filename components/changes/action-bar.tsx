@@ -7,10 +7,10 @@ import { pageWidth } from "@/components/ui/page";
 import { useShortcuts } from "@/components/ui/use-shortcuts";
 import type { ChangeView } from "@/lib/wire/changes";
 import type { PlanView } from "@/lib/wire/plans";
+import { barButtons, type BarAction } from "./bar-buttons";
 import { RejectDialog } from "./reject-dialog";
 import { Standing } from "./standing";
 import { useChangeAction } from "./use-change-action";
-import { barButtons, type BarAction } from "./bar-buttons";
 
 type Props = {
   change: ChangeView;
@@ -86,7 +86,7 @@ export function ActionBar({ change, planReplaced, onPlanSeen, draft, onDraftChan
               </p>
             )}
           </div>
-          <div className="flex flex-wrap gap-2 empty:hidden max-sm:w-full max-sm:*:grow">
+          <div className="flex flex-wrap gap-2 empty:hidden max-sm:w-full max-sm:gap-1.5 max-sm:*:grow max-sm:*:px-2">
             {buttons.map(({ action, why: ownWhy }) => (
               <Button
                 key={action}
@@ -96,7 +96,12 @@ export function ActionBar({ change, planReplaced, onPlanSeen, draft, onDraftChan
                 unavailable={ownWhy !== undefined || call.isPending}
                 title={ownWhy}
                 aria-describedby={ownWhy && ownWhy === why ? whyId : undefined}
-                onClick={() => (action === "reject" ? setRejecting(true) : call.mutate(action))}
+                onClick={(event) => {
+                  // The buttons change with the status, so the second half of a double click could land on another.
+                  if (event.detail > 1) return;
+                  if (action === "reject") setRejecting(true);
+                  else call.mutate(action);
+                }}
               />
             ))}
           </div>

@@ -1,4 +1,4 @@
-import { useState, type ReactNode } from "react";
+import { useEffect, useState, type ReactNode } from "react";
 import { PlanDiff } from "@/components/diff/plan-diff";
 import { Findings } from "@/components/plans/findings";
 import { PlanSummary } from "@/components/plans/plan-summary";
@@ -18,6 +18,9 @@ export function Review({ change, refreshError }: { change: ChangeView; refreshEr
   const { replaced, markSeen } = usePlanSeen(plan);
   // One draft serves as a comment, as the note on an approval, and as the reason for a rejection.
   const [draft, setDraft] = useState("");
+  useEffect(() => {
+    document.title = `#${change.number} ${change.title} · Countersign`;
+  }, [change.number, change.title]);
 
   return (
     <article className="flex flex-1 flex-col">

@@ -27,7 +27,7 @@ export function Timeline({ change }: { change: ChangeView }): ReactNode {
     >
       <ol className="max-w-3xl">
         {timeline.map((entry) => (
-          <TimelineEntry key={entry.seq} entry={entry}>
+          <TimelineEntry key={entry.seq} entry={entry} title={change.title}>
             {entry === runStart && <RunProgress change={change} />}
           </TimelineEntry>
         ))}
@@ -36,9 +36,11 @@ export function Timeline({ change }: { change: ChangeView }): ReactNode {
   );
 }
 
-function TimelineEntry({ entry, children }: { entry: AuditEntryView; children: ReactNode }): ReactNode {
+type EntryProps = { entry: AuditEntryView; title: string; children: ReactNode };
+
+function TimelineEntry({ entry, title, children }: EntryProps): ReactNode {
   const { summary, comment } = entry.details;
-  // The request's reason already stands at the top of the page.
+  // The title and the request's reason already stand at the top of the page.
   const said = entry.action === "change.requested" ? undefined : comment;
   return (
     <li className="relative flex gap-2.5 pb-3.5 before:absolute before:top-6 before:bottom-0 before:left-3 before:border-l last:pb-0 last:before:hidden">
@@ -48,7 +50,7 @@ function TimelineEntry({ entry, children }: { entry: AuditEntryView; children: R
           <p className="text-muted wrap-anywhere">
             <EntrySentence entry={entry} /> · <Time at={entry.at} />
           </p>
-          {summary && <p className="wrap-anywhere">{summary}</p>}
+          {summary && summary !== title && <p className="wrap-anywhere">{summary}</p>}
         </div>
         {said && <p className="rounded-lg border bg-sunken px-3 py-2 prose-text">{said}</p>}
         {children}

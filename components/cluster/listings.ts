@@ -10,7 +10,13 @@ const images: Column = {
   label: "Images",
   text: (workload) =>
     objectsAt(workload, "spec", "template", "spec", "containers")
-      .map((container) => textAt(container, "image"))
+      // The registry and the path are much the same in every row. The name and the tag are what differs.
+      .map((container) =>
+        textAt(container, "image")
+          ?.split("/")
+          .at(-1)
+          ?.replace(/(@sha256:.{12}).+/, "$1…"),
+      )
       .join(", "),
 };
 

@@ -53,7 +53,7 @@ export const ObjectRow = memo(function ObjectRow({ cluster, resource, listing, o
         <Cell wide className="text-xs text-muted">
           {created && <Time at={created} />}
         </Cell>
-        <Cell className="pl-0">
+        <Cell className="pl-0 wrap-normal">
           <Offers cluster={cluster} resource={resource} object={object} />
         </Cell>
       </tr>

@@ -1,8 +1,11 @@
+import { Ellipsis } from "lucide-react";
+import Link from "next/link";
 import type { ReactNode } from "react";
 import { withQuery } from "@/components/api/request";
 import { intentTypes, requestForms } from "@/components/requests/registry";
 import { useMe } from "@/components/shell/me";
-import { ButtonLink } from "@/components/ui/button";
+import { Button, ButtonLink } from "@/components/ui/button";
+import { Menu, MenuItem } from "@/components/ui/menu";
 import { textAt, type JsonObject } from "@/lib/kube/json";
 import { nameOf } from "@/lib/kube/metadata";
 import type { ApiResource } from "@/lib/kube/resource";
@@ -11,29 +14,52 @@ import { hasRole } from "@/lib/workflow/grants";
 
 type Props = { cluster: string; resource: ApiResource; object: JsonObject };
 
-/** A link to each request that fits the object, with the target filled in. */
+const mostButtons = 2;
+
+/** A link to each request that fits the object, with the target filled in. Where room is short, they are in a menu. */
 export function Offers({ cluster, resource, object }: Props): ReactNode {
   const target = { namespace: textAt(object, "metadata", "namespace"), kind: resource.kind, name: nameOf(object) };
   if (!hasRole(useMe(), "requester", { cluster, namespace: target.namespace })) return null;
+  const name = qualifiedName(target);
+  const offers = intentTypes
+    .filter((type) => requestForms[type].fits(resource, object))
+    .map((type) => ({ ...requestForms[type], href: withQuery("/new", { type, cluster, ...target }) }));
+  if (offers.length === 0) return null;
+
   return (
-    <div className="flex flex-wrap justify-end gap-1.5">
-      {intentTypes
-        .filter((type) => requestForms[type].fits(resource, object))
-        .map((type) => {
-          const { label, icon: Icon } = requestForms[type];
-          return (
-            <ButtonLink
-              key={type}
-              href={withQuery("/new", { type, cluster, ...target })}
-              prefetch={false}
-              size="small"
-              aria-label={`${label} ${qualifiedName(target)}`}
-            >
-              <Icon className="size-3.5 text-muted max-sm:hidden" />
-              {label}
-            </ButtonLink>
-          );
-        })}
+    <div className="flex justify-end gap-1.5">
+      {offers.slice(0, mostButtons).map(({ label, icon: Icon, href }) => (
+        <ButtonLink
+          key={href}
+          href={href}
+          prefetch={false}
+          size="small"
+          aria-label={`${label} ${name}`}
+          className="max-sm:hidden"
+        >
+          <Icon className="size-3.5 text-muted" />
+          {label}
+        </ButtonLink>
+      ))}
+      <Menu
+        trigger={
+          <Button
+            size="small"
+            aria-label={`Requests for ${name}`}
+            className={offers.length > mostButtons ? undefined : "sm:hidden"}
+          >
+            <Ellipsis />
+          </Button>
+        }
+      >
+        {offers.map(({ label, icon: Icon, href }) => (
+          <MenuItem key={href} asChild>
+            <Link href={href} prefetch={false}>
+              <Icon className="text-muted" /> {label}
+            </Link>
+          </MenuItem>
+        ))}
+      </Menu>
     </div>
   );
 }

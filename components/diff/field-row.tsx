@@ -6,8 +6,12 @@ import { HighlightedText } from "./line-text";
 import { TextDiff } from "./text-diff";
 import { valueText } from "./yaml-text";
 
+function textsOf({ before, after, reordered }: FieldView): (string | undefined)[] {
+  return [before, after].map((value) => (reordered && Array.isArray(value) ? value.join(", ") : valueText(value)));
+}
+
 export function FieldRow({ field }: { field: FieldView }): ReactNode {
-  const [before, after] = useMemo(() => [valueText(field.before), valueText(field.after)], [field]);
+  const [before, after] = useMemo(() => textsOf(field), [field]);
   const byLine = !field.deferred && [before, after].some((text) => text?.includes("\n"));
 
   if (byLine) {
@@ -21,7 +25,7 @@ export function FieldRow({ field }: { field: FieldView }): ReactNode {
     );
   }
   return (
-    <div className="grid items-baseline gap-x-6 gap-y-1.5 border-t px-3 py-2.5 @xl:grid-cols-2">
+    <div className="grid items-baseline gap-x-6 gap-y-1.5 border-t px-3 py-2.5 @md:grid-cols-[2fr_3fr]">
       <FieldName field={field} />
       <div className="flex min-w-0 flex-wrap items-center gap-x-2 gap-y-1 text-xs/5">
         {before === undefined ? (

@@ -1,4 +1,3 @@
-import { Server } from "lucide-react";
 import Link from "next/link";
 import { useRef, type ReactNode } from "react";
 import { healthLooks, statusLooks } from "@/components/changes/status";
@@ -50,9 +49,9 @@ function ChangeRow({ change }: { change: ChangeSummary }): ReactNode {
               <span className="font-medium wrap-anywhere lg:max-w-full lg:shrink-0">{change.title}</span>
               <span className="truncate text-muted max-lg:hidden">{change.reason.slice(0, 200)}</span>
             </p>
-            <p className="flex flex-wrap items-center gap-x-1.5 text-xs text-muted">
-              #{change.number} · <Server className="size-3" /> {change.cluster} · {change.requester.name} ·
-              <Time at={change.createdAt} />
+            <p className="text-xs text-muted wrap-anywhere">
+              #{change.number} on <span className="font-medium text-ink">{change.cluster}</span> ·{" "}
+              {change.requester.name} · <Time at={change.createdAt} />
             </p>
           </div>
           <div className="flex items-center gap-3 text-xs lg:*:w-27">

@@ -1,4 +1,4 @@
-import { Check, Info, OctagonX, TriangleAlert } from "lucide-react";
+import { Info, OctagonX, TriangleAlert } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { StateIcon, type Look } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
@@ -19,13 +19,7 @@ const shownAtFirst = 6;
 /** `findings` come worst first. */
 export function Findings({ title = "Findings", findings }: { title?: string; findings: Finding[] }): ReactNode {
   const [all, setAll] = useState(false);
-  if (findings.length === 0) {
-    return (
-      <p className="flex items-center gap-1.5 px-3.25 text-muted">
-        <Check className="text-good" /> No findings: the checks have nothing to warn about.
-      </p>
-    );
-  }
+  if (findings.length === 0) return null;
   const hidden = all ? [] : findings.slice(shownAtFirst);
   const serious = hidden.filter(({ severity }) => severity !== "info").length;
   return (

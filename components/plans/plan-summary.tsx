@@ -15,31 +15,25 @@ export function PlanSummary({ plan }: { plan: PlanView }): ReactNode {
     .filter(({ total }) => total > 0);
   const reasons = [
     ...plan.riskReasons,
-    ...(plan.needsAdmin ? ["Only an admin of the whole cluster may approve it."] : []),
+    ...(plan.needsAdmin ? ["Only an admin of the whole cluster may approve it"] : []),
   ];
   return (
-    <Card role="group" aria-label="Risk and steps" className="space-y-1 px-3 py-2.5">
-      <div className="flex flex-wrap items-center justify-between gap-x-6 gap-y-1">
+    <Card role="group" aria-label="Risk and steps" className="flex flex-wrap items-start gap-x-6 gap-y-1.5 px-3 py-2.5">
+      <p className="flex min-w-0 grow flex-wrap gap-x-3 gap-y-0.5">
         <RiskLabel risk={plan.risk} />
-        <ul className="flex flex-wrap gap-x-4 gap-y-1">
-          {counts.map(({ effect, total }) => (
-            <li key={effect} className="flex items-center gap-1.5">
-              <StateIcon look={effectLooks[effect]} className="size-3.5" />
-              <span>
-                <span className="font-semibold">{total.toLocaleString("en")}</span>{" "}
-                {effect === "unchanged" ? effect : `to ${effect}`}
-              </span>
-            </li>
-          ))}
-        </ul>
-      </div>
-      {reasons.length > 0 && (
-        <ul className="pl-5.5 text-muted wrap-anywhere">
-          {reasons.map((reason) => (
-            <li key={reason}>{reason}</li>
-          ))}
-        </ul>
-      )}
+        <span className="text-muted wrap-anywhere">{reasons.join(". ")}.</span>
+      </p>
+      <ul className="flex flex-wrap gap-x-4 gap-y-1">
+        {counts.map(({ effect, total }) => (
+          <li key={effect} className="flex items-center gap-1.5">
+            <StateIcon look={effectLooks[effect]} className="mx-px size-3.5" />
+            <span>
+              <span className="font-semibold">{total.toLocaleString("en")}</span>{" "}
+              {effect === "unchanged" ? effect : `to ${effect}`}
+            </span>
+          </li>
+        ))}
+      </ul>
     </Card>
   );
 }

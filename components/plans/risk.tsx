@@ -4,8 +4,9 @@ import { StateIcon, type Look } from "@/components/ui/badge";
 import { toneText } from "@/components/ui/tone";
 import type { Risk } from "@/lib/plan/plan";
 
-export const riskLooks: Record<Risk, Look> = {
-  low: { label: "Low risk", tone: "good", icon: ShieldCheck },
+// Low risk is the usual case. In grey it leaves the colour to the rows that need a closer look.
+const riskLooks: Record<Risk, Look> = {
+  low: { label: "Low risk", tone: "neutral", icon: ShieldCheck },
   medium: { label: "Medium risk", tone: "warn", icon: Shield },
   high: { label: "High risk", tone: "bad", icon: ShieldAlert },
 };

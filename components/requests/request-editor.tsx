@@ -1,10 +1,10 @@
 import { useState, type ReactNode, type SubmitEvent } from "react";
 import { hasCode } from "@/components/api/request";
+import { Button } from "@/components/ui/button";
 import { Field } from "@/components/ui/field";
 import { focusFirstError } from "@/components/ui/field-errors";
 import { Choice, Select, Textarea } from "@/components/ui/inputs";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
-import { Button } from "@/components/ui/button";
 import { submissionSchema } from "@/lib/intents/submission";
 import { blockersOf } from "@/lib/plan/finding";
 import { PreviewPane } from "./preview-pane";
