@@ -74,6 +74,8 @@ export async function startFaultProxy(kubeconfigPath: string) {
   });
   // The API server keeps idle connections too. Closing one just as it is reused would be a fault nobody asked for.
   server.keepAliveTimeout = 0;
+  let connections = 0;
+  server.on("connection", () => (connections += 1));
   await once(server.listen(0, LOOPBACK), "listening");
 
   const folder = await mkdtemp(join(tmpdir(), "countersign-proxy-"));
@@ -84,6 +86,7 @@ export async function startFaultProxy(kubeconfigPath: string) {
   return {
     kubeconfig,
     requests,
+    connections: () => connections,
     intercept(next: Interceptor | undefined) {
       interceptor = next;
     },

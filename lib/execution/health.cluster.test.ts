@@ -1,0 +1,64 @@
+import { expect } from "vitest";
+import { admin, test } from "@/testing/cluster-test";
+import { autoscaler, podTemplate, workload } from "@/testing/objects";
+
+const broken = "registry.example.com/app:broken";
+
+for (const kind of ["Deployment", "StatefulSet", "DaemonSet"]) {
+  test(`a ${kind} whose image cannot be pulled turns degraded, with the cause`, async ({ cs, space }) => {
+    await cs.configure({ execution: { faultGrace: "1s" } });
+    await admin.post(space.apps(`${kind.toLowerCase()}s`), workload(kind, "app", {}, broken));
+    const change = await cs.run(space.restart("app", kind));
+    await cs.until(change, {
+      status: "succeeded",
+      health: "degraded",
+      healthDetail: expect.stringContaining("ImagePullBackOff"),
+    });
+  });
+}
+
+test("Pods that fit on no node turn it degraded, and other changes still run meanwhile", async ({ cs, space }) => {
+  await cs.configure({ execution: { faultGrace: "1s" } });
+  const template = podTemplate("app");
+  await space.deploy("app", 0, {
+    template: { ...template, spec: { ...template.spec, nodeSelector: { disk: "none" } } },
+  });
+  const change = await cs.run(space.scale("app", 1));
+  await space.deploy("other", 0);
+  await cs.until(await cs.run(space.scale("other", 1)), { health: "healthy" });
+  await cs.until(change, { health: "degraded", healthDetail: expect.stringContaining("fits on no node") });
+});
+
+test("a rollout that outlasts the deadline turns degraded", async ({ cs, space }) => {
+  await cs.configure({ execution: { rolloutDeadline: "1s" } });
+  await space.deploy("app", 0, { minReadySeconds: 500 });
+  await cs.until(await cs.run(space.scale("app", 1)), {
+    health: "degraded",
+    healthDetail: expect.stringContaining("did not finish in time"),
+  });
+});
+
+test("names the manager that undid the write, even after it was healthy", async ({ cs, space }) => {
+  await space.deploy("app", 1);
+  const change = await cs.until(await cs.run(space.scale("app", 2)), { health: "healthy" });
+  await admin.apply(space.apps("deployments/app"), workload("Deployment", "app", { replicas: 1 }), "argocd-controller");
+  await cs.until(change, {
+    health: "reverted",
+    healthDetail: expect.stringContaining('"argocd-controller" has changed spec.replicas'),
+  });
+});
+
+test("sees the real autoscaler undo a scale past its maximum", async ({ cs, space }) => {
+  await space.deploy("app", 1);
+  const change = await cs.run(space.scale("app", 3));
+  await admin.post(space.path("autoscaling/v2", "horizontalpodautoscalers"), autoscaler("app", 1, 2));
+  await cs.until(change, { health: "reverted", healthDetail: expect.stringContaining("kube-controller-manager") });
+});
+
+test("does not call a later change of its own a revert", async ({ cs, space }) => {
+  await space.deploy("app", 1);
+  const first = await cs.until(await cs.run(space.scale("app", 2)), { health: "healthy" });
+  await cs.run(space.scale("app", 1));
+  const row = () => cs.app.store.client.change.findUnique({ where: { id: first.id } });
+  await expect.poll(row, { timeout: 20_000 }).toMatchObject({ healthCheckAt: null, health: "healthy" });
+});

@@ -1,0 +1,116 @@
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect, vi } from "vitest";
+import { stringify } from "yaml";
+import { loadActor } from "@/lib/auth/actor";
+import { transaction } from "@/lib/db/store";
+import { findUser, insertUser } from "@/lib/db/users";
+import { startWorker, type Worker, type WorkerOptions } from "@/lib/execution/worker";
+import { readSettings } from "@/lib/runtime/settings";
+import { openApp, type Caller } from "@/lib/services/app";
+import { approveChange } from "@/lib/services/changes/approve";
+import { getChange } from "@/lib/services/changes/get";
+import { previewPlan } from "@/lib/services/changes/preview";
+import { submitChange } from "@/lib/services/changes/submit";
+import type { ChangeView } from "@/lib/wire/changes";
+
+const people = ["developer", "approver", "second", "admin", "guest", "shopkeeper", "viewer", "nobody"] as const;
+export const email = (name: string) => `${name}@test.example`;
+
+export function grantsWith(guestNamespace: string) {
+  return [
+    { role: "requester", users: [email("developer")] },
+    { role: "approver", users: [email("approver"), email("second")] },
+    { role: "admin", users: [email("admin")] },
+    { role: "requester", users: [email("guest")], namespaces: [guestNamespace] },
+    { role: "approver", users: [email("shopkeeper")], namespaces: [guestNamespace] },
+    { role: "viewer", users: [email("viewer")] },
+  ];
+}
+
+export function eventually<Result>(check: () => Result | Promise<Result>, timeout = 45_000) {
+  return vi.waitFor(check, { timeout, interval: 50 });
+}
+
+export type Installation = Awaited<ReturnType<typeof install>>;
+
+/** The real application on a database of its own, with one user for each role. No worker runs until asked for. */
+export async function install({ kubeconfig = "", guestNamespace = "shop", config = {}, timeoutMs = 30_000 } = {}) {
+  const dataDir = await mkdtemp(join(tmpdir(), "countersign-app-"));
+  const configFile = join(dataDir, "config.yaml");
+  const clusters = [kubeconfig ? { name: "sandbox", kubeconfig } : { name: "sandbox", inCluster: true }];
+  const writeConfig = (changes: object) =>
+    writeFile(configFile, stringify({ clusters, grants: grantsWith(guestNamespace), ...config, ...changes }));
+  await writeConfig({});
+  const settings = readSettings({ COUNTERSIGN_DATA_DIR: dataDir, COUNTERSIGN_CONFIG: configFile });
+  const app = await openApp(settings, { timeoutMs, retryDelayMs: 5 });
+
+  async function as(name: string): Promise<Caller> {
+    const user =
+      (await findUser(app.store, { email: email(name) })) ??
+      (await transaction(app.store, (tx) =>
+        insertUser(tx, { name, email: email(name), groups: [], passwordHash: "" }),
+      ));
+    return { ...app, actor: (await loadActor(app.store, app.config(), user.id))! };
+  }
+  const callers = {} as Record<(typeof people)[number], Caller>;
+  for (const name of people) callers[name] = await as(name);
+
+  let workers: Worker[] = [];
+  async function stopWorkers() {
+    await Promise.all(workers.map((worker) => worker.stop()));
+    workers = [];
+  }
+  const read = ({ id }: { id: string }) => getChange(callers.admin, { id });
+  const until = (change: { id: string }, wanted: object) =>
+    eventually(async () => {
+      const now = await read(change);
+      expect(now).toMatchObject(wanted);
+      return now;
+    });
+  const submit = (intent: object, more: object = {}, who = callers.developer) =>
+    submitChange(who, { intent: { cluster: "sandbox", ...intent }, reason: "A test needs it.", ...more });
+  const approve = (change: ChangeView, who = callers.approver) =>
+    approveChange(who, { id: change.id, digest: change.plan.digest });
+
+  function work(options: WorkerOptions = {}) {
+    workers.push(startWorker(app, { pollMs: 50, ...options }));
+  }
+
+  /** Lets a worker run until the change has an ending. */
+  async function finish(change: { id: string }) {
+    if (workers.length === 0) work();
+    return eventually(async () => {
+      const now = await read(change);
+      expect(["approved", "running"]).not.toContain(now.status);
+      return now;
+    });
+  }
+
+  return {
+    app,
+    ...callers,
+    as,
+    plan: (intent: object, who = callers.developer) => previewPlan(who, { intent: { cluster: "sandbox", ...intent } }),
+    submit,
+    approve,
+    approved: async (intent: object, more: object = {}) => approve(await submit(intent, more)),
+    read,
+    until,
+    work,
+    stopWorkers,
+    finish,
+    run: async (intent: object) => finish(await approve(await submit(intent), callers.admin)),
+    async configure(changes: object) {
+      await writeConfig(changes);
+      await app.configSource.reload();
+      expect(app.configSource.error()).toBeUndefined();
+    },
+    async close() {
+      await stopWorkers();
+      await app.close();
+      await rm(dataDir, { recursive: true, force: true });
+    },
+  };
+}
