@@ -1,0 +1,75 @@
+import { expect, test } from "./setup/fixtures";
+
+test("signing in leads back to the page that was asked for", async ({ visitor, demo }) => {
+  const { page, doorway, main } = await visitor();
+  await page.goto("/cluster?tab=pods");
+  await doorway.signIn({ ...demo.accounts.admin, password: "not the password" });
+  await expect(main).toContainText("do not match an account");
+  await expect(page.getByLabel("Email")).toHaveValue(demo.accounts.admin.email);
+
+  await doorway.signIn(demo.accounts.admin);
+  await expect(page).toHaveURL("/cluster?tab=pods");
+});
+
+test("an invited person joins once, changes their password, and is shut out when disabled", async ({
+  signedIn,
+  visitor,
+}) => {
+  const email = "invited@example.com";
+  const [first, second] = ["a first long password", "a second long password"];
+  const [admin, invited] = [await signedIn("admin"), await visitor()];
+  await admin.settings.open("users");
+  const link = await admin.settings.invite(email, /approvers/);
+
+  await invited.page.goto(link);
+  await invited.doorway.join({ "Your name": "Invited", Password: "short" });
+  await expect(invited.page.getByLabel("Password")).toHaveAccessibleDescription(/needs at least 12/);
+  await invited.doorway.join({ "Your name": "Invited", Password: first });
+  await expect(invited.page.getByRole("link", { name: /Needs my review/ })).toHaveAttribute("aria-current", "page");
+
+  await invited.page.getByRole("link", { name: "Settings" }).click();
+  await invited.page.getByRole("link", { name: "Password" }).click();
+  await expect(invited.page.getByRole("link", { name: "Users" })).toHaveCount(0);
+  await invited.page.getByLabel("Current password").fill(first);
+  await invited.page.getByLabel("New password").fill(second);
+  await invited.page.getByRole("button", { name: "Change password" }).click();
+  await expect(invited.main).toContainText("Your password is changed");
+
+  await invited.signOut();
+  await invited.page.goto(link);
+  await expect(invited.heading).toHaveText("This link no longer works");
+  await invited.page.goto("/sign-in");
+  await invited.doorway.signIn({ email, password: second });
+  await expect(invited.heading).toHaveText("Inbox");
+
+  await admin.settings.open("users");
+  await admin.page.getByRole("button", { name: `Edit ${email}` }).click();
+  await admin.settings.dialog.getByRole("checkbox", { name: "Disabled" }).check();
+  await admin.settings.dialog.getByRole("button", { name: "Save" }).click();
+  await expect(admin.page.getByRole("row", { name: email })).toContainText("Disabled");
+  await invited.page.goto("/audit");
+  await expect(invited.heading).toHaveText("Sign in");
+});
+
+test("a revoked invitation's link stops working", async ({ signedIn }) => {
+  const { page, settings, heading } = await signedIn("admin");
+  await settings.open("users");
+  const link = await settings.invite("uninvited@example.com", /approvers/);
+  await settings.revoke("uninvited@example.com");
+  await page.goto(link);
+  await expect(heading).toHaveText("This link no longer works");
+});
+
+test("an API token is shown once, and works until it is revoked", async ({ signedIn, demo }) => {
+  const { page, settings } = await signedIn("developer");
+  await settings.open("tokens");
+  const token = await settings.createToken("pipeline");
+  const me = () => fetch(`${demo.url}/api/v1/me`, { headers: { authorization: `Bearer ${token}` } });
+
+  await expect(page.getByRole("row", { name: /pipeline/ })).toBeVisible();
+  expect(await page.content()).not.toContain(token);
+  expect(await (await me()).json()).toMatchObject({ email: demo.accounts.developer.email });
+
+  await settings.revoke("pipeline");
+  expect((await me()).status).toBe(401);
+});

@@ -1,0 +1,33 @@
+import type { Page } from "@playwright/test";
+import { DoorwayPage } from "./doorway";
+import { InboxPage } from "./inbox";
+import { NewRequestPage } from "./new-request";
+import { ReviewPage } from "./review";
+import { SettingsPage } from "./settings";
+
+/** One person's browser tab. */
+export class App {
+  readonly doorway;
+  readonly inbox;
+  readonly newRequest;
+  readonly review;
+  readonly settings;
+  readonly heading;
+  readonly main;
+
+  constructor(readonly page: Page) {
+    this.doorway = new DoorwayPage(page);
+    this.inbox = new InboxPage(page);
+    this.newRequest = new NewRequestPage(page);
+    this.review = new ReviewPage(page);
+    this.settings = new SettingsPage(page);
+    this.heading = page.getByRole("heading", { level: 1 });
+    this.main = page.getByRole("main");
+  }
+
+  async signOut() {
+    await this.page.getByRole("button", { name: /^Account:/ }).click();
+    await this.page.getByRole("menuitem", { name: "Sign out" }).click();
+    await this.page.waitForURL("/sign-in");
+  }
+}

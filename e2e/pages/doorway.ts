@@ -1,0 +1,25 @@
+import { expect, type Page } from "@playwright/test";
+
+/** Signing in, and joining by a link. */
+export class DoorwayPage {
+  readonly demoAccounts;
+
+  constructor(private readonly page: Page) {
+    this.demoAccounts = page.getByRole("list", { name: "Demo accounts" }).getByRole("button");
+  }
+
+  signIn({ email, password }: { email: string; password: string }) {
+    return this.send("Sign in", { Email: email, Password: password });
+  }
+
+  join(fields: { "Your name": string; Email?: string; Password: string }) {
+    return this.send("Create account", fields);
+  }
+
+  private async send(button: string, fields: Record<string, string>) {
+    const submit = this.page.getByRole("button", { name: button, exact: true });
+    await expect(submit).toBeEnabled();
+    for (const [label, value] of Object.entries(fields)) await this.page.getByLabel(label).fill(value);
+    await submit.click();
+  }
+}

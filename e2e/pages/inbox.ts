@@ -1,0 +1,19 @@
+import type { Page } from "@playwright/test";
+
+export class InboxPage {
+  readonly rows;
+  readonly search;
+
+  constructor(private readonly page: Page) {
+    this.rows = page.getByRole("list", { name: "Changes" }).getByRole("link");
+    this.search = page.getByRole("searchbox", { name: "Search changes" });
+  }
+
+  async open(view: "review" | "mine" | "all") {
+    await this.page.goto(`/?view=${view}`);
+  }
+
+  row(text: string) {
+    return this.rows.filter({ hasText: text });
+  }
+}

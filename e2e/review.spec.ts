@@ -1,0 +1,125 @@
+import { expect, test } from "./setup/fixtures";
+
+test("a manual change waits for Execute", async ({ signedIn, workload }) => {
+  const [developer, approver] = [await signedIn("developer"), await signedIn("approver")];
+  await developer.newRequest.open({ type: "scale", ...workload.target });
+  await developer.newRequest.field("Replicas").fill("3");
+  await developer.page.getByRole("radio", { name: /presses Execute/ }).check();
+  await developer.newRequest.submit("For tonight's window.");
+  await expect(developer.review.status).toHaveText("Pending");
+
+  await approver.page.goto(developer.page.url());
+  await approver.review.commentBox.fill("After ten, please.");
+  await approver.review.button("Approve with comment").click();
+  await expect(developer.review.status).toHaveText("Approved");
+  await expect(developer.review.timeline).toContainText("After ten, please.");
+  expect(await workload.replicas()).toBe(1);
+
+  await developer.review.button("Execute").click();
+  await expect(developer.review.status).toContainText("Succeeded");
+  expect(await workload.replicas()).toBe(3);
+});
+
+test("a stale change shows what was reviewed beside what is true, and runs after a replan", async ({
+  signedIn,
+  api,
+  workload,
+}) => {
+  const change = await api.submit(workload.scaleIntent(4));
+  const { review, heading } = await signedIn("approver");
+  await review.open(change);
+  await expect(heading).toContainText("from 1 to 4");
+  await workload.scaleDirectly(2);
+  await review.button("Approve").click();
+
+  await expect(review.status).toHaveText("Stale");
+  await expect(review.region("What was reviewed").getByRole("deletion")).toHaveText("1");
+  await expect(review.region("What is true now").getByRole("deletion")).toHaveText("2");
+  await expect(review.decision.getByRole("button")).toHaveText(["Replan"]);
+  expect(await workload.replicas()).toBe(2);
+
+  await review.button("Replan").click();
+  await expect(heading).toContainText("from 2 to 4");
+  await review.button("Approve").click();
+  await expect(review.status).toContainText("Succeeded");
+  expect(await workload.replicas()).toBe(4);
+});
+
+test("a plan that is replaced under the reader cannot be approved unawares", async ({ signedIn, api, workload }) => {
+  const change = await api.submit(workload.scaleIntent(4));
+  const { review } = await signedIn("approver");
+  await review.open(change);
+  await expect(review.button("Approve")).toBeEnabled();
+
+  await workload.scaleDirectly(6);
+  await api.post("developer", `/changes/${change.id}/replan`, {});
+  await expect(review.decision).toContainText("The plan changed while you had this page open");
+  await expect(review.diff.getByRole("deletion")).toHaveText("6");
+  await expect(review.button("Approve")).toBeDisabled();
+
+  await review.button("I have read the new plan").click();
+  await review.button("Approve").click();
+  await expect(review.status).toContainText("Succeeded");
+  expect(await workload.replicas()).toBe(4);
+});
+
+test("an approver finds a request and rejects it from the keyboard, with a comment", async ({
+  signedIn,
+  api,
+  workload,
+}) => {
+  await api.submit(workload.scaleIntent(0));
+  const { page, inbox, review } = await signedIn("approver");
+  await inbox.open("review");
+  await expect(inbox.rows.first()).toBeVisible();
+  await page.keyboard.press("/");
+  await page.keyboard.type(workload.target.namespace);
+  await expect(page).toHaveURL(new RegExp(`q=${workload.target.namespace}`));
+  await expect(inbox.rows).toHaveCount(1);
+  await page.keyboard.press("Tab");
+  await page.keyboard.press("Tab");
+  await page.keyboard.press("j");
+  await page.keyboard.press("Enter");
+
+  await expect(review.findings).toContainText("will have no Pods");
+  await page.keyboard.press("r");
+  const comment = page.getByRole("dialog").getByLabel("Comment");
+  await expect(comment).toBeFocused();
+  await page.keyboard.press("Control+Enter");
+  await expect(comment).toHaveAccessibleDescription(/required/);
+  await page.keyboard.type("It still serves traffic.");
+  await page.keyboard.press("Control+Enter");
+
+  await expect(review.status).toHaveText("Rejected");
+  await expect(review.timeline).toContainText("It still serves traffic.");
+  await expect(review.decision.getByRole("button")).toHaveCount(0);
+  expect(await workload.replicas()).toBe(1);
+});
+
+test("a requester withdraws their request", async ({ signedIn, api, workload }) => {
+  const { review } = await signedIn("developer");
+  await review.open(await api.submit(workload.scaleIntent(2)));
+  await review.button("Withdraw").click();
+  await expect(review.status).toHaveText("Withdrawn");
+});
+
+test("HTML in what people write stays text", async ({ signedIn, api, workload }) => {
+  const [reason, comment] = ['<b class="written">reason</b>', '<i class="written">comment</i> &amp;'];
+  const change = await api.submit(workload.scaleIntent(2), { reason });
+  const { page, review, inbox, main } = await signedIn("approver");
+  const elements = page.locator(".written");
+
+  await review.open(change);
+  await review.comment(comment);
+  await expect(review.timeline).toContainText(comment);
+  await expect(page.getByRole("blockquote")).toHaveText(reason);
+  await expect(elements).toHaveCount(0);
+
+  await inbox.open("all");
+  await expect(inbox.row(reason)).toBeVisible();
+  await expect(elements).toHaveCount(0);
+
+  await page.goto(`/audit?change=${change.id}`);
+  await expect(main).toContainText(comment);
+  await expect(elements).toHaveCount(0);
+});

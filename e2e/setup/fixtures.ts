@@ -1,0 +1,58 @@
+import { test as base, expect, type BrowserContext } from "@playwright/test";
+import { App } from "@/e2e/pages/app";
+import { kube, type Kube } from "@/testing/kube";
+import { apiOf } from "./api";
+import { readDemo, type Account, type Demo } from "./demo";
+import { createWorkload } from "./workload";
+
+type Cookies = Awaited<ReturnType<BrowserContext["cookies"]>>;
+
+type Fixtures = {
+  demo: Demo;
+  kube: Kube;
+  api: ReturnType<typeof apiOf>;
+  workload: Awaited<ReturnType<typeof createWorkload>>;
+  /** A new browser context with nobody signed in, on the demo unless another server is named. */
+  visitor: (url?: string) => Promise<App>;
+  signedIn: (account: Account) => Promise<App>;
+};
+
+// Signing in is slow on purpose, and rate-limited, so each account does it once.
+const cookiesByAccount = new Map<Account, Cookies>();
+
+export const test = base.extend<Fixtures>({
+  demo: ({}, use) => use(readDemo()),
+  kube: ({ demo }, use) => use(kube(demo.kubeconfig)),
+  api: ({ demo }, use) => use(apiOf(demo)),
+  workload: async ({ kube }, use) => use(await createWorkload(kube)),
+
+  async visitor({ browser, demo }, use) {
+    const contexts: BrowserContext[] = [];
+    const errors: Error[] = [];
+    await use(async (url = demo.url) => {
+      const context = await browser.newContext({ baseURL: url });
+      contexts.push(context);
+      context.on("weberror", (error) => errors.push(error.error()));
+      return new App(await context.newPage());
+    });
+    await Promise.all(contexts.map((context) => context.close()));
+    expect(errors, "uncaught errors in the browser").toEqual([]);
+  },
+
+  signedIn: ({ visitor, demo }, use) =>
+    use(async (account) => {
+      const app = await visitor();
+      const context = app.page.context();
+      const known = cookiesByAccount.get(account);
+      if (known) {
+        await context.addCookies(known);
+      } else {
+        const { email, password } = demo.accounts[account];
+        await expect(await context.request.post("/api/auth/sign-in/email", { data: { email, password } })).toBeOK();
+        cookiesByAccount.set(account, await context.cookies());
+      }
+      return app;
+    }),
+});
+
+export { expect };

@@ -1,0 +1,12 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { startServer } from "./server";
+
+export default async function startDemo() {
+  const server = await startServer("demo");
+  const file = join(server.dataDir, "demo.json");
+  await server.until("demo.json", () => existsSync(file));
+  // Workers inherit the environment.
+  process.env.COUNTERSIGN_E2E_DEMO = file;
+  return server.stop;
+}

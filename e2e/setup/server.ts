@@ -1,0 +1,51 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { freePort, LOOPBACK } from "@/sandbox/ports";
+import { waitFor } from "@/sandbox/wait";
+
+// The first start may have to build the app.
+const startMilliseconds = 300_000;
+
+// A developer's own settings must not point a test at their database or their configuration.
+const unset = { DATABASE_URL: "", COUNTERSIGN_CONFIG: "", COUNTERSIGN_SECRET: "" };
+
+/** Runs one of the project's own npm scripts, on an empty data folder and a free port. */
+export async function startServer(script: "demo" | "start", settings: Record<string, string> = {}) {
+  const dataDir = await mkdtemp(join(tmpdir(), "countersign-e2e-"));
+  const port = await freePort();
+  const url = `http://${LOOPBACK}:${port}`;
+  const env = { ...process.env, ...unset, COUNTERSIGN_DATA_DIR: dataDir, COUNTERSIGN_URL: url, PORT: `${port}` };
+  const child = spawn("npm", ["run", script], { env: { ...env, ...settings }, stdio: ["ignore", "pipe", "pipe"] });
+  // "close" comes once every process that holds the output has ended, and not only npm.
+  const closed = once(child, "close");
+  let output = "";
+  for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk) => (output += chunk));
+
+  async function stop() {
+    child.kill("SIGTERM");
+    await closed;
+    await rm(dataDir, { recursive: true, force: true });
+  }
+
+  async function until(what: string, check: (output: string) => boolean | Promise<boolean>) {
+    try {
+      await waitFor(
+        what,
+        async () => {
+          if (child.exitCode !== null) throw new Error(`It exited with code ${child.exitCode}.`);
+          return check(output);
+        },
+        startMilliseconds,
+      );
+      return output;
+    } catch (cause) {
+      await stop();
+      throw new Error(`npm run ${script} did not give ${what}. It printed:\n${output}`, { cause });
+    }
+  }
+
+  return { url, dataDir, until, stop };
+}
