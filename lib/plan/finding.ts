@@ -2,6 +2,17 @@ import { targetKey, type Target } from "@/lib/kube/target";
 
 export type Severity = "info" | "warning" | "blocker";
 
+/** An edit of the manifests that would settle a finding: it renames a port of one object's Pods. */
+export type Fix = {
+  type: "rename-port";
+  label: string;
+  workload: Target;
+  /** The namespace of the objects that name none. */
+  defaultNamespace: string;
+  from: string;
+  to: string;
+};
+
 /** Something that the approver should know. A blocker stops the request. */
 export type Finding = {
   code: string;
@@ -15,6 +26,7 @@ export type Finding = {
   path?: string;
   file?: string;
   line?: number;
+  fix?: Fix;
 };
 
 const severityOrder: Severity[] = ["blocker", "warning", "info"];

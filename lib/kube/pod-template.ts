@@ -1,0 +1,36 @@
+import { dig, isJsonObject, textAt, type JsonObject } from "./json";
+import { groupOf } from "./target";
+
+const inSpec = ["spec", "template"];
+const templatePaths = new Map([
+  ["/Pod", []],
+  ["/PodTemplate", ["template"]],
+  ["/ReplicationController", inSpec],
+  ["apps/ReplicaSet", inSpec],
+  ["apps/Deployment", inSpec],
+  ["apps/StatefulSet", inSpec],
+  ["apps/DaemonSet", inSpec],
+  ["batch/Job", inSpec],
+  ["batch/CronJob", ["spec", "jobTemplate", "spec", "template"]],
+]);
+
+/** Where the `metadata` and `spec` of an object's Pods are. A Pod is its own template, at the empty path. */
+export function podTemplatePath(object: JsonObject): string[] | undefined {
+  const group = groupOf({ apiVersion: textAt(object, "apiVersion") ?? "" });
+  return templatePaths.get(`${group}/${textAt(object, "kind")}`)?.slice();
+}
+
+export function podSpecPath(object: JsonObject): string[] | undefined {
+  return podTemplatePath(object)?.concat("spec");
+}
+
+export function podTemplateOf(object: JsonObject): JsonObject | undefined {
+  const path = podTemplatePath(object);
+  const template = path && dig(object, ...path);
+  return isJsonObject(template) ? template : undefined;
+}
+
+export function podSpecOf(object: JsonObject): JsonObject | undefined {
+  const spec = dig(podTemplateOf(object), "spec");
+  return isJsonObject(spec) ? spec : undefined;
+}

@@ -1,0 +1,70 @@
+import type { Json } from "@/lib/kube/json";
+import type { Finding } from "@/lib/plan/finding";
+import { compose } from "./compose";
+import { objectsAtAGlance } from "./count";
+import { checkSize, limits, newBudget, pastLimit, type Budget } from "./limits";
+import { lineFinder, locator, type Locator } from "./locate";
+import { placeIn, type ManifestFile } from "./manifest";
+import { breaksIn, splitDocuments, type Piece } from "./split";
+import { parseSyntax, type Fault } from "./syntax";
+
+export type Document = Locator & { value: Json; file?: string; line: number };
+
+/** A piece of a file, with its document or else the reasons why it has none. */
+export type Parsed = { piece: Piece; document?: Document; findings: Finding[] };
+
+const templateAdvice =
+  'This looks like a template with "{{ }}". Render it first, with "helm template" for a chart, and bring the output.';
+
+/** A `{{` that starts a line or a value. One inside quotes or a longer text is ordinary, as in an alert's message. */
+function templateFault(source: string, faults: Fault[]): Fault | undefined {
+  const last = faults.reduce((end, { at }) => Math.max(end, at), 0);
+  const lineEnd = source.indexOf("\n", last);
+  const near = lineEnd === -1 ? source : source.slice(0, lineEnd);
+  const at = near.lastIndexOf("{{");
+  const isNear = at !== -1 && breaksIn(near.slice(at)) <= 2;
+  return isNear ? { at: Math.min(at, faults[0]?.at ?? at), message: templateAdvice } : undefined;
+}
+
+function parsePiece(piece: Piece, file: string, budget: Budget): Parsed {
+  const syntax = parseSyntax(piece.text, budget);
+  const { value, at, faults } = syntax.fault ? { value: null, at: 0, faults: [syntax.fault] } : compose(syntax, budget);
+  if (faults.length === 0) {
+    const place = placeIn(file, piece.line + breaksIn(syntax.source, at));
+    return { piece, document: { value, ...place, ...locator(piece) }, findings: [] };
+  }
+  const template = templateFault(syntax.source, faults);
+  const lineAt = lineFinder(syntax.source.trimEnd(), piece.line);
+  const findings = (template ? [template] : faults.toSorted((a, b) => a.at - b.at)).map(({ at, message }): Finding => ({
+    code: "invalid-yaml",
+    severity: "blocker",
+    message,
+    ...placeIn(file, lineAt(at)),
+  }));
+  return { piece, findings };
+}
+
+/** For each file, its pieces that are not empty. The limits hold for all the files together. */
+export function parseFiles(files: ManifestFile[]): Parsed[][] {
+  checkSize(files);
+  let objects = 0;
+  const split = files.map(({ path, content }) => ({
+    path,
+    pieces: Array.from(splitDocuments(content), (piece) => {
+      objects += objectsAtAGlance(piece.text);
+      if (objects > limits.objects) throw pastLimit("objects");
+      return piece;
+    }),
+  }));
+  const budget = newBudget();
+  return split.map(({ path, pieces }) => pieces.map((piece) => parsePiece(piece, path, budget)));
+}
+
+/** The values in a YAML or JSON file, whatever their shape. Empty documents are skipped. */
+export function readDocuments(file: ManifestFile): { documents: Document[]; findings: Finding[] } {
+  const parsed = parseFiles([file]).flat();
+  return {
+    documents: parsed.flatMap(({ document }) => (document && document.value !== null ? [document] : [])),
+    findings: parsed.flatMap(({ findings }) => findings),
+  };
+}

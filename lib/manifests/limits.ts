@@ -1,0 +1,31 @@
+import { Problem } from "@/lib/wire/problem";
+import type { ManifestFile } from "./manifest";
+
+export const limits = { bytes: 16 * 1024 * 1024, objects: 5_000, depth: 200, aliasNodes: 100_000 };
+
+const messages: Record<keyof typeof limits, string> = {
+  bytes: "The manifests are larger than the limit of 16 MiB. Split them into several stacks.",
+  objects: "The manifests hold more than the limit of 5,000 objects. Split them into several stacks.",
+  depth: "The manifests are nested deeper than the limit of 200 levels.",
+  aliasNodes: "The manifests' YAML aliases expand to more than the limit of 100,000 nodes.",
+};
+
+export function pastLimit(limit: keyof typeof limits): Problem {
+  return new Problem("too-large", messages[limit]);
+}
+
+export function checkSize(files: ManifestFile[]): void {
+  const characters = files.reduce((sum, { content }) => sum + content.length, 0);
+  if (characters > limits.bytes) throw pastLimit("bytes");
+  // A UTF-16 unit takes at most three bytes.
+  if (characters * 3 <= limits.bytes) return;
+  const bytes = files.reduce((sum, { content }) => sum + new TextEncoder().encode(content).length, 0);
+  if (bytes > limits.bytes) throw pastLimit("bytes");
+}
+
+/** What one reading may still spend, over all its files. */
+export type Budget = { aliasNodes: number; aliasCharacters: number; reparsedCharacters: number };
+
+export function newBudget(): Budget {
+  return { aliasNodes: limits.aliasNodes, aliasCharacters: limits.bytes, reparsedCharacters: limits.bytes };
+}

@@ -1,0 +1,82 @@
+import { EVENT_ID, SCALAR_STYLE } from "js-yaml";
+import { itemKeyValue } from "@/lib/kube/field-path";
+import { member, type Json } from "@/lib/kube/json";
+import { compose, type Spot, type Spots } from "./compose";
+import { newBudget } from "./limits";
+import type { SourcePath } from "./manifest";
+import type { Piece } from "./split";
+import { parseSyntax, unpadded, type Syntax } from "./syntax";
+
+export type Range = { start: number; end: number };
+
+export type Locator = {
+  /** The line of a field, or of its nearest parent that was written. */
+  lineOf(path: SourcePath): number;
+  /** Where in the file a scalar or an alias is written, inside any quotes. */
+  rangeOf(path: SourcePath): Range | undefined;
+};
+
+/** Turns offsets of a source that starts on `firstLine` into lines. */
+export function lineFinder(source: string, firstLine: number): (offset: number) => number {
+  const breaks = Array.from(source.matchAll(/\n/g), ({ index }) => index);
+  return (offset) => {
+    let [low, high] = [0, breaks.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((breaks[middle] ?? offset) < offset) low = middle + 1;
+      else high = middle;
+    }
+    return firstLine + low;
+  };
+}
+
+function follow(root: Json, spots: Spots, path: SourcePath): Spot[] {
+  const found: Spot[] = [];
+  let value: Json | undefined = root;
+  for (const part of path) {
+    if (typeof value !== "object" || value === null) break;
+    const items: Json[] = Array.isArray(value) ? value : [];
+    const key: string | number = Array.isArray(part)
+      ? items.findIndex((item) => part.every(([name, wanted]) => itemKeyValue(item, name) === wanted))
+      : part;
+    const spot = spots.get(value)?.get(key);
+    if (!spot) break;
+    found.push(spot);
+    value = typeof key === "number" ? items[key] : member(value, key);
+  }
+  return found;
+}
+
+function writtenAt({ value }: Spot, { source }: Syntax): Range | undefined {
+  if (value.type === EVENT_ID.ALIAS) return { start: value.anchorStart - 1, end: value.anchorEnd };
+  if (value.type !== EVENT_ID.SCALAR || value.valueStart < 0) return undefined;
+  const text = source.slice(value.valueStart, value.valueEnd);
+  const isBlock = value.style === SCALAR_STYLE.LITERAL_BLOCK || value.style === SCALAR_STYLE.FOLDED_BLOCK;
+  if (!isBlock) return { start: value.valueStart, end: value.valueEnd };
+  return { start: value.valueEnd - text.trimStart().length, end: value.valueStart + text.trimEnd().length };
+}
+
+function survey(piece: Piece): Locator {
+  const syntax = parseSyntax(piece.text, newBudget());
+  const spots: Spots = new Map();
+  const { value, at } = compose(syntax, newBudget(), spots);
+  const lineAt = lineFinder(syntax.source, piece.line);
+  return {
+    lineOf: (path) => lineAt(follow(value, spots, path).at(-1)?.at ?? at),
+    rangeOf(path) {
+      const spot = follow(value, spots, path)[path.length - 1];
+      const range = spot && writtenAt(spot, syntax);
+      const inFile = (offset: number): number => piece.start + unpadded(syntax, offset);
+      return range && { start: inFile(range.start), end: inFile(range.end) };
+    },
+  };
+}
+
+/** Few documents are ever asked for a position, so one is parsed again when it is, and nothing is kept until then. */
+export function locator(piece: Piece): Locator {
+  let surveyed: Locator | undefined;
+  return {
+    lineOf: (path) => (surveyed ??= survey(piece)).lineOf(path),
+    rangeOf: (path) => (surveyed ??= survey(piece)).rangeOf(path),
+  };
+}

@@ -1,0 +1,21 @@
+import type { ItemKeys } from "@/lib/kube/field-path";
+import type { JsonObject } from "@/lib/kube/json";
+
+/** Pasted text has the path "". */
+export type ManifestFile = { path: string; content: string };
+
+/** A list item is selected by its position or by its keys. */
+export type SourcePath = (string | number | ItemKeys)[];
+
+/** One object, and where it was written. Lines count from 1. */
+export type Manifest = {
+  object: JsonObject;
+  file?: string;
+  line: number;
+  /** The line of a field, or of its nearest parent that was written. */
+  lineOf(path: SourcePath): number;
+};
+
+export function placeIn(file: string | undefined, line: number): { file?: string; line: number } {
+  return file ? { file, line } : { line };
+}

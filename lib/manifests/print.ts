@@ -1,0 +1,50 @@
+import { isJsonObject, type Json, type JsonObject } from "@/lib/kube/json";
+import { plainValue } from "./scalars";
+
+// A YAML library quotes by its own idea of what a value means, and leaves bare the characters that only kubectl's
+// YAML 1.1 takes for line breaks. So text is bare only in a few shapes that are safe, and is JSON otherwise.
+const bareShape = /^[\w/][\w./@=+ :,-]*$/;
+const unprintable = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
+const unfitForBlock = /^\s|[ \t]\n|[ \t]$|\n\n$|[^\P{Cc}\n\t]|[\p{Cs}\u2028\u2029\ufeff\ufffe\uffff]/u;
+const longestSimpleKey = 1_000;
+
+function inline(text: string): string {
+  if (bareShape.test(text) && !/: |[: ]$/.test(text) && plainValue(text) === text) return text;
+  return JSON.stringify(text).replace(
+    unprintable,
+    (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+function scalar(value: Json, indent: string): string {
+  if (typeof value === "object" && value !== null) return Array.isArray(value) ? "[]" : "{}";
+  if (typeof value !== "string") return String(value);
+  if (!value.includes("\n") || unfitForBlock.test(value)) return inline(value);
+  const lines = value.replace(/\n$/, "").split("\n");
+  return [value.endsWith("\n") ? "|" : "|-", ...lines.map((line) => line && indent + line)].join("\n");
+}
+
+function entriesOf(value: Json, indent: string): string[] {
+  const deeper = `${indent}  `;
+  if (Array.isArray(value)) return value.map((item) => `- ${block(item, deeper) || scalar(item, deeper)}`);
+  return Object.entries(isJsonObject(value) ? value : {}).flatMap(([name, member]) => {
+    if (member === undefined) return [];
+    const [key, nested] = [inline(name), block(member, deeper)];
+    const head = key.length > longestSimpleKey ? `? ${key}\n${indent}:` : `${key}:`;
+    return nested ? `${head}\n${deeper}${nested}` : `${head} ${scalar(member, deeper)}`;
+  });
+}
+
+/** Empty for a value that has no members. The caller indents the first line. */
+function block(value: Json, indent: string): string {
+  return entriesOf(value, indent).join(`\n${indent}`);
+}
+
+export function printDocument(value: Json): string {
+  return `${block(value, "") || scalar(value, "  ")}\n`;
+}
+
+/** YAML that `readManifests` and kubectl both read back to the same objects. */
+export function printManifests(objects: JsonObject[]): string {
+  return objects.map(printDocument).join("---\n");
+}

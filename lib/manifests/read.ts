@@ -1,0 +1,51 @@
+import { isJsonObject } from "@/lib/kube/json";
+import type { Finding } from "@/lib/plan/finding";
+import { parseFiles, type Document } from "./documents";
+import { identityFaults } from "./identity";
+import { limits, pastLimit } from "./limits";
+import { flatten, type Item } from "./lists";
+import { placeIn, type Manifest, type ManifestFile } from "./manifest";
+import { asWritten } from "./server-fields";
+
+export { readDocuments, type Document } from "./documents";
+
+/** The manifest that an item of a document is, or the reasons why it is none. */
+export function readItem(document: Document, { value, path }: Item): Manifest | Finding[] {
+  const { file } = document;
+  const lineOf: Manifest["lineOf"] = (rest) => document.lineOf([...path, ...rest]);
+  const faults = identityFaults(value, file);
+  if (faults.length > 0 || !isJsonObject(value)) {
+    return faults.map(({ code, message, path }) => ({
+      code,
+      severity: "blocker",
+      message,
+      ...placeIn(file, lineOf(path)),
+    }));
+  }
+  return {
+    object: asWritten(value),
+    ...(file ? { file } : {}),
+    get line() {
+      return path.length === 0 ? document.line : lineOf([]);
+    },
+    lineOf,
+  };
+}
+
+/** Every object in the files that can be addressed, and a blocker for all else. Throws `too-large` past a limit. */
+export function readManifests(files: ManifestFile[]): { manifests: Manifest[]; findings: Finding[] } {
+  const manifests: Manifest[] = [];
+  const findings: Finding[] = [];
+  let objects = 0;
+  for (const { document, findings: unreadable } of parseFiles(files).flat()) {
+    findings.push(...unreadable);
+    if (!document || document.value === null) continue;
+    for (const item of flatten(document.value)) {
+      if (++objects > limits.objects) throw pastLimit("objects");
+      const read = readItem(document, item);
+      if (Array.isArray(read)) findings.push(...read);
+      else manifests.push(read);
+    }
+  }
+  return { manifests, findings };
+}
