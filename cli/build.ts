@@ -8,7 +8,7 @@ import { join } from "node:path";
 export const nextProgram = "node_modules/next/dist/bin/next";
 
 const sourceFolders = ["app", "components", "lib", "public"];
-const sourceFiles = ["instrumentation.ts", "next.config.js", "postcss.config.js", "package-lock.json"];
+const sourceFiles = ["instrumentation.ts", "next.config.js", "postcss.config.js", "package-lock.json", "proxy.ts"];
 const stamp = ".next/countersign-stamp";
 
 async function hashOfSources(): Promise<string> {

@@ -1,6 +1,6 @@
 import { pingStore } from "@/lib/db/store";
 import { currentApp } from "@/lib/services/server";
-import { jsonResponse } from "./route";
+import { jsonResponse } from "./responses";
 
 /** Clusters are left out on purpose: with one down, people must still be able to read their changes. */
 export async function readiness(): Promise<Response> {

@@ -1,25 +1,15 @@
 import { sameOrigins } from "@/lib/auth/auth";
 import { isJsonObject } from "@/lib/kube/json";
-import { stringifyJson } from "@/lib/kube/json-text";
 import type { App, Caller } from "@/lib/services/app";
 import { currentApp } from "@/lib/services/server";
-import { Problem, problemDocument, type ProblemDocument } from "@/lib/wire/problem";
+import { Problem, problemDocument } from "@/lib/wire/problem";
 import { callerOfCookie, callerOfToken, unauthenticated } from "./authenticate";
 import { readJsonBody } from "./body";
 import { documentOfError } from "./problems";
+import { jsonResponse, problemResponse } from "./responses";
 
 type RouteContext = { params: Promise<Record<string, string | string[]>> };
 export type RouteHandler = (request: Request, context: RouteContext) => Promise<Response>;
-
-export function jsonResponse(value: unknown, status = 200, headers: Record<string, string> = {}): Response {
-  const common = { "content-type": "application/json", "cache-control": "no-store" };
-  return new Response(stringifyJson(value), { status, headers: { ...common, ...headers } });
-}
-
-function problemResponse(problem: ProblemDocument): Response {
-  const challenge: Record<string, string> = problem.status === 401 ? { "www-authenticate": "Bearer" } : {};
-  return jsonResponse(problem, problem.status, { "content-type": "application/problem+json", ...challenge });
-}
 
 /** A browser adds the cookie to requests that other sites make, too. It also says where each one comes from. */
 function requireOwnSite({ settings }: App, { method, headers }: Request): void {

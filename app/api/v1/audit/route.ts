@@ -1,4 +1,5 @@
 import { listAuditEntries } from "@/lib/services/audit/list";
+import { only } from "@/lib/services/web/methods";
 import { route } from "@/lib/services/web/route";
 
-export const GET = route(listAuditEntries);
+export const { GET, POST, PUT, PATCH, DELETE } = only({ GET: route(listAuditEntries) });

@@ -1,9 +1,12 @@
 import { listChanges } from "@/lib/services/changes/list";
 import { submitChange } from "@/lib/services/changes/submit";
+import { only } from "@/lib/services/web/methods";
 import { route } from "@/lib/services/web/route";
 
-export const GET = route(listChanges);
-export const POST = route(
-  (caller, input, { headers }) => submitChange(caller, input, headers.get("idempotency-key") ?? undefined),
-  201,
-);
+export const { GET, POST, PUT, PATCH, DELETE } = only({
+  GET: route(listChanges),
+  POST: route(
+    (caller, input, { headers }) => submitChange(caller, input, headers.get("idempotency-key") ?? undefined),
+    201,
+  ),
+});

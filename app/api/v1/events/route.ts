@@ -1,4 +1,5 @@
 import { eventStream } from "@/lib/services/web/streams";
+import { only } from "@/lib/services/web/methods";
 import { route } from "@/lib/services/web/route";
 
-export const GET = route(eventStream);
+export const { GET, POST, PUT, PATCH, DELETE } = only({ GET: route(eventStream) });

@@ -1,4 +1,5 @@
 import { describeMe } from "@/lib/services/accounts/me";
+import { only } from "@/lib/services/web/methods";
 import { route } from "@/lib/services/web/route";
 
-export const GET = route(describeMe);
+export const { GET, POST, PUT, PATCH, DELETE } = only({ GET: route(describeMe) });

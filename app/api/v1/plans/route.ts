@@ -1,4 +1,5 @@
 import { previewPlan } from "@/lib/services/changes/preview";
+import { only } from "@/lib/services/web/methods";
 import { route } from "@/lib/services/web/route";
 
-export const POST = route(previewPlan);
+export const { GET, POST, PUT, PATCH, DELETE } = only({ POST: route(previewPlan) });

@@ -1,4 +1,5 @@
 import { describeSettings } from "@/lib/services/accounts/me";
+import { only } from "@/lib/services/web/methods";
 import { route } from "@/lib/services/web/route";
 
-export const GET = route(describeSettings);
+export const { GET, POST, PUT, PATCH, DELETE } = only({ GET: route(describeSettings) });

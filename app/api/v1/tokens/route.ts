@@ -1,4 +1,5 @@
 import { listOwnTokens } from "@/lib/services/accounts/tokens";
+import { only } from "@/lib/services/web/methods";
 import { route } from "@/lib/services/web/route";
 
-export const GET = route(listOwnTokens);
+export const { GET, POST, PUT, PATCH, DELETE } = only({ GET: route(listOwnTokens) });

@@ -1,4 +1,5 @@
 import { describeDirectory } from "@/lib/services/accounts/users";
+import { only } from "@/lib/services/web/methods";
 import { route } from "@/lib/services/web/route";
 
-export const GET = route(describeDirectory);
+export const { GET, POST, PUT, PATCH, DELETE } = only({ GET: route(describeDirectory) });

@@ -1,4 +1,5 @@
 import { approveChange } from "@/lib/services/changes/approve";
+import { only } from "@/lib/services/web/methods";
 import { route } from "@/lib/services/web/route";
 
-export const POST = route(approveChange);
+export const { GET, POST, PUT, PATCH, DELETE } = only({ POST: route(approveChange) });

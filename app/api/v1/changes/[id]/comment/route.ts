@@ -1,4 +1,5 @@
 import { commentOnChange } from "@/lib/services/changes/comment";
+import { only } from "@/lib/services/web/methods";
 import { route } from "@/lib/services/web/route";
 
-export const POST = route(commentOnChange);
+export const { GET, POST, PUT, PATCH, DELETE } = only({ POST: route(commentOnChange) });

@@ -1,4 +1,5 @@
 import { rejectChange } from "@/lib/services/changes/reject";
+import { only } from "@/lib/services/web/methods";
 import { route } from "@/lib/services/web/route";
 
-export const POST = route(rejectChange);
+export const { GET, POST, PUT, PATCH, DELETE } = only({ POST: route(rejectChange) });

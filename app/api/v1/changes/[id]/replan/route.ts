@@ -1,4 +1,5 @@
 import { replanChange } from "@/lib/services/changes/replan";
+import { only } from "@/lib/services/web/methods";
 import { route } from "@/lib/services/web/route";
 
-export const POST = route(replanChange);
+export const { GET, POST, PUT, PATCH, DELETE } = only({ POST: route(replanChange) });

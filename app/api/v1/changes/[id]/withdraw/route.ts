@@ -1,4 +1,5 @@
 import { withdrawChange } from "@/lib/services/changes/control";
+import { only } from "@/lib/services/web/methods";
 import { route } from "@/lib/services/web/route";
 
-export const POST = route(withdrawChange);
+export const { GET, POST, PUT, PATCH, DELETE } = only({ POST: route(withdrawChange) });
