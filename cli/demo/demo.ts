@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { buildIfChanged } from "@/cli/build";
 import { runWebServer, stopOnSignals } from "@/cli/web-server";
 import { clusterNameOf, selectContext } from "@/lib/cluster/credentials";
+import { createLog } from "@/lib/runtime/log";
 import { readSettings, type Settings } from "@/lib/runtime/settings";
 import type { DemoLogins } from "@/lib/services/accounts/demo";
 import { openApp } from "@/lib/services/app";
@@ -29,8 +30,7 @@ async function requireFreePort(port: number): Promise<void> {
 }
 
 async function seed(settings: Settings, sandbox: Sandbox | undefined): Promise<DemoLogins> {
-  const app = await openApp(settings);
-  app.store.log.level = "warn";
+  const app = await openApp(settings, undefined, createLog("warn"));
   try {
     const logins = await seedAccounts(app);
     if (sandbox) await seedShop(sandbox).then(() => seedChanges(app));

@@ -29,9 +29,9 @@ async function auditConfig(store: Store, text: string): Promise<void> {
   });
 }
 
-export async function openApp(settings: Settings, timing?: Timing): Promise<App> {
+export async function openApp(settings: Settings, timing?: Timing, log = createLog()): Promise<App> {
   await mkdir(settings.dataDir, { recursive: true, mode: 0o700 });
-  const store = await openStore(settings.dataDir, deriveKeys(loadSecret(settings)), createLog());
+  const store = await openStore(settings.dataDir, deriveKeys(loadSecret(settings)), log);
   const clusters = new ClusterRegistry(timing);
   const configSource = await openConfig(settings.configFile, store.log, async (config, text) => {
     const putInForce = clusters.prepare(config.clusters);
