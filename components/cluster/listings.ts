@@ -1,13 +1,14 @@
 import { numberAt, objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
 import { containerStatusesOf } from "./object-state";
 
-type Column = { label: string; text: (object: JsonObject) => string | undefined };
+type Column = { label: string; long?: true; text: (object: JsonObject) => string | undefined };
 
 /** One table of the Cluster page. `kind` is resolved through discovery. */
 export type Listing = { title: string; kind: string; columns: Column[] };
 
 const images: Column = {
   label: "Images",
+  long: true,
   text: (workload) =>
     objectsAt(workload, "spec", "template", "spec", "containers")
       // The registry and the path are much the same in every row. The name and the tag are what differs.

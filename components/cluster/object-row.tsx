@@ -1,5 +1,6 @@
 import { ChevronRight } from "lucide-react";
 import { memo, useState, type ReactNode } from "react";
+import { twMerge } from "tailwind-merge";
 import { StateIcon } from "@/components/ui/badge";
 import { Cell } from "@/components/ui/table";
 import { Time } from "@/components/ui/time";
@@ -45,8 +46,8 @@ export const ObjectRow = memo(function ObjectRow({ cluster, resource, listing, o
             </span>
           )}
         </Cell>
-        {listing.columns.map(({ label, text }) => (
-          <Cell key={label} wide className="font-mono text-xs text-muted">
+        {listing.columns.map(({ label, long, text }) => (
+          <Cell key={label} wide className={twMerge("font-mono text-xs text-muted", !long && "wrap-normal")}>
             {text(object)}
           </Cell>
         ))}

@@ -58,10 +58,7 @@ function Grants({ grants }: { grants: Grant[] }): ReactNode {
     );
   }
   return (
-    <Table
-      label="Grants"
-      headings={[{ label: "Role" }, { label: "Given to" }, { label: "Clusters" }, { label: "Namespaces" }]}
-    >
+    <Table label="Grants" headings={[{ label: "Role" }, { label: "Given to" }, { label: "Where" }]}>
       {grants.map(({ role, users, groups, clusters, namespaces, logs }, index) => (
         <tr key={index}>
           <Cell className="wrap-normal">
@@ -72,8 +69,10 @@ function Grants({ grants }: { grants: Grant[] }): ReactNode {
             <GroupList groups={groups} />
             {users.join(", ")}
           </Cell>
-          <Cell>{clusters.includes("*") ? "All" : clusters.join(", ")}</Cell>
-          <Cell>{namespaces?.join(", ") ?? "Whole cluster"}</Cell>
+          <Cell>
+            {namespaces?.join(", ") ?? "Everything"}{" "}
+            <span className="text-muted">on {clusters.includes("*") ? "every cluster" : clusters.join(", ")}</span>
+          </Cell>
         </tr>
       ))}
     </Table>

@@ -16,7 +16,7 @@ const panels = [
   { tab: "tokens", label: "API tokens", Panel: Tokens },
   { tab: "password", label: "Password", Panel: Password },
   { tab: "clusters", label: "Clusters", Panel: Clusters },
-  { tab: "access", label: "Grants and policy", Panel: Access },
+  { tab: "access", label: "Access", Panel: Access },
 ];
 
 export function Settings(): ReactNode {

@@ -18,7 +18,7 @@ import { UserDialog } from "./user-dialog";
 
 const headings = [
   { label: "User" },
-  { label: "Groups" },
+  { label: "Groups", wide: true },
   { label: "Joined", wide: true },
   { label: "Actions", silent: true },
 ];
@@ -74,10 +74,13 @@ function UserRow({ user, onEdit }: { user: UserView; onEdit: () => void }): Reac
               {user.disabled && <Badge tone="warn">Disabled</Badge>}
             </p>
             <p className="text-xs text-muted">{user.email}</p>
+            <div className="mt-1 lg:hidden">
+              <GroupList groups={user.groups} />
+            </div>
           </div>
         </div>
       </Cell>
-      <Cell>
+      <Cell wide>
         <GroupList groups={user.groups} />
       </Cell>
       <Cell wide className="text-muted">

@@ -6,7 +6,7 @@ export type Tab = { label: string; href: string; current: boolean; count?: React
 /** Each tab has an address, so these are links. */
 export function Tabs({ label, tabs }: { label: string; tabs: Tab[] }): ReactNode {
   return (
-    <nav aria-label={label} className="flex gap-5 overflow-x-auto shadow-[inset_0_-1px_var(--color-line)]">
+    <nav aria-label={label} className="flex gap-4 overflow-x-auto sm:gap-5 shadow-[inset_0_-1px_var(--color-line)]">
       {tabs.map((tab) => (
         <Link
           key={tab.label}
