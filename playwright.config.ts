@@ -4,8 +4,8 @@ import { findChromium } from "./e2e/setup/chromium";
 export default defineConfig({
   testDir: "e2e",
   globalSetup: "./e2e/setup/global-setup.ts",
-  // The tests share one demo, and a control plane and a browser already keep a small machine busy.
-  workers: 1,
+  // The tests share one demo. One worker runs while the other waits for the cluster; more would starve a small machine.
+  workers: 2,
   timeout: 60_000,
   expect: { timeout: 15_000 },
   forbidOnly: Boolean(process.env.CI),

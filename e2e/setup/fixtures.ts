@@ -3,6 +3,7 @@ import { App } from "@/e2e/pages/app";
 import { kube, type Kube } from "@/testing/kube";
 import { apiOf } from "./api";
 import { readDemo, type Account, type Demo } from "./demo";
+import { clientsOf } from "./http";
 import { createWorkload } from "./workload";
 
 type Cookies = Awaited<ReturnType<BrowserContext["cookies"]>>;
@@ -11,6 +12,7 @@ type Fixtures = {
   demo: Demo;
   kube: Kube;
   api: ReturnType<typeof apiOf>;
+  http: ReturnType<typeof clientsOf>;
   workload: Awaited<ReturnType<typeof createWorkload>>;
   /** A new browser context with nobody signed in, on the demo unless another server is named. */
   visitor: (url?: string) => Promise<App>;
@@ -24,6 +26,7 @@ export const test = base.extend<Fixtures>({
   demo: ({}, use) => use(readDemo()),
   kube: ({ demo }, use) => use(kube(demo.kubeconfig)),
   api: ({ demo }, use) => use(apiOf(demo)),
+  http: ({ demo }, use) => use(clientsOf(demo)),
   workload: async ({ kube }, use) => use(await createWorkload(kube)),
 
   async visitor({ browser, demo }, use) {

@@ -18,16 +18,41 @@ export async function startServer(script: "demo" | "start", settings: Record<str
   const port = await freePort();
   const url = `http://${LOOPBACK}:${port}`;
   const env = { ...process.env, ...unset, COUNTERSIGN_DATA_DIR: dataDir, COUNTERSIGN_URL: url, PORT: `${port}` };
-  const child = spawn("npm", ["run", script], { env: { ...env, ...settings }, stdio: ["ignore", "pipe", "pipe"] });
-  // "close" comes once every process that holds the output has ended, and not only npm.
-  const closed = once(child, "close");
   let output = "";
-  for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk) => (output += chunk));
+
+  function launch() {
+    // A process group of its own lets `kill` reach npm and all below it. The demo stays in ours, and hears Ctrl-C.
+    const child = spawn("npm", ["run", script], {
+      env: { ...env, ...settings },
+      stdio: ["ignore", "pipe", "pipe"],
+      detached: script === "start",
+    });
+    for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk) => (output += chunk));
+    // "close" comes once every process that holds the output has ended, and not only npm.
+    return { child, closed: once(child, "close") };
+  }
+  let { child, closed } = launch();
 
   async function stop() {
     child.kill("SIGTERM");
     await closed;
     await rm(dataDir, { recursive: true, force: true });
+  }
+
+  /** `kill -9`, for `npm start` only. */
+  async function kill() {
+    process.kill(-child.pid!, "SIGKILL");
+    await closed;
+  }
+
+  async function restart() {
+    ({ child, closed } = launch());
+    await until("an answer", () =>
+      fetch(`${url}/readyz`).then(
+        ({ ok }) => ok,
+        () => false,
+      ),
+    );
   }
 
   async function until(what: string, check: (output: string) => boolean | Promise<boolean>) {
@@ -47,5 +72,5 @@ export async function startServer(script: "demo" | "start", settings: Record<str
     }
   }
 
-  return { url, dataDir, until, stop };
+  return { url, dataDir, until, stop, kill, restart };
 }
