@@ -7,10 +7,12 @@ import { buildIfChanged } from "@/cli/build";
 import { runWebServer, stopOnSignals } from "@/cli/web-server";
 import { clusterNameOf, selectContext } from "@/lib/cluster/credentials";
 import { createLog } from "@/lib/runtime/log";
+import { messageOf } from "@/lib/runtime/errors";
 import { readSettings, type Settings } from "@/lib/runtime/settings";
 import type { DemoLogins } from "@/lib/services/accounts/demo";
 import { openApp } from "@/lib/services/app";
 import { LOOPBACK } from "@/sandbox/ports";
+import { findKustomize } from "@/sandbox/programs/kustomize";
 import { startSandbox, type Sandbox } from "@/sandbox/sandbox";
 import { seedShop } from "@/sandbox/shop";
 import { waitFor } from "@/sandbox/wait";
@@ -37,6 +39,15 @@ async function seed(settings: Settings, sandbox: Sandbox | undefined): Promise<D
     return logins;
   } finally {
     await app.close();
+  }
+}
+
+/** Only kustomizations in Git need it, so the demo starts without it too. */
+async function offerKustomize(): Promise<void> {
+  try {
+    process.env.COUNTERSIGN_KUSTOMIZE = await findKustomize(console.log);
+  } catch (error) {
+    console.log(`Kustomizations cannot be built, because kustomize could not be installed: ${messageOf(error)}`);
   }
 }
 
@@ -103,6 +114,7 @@ export async function demo(options: Options): Promise<void> {
     if (!options.dev) await buildIfChanged(stopping);
     if (options.context === undefined)
       sandbox = await startSandbox({ dataDir: join(dataDir, "sandbox"), log: console.log });
+    await offerKustomize();
     stopping.throwIfAborted();
     if (sandbox) env.KUBECONFIG = sandbox.kubeconfig;
     env.COUNTERSIGN_CONFIG ||= await demoConfigFile(dataDir, cluster);

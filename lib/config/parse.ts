@@ -1,5 +1,6 @@
 import { dirname, resolve } from "node:path";
 import { isNode, LineCounter, parseDocument, type Document } from "yaml";
+import { withFilesIn } from "./repositories";
 import { configSchema, type Config } from "./schema";
 
 /** The offset of the value at this path, or of its nearest parent if it is missing. */
@@ -31,5 +32,6 @@ export function parseConfig(text: string, file: string): Config {
   const clusters = result.data.clusters?.map((cluster) =>
     cluster.kubeconfig ? { ...cluster, kubeconfig: resolve(dirname(file), cluster.kubeconfig) } : cluster,
   );
-  return { ...result.data, clusters };
+  const repositories = result.data.repositories.map((repository) => withFilesIn(dirname(file), repository));
+  return { ...result.data, clusters, repositories };
 }

@@ -2,11 +2,10 @@ import { z } from "zod";
 import { clusterNameSchema } from "@/lib/kube/names";
 import { emailSchema, groupSchema } from "@/lib/wire/account-inputs";
 import { roles, type Grant, type Role } from "@/lib/workflow/grants";
+import { repositorySchema } from "./repositories";
+import { duration, namespacePattern } from "./values";
 
 const unitMs: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
-
-const durationHelp = "must be a whole number and a unit, such as 30s, 15m, 24h or 7d";
-const duration = z.string(durationHelp).regex(/^[1-9]\d{0,4}[smhd]$/, durationHelp);
 
 export function durationMs(text: string): number {
   return Number(text.slice(0, -1)) * (unitMs[text.slice(-1)] ?? Number.NaN);
@@ -22,8 +21,6 @@ const clusterSchema = z
   .refine(({ inCluster, context, kubeconfig }) => !inCluster || (!context && !kubeconfig), {
     error: "inCluster uses the Pod's service account, so it takes no context or kubeconfig",
   });
-
-const namespacePattern = z.string().regex(/^[a-z0-9*-]{1,63}$/, "must be a namespace, in which * stands for any text");
 
 const grantSchema = z
   .strictObject({
@@ -57,6 +54,7 @@ export const configSchema = z.strictObject({
     .array(grantSchema)
     .default(defaultGrants)
     .transform((grants): Grant[] => [grantToGroup("admin", operatorGroup), ...grants]),
+  repositories: z.array(repositorySchema).default([]),
   policy: z
     .strictObject({
       approvals: z.int().min(1).max(10).default(1),

@@ -1,0 +1,8 @@
+import { z } from "zod";
+
+const durationHelp = "must be a whole number and a unit, such as 30s, 15m, 24h or 7d";
+export const duration = z.string(durationHelp).regex(/^[1-9]\d{0,4}[smhd]$/, durationHelp);
+
+export const namespacePattern = z
+  .string()
+  .regex(/^[a-z0-9*-]{1,63}$/, "must be a namespace, in which * stands for any text");

@@ -1,0 +1,78 @@
+import { existsSync } from "node:fs";
+import { mkdir, mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
+import { devNull, tmpdir } from "node:os";
+import { delimiter, dirname, join, resolve } from "node:path";
+import { Problem } from "@/lib/wire/problem";
+import type { Inputs } from "./kustomization";
+import { runProgram } from "./program";
+import { limitMiB, readFiles, type Tree } from "./tree";
+
+// kustomize has no offline mode. With these it finds no git, and Go's HTTP client has a proxy that cannot be dialled.
+// Go skips the proxy for loopback addresses, but as a CGI program it sends no http at all, and it trusts no certificate.
+const noProxy = "http://127.0.0.1:99999";
+const offline = {
+  PATH: devNull,
+  HOME: devNull,
+  HTTP_PROXY: noProxy,
+  HTTPS_PROXY: noProxy,
+  REQUEST_METHOD: "GET",
+  SSL_CERT_FILE: devNull,
+  SSL_CERT_DIR: devNull,
+};
+
+function findKustomize(): string {
+  const { COUNTERSIGN_KUSTOMIZE: given, PATH = "" } = process.env;
+  const candidates = given ? [resolve(given)] : PATH.split(delimiter).map((folder) => resolve(folder, "kustomize"));
+  const program = candidates.find((candidate) => existsSync(candidate));
+  if (program) return program;
+  throw new Problem(
+    "blocked",
+    "The server has no kustomize. Ask an operator to put it on PATH, or to set COUNTERSIGN_KUSTOMIZE to the program.",
+  );
+}
+
+/** kustomize quotes literals, patches and whole objects in its errors, always after one of these marks. */
+function beforeQuotations(error: string): string {
+  const [start = "", ...rest] = error.split(/["`[{\n]/);
+  return rest.length === 0 ? start : `${start}… The rest could show a Secret. Run kustomize build to read it.`;
+}
+
+export async function runKustomize(
+  checkout: string,
+  folder: string,
+  { limitMs = 30_000, hasSecrets = false } = {},
+): Promise<string> {
+  const { ok, output, complaint } = await runProgram({
+    program: findKustomize(),
+    // Plugins and Helm are off unless a flag turns them on.
+    args: ["build", "--load-restrictor=LoadRestrictionsRootOnly", join(checkout, folder)],
+    cwd: checkout,
+    env: offline,
+    limitMs,
+    limitMiB,
+  });
+  if (ok) return output.toString();
+  const said = complaint
+    .replace(/^# Warning.*\n/gm, "")
+    .replaceAll(`${checkout}/`, "")
+    .replaceAll(checkout, ".");
+  const shown = hasSecrets ? beforeQuotations(said) : said;
+  throw new Problem("invalid-input", `kustomize cannot build ${folder}. ${shown.slice(-2000)}`);
+}
+
+/** Builds in a folder that holds the checked inputs, as ordinary files, and nothing else. */
+export async function buildKustomization(tree: Tree, folder: string, { folders, files }: Inputs): Promise<string> {
+  const contents = await readFiles(tree, files);
+  const checkout = await realpath(await mkdtemp(join(tmpdir(), "countersign-checkout-")));
+  try {
+    for (const each of folders) await mkdir(join(checkout, each), { recursive: true });
+    for (const { path, bytes } of contents) {
+      await mkdir(dirname(join(checkout, path)), { recursive: true });
+      await writeFile(join(checkout, path), bytes, { flag: "wx" });
+    }
+    const hasSecrets = contents.some(({ bytes }) => /secretGenerator|kind\W+Secret\b/i.test(bytes.toString()));
+    return await runKustomize(checkout, folder, { hasSecrets });
+  } finally {
+    await rm(checkout, { recursive: true, force: true });
+  }
+}
