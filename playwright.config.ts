@@ -1,6 +1,13 @@
 import { defineConfig } from "@playwright/test";
 import { findChromium } from "./e2e/setup/chromium";
 
+const disabledFeatures = [
+  // Chromium otherwise loads two hidden pages for the address bar of each new context.
+  "WebUIOmniboxPopup,WebUIOmniboxAimPopup",
+  // This list replaces Playwright's, so those that keep input working and the browser off the network are repeated.
+  "PaintHolding,HttpsUpgrades,MediaRouter,OptimizationHints,NetworkTimeServiceQuerying,AimEnabled,PreconnectToSearch",
+];
+
 export default defineConfig({
   testDir: "e2e",
   globalSetup: "./e2e/setup/global-setup.ts",
@@ -17,7 +24,13 @@ export default defineConfig({
     screenshot: "only-on-failure",
     launchOptions: {
       executablePath: findChromium(),
-      args: ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"],
+      args: [
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--no-first-run",
+        `--disable-features=${disabledFeatures.join(",")}`,
+      ],
     },
   },
 });

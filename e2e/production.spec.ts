@@ -46,6 +46,7 @@ test("an approved change outlasts an outage of the cluster and kill -9 of the se
   visitor,
   workload,
 }) => {
+  test.slow();
   const { page, doorway, heading, main, newRequest: form, inbox, review, settings } = await visitor(server.url);
   const colleague = await visitor(server.url);
   const reason = "Made before the outage.";
