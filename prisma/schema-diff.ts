@@ -24,6 +24,9 @@ async function loadEngine(): Promise<typeof SchemaEngine> {
   return bindings.SchemaEngine;
 }
 
+// The bindings cache views of the memory of one instance, so a second instance would read garbage.
+let loaded: Promise<typeof SchemaEngine> | undefined;
+
 function datamodel(schema: string | undefined): DiffTarget {
   if (schema === undefined) return { tag: "empty" };
   return { tag: "schemaDatamodel", files: [{ path: "schema.prisma", content: schema }] };
@@ -32,7 +35,8 @@ function datamodel(schema: string | undefined): DiffTarget {
 /** The SQL that takes a database from one schema to another. Undefined if they need the same tables. */
 export async function schemaDiff(from: string | undefined, to: string): Promise<string | undefined> {
   const adapter = bindMigrationAwareSqlAdapterFactory(new PrismaLibSql({ url: ":memory:" }));
-  const engine = await (await loadEngine()).new({ datamodels: [["schema.prisma", to]] }, () => undefined, adapter);
+  const Engine = await (loaded ??= loadEngine());
+  const engine = await Engine.new({ datamodels: [["schema.prisma", to]] }, () => undefined, adapter);
   const { stdout, exitCode } = await engine.diff({
     from: datamodel(from),
     to: datamodel(to),
