@@ -68,6 +68,7 @@ test("the executor refuses such a name in a row that was put straight into the d
       { intent: { ...intent, name: bad }, plan },
       { intent: { ...intent, namespace: bad }, plan },
       { intent: { type: "cordon", cluster: "sandbox", name: bad }, plan },
+      { intent: { ...intent, force: bad }, plan },
       { intent, plan: withTarget({ name: bad }) },
       { intent, plan: withTarget({ namespace: bad }) },
     ];
