@@ -1,5 +1,6 @@
 import type { FieldPath } from "./field-path";
 import { isJsonObject, objectAt, type Json, type JsonObject } from "./json";
+import { stringifyJson } from "./json-text";
 import { annotationsOf } from "./metadata";
 import { isKind } from "./target";
 
@@ -17,9 +18,8 @@ export function isSecret(target: { apiVersion: string; kind: string }): boolean 
  * Which are hidden never depends on the Secret's values, or the mask itself would confirm a guess.
  */
 function annotationMayHoldValues(key: string, value: Json | undefined): boolean {
-  return (
-    /last-applied|original|applied$|token-secret\.value/.test(key) || /\b(data|stringData)"?\s*:/.test(String(value))
-  );
+  const text = typeof value === "string" ? value : stringifyJson(value ?? null);
+  return /last-applied|original|applied$|token-secret\.value/.test(key) || /\b(data|stringData)[\\"']*\s*:/.test(text);
 }
 
 /** Whether the value at this path of a Secret has to be hidden. */
@@ -28,7 +28,9 @@ export function isSecretValue(path: FieldPath, value: Json | undefined): boolean
   if (section === "metadata" && second === "annotations" && typeof key === "string") {
     return annotationMayHoldValues(key, value);
   }
-  return typeof section === "string" && valueSections.includes(section);
+  if (typeof section === "string" && valueSections.includes(section)) return true;
+  // A map that replaces a null, or gives way to one, is a single field with everything that is in it.
+  return isJsonObject(value) && Object.entries(value).some(([name, inner]) => isSecretValue([...path, name], inner));
 }
 
 /** A Secret with its keys and none of its values. `maskOf` may choose another mask for a value. */

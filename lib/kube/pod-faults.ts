@@ -1,4 +1,4 @@
-import { objectsAt, textAt, type JsonObject } from "./json";
+import { objectAt, objectsAt, textAt, type JsonObject } from "./json";
 import { conditionOf, isTerminating, labelsOf, nameOf } from "./metadata";
 
 const faultReasons = [
@@ -11,16 +11,21 @@ const faultReasons = [
   "CreateContainerError",
 ];
 
+function causeIn(state: JsonObject): string {
+  const message = textAt(state, "message");
+  return message ? `: ${message}` : "";
+}
+
 function faultOf(pod: JsonObject): string | undefined {
   const scheduled = conditionOf(pod, "PodScheduled");
-  if (scheduled?.reason === "Unschedulable")
-    return `Pod ${nameOf(pod)} fits on no node: ${textAt(scheduled, "message")}`;
+  if (scheduled?.reason === "Unschedulable") return `Pod ${nameOf(pod)} fits on no node${causeIn(scheduled)}`;
   for (const container of [
     ...objectsAt(pod, "status", "initContainerStatuses"),
     ...objectsAt(pod, "status", "containerStatuses"),
   ]) {
-    const [reason = "", message] = ["reason", "message"].map((key) => textAt(container, "state", "waiting", key));
-    if (faultReasons.includes(reason)) return `Pod ${nameOf(pod)} is in ${reason}${message ? `: ${message}` : ""}`;
+    const waiting = objectAt(container, "state", "waiting");
+    const reason = textAt(waiting, "reason") ?? "";
+    if (faultReasons.includes(reason)) return `Pod ${nameOf(pod)} is in ${reason}${causeIn(waiting)}`;
   }
   return undefined;
 }

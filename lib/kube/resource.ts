@@ -30,6 +30,7 @@ export function targetOf(resource: ApiResource, namespace: string | undefined, n
  */
 export function resourcesNamed(resources: ApiResource[], word: string): ApiResource[] {
   const [name = "", ...rest] = word.toLowerCase().split(".");
+  if (name === "") return [];
   const qualifier = rest.join(".");
   const candidates = resources.filter(
     ({ group, version }) => rest.length === 0 || qualifier === group || qualifier === `${version}.${group}`,

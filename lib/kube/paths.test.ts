@@ -1,0 +1,48 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { hostileSegment } from "@/testing/hostile-text";
+import { objectPath } from "./paths";
+
+const deployments = { group: "apps", version: "v1", kind: "Deployment", plural: "deployments", namespaced: true };
+const nodes = { group: "", version: "v1", kind: "Node", plural: "nodes", namespaced: false };
+const cart = { apiVersion: "apps/v1", kind: "Deployment", namespace: "shop", name: "cart" };
+const node = { apiVersion: "v1", kind: "Node", name: "a" };
+
+test("builds the path of an object or its subresource", () => {
+  expect(objectPath(deployments, cart, "scale")).toBe("/apis/apps/v1/namespaces/shop/deployments/cart/scale");
+  expect(objectPath(nodes, { ...node, name: "a b?c#d\\" })).toBe("/api/v1/nodes/a%20b%3Fc%23d%5C");
+});
+
+test("refuses a target that does not fit the resource", () => {
+  expect(() => objectPath(deployments, { ...cart, namespace: undefined })).toThrow("needs a namespace");
+  expect(() => objectPath(nodes, { ...node, namespace: "shop" })).toThrow("cannot have a namespace");
+  expect(() => objectPath(deployments, { ...cart, kind: "StatefulSet" })).toThrow("is not one of deployments");
+  expect(() => objectPath(deployments, { ...cart, apiVersion: "other/v1" })).toThrow("is not one of deployments");
+});
+
+test.each(["group", "version", "namespace", "plural", "name", "subresource"])(
+  "no %s makes a URL address anything else",
+  (segment) => {
+    let built = 0;
+    fc.assert(
+      fc.property(hostileSegment, (text) => {
+        const plain = { group: "g", version: "v", namespace: "n", plural: "p", name: "x", subresource: "s" };
+        const { group, version, namespace, plural, name, subresource } = { ...plain, [segment]: text };
+        let path;
+        try {
+          const target = { apiVersion: `${group}/${version}`, kind: "K", namespace, name };
+          path = objectPath({ group, version, plural, kind: "K", namespaced: true }, target, subresource);
+        } catch {
+          return;
+        }
+        built += 1;
+        const arrived = new URL(path, "https://cluster.example").pathname;
+        const meant = ["apis", group, version, "namespaces", namespace.trim(), plural, name.trim(), subresource];
+        expect(decodeURIComponent(arrived).slice(1).split("/")).toEqual(meant);
+        expect(meant).not.toContain("");
+      }),
+      { numRuns: 500, examples: [[""], [" "], ["."], [".."], ["a"]] },
+    );
+    expect(built).toBeGreaterThan(0);
+  },
+);

@@ -1,0 +1,32 @@
+import { expect, test } from "vitest";
+import { lastingFault } from "./pod-faults";
+
+const pod = (born, revision, status = {}, metadata = {}) => ({
+  metadata: {
+    name: revision,
+    creationTimestamp: new Date(born).toISOString(),
+    labels: { "pod-template-hash": revision },
+    ...metadata,
+  },
+  status,
+});
+const waiting = (reason, message?) => [{ state: { waiting: { reason, message } } }];
+const unschedulable = (message?) => ({ conditions: [{ type: "PodScheduled", reason: "Unschedulable", message }] });
+const crashing = { containerStatuses: waiting("CrashLoopBackOff") };
+
+test.each([
+  [crashing, "Pod a is in CrashLoopBackOff"],
+  [{ initContainerStatuses: waiting("ErrImagePull", "not found") }, "Pod a is in ErrImagePull: not found"],
+  [unschedulable("Insufficient cpu"), "Pod a fits on no node: Insufficient cpu"],
+  [unschedulable(), "Pod a fits on no node"],
+  [{ containerStatuses: waiting("ContainerCreating") }, undefined],
+])("%j gives %j", (status, fault) => {
+  expect(lastingFault([pod(1000, "a", status)], 5000)).toBe(fault);
+});
+
+test("overlooks a Pod that is young, terminating, or of an older revision", () => {
+  expect(lastingFault([pod(6000, "a", crashing)], 5000)).toBeUndefined();
+  expect(lastingFault([pod(1000, "a", crashing, { deletionTimestamp: "now" })], 5000)).toBeUndefined();
+  expect(lastingFault([pod(1000, "old", crashing), pod(2000, "new")], 5000)).toBeUndefined();
+  expect(lastingFault([pod(1000, "new", crashing), pod(2000, "new")], 5000)).toContain("CrashLoopBackOff");
+});
