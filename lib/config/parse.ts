@@ -1,13 +1,35 @@
 import { dirname, resolve } from "node:path";
-import { isNode, LineCounter, parseDocument, type Document } from "yaml";
+import { isMap, isNode, isScalar, LineCounter, parseDocument, visit, type Document } from "yaml";
 import { withFilesIn } from "./repositories";
 import { configSchema, type Config } from "./schema";
 
-/** The offset of the value at this path, or of its nearest parent if it is missing. */
+type Fault = { offset: number; message: string };
+
+/** Where the key or item at this path is written, or its nearest parent if it is missing. */
 function offsetOf(document: Document, path: PropertyKey[]): number {
-  const node = document.getIn(path, true);
-  if (isNode(node) && node.range) return node.range[0];
-  return path.length > 0 ? offsetOf(document, path.slice(0, -1)) : 0;
+  if (path.length === 0) return 0;
+  const parent = document.getIn(path.slice(0, -1), true);
+  const node = isMap(parent)
+    ? parent.items.find(({ key }) => isScalar(key) && key.value === path.at(-1))?.key
+    : document.getIn(path, true);
+  return isNode(node) && node.range ? node.range[0] : offsetOf(document, path.slice(0, -1));
+}
+
+function syntaxFaults(document: Document): Fault[] {
+  const faults: Fault[] = [];
+  visit(document, {
+    Alias(_key, alias) {
+      if (alias.resolve(document)) return;
+      const message = `*${alias.source} is read as a YAML alias. If it is a pattern, write "*${alias.source}".`;
+      faults.push({ offset: alias.range?.[0] ?? 0, message });
+    },
+  });
+  if (faults.length > 0) return faults;
+  // An unknown tag is only a warning to the parser, which would read `!not prod` as `prod`.
+  return [...document.errors, ...document.warnings].map(({ code, pos, message }) => ({
+    offset: pos[0],
+    message: code === "MULTIPLE_DOCS" ? "a second YAML document starts here. Keep everything in one." : message,
+  }));
 }
 
 /** Throws with every fault in the file, each with its line. */
@@ -15,9 +37,9 @@ export function parseConfig(text: string, file: string): Config {
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
   const at = (offset: number): string => `${file}, line ${lineCounter.linePos(offset).line}`;
-  if (document.errors.length > 0) {
-    throw new Error(document.errors.map(({ pos, message }) => `${at(pos[0])}: ${message}`).join("\n"));
-  }
+  const malformed = syntaxFaults(document);
+  if (malformed.length > 0)
+    throw new Error(malformed.map(({ offset, message }) => `${at(offset)}: ${message}`).join("\n"));
   // An editor empties a file for a moment while it saves, and that must not put the default grants in force.
   if (document.contents === null) throw new Error(`${file} is empty. To use the defaults, write {} in it.`);
 

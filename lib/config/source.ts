@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { readFile } from "node:fs/promises";
 import { messageOf } from "@/lib/runtime/errors";
 import type { Log } from "@/lib/runtime/log";
@@ -14,6 +15,14 @@ export type ConfigSource = {
   close(): void;
 };
 
+async function readText(file: string): Promise<string> {
+  const bytes = await readFile(file);
+  // UTF-16 with no byte order mark can be valid UTF-8, but is full of zero bytes.
+  if (!isUtf8(bytes) || bytes.includes(0))
+    throw new Error(`${file} is in another encoding, such as UTF-16. Save it as UTF-8.`);
+  return new TextDecoder().decode(bytes);
+}
+
 /**
  * The configuration file, kept up to date. `accept` sees each version before it is in force, and can refuse it by
  * throwing. A bad version stops the start; later, it leaves the last good one in force.
@@ -28,7 +37,7 @@ export async function openConfig(
   let error: string | undefined;
 
   async function load(): Promise<void> {
-    const text = file === undefined ? "" : new TextDecoder().decode(await readFile(file));
+    const text = file === undefined ? "" : await readText(file);
     if (text === acceptedText) return;
     const next = file === undefined ? config : parseConfig(text, file);
     await accept(next, text);
