@@ -1,7 +1,7 @@
 import { createCipheriv, createDecipheriv, createHmac, hkdfSync, randomBytes } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Settings } from "./settings";
+import { shortestSecret, type Settings } from "./settings";
 
 export type Keys = {
   cookieSecret: string;
@@ -29,7 +29,9 @@ export function deriveKeys(secret: string): Keys {
     open(context, sealed) {
       const bytes = Buffer.from(sealed, "base64");
       try {
-        const decipher = createDecipheriv("aes-256-gcm", encryption, bytes.subarray(0, ivBytes));
+        const decipher = createDecipheriv("aes-256-gcm", encryption, bytes.subarray(0, ivBytes), {
+          authTagLength: tagBytes,
+        });
         decipher.setAAD(Buffer.from(context)).setAuthTag(bytes.subarray(-tagBytes));
         return Buffer.concat([decipher.update(bytes.subarray(ivBytes, -tagBytes)), decipher.final()]).toString("utf8");
       } catch (cause) {
@@ -44,5 +46,9 @@ export function loadSecret({ secret, dataDir }: Settings): string {
   if (secret !== undefined) return secret;
   const file = join(dataDir, "secret.key");
   if (!existsSync(file)) writeFileSync(file, randomBytes(32).toString("hex"), { mode: 0o600, flag: "wx", flush: true });
-  return readFileSync(file, "utf8").trim();
+  const stored = readFileSync(file, "utf8").trim();
+  if (stored.length >= shortestSecret) return stored;
+  throw new Error(
+    `${file} has fewer than ${shortestSecret} characters. Restore it, or delete it if nothing is stored yet.`,
+  );
 }

@@ -11,12 +11,20 @@ export type Settings = {
   demo: boolean;
 };
 
+export const shortestSecret = 32;
+
 const environment = z.object({
   PORT: z.coerce.number("must be a port number").int().min(1).max(65535).default(3000),
   COUNTERSIGN_DATA_DIR: z.string().default(".data/server"),
-  COUNTERSIGN_URL: z.url({ protocol: /^https?$/, error: "must be an http or https address" }).optional(),
+  COUNTERSIGN_URL: z
+    .url({ protocol: /^https?$/, error: "must be an http or https address", abort: true })
+    .refine(
+      (url) => new URL(url).pathname === "/",
+      "must have no path, as Countersign is served from the root of its host",
+    )
+    .optional(),
   COUNTERSIGN_CONFIG: z.string().optional(),
-  COUNTERSIGN_SECRET: z.string().min(32, "must have at least 32 characters").optional(),
+  COUNTERSIGN_SECRET: z.string().min(shortestSecret, `must have at least ${shortestSecret} characters`).optional(),
   COUNTERSIGN_DEMO: z.string().optional(),
   DATABASE_URL: z.undefined("is set, but this version stores its data in SQLite only").optional(),
 });

@@ -1,0 +1,34 @@
+import { resolve } from "node:path";
+import { expect, test } from "vitest";
+import { readSettings } from "./settings";
+
+test("an empty variable counts as unset", () => {
+  expect(readSettings({ PORT: "", COUNTERSIGN_SECRET: "", COUNTERSIGN_CONFIG: "", DATABASE_URL: "" })).toEqual({
+    port: 3000,
+    url: "http://localhost:3000",
+    dataDir: resolve(".data/server"),
+    demo: false,
+  });
+});
+
+test("the public address follows the port unless it is set", () => {
+  expect(readSettings({ PORT: "8080" }).url).toBe("http://localhost:8080");
+  expect(readSettings({ COUNTERSIGN_URL: "https://Changes.example:443/" }).url).toBe("https://changes.example");
+});
+
+test("only 1 turns the demo on", () => {
+  expect(["1", "0", "false"].map((COUNTERSIGN_DEMO) => readSettings({ COUNTERSIGN_DEMO }).demo)).toEqual([
+    true,
+    false,
+    false,
+  ]);
+});
+
+test.each([
+  ...["http", "0", "65536", "80.5"].map((port) => ["PORT", port, "must be a port number"]),
+  ["COUNTERSIGN_URL", "changes.example", "must be an http or https address"],
+  ["COUNTERSIGN_URL", "https://tools.example/countersign", "must have no path"],
+  ["COUNTERSIGN_SECRET", "short", "must have at least 32 characters"],
+])("refuses %s=%s", (name, value, why) => {
+  expect(() => readSettings({ [name]: value })).toThrow(`${name} ${why}`);
+});
