@@ -36,7 +36,8 @@ async function applyOnce(client: Client, name: string, sql: string): Promise<voi
     }
     await client.execute("COMMIT");
   } catch (cause) {
-    await client.execute("ROLLBACK");
+    // After some faults, such as a full disk, SQLite has rolled back by itself and refuses to do so again.
+    await client.execute("ROLLBACK").catch(() => undefined);
     throw new Error(`The migration ${name} failed and was rolled back: ${String(cause)}`, { cause });
   }
 }
