@@ -1,3 +1,4 @@
+import { loadActor } from "@/lib/auth/actor";
 import { appendAudit } from "@/lib/db/audit";
 import { listInvitations } from "@/lib/db/invitations";
 import { transaction } from "@/lib/db/store";
@@ -24,6 +25,8 @@ export async function updateUser({ store, config, actor }: Caller, input: unknow
   requireOperator(actor);
   const { id, groups, disabled } = parseInput(userUpdateInput, input);
   return transaction(store, async (tx) => {
+    // Asked again under the lock, or two admins who disable each other at once would leave none.
+    requireOperator(await loadActor(tx, config(), actor.id));
     const before = await findUser(tx, { id });
     if (!before) throw new Problem("not-found", "There is no such user.");
     const user = { ...before, groups: groups ?? before.groups, disabled: disabled ?? before.disabled };
