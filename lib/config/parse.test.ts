@@ -47,6 +47,10 @@ test.each([
   expect(() => parse(text)).toThrow(why);
 });
 
+test.each(["\r\n", "\r"])("reads lines that end in %j", (ending) => {
+  expect(parse("# Two people\npolicy:\n  approvals: 2\n".replaceAll("\n", ending)).policy.approvals).toBe(2);
+});
+
 test("an alias may share a list between grants", () => {
   const text = "grants:\n- { role: viewer, groups: &sre [sre] }\n- { role: admin, groups: *sre }";
   expect(parse(text).grants[2].groups).toEqual(["sre"]);

@@ -35,7 +35,8 @@ function syntaxFaults(document: Document): Fault[] {
 /** Throws with every fault in the file, each with its line. */
 export function parseConfig(text: string, file: string): Config {
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
+  // YAML counts a lone CR as a line break, and this parser does not.
+  const document = parseDocument(text.replace(/\r\n?/g, "\n"), { lineCounter, prettyErrors: false, merge: true });
   const at = (offset: number): string => `${file}, line ${lineCounter.linePos(offset).line}`;
   const malformed = syntaxFaults(document);
   if (malformed.length > 0)
