@@ -1,4 +1,4 @@
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import { listAuditEntries } from "@/lib/services/audit/list";
 import { email, install } from "@/testing/installation";
 import { cookieHeaders, giveEveryoneThePassword, password } from "@/testing/sign-in";
@@ -48,4 +48,25 @@ test("a new password takes the old one, and only a change that happened is audit
   expect([(await change("a wrong guess")).status, (await change(password)).status]).toEqual([400, 200]);
   const { items } = await listAuditEntries(cs.developer, {});
   expect(items.map(({ action }) => action)).toEqual(["user.password-changed", "user.signed-in"]);
+});
+
+test("the right password does not count as a guess", async () => {
+  for (let i = 0; i < 11; i += 1) expect((await signIn("shopkeeper")).status).toBe(200);
+});
+
+test("guesses at one account are limited for a minute, whatever address each claims to come from", async () => {
+  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 60_000 });
+  onTestFinished(() => void vi.useRealTimers());
+  const guesses = Array.from({ length: 12 }, (_, i) =>
+    post(
+      "sign-in/email",
+      { email: i % 2 ? email("second") : email("SECOND"), password: `guess number ${i}` },
+      new Headers({ "x-forwarded-for": `192.0.2.${i + 1}` }),
+    ),
+  );
+  const statuses = (await Promise.all(guesses)).map(({ status }) => status);
+  expect(statuses.sort()).toEqual([...Array(10).fill(401), 429, 429]);
+  expect([(await signIn("second")).status, (await signIn("approver")).status]).toEqual([429, 200]);
+  vi.advanceTimersByTime(60_000);
+  expect((await signIn("second")).status).toBe(200);
 });

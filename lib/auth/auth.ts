@@ -7,6 +7,7 @@ import { transaction, type Store } from "@/lib/db/store";
 import { findUser } from "@/lib/db/users";
 import { shortestPassword } from "@/lib/wire/account-inputs";
 import type { AuditAction } from "@/lib/wire/audit";
+import { countGuesses } from "./guesses";
 
 export type Auth = {
   /** Answers the sign-in, sign-out and password routes. */
@@ -31,6 +32,7 @@ export function createAuth(store: Store, url: string): Auth {
     await transaction(store, async (tx) => appendAudit(tx, { action, actor: (await findUser(tx, { id })) ?? null }));
   }
 
+  const guesses = countGuesses();
   const auth = betterAuth({
     baseURL: url,
     secret: store.keys.cookieSecret,
@@ -54,7 +56,12 @@ export function createAuth(store: Store, url: string): Auth {
       },
     },
     hooks: {
-      after: createAuthMiddleware(async ({ path, context: { session, returned } }) => {
+      before: createAuthMiddleware(async ({ path, body }) => {
+        if (path !== "/sign-in/email" || typeof body?.email !== "string" || guesses.admit(body.email)) return;
+        throw new APIError("TOO_MANY_REQUESTS", { message: "Too many wrong passwords. Try again in a minute." });
+      }),
+      after: createAuthMiddleware(async ({ path, context: { session, newSession, returned } }) => {
+        if (newSession) guesses.forget(newSession.user.email);
         if (path === "/change-password" && session && !(returned instanceof Error)) {
           await audit("user.password-changed", session.user.id);
         }
