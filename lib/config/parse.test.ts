@@ -37,6 +37,7 @@ test.each([
   [grant("namespaces: [!kube-system , shop]"), "line 4: Unresolved tag: !kube-system"],
   [grant("clusters:\n      - !not prod"), "line 5: Unresolved tag: !not"],
   [grant("role: admin"), "line 4: Map keys must be unique"],
+  [grant("logs:\u00a0true"), "line 4: this line has a no-break space"],
   [grant("logs: no"), "line 4: grants.0.logs"],
   ["grants:\n  - role: admin", "line 2: grants.0: a grant needs users or groups"],
   ["policy:\n  approvals: 0", "line 2: policy.approvals"],

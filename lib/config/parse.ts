@@ -15,7 +15,7 @@ function offsetOf(document: Document, path: PropertyKey[]): number {
   return isNode(node) && node.range ? node.range[0] : offsetOf(document, path.slice(0, -1));
 }
 
-function syntaxFaults(document: Document): Fault[] {
+function syntaxFaults(document: Document, text: string): Fault[] {
   const faults: Fault[] = [];
   visit(document, {
     Alias(_key, alias) {
@@ -24,6 +24,9 @@ function syntaxFaults(document: Document): Fault[] {
       faults.push({ offset: alias.range?.[0] ?? 0, message });
     },
   });
+  // It comes with text that was copied from a web page, and looks like the space that YAML wants.
+  const noBreak = document.errors.length > 0 ? text.search(/(?<=^ *|:|^ *-)\u00a0/m) : -1;
+  if (noBreak >= 0) faults.push({ offset: noBreak, message: "this line has a no-break space. Type a plain one." });
   if (faults.length > 0) return faults;
   // An unknown tag is only a warning to the parser, which would read `!not prod` as `prod`.
   return [...document.errors, ...document.warnings].map(({ code, pos, message }) => ({
@@ -36,9 +39,10 @@ function syntaxFaults(document: Document): Fault[] {
 export function parseConfig(text: string, file: string): Config {
   const lineCounter = new LineCounter();
   // YAML counts a lone CR as a line break, and this parser does not.
-  const document = parseDocument(text.replace(/\r\n?/g, "\n"), { lineCounter, prettyErrors: false, merge: true });
+  const lines = text.replace(/\r\n?/g, "\n");
+  const document = parseDocument(lines, { lineCounter, prettyErrors: false, merge: true });
   const at = (offset: number): string => `${file}, line ${lineCounter.linePos(offset).line}`;
-  const malformed = syntaxFaults(document);
+  const malformed = syntaxFaults(document, lines);
   if (malformed.length > 0)
     throw new Error(malformed.map(({ offset, message }) => `${at(offset)}: ${message}`).join("\n"));
   // An editor empties a file for a moment while it saves, and that must not put the default grants in force.
