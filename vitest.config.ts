@@ -7,6 +7,8 @@ export default defineConfig({
   resolve: { alias: { "@": fileURLToPath(new URL(".", import.meta.url)) } },
   test: {
     env: { COUNTERSIGN_LOG_LEVEL: "silent" },
+    // Cluster tests mostly wait for controllers, so more workers than cores make the run shorter.
+    maxWorkers: 4,
     projects: [
       {
         extends: true,
