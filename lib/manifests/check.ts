@@ -52,7 +52,7 @@ export function checkManifests(manifests: Manifest[], { namespace }: { namespace
       // As written: whether the kind takes the default namespace is not known here.
       target: targetOfObject(object),
       ...(path.length > 0 ? { path: printFieldPath(keyedPath(object, path)) } : {}),
-      ...placeIn(manifest.file, manifest.lineOf(path)),
+      ...placeIn(manifest.file, path.length > 0 ? manifest.lineOf(path) : manifest.line),
     }));
   });
 }

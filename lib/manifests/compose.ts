@@ -12,6 +12,8 @@ export type Composed = { value: Json; at: number; faults: Fault[] };
 
 type Anchored = { value: Json; nodes: number; characters: number; height: number };
 
+// Non-breaking spaces look like indentation, and "//" like a comment. Either would silently become part of a key.
+const swallowed = /^(\u00a0|\/[/*].*\s)/;
 const mostFaults = 100;
 const messages = {
   tag: 'A tag here is unknown or does not fit its value. A value that starts with "!" needs quotes.',
@@ -27,6 +29,10 @@ function startOf(event: Event): number {
   if (event.type === EVENT_ID.SCALAR) return event.valueStart;
   if (event.type === EVENT_ID.ALIAS) return event.anchorStart;
   return "start" in event ? event.start : -1;
+}
+
+function isPlain(event: Event): boolean {
+  return event.type === EVENT_ID.SCALAR && event.style === SCALAR_STYLE.PLAIN && event.tagStart < 0;
 }
 
 function put(object: JsonObject, key: string, value: Json | undefined): void {
@@ -88,13 +94,13 @@ export function compose({ source, events }: Syntax, budget: Budget, spots?: Spot
       const name = node(depth);
       const [keyAt, valueEvent] = [at, peek()];
       const value = node(depth);
-      if (name === "<<" && event.type === EVENT_ID.SCALAR && event.style === SCALAR_STYLE.PLAIN && event.tagStart < 0) {
+      if (name === "<<" && isPlain(event)) {
         written ??= new Set(Object.keys(object));
         merge(object, value, keyAt);
         continue;
       }
       const key = typeof name === "string" ? name : otherKey(name, event);
-      if (key === undefined) refuse(messages.key, keyAt);
+      if (key === undefined || (swallowed.test(key) && isPlain(event))) refuse(messages.key, keyAt);
       else if (written ? written.has(key) : Object.hasOwn(object, key)) refuse(messages.duplicate, keyAt);
       else {
         written?.add(key);

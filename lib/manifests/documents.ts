@@ -2,29 +2,17 @@ import type { Json } from "@/lib/kube/json";
 import type { Finding } from "@/lib/plan/finding";
 import { compose } from "./compose";
 import { objectsAtAGlance } from "./count";
-import { checkSize, limits, newBudget, pastLimit, type Budget } from "./limits";
+import { hintFor } from "./hints";
+import { checkPunctuation, checkSize, limits, newBudget, pastLimit, type Budget } from "./limits";
 import { lineFinder, locator, type Locator } from "./locate";
 import { placeIn, type ManifestFile } from "./manifest";
 import { breaksIn, splitDocuments, type Piece } from "./split";
-import { parseSyntax, type Fault } from "./syntax";
+import { parseSyntax } from "./syntax";
 
 export type Document = Locator & { value: Json; file?: string; line: number };
 
 /** A piece of a file, with its document or else the reasons why it has none. */
 export type Parsed = { piece: Piece; document?: Document; findings: Finding[] };
-
-const templateAdvice =
-  'This looks like a template with "{{ }}". Render it first, with "helm template" for a chart, and bring the output.';
-
-/** A `{{` that starts a line or a value. One inside quotes or a longer text is ordinary, as in an alert's message. */
-function templateFault(source: string, faults: Fault[]): Fault | undefined {
-  const last = faults.reduce((end, { at }) => Math.max(end, at), 0);
-  const lineEnd = source.indexOf("\n", last);
-  const near = lineEnd === -1 ? source : source.slice(0, lineEnd);
-  const at = near.lastIndexOf("{{");
-  const isNear = at !== -1 && breaksIn(near.slice(at)) <= 2;
-  return isNear ? { at: Math.min(at, faults[0]?.at ?? at), message: templateAdvice } : undefined;
-}
 
 function parsePiece(piece: Piece, file: string, budget: Budget): Parsed {
   const syntax = parseSyntax(piece.text, budget);
@@ -33,9 +21,10 @@ function parsePiece(piece: Piece, file: string, budget: Budget): Parsed {
     const place = placeIn(file, piece.line + breaksIn(syntax.source, at));
     return { piece, document: { value, ...place, ...locator(piece) }, findings: [] };
   }
-  const template = templateFault(syntax.source, faults);
+  // The parser stops a line or two after the cause. One hint stands for all the faults that follow from it.
+  const hint = faults.map((fault) => hintFor(syntax.source, fault, syntax.fault ? 2 : 0)).find(Boolean);
   const lineAt = lineFinder(syntax.source.trimEnd(), piece.line);
-  const findings = (template ? [template] : faults.toSorted((a, b) => a.at - b.at)).map(({ at, message }): Finding => ({
+  const findings = (hint ? [hint] : faults.toSorted((a, b) => a.at - b.at)).map(({ at, message }): Finding => ({
     code: "invalid-yaml",
     severity: "blocker",
     message,
@@ -53,6 +42,7 @@ export function parseFiles(files: ManifestFile[]): Parsed[][] {
     pieces: Array.from(splitDocuments(content), (piece) => {
       objects += objectsAtAGlance(piece.text);
       if (objects > limits.objects) throw pastLimit("objects");
+      checkPunctuation(piece.text);
       return piece;
     }),
   }));

@@ -9,13 +9,14 @@ import { linkedTo, portUsersByName } from "./port-group";
 import { containerPortNames, policyPorts, probePorts, servicePorts, type Placed, type PortUse } from "./port-uses";
 import { readItem } from "./read";
 
-type Editable = Placed & { fileIndex: number; rangeOf(path: SourcePath): Range | undefined };
+type Editable = Placed & { fileIndex: number; document: Document; path: SourcePath };
+type Edit = Range & { text: string };
 
 function editablesIn(document: Document, fileIndex: number, namespace: string): Editable[] {
   return Array.from(flatten(document.value)).flatMap((item) => {
     const manifest = readItem(document, item);
     if (Array.isArray(manifest)) return [];
-    return { ...place(manifest, namespace), fileIndex, rangeOf: (path) => document.rangeOf([...item.path, ...path]) };
+    return { ...place(manifest, namespace), fileIndex, document, path: item.path };
   });
 }
 
@@ -34,10 +35,10 @@ function usesToRename(objects: Editable[], fix: Fix): [Editable, PortUse[]][] {
   return objects.map((item) => [item, usesIn(item).filter(({ value }) => value === fix.from)]);
 }
 
-function replaceRanges(content: string, ranges: Range[], text: string): string {
+function edited(content: string, edits: Edit[]): string {
   let [result, copied] = ["", 0];
-  for (const { start, end } of ranges.toSorted((a, b) => a.start - b.start)) {
-    // Through an alias, several fields can be written in one place.
+  for (const { start, end, text } of edits.toSorted((a, b) => a.start - b.start)) {
+    // Through an alias, several fields can be written in one place. The first edit of a place holds.
     if (start < copied) continue;
     result += content.slice(copied, start) + text;
     copied = end;
@@ -50,12 +51,18 @@ export function applyFix(files: ManifestFile[], fix: Fix): ManifestFile[] {
   const objects = parseFiles(files).flatMap((parsed, i) =>
     parsed.flatMap(({ document }) => (document ? editablesIn(document, i, fix.defaultNamespace) : [])),
   );
-  const ranges = files.map((): Range[] => []);
-  for (const [item, uses] of usesToRename(objects, fix)) {
-    for (const { path } of uses) {
-      const range = item.rangeOf(path);
-      if (range) ranges[item.fileIndex]?.push(range);
+  const edits = files.map((): { renamed: Edit[]; kept: Edit[] } => ({ renamed: [], kept: [] }));
+  for (const [{ document, path: root, fileIndex }, uses] of usesToRename(objects, fix)) {
+    for (const path of uses.map((use) => [...root, ...use.path])) {
+      const range = document.rangeOf(path);
+      if (range) edits[fileIndex]?.renamed.push({ ...range, text: fix.to });
+      // Another field that takes its value from the name's anchor keeps the value that it had.
+      for (const alias of document.aliasesOf(path))
+        edits[fileIndex]?.kept.push({ ...alias, text: JSON.stringify(fix.from) });
     }
   }
-  return files.map(({ path, content }, i) => ({ path, content: replaceRanges(content, ranges[i] ?? [], fix.to) }));
+  return files.map(({ path, content }, i) => {
+    const { renamed = [], kept = [] } = edits[i] ?? {};
+    return { path, content: edited(content, [...renamed, ...kept]) };
+  });
 }

@@ -56,8 +56,15 @@ function fieldFault(object: Json, path: string[], schema: ZodType<string>): Iden
 export function identityFaults(value: Json, file = ""): IdentityFault[] {
   const message = wrongDocument(value, file);
   if (message) return [{ code: "invalid-yaml", path: [], message }];
-  if (textAt(value, "kind") === "List") {
-    return [{ code: "invalid-yaml", path: ["items"], message: "A List must have items, as a list of objects." }];
+  const hasOnlyItems = Array.isArray(dig(value, "items")) && dig(value, "metadata", "name") === undefined;
+  if (textAt(value, "kind") === "List" || hasOnlyItems) {
+    return [
+      {
+        code: "invalid-yaml",
+        path: ["items"],
+        message: 'A list must have the kind "List", and a list of objects as its items.',
+      },
+    ];
   }
   return fields.flatMap(([path, schema]) => fieldFault(value, path, schema) ?? []);
 }

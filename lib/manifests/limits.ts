@@ -1,13 +1,21 @@
 import { Problem } from "@/lib/wire/problem";
 import type { ManifestFile } from "./manifest";
 
-export const limits = { bytes: 16 * 1024 * 1024, objects: 5_000, depth: 200, aliasNodes: 100_000 };
+export const limits = {
+  bytes: 16 * 1024 * 1024,
+  objects: 5_000,
+  depth: 200,
+  aliasNodes: 100_000,
+  punctuation: 2_000_000,
+};
 
 const messages: Record<keyof typeof limits, string> = {
   bytes: "The manifests are larger than the limit of 16 MiB. Split them into several stacks.",
   objects: "The manifests hold more than the limit of 5,000 objects. Split them into several stacks.",
   depth: "The manifests are nested deeper than the limit of 200 levels.",
   aliasNodes: "The manifests' YAML aliases expand to more than the limit of 100,000 nodes.",
+  punctuation:
+    'One document has more than the limit of 2,000,000 commas, colons, hyphens and brackets. Put "---" between its objects.',
 };
 
 export function pastLimit(limit: keyof typeof limits): Problem {
@@ -21,6 +29,13 @@ export function checkSize(files: ManifestFile[]): void {
   if (characters * 3 <= limits.bytes) return;
   const bytes = files.reduce((sum, { content }) => sum + new TextEncoder().encode(content).length, 0);
   if (bytes > limits.bytes) throw pastLimit("bytes");
+}
+
+/** Every value needs one of these marks. The parser keeps a record for each, and 16 MiB of "1,1,1" takes gigabytes. */
+export function checkPunctuation(document: string): void {
+  if (document.length <= limits.punctuation) return;
+  const mark = /[-,:?[{]/g;
+  for (let count = 1; mark.test(document); count++) if (count > limits.punctuation) throw pastLimit("punctuation");
 }
 
 /** What one reading may still spend, over all its files. */

@@ -1,4 +1,4 @@
-import { EVENT_ID, SCALAR_STYLE } from "js-yaml";
+import { EVENT_ID, SCALAR_STYLE, type Event } from "js-yaml";
 import { itemKeyValue } from "@/lib/kube/field-path";
 import { member, type Json } from "@/lib/kube/json";
 import { compose, type Spot, type Spots } from "./compose";
@@ -14,6 +14,8 @@ export type Locator = {
   lineOf(path: SourcePath): number;
   /** Where in the file a scalar or an alias is written, inside any quotes. */
   rangeOf(path: SourcePath): Range | undefined;
+  /** Where the aliases of a scalar's anchor are written. */
+  aliasesOf(path: SourcePath): Range[];
 };
 
 /** Turns offsets of a source that starts on `firstLine` into lines. */
@@ -47,7 +49,7 @@ function follow(root: Json, spots: Spots, path: SourcePath): Spot[] {
   return found;
 }
 
-function writtenAt({ value }: Spot, { source }: Syntax): Range | undefined {
+function writtenAt(value: Event, { source }: Syntax): Range | undefined {
   if (value.type === EVENT_ID.ALIAS) return { start: value.anchorStart - 1, end: value.anchorEnd };
   if (value.type !== EVENT_ID.SCALAR || value.valueStart < 0) return undefined;
   const text = source.slice(value.valueStart, value.valueEnd);
@@ -56,18 +58,33 @@ function writtenAt({ value }: Spot, { source }: Syntax): Range | undefined {
   return { start: value.valueEnd - text.trimStart().length, end: value.valueStart + text.trimEnd().length };
 }
 
+function aliasesAfter(anchored: Event, { source, events }: Syntax): Event[] {
+  const anchorOf = (event: Event): string =>
+    "anchorStart" in event && event.anchorStart >= 0 ? source.slice(event.anchorStart, event.anchorEnd) : "";
+  if (anchored.type !== EVENT_ID.SCALAR || anchorOf(anchored) === "") return [];
+  const named = events.slice(events.indexOf(anchored) + 1).filter((event) => anchorOf(event) === anchorOf(anchored));
+  const redefined = named.findIndex(({ type }) => type !== EVENT_ID.ALIAS);
+  return redefined === -1 ? named : named.slice(0, redefined);
+}
+
 function survey(piece: Piece): Locator {
   const syntax = parseSyntax(piece.text, newBudget());
   const spots: Spots = new Map();
   const { value, at } = compose(syntax, newBudget(), spots);
   const lineAt = lineFinder(syntax.source, piece.line);
+  const eventAt = (path: SourcePath): Event | undefined => follow(value, spots, path)[path.length - 1]?.value;
+  const rangeInFile = (event: Event | undefined): Range | undefined => {
+    const range = event && writtenAt(event, syntax);
+    return (
+      range && { start: piece.start + unpadded(syntax, range.start), end: piece.start + unpadded(syntax, range.end) }
+    );
+  };
   return {
     lineOf: (path) => lineAt(follow(value, spots, path).at(-1)?.at ?? at),
-    rangeOf(path) {
-      const spot = follow(value, spots, path)[path.length - 1];
-      const range = spot && writtenAt(spot, syntax);
-      const inFile = (offset: number): number => piece.start + unpadded(syntax, offset);
-      return range && { start: inFile(range.start), end: inFile(range.end) };
+    rangeOf: (path) => rangeInFile(eventAt(path)),
+    aliasesOf(path) {
+      const event = eventAt(path);
+      return event ? aliasesAfter(event, syntax).flatMap((alias) => rangeInFile(alias) ?? []) : [];
     },
   };
 }
@@ -78,5 +95,6 @@ export function locator(piece: Piece): Locator {
   return {
     lineOf: (path) => (surveyed ??= survey(piece)).lineOf(path),
     rangeOf: (path) => (surveyed ??= survey(piece)).rangeOf(path),
+    aliasesOf: (path) => (surveyed ??= survey(piece)).aliasesOf(path),
   };
 }

@@ -18,7 +18,9 @@ const fractionSyntax = /^\.\d+(_\d+)*(e[-+]?\d+(_\d+)*)?$/i;
 
 /** The integer that a text spells, if it fits 64 bits. */
 export function integerOf(text: string): bigint | undefined {
-  const [, sign, digits] = integerSyntax.exec(text.replaceAll("_", "")) ?? [];
+  // kubectl also takes a sign after "0b".
+  const [, sign, digits] =
+    integerSyntax.exec(text.replaceAll("_", "").replace(/^0b([-+])/, (_, sign) => `${sign}0b`)) ?? [];
   if (digits === undefined || digits.length > 400) return undefined;
   const size = BigInt(/^0\d/.test(digits) ? `0o${digits}` : digits);
   const bound = sign === "" ? 2n ** 64n : sign === "+" ? 2n ** 63n : 2n ** 63n + 1n;
@@ -32,6 +34,7 @@ function fromFloat(value: number): number | bigint {
 }
 
 function numberOf(text: string): number | bigint | undefined {
+  if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
   const integer = integerOf(text);
   if (integer !== undefined) {
     return Number.isSafeInteger(Number(integer)) || integer >= 2n ** 63n ? fromFloat(Number(integer)) : integer;

@@ -26,40 +26,53 @@ export function foldStringData(secret: JsonObject): JsonObject {
 const secretFields = ["apiVersion", "kind", "metadata", "type", "immutable", "data", "stringData"];
 
 /** Wider than `isSecret`: a Secret with a mistake in its type is refused, but its values are no less secret. */
-function looksLikeSecret(value: Json): value is JsonObject {
-  const isCustom = /^[^/]*\.[^/]*\/./.test(textAt(value, "apiVersion") ?? "");
-  return /^secrets?$/i.test(textAt(value, "kind")?.trim() ?? "") && !isCustom;
+function looksLikeSecret(object: JsonObject): boolean {
+  const kind = textAt(object, "kind")?.trim();
+  if (!kind) return object.data !== undefined || object.stringData !== undefined;
+  return /^secret(s|list)?$/i.test(kind) && !/^[^/.]*\.[^/]*\/./.test(textAt(object, "apiVersion") ?? "");
 }
 
-function holdsSecret(value: Json): boolean {
-  return looksLikeSecret(value) || ((Array.isArray(value) ? value : itemsOfList(value))?.some(holdsSecret) ?? false);
+function maskWhole(secret: JsonObject): JsonObject {
+  // A field that a Secret does not have is a misspelt `stringData`, or a place to keep anchors.
+  const strays = Object.keys(secret).filter((key) => !secretFields.includes(key));
+  const empty = ["data", "stringData"].filter((key) => secret[key] === null);
+  const entries = [...strays.map((key) => [key, mask]), ...empty.map((key) => [key, null])];
+  return { ...maskSecret(secret), ...Object.fromEntries(entries) };
 }
 
+/** The very same value if it holds no Secret. */
 function masked(value: Json): Json {
-  if (Array.isArray(value)) return value.map(masked);
-  if (looksLikeSecret(value)) {
-    // A field that a Secret does not have is a misspelt `stringData`, or a place to keep anchors.
-    const strays = Object.keys(value).filter((key) => !secretFields.includes(key));
-    const empty = ["data", "stringData"].filter((key) => value[key] === null);
-    const entries = [...strays.map((key) => [key, mask]), ...empty.map((key) => [key, null])];
-    return { ...maskSecret(value), ...Object.fromEntries(entries) };
+  if (Array.isArray(value)) {
+    const items = value.map(masked);
+    return items.every((item, i) => item === value[i]) ? value : items;
   }
-  // A list's other fields are not read, and may hold the anchors of its Secrets.
-  const items = itemsOfList(value);
-  return items ? { apiVersion: "v1", kind: "List", items: items.map(masked) } : value;
+  if (!isJsonObject(value)) return value;
+  const listed = itemsOfList(value);
+  if (listed) {
+    // A list's other fields are not read, and may hold the anchors of its Secrets.
+    const items = masked(listed);
+    return items === listed ? value : { apiVersion: "v1", kind: "List", items };
+  }
+  if (looksLikeSecret(value)) return maskWhole(value);
+  if (textAt(value, "kind") && value.kind !== "List") return value;
+  // This is neither an object nor a proper list, so a Secret could be anywhere in it.
+  const entries = Object.entries(value).map(([key, member = null]) => [key, masked(member)] as const);
+  return entries.every(([key, member]) => member === value[key]) ? value : Object.fromEntries(entries);
 }
 
 function maskContent(content: string, parsed: Parsed[]): string {
-  const isTouched = parsed.map(({ document }) => !document || holdsSecret(document.value));
+  const isTouched = parsed.map(({ document }) => !document || masked(document.value) !== document.value);
   let [result, copied] = ["", 0];
   for (const [i, { piece, document }] of parsed.entries()) {
     const hasMarker = /^\uFEFF?---/.test(piece.text);
     // JSON objects may follow one another without a marker. YAML may not.
     const needsMarker = !hasMarker && i > 0 && (isTouched[i] || isTouched[i - 1]);
-    result += content.slice(copied, piece.start) + (needsMarker ? "\n---\n" : "");
-    if (!isTouched[i]) result += piece.text;
+    const end = piece.start + piece.text.length;
+    result += content.slice(copied, piece.start);
+    if (needsMarker) result += isTouched[i - 1] || content[piece.start - 1] === "\n" ? "---\n" : "\n---\n";
+    if (!isTouched[i]) result += content.slice(piece.start, end);
     else if (document) result += (hasMarker ? "---\n" : "") + printDocument(masked(document.value));
-    copied = piece.start + piece.text.length;
+    copied = end;
   }
   return result + content.slice(copied);
 }

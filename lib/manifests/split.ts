@@ -34,10 +34,12 @@ function splitJsonStream(text: string): string[] {
 
 // A byte-order mark stands in the middle of files that were joined with cat.
 const separator = /(?<=\n)\uFEFF?---(?=[ \t\r\n]|$)/g;
-const contentLine = /(?:^|[\r\n])\uFEFF?(?:---[ \t]|(?!---\s|---$|\.\.\.\s|\.\.\.$|%))[ \t]*[^\s#]/;
+const contentLine = /(?:^|[\r\n])\uFEFF?(?:---[ \t]|(?!---\s|---$|\.\.\.\s|\.\.\.$|%))[ \t]*[^ \t\r\n#\uFEFF]/;
 
 /** Cuts at `---` before parsing, as kubectl does, so one broken document hides no other. Skips the empty ones. */
-export function* splitDocuments(content: string): Generator<Piece> {
+export function* splitDocuments(file: string): Generator<Piece> {
+  // A carriage return alone ends a line too. This keeps every offset.
+  const content = file.replace(/\r(?!\n)/g, "\n");
   let [start, line] = [0, 1];
   while (start < content.length) {
     separator.lastIndex = start + 1;
