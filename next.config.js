@@ -9,7 +9,7 @@ const config = {
   allowedDevOrigins: ["127.0.0.1"],
   // Otherwise `next dev` writes an AGENTS.md into the checkout.
   agentRules: false,
-  experimental: { agentUpgrade: false },
+  experimental: { agentUpgrade: false, serverActions: { bodySizeLimit: "40mb" } },
   // Its badge would cover the account menu.
   devIndicators: false,
   async headers() {

@@ -1,4 +1,4 @@
-import type { IntentType } from "@/lib/intents/intent";
+import type { ActionType } from "@/lib/intents/intent";
 import { cordon } from "./forms/cordon";
 import { deletePod } from "./forms/delete-pod";
 import { restart } from "./forms/restart";
@@ -6,8 +6,8 @@ import { scale } from "./forms/scale";
 import { uncordon } from "./forms/uncordon";
 import type { RequestForm } from "./request-form";
 
-/** A form for each type of intent, in the order in which they are offered. */
-export const requestForms: Record<IntentType, RequestForm> = {
+/** A form for each single action, in the order in which they are offered. */
+export const requestForms: Record<ActionType, RequestForm> = {
   scale,
   restart,
   "delete-pod": deletePod,
@@ -15,7 +15,7 @@ export const requestForms: Record<IntentType, RequestForm> = {
   uncordon,
 };
 
-export function isIntentType(text: string): text is IntentType {
+export function isIntentType(text: string): text is ActionType {
   return Object.hasOwn(requestForms, text);
 }
 

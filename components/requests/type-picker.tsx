@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
 import { useMe } from "@/components/shell/me";
-import type { IntentType } from "@/lib/intents/intent";
+import type { ActionType } from "@/lib/intents/intent";
 import { hasRole } from "@/lib/workflow/grants";
 import { intentTypes, requestForms } from "./registry";
 
-type Props = { cluster: string; type: IntentType; onChange: (type: IntentType) => void };
+type Props = { cluster: string; type: ActionType; onChange: (type: ActionType) => void };
 
 export function TypePicker({ cluster, type, onChange }: Props): ReactNode {
   const wholeCluster = hasRole(useMe(), "requester", { cluster });

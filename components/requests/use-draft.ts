@@ -1,18 +1,18 @@
 import { useCallback, useState } from "react";
 import { errorsByField } from "@/components/ui/field-errors";
-import { intentSchema, type Intent, type IntentType } from "@/lib/intents/intent";
+import { intentSchema, type Intent, type ActionType } from "@/lib/intents/intent";
 import { findingsOfInput } from "@/lib/wire/problem";
 import { requestForms } from "./registry";
 import type { Draft, Values } from "./request-form";
 
-export type Start = { type: IntentType; cluster: string; values: Values };
+export type Start = { type: ActionType; cluster: string; values: Values };
 
 type DraftState = {
-  type: IntentType;
+  type: ActionType;
   draft: Draft;
   /** Undefined until every field is valid. */
   intent: Intent | undefined;
-  setType: (type: IntentType) => void;
+  setType: (type: ActionType) => void;
   setCluster: (cluster: string) => void;
   showAllErrors: () => void;
 };

@@ -8,20 +8,27 @@ import { isTerminating, withoutServerFields } from "@/lib/kube/metadata";
 import { describeTarget, type Target } from "@/lib/kube/target";
 import { isTimestampField, writeOf } from "@/lib/plan/attempt";
 import type { Finding } from "@/lib/plan/finding";
-import { stepIdOf, subresourceOf, type Field, type Operation, type Step } from "@/lib/plan/plan";
+import { stepIdOf, subresourceOf, type Apply, type Field, type Operation, type Step } from "@/lib/plan/plan";
 import { notFound } from "./locate";
 import type { Planning, Preview } from "./planning";
 
 // During a rollout, controllers write an object's status many times a second, and each write outdates what was read.
-const conflictTries = 10;
+export const conflictTries = 10;
 
-function refusalFinding(target: Target, error: ClusterError): Finding {
+export function refusalFinding(target: Target, error: ClusterError): Finding {
   if (isBudgetRefusal(error)) {
     const message = `A disruption budget refuses the eviction of ${describeTarget(target)}. ${budgetReason(error)} Scale the workload up first, or force the deletion.`;
     return { code: "disruption-budget", severity: "blocker", target, message };
   }
   const message = `The cluster refuses the write to ${describeTarget(target)}: ${error.message}`;
   return { code: "rejected-by-cluster", severity: "blocker", target, message };
+}
+
+export function warningFindings(target: Target, warnings: string[]): Finding[] {
+  return warnings.map((warning) => {
+    const message = `The cluster warns about ${describeTarget(target)}: ${warning}`;
+    return { code: "cluster-warning", severity: "warning", target, message };
+  });
 }
 
 function markField(operation: Operation, field: Field): Field {
@@ -34,7 +41,7 @@ function markField(operation: Operation, field: Field): Field {
 async function dryRunStep(
   { cluster }: Planning,
   target: Target,
-  operation: Operation,
+  operation: Exclude<Operation, Apply>,
   subject: Subject,
 ): Promise<Preview> {
   const { basis, live, document } = subject;
@@ -45,10 +52,7 @@ async function dryRunStep(
     return { steps: [{ ...step, effect: "unchanged" }], findings: [] };
   try {
     const { object, warnings } = await dryRun(cluster, writeOf(target, operation, basis, new Date()));
-    const findings = warnings.map((warning): Finding => {
-      const message = `The cluster warns about ${describeTarget(target)}: ${warning}`;
-      return { code: "cluster-warning", severity: "warning", target, message };
-    });
+    const findings = warningFindings(target, warnings);
     if (operation.verb !== "patch") return { steps: [step], findings };
     const after = withoutServerFields(documentOf(object, operation.subresource));
     const fields = diffObjects(before, after).map((field) => markField(operation, field));
@@ -63,7 +67,7 @@ async function dryRunStep(
 export async function previewOperation(
   planning: Planning,
   target: Target,
-  operation: Operation,
+  operation: Exclude<Operation, Apply>,
   alreadyRead?: JsonObject,
 ): Promise<Preview> {
   planning.authorise(target);

@@ -1,13 +1,13 @@
 import type { IntentOf } from "@/lib/intents/intent";
 import { dig, textAt, type JsonObject } from "@/lib/kube/json";
 import { describeTarget, qualifiedName } from "@/lib/kube/target";
-import type { Draft, Operation } from "@/lib/plan/plan";
+import type { Apply, Draft, Operation } from "@/lib/plan/plan";
 import { withObject } from "./locate";
 import { blocked, onlyStep, type Planning } from "./planning";
 import { previewOperation } from "./preview";
 
 // The annotation that `kubectl rollout restart` sets.
-const restart: Operation = {
+const restart: Exclude<Operation, Apply> = {
   verb: "patch",
   patch: {},
   timestampAt: ["spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt"],

@@ -1,5 +1,4 @@
-import { isClusterError } from "@/lib/cluster/error";
-import { autoscalerOf } from "@/lib/impact/autoscaler";
+import { isAutoscaled } from "@/lib/impact/autoscaler";
 import type { IntentOf } from "@/lib/intents/intent";
 import { numberAt } from "@/lib/kube/json";
 import { describeTarget, isKind, qualifiedName, type Target } from "@/lib/kube/target";
@@ -15,21 +14,11 @@ function notScalable(target: Target): Preview {
   return blocked("not-scalable", `${describeTarget(target)} cannot be scaled. ${why}`, target);
 }
 
-async function isAutoscaled({ reads }: Planning, target: Target): Promise<boolean> {
-  try {
-    return (await autoscalerOf(reads, target)) !== undefined;
-  } catch (error) {
-    // The autoscaler check makes the same read, and reports that it failed.
-    if (isClusterError(error)) return false;
-    throw error;
-  }
-}
-
 export async function planScale(planning: Planning, intent: IntentOf<"scale">): Promise<Draft> {
   const { replicas } = intent;
   const preview = await withObject(planning, intent, async ({ resource, target, live }) => {
     if (!resource.subresources.includes("scale")) return notScalable(target);
-    const autoscaled = (await isAutoscaled(planning, target)) || undefined;
+    const autoscaled = (await isAutoscaled(planning.reads, target)) || undefined;
     const operation = { verb: "patch", subresource: "scale", patch: { spec: { replicas } }, autoscaled } as const;
     return previewOperation(planning, target, operation, live);
   });

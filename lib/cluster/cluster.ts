@@ -1,5 +1,5 @@
-import type { ApiResource } from "@/lib/kube/resource";
-import { splitApiVersion } from "@/lib/kube/target";
+import { targetOf, type ApiResource } from "@/lib/kube/resource";
+import { groupOf, splitApiVersion, type Target } from "@/lib/kube/target";
 import type { Discovery } from "./discovery";
 import { ClusterError } from "./error";
 import type { Transport } from "./transport";
@@ -33,4 +33,17 @@ export async function resourceOf(cluster: Cluster, typed: Typed): Promise<ApiRes
         `The cluster ${cluster.name} does not serve ${typed.kind} in ${typed.apiVersion}.`,
         404,
       );
+}
+
+/** The same object under a version that is served today. Undefined if its kind is gone, and so the object too. */
+export async function underServedVersion(cluster: Cluster, target: Target): Promise<Target | undefined> {
+  const group = groupOf(target);
+  const { version } = splitApiVersion(target.apiVersion);
+  const ofKind = await cluster.discovery.find(({ resources }) => {
+    const found = resources.filter((resource) => resource.group === group && resource.kind === target.kind);
+    return found.find((resource) => resource.version === version) ?? found[0];
+  });
+  if (ofKind) return targetOf(ofKind, target.namespace, target.name);
+  if (!(await cluster.discovery.catalog()).unavailable.some((down) => down.startsWith(`${group}/`))) return undefined;
+  throw new ClusterError("cluster-error", `The server behind ${group} in ${cluster.name} is down.`, 503);
 }

@@ -10,7 +10,7 @@ import { resolveCredentials, type Credentials } from "./credentials";
 import { ClusterError, errorOfAnswer, isBudgetRefusal, isClusterError } from "./error";
 
 export type Request = {
-  method: "GET" | "POST" | "PATCH" | "DELETE";
+  method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   path: string;
   query?: Record<string, string | undefined>;
   body?: Json;
@@ -110,7 +110,7 @@ function open(
   const { method, body, changeId, accept = "application/json", contentType = "application/json" } = request;
   const query = new URLSearchParams();
   for (const [name, value] of Object.entries(request.query ?? {})) if (value !== undefined) query.set(name, value);
-  const payload = body === undefined ? undefined : Buffer.from(stringifyJson(body));
+  const payload = body === undefined ? undefined : Buffer.from(bodyText(body));
   const options = {
     method,
     agent,
@@ -131,6 +131,12 @@ function open(
       .on("error", reject)
       .end(payload);
   });
+}
+
+/** The API server reads an apply as YAML, which refuses these characters or takes them for line breaks. */
+function bodyText(body: Json): string {
+  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return stringifyJson(body).replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, escape);
 }
 
 function mayRetry({ repeatable }: Request, error: unknown): boolean {

@@ -1,9 +1,11 @@
 import type { JsonObject } from "@/lib/kube/json";
-import { objectPath } from "@/lib/kube/paths";
+import { isSecret } from "@/lib/kube/masking";
+import { collectionPath, objectPath } from "@/lib/kube/paths";
 import type { ApiResource } from "@/lib/kube/resource";
-import type { Write } from "@/lib/plan/attempt";
+import type { Write } from "@/lib/plan/plan";
 import { resourceOf, type Cluster } from "./cluster";
 import { objectOfAnswer } from "./read";
+import { withheldWarning, withoutSecretValues } from "./secret-errors";
 import type { Request } from "./transport";
 
 /** The field manager of single actions. They patch: two applies by one manager would erase each other's fields. */
@@ -12,8 +14,9 @@ export const actionManager = "countersign";
 export type Written = { object: JsonObject; warnings: string[] };
 
 function requestOf(resource: ApiResource, write: Write, isDryRun: boolean): Omit<Request, "repeatable"> {
-  const { verb, target, subresource, body } = write;
+  const { verb, target, subresource, body, manager = actionManager } = write;
   const dryRun = isDryRun ? "All" : undefined;
+  const query = { dryRun, fieldManager: manager, fieldValidation: "Strict" };
   // A DELETE with a body ignores `dryRun` in the query and really deletes, so it goes in the body too.
   const deleteOptions = { apiVersion: "v1", kind: "DeleteOptions", ...body, dryRun: dryRun && [dryRun] };
   switch (verb) {
@@ -21,10 +24,22 @@ function requestOf(resource: ApiResource, write: Write, isDryRun: boolean): Omit
       return {
         method: "PATCH",
         path: objectPath(resource, target, subresource),
-        query: { dryRun, fieldManager: actionManager, fieldValidation: "Strict" },
+        query,
         contentType: "application/merge-patch+json",
         body,
       };
+    case "apply":
+      return {
+        method: "PATCH",
+        path: objectPath(resource, target),
+        query: { ...query, force: write.force ? "true" : undefined },
+        contentType: "application/apply-patch+yaml",
+        body,
+      };
+    case "create":
+      return { method: "POST", path: collectionPath(resource, target.namespace), query, body };
+    case "put":
+      return { method: "PUT", path: objectPath(resource, target), query, body };
     case "delete":
       return {
         method: "DELETE",
@@ -50,8 +65,12 @@ function requestOf(resource: ApiResource, write: Write, isDryRun: boolean): Omit
 
 async function send(cluster: Cluster, write: Write, isDryRun: boolean): Promise<Written> {
   const request = requestOf(await resourceOf(cluster, write.target), write, isDryRun);
-  const answer = await cluster.transport.send({ ...request, repeatable: isDryRun, changeId: cluster.changeId });
-  return { object: objectOfAnswer(cluster, answer), warnings: answer.warnings };
+  const secret = isSecret(write.target);
+  const answer = await cluster.transport
+    .send({ ...request, repeatable: isDryRun, changeId: cluster.changeId })
+    .catch((error: unknown) => Promise.reject(secret ? withoutSecretValues(error) : error));
+  const warnings = secret ? answer.warnings.slice(0, 1).map(() => withheldWarning) : answer.warnings;
+  return { object: objectOfAnswer(cluster, answer), warnings };
 }
 
 export function dryRun(cluster: Cluster, write: Write): Promise<Written> {

@@ -65,10 +65,12 @@ export const configSchema = z.strictObject({
   execution: z
     .strictObject({
       waitForCluster: duration.default("10m"),
+      readyDeadline: duration.default("2m"),
       rolloutDeadline: duration.default("10m"),
       faultGrace: duration.default("15s"),
     })
     .prefault({}),
+  stacks: z.strictObject({ driftEvery: duration.default("5m") }).prefault({}),
 });
 
 export type Config = z.infer<typeof configSchema>;

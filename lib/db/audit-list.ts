@@ -1,4 +1,4 @@
-import type { AuditAction, AuditEntryView } from "@/lib/wire/audit";
+import type { AuditAction, AuditDetails, AuditEntryView } from "@/lib/wire/audit";
 import type { Page } from "@/lib/wire/changes";
 import { isOperator, type Actor } from "@/lib/workflow/grants";
 import type { AuditEntry, Prisma } from "./generated/client";
@@ -52,4 +52,15 @@ export async function listAudit({ client }: Reader, viewer: Actor, filter: Audit
     return { ...viewOf(row), change: about };
   });
   return { items, next: page.next };
+}
+
+/** The details of one person's entries of one kind, since that time. */
+export async function recentDetails(
+  { client }: Reader,
+  actorEmail: string,
+  action: AuditAction,
+  since: Date,
+): Promise<AuditDetails[]> {
+  const rows = await client.auditEntry.findMany({ where: { actorEmail, action, at: { gte: since } } });
+  return rows.map(({ details }) => JSON.parse(details));
 }

@@ -1,5 +1,7 @@
-import type { Intent, IntentType } from "@/lib/intents/intent";
+import type { Intent, IntentType, PinnedIntent } from "@/lib/intents/intent";
+import { stackLock } from "@/lib/intents/stack";
 import type { Run } from "@/lib/intents/submission";
+import { viewIntent } from "@/lib/intents/view";
 import { targetKey } from "@/lib/kube/target";
 import type { Plan, Risk } from "@/lib/plan/plan";
 import { needsAdmin } from "@/lib/plan/risk";
@@ -9,7 +11,7 @@ import { Problem } from "@/lib/wire/problem";
 import type { ChangeState, Health, Status } from "@/lib/workflow/change";
 import { placesOf } from "@/lib/workflow/places";
 import { appendAudit, type AuditEvent } from "./audit";
-import { saveDocument } from "./documents";
+import { saveDocument, storablePlan } from "./documents";
 import type { Change, Prisma } from "./generated/client";
 import { placeOfRow } from "./places";
 import type { Reader, Transaction } from "./store";
@@ -70,7 +72,7 @@ export async function findSubmission(
 }
 
 export type NewChange = {
-  intent: Intent;
+  intent: PinnedIntent;
   plan: Plan;
   reason: string;
   run: Run;
@@ -98,15 +100,15 @@ async function attachPlan(
   plan: Plan,
 ): Promise<void> {
   const where = { changeId: change.id };
-  await saveDocument(tx, change, "plan", plan);
+  await saveDocument(tx, change, "plan", storablePlan(plan));
   await tx.client.changeTarget.deleteMany({ where });
-  await tx.client.changeTarget.createMany({
-    data: plan.steps.map(({ target }) => ({ ...where, key: targetKey(target) })),
-  });
+  const keys = plan.steps.map(({ target }) => targetKey(target));
+  if (plan.stack) keys.push(stackLock(plan.stack.id));
+  await tx.client.changeTarget.createMany({ data: keys.map((key) => ({ ...where, key })) });
   // Places are only ever added: the timeline still tells of the earlier plans.
   for (const { cluster, namespace = "" } of placesOf(intent, plan)) {
     const create = { ...where, cluster, namespace };
-    await tx.client.changePlace.upsert({ where: { changeId_namespace: { ...where, namespace } }, create, update: {} });
+    await tx.client.changePlace.upsert({ where: { changeId_cluster_namespace: create }, create, update: {} });
   }
 }
 
@@ -128,6 +130,7 @@ export async function insertChange(tx: Transaction, request: NewChange): Promise
     },
   });
   await saveDocument(tx, row, "intent", intent);
+  await saveDocument(tx, row, "intent-view", viewIntent(intent));
   await attachPlan(tx, row, intent, plan);
   const details = { ...requestDetails(plan), comment: request.reason };
   await appendAudit(tx, { action: "change.requested", actor: requester, changeId: row.id, details });

@@ -1,11 +1,12 @@
-import { intentSchema, type Intent } from "@/lib/intents/intent";
+import { intentSchema, type Intent, type PinnedIntent } from "@/lib/intents/intent";
+import { pinSchema } from "@/lib/intents/stack";
 import { parseJson, stringifyJson } from "@/lib/kube/json-text";
 import { parseTarget } from "@/lib/kube/target";
 import type { Plan } from "@/lib/plan/plan";
 import type { Reader, Transaction } from "./store";
 
 export type Staleness = { differences: string[]; plan?: Plan };
-type Documents = { intent: Intent; plan: Plan; staleness: Staleness };
+type Documents = { intent: PinnedIntent; "intent-view": Intent; plan: Plan; staleness: Staleness };
 type Revision = { id: string; revision: number };
 
 function contextOf({ id, revision }: Revision, kind: string): string {
@@ -29,7 +30,7 @@ export async function readDocument<Kind extends keyof Documents>(
   kind: Kind,
 ): Promise<Documents[Kind]> {
   // A replan keeps the intent, so there is only the first.
-  const revision = kind === "intent" ? 1 : change.revision;
+  const revision = kind === "intent" || kind === "intent-view" ? 1 : change.revision;
   const where = { changeId_kind_revision: { changeId: change.id, kind, revision } };
   const sealed = (await client.changeDocument.findUnique({ where }))?.sealed ?? "";
   // It opens only if `saveDocument` sealed it as this kind.
@@ -37,11 +38,16 @@ export async function readDocument<Kind extends keyof Documents>(
 }
 
 /** For anything that will reach a cluster: what is stored is parsed again, whoever stored it. */
-export async function readCheckedIntent(reader: Reader, change: Revision): Promise<Intent> {
-  return intentSchema.parse(await readDocument(reader, change, "intent"));
+export async function readCheckedIntent(reader: Reader, change: Revision): Promise<PinnedIntent> {
+  const { pinned, ...intent } = await readDocument(reader, change, "intent");
+  return { ...intentSchema.parse(intent), ...(pinned ? { pinned: pinSchema.parse(pinned) } : {}) };
 }
 
 export async function readCheckedPlan(reader: Reader, change: Revision): Promise<Plan> {
   const plan = await readDocument(reader, change, "plan");
   return { ...plan, steps: plan.steps.map((step) => ({ ...step, target: parseTarget(step.target) })) };
+}
+
+export function storablePlan(plan: Plan): Plan {
+  return { ...plan, steps: plan.steps.map(({ write, ...step }) => step) };
 }

@@ -4,7 +4,7 @@ import type { StepResult, StepState } from "@/lib/wire/changes";
 import { announce, type ChangeRecord } from "./changes";
 import type { Reader, Transaction } from "./store";
 
-export type JournalEntry = { stepId: string; state: StepState; message?: string; attempt?: Attempt };
+export type JournalEntry = { stepId: string; state: StepState; message?: string; attempt?: Attempt; uid?: string };
 type Revision = Pick<ChangeRecord, "id" | "revision">;
 
 function contextOf({ id, revision }: Revision, stepId: string): string {
@@ -35,18 +35,27 @@ export async function readOpenAttempts({ client, keys }: Reader, change: Revisio
   );
 }
 
-export async function writeJournal(tx: Transaction, change: ChangeRecord, entry: JournalEntry): Promise<void> {
-  const { stepId, state, message = null, attempt } = entry;
-  const key = { changeId: change.id, revision: change.revision, stepId };
-  const sealedAttempt = attempt && tx.keys.seal(contextOf(change, stepId), stringifyJson(attempt));
-  const update = { state, message, sealedAttempt, at: new Date() };
-  await tx.client.stepRun.upsert({
-    where: { changeId_revision_stepId: key },
-    create: { ...key, ...update },
-    update,
-    select: { stepId: true },
-  });
+/** Each entry takes the place of its step's earlier one. */
+export async function writeJournal(tx: Transaction, change: ChangeRecord, entries: JournalEntry[]): Promise<void> {
+  const run = { changeId: change.id, revision: change.revision };
+  const data = entries.map(({ attempt, ...entry }) => ({
+    ...run,
+    ...entry,
+    sealedAttempt: attempt && tx.keys.seal(contextOf(change, entry.stepId), stringifyJson(attempt)),
+    at: new Date(),
+  }));
+  await tx.client.stepRun.deleteMany({ where: { ...run, stepId: { in: entries.map(({ stepId }) => stepId) } } });
+  await tx.client.stepRun.createMany({ data });
   announce(tx, change);
+}
+
+/** The UID of each object that was written, by step. */
+export async function readWrittenUids({ client }: Reader, { id, revision }: Revision): Promise<Map<string, string>> {
+  const rows = await client.stepRun.findMany({
+    where: { changeId: id, revision },
+    select: { stepId: true, uid: true },
+  });
+  return new Map(rows.flatMap(({ stepId, uid }) => (uid === null ? [] : [[stepId, uid]])));
 }
 
 /** For a request that is known not to have landed. */

@@ -1,7 +1,8 @@
 import { saveTransition } from "@/lib/db/changes";
-import { saveDocument } from "@/lib/db/documents";
+import { readDocument, saveDocument, storablePlan } from "@/lib/db/documents";
 import { underLease, type Lease } from "@/lib/db/queue";
 import type { Store } from "@/lib/db/store";
+import { recordStack } from "@/lib/stacks/record";
 import type { Ending } from "./ending";
 import type { Journal } from "./journal";
 
@@ -24,11 +25,17 @@ export async function finish(store: Store, lease: Lease, journal: Journal, endin
     // "Stale" promises that nothing was written.
     const status = ending.status === "stale" && written.length + unknown.length > 0 ? "failed" : ending.status;
     if (ending.status === "stale" && status === "stale") {
-      await saveDocument(tx, change, "staleness", { differences: ending.differences, plan: ending.plan });
+      const plan = ending.plan && storablePlan(ending.plan);
+      await saveDocument(tx, change, "staleness", { differences: ending.differences, plan });
+    }
+    const succeeded = status === "succeeded";
+    if (change.type.startsWith("stack-") && (succeeded || written.length + unknown.length > 0)) {
+      const [intent, plan] = [await readDocument(tx, change, "intent"), await readDocument(tx, change, "plan")];
+      await recordStack(tx, change, { intent, plan, succeeded });
     }
     const now = new Date();
     const summary = [...explain(ending), tally(written, unknown)].join(" ");
-    const health = status === "succeeded" ? ({ health: "progressing", healthCheckAt: now } as const) : {};
+    const health = succeeded ? ({ health: "progressing", healthCheckAt: now } as const) : {};
     await saveTransition(
       tx,
       change,

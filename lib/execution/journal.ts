@@ -1,14 +1,19 @@
+import { setImmediate } from "node:timers/promises";
+import type { ChangeRecord } from "@/lib/db/changes";
 import { forgetAttempt, readOpenAttempts, readResults, writeJournal, type JournalEntry } from "@/lib/db/journal";
 import { underLease, type Lease } from "@/lib/db/queue";
-import type { ChangeRecord } from "@/lib/db/changes";
 import type { Store, Transaction } from "@/lib/db/store";
 import type { Attempt } from "@/lib/plan/attempt";
 import type { StepState } from "@/lib/wire/changes";
+
+type Pending = { entry: JournalEntry; cancellable: boolean };
 
 /** One run's record of its steps. Every write to it commits before it returns, and only while the lease is held. */
 export class Journal {
   /** Stored requests that were seen not to have landed. They stay open: a slow one could still arrive. */
   readonly notLanded = new Set<string>();
+  #batch: { pending: Pending[]; cancelled: Promise<boolean> } | undefined;
+  #lastCommit: Promise<unknown> = Promise.resolve();
 
   private constructor(
     private readonly store: Store,
@@ -27,41 +32,69 @@ export class Journal {
     return [...this.states].filter(([, state]) => wanted.includes(state)).map(([id]) => id);
   }
 
+  stateOf(stepId: string): StepState | undefined {
+    return this.states.get(stepId);
+  }
+
   isDone(stepId: string): boolean {
     const state = this.states.get(stepId);
     return state === "written" || state === "in-place";
   }
 
   /** Stores the request, unless someone has asked to cancel. It may be sent only if this answers true. */
-  async begin(stepId: string, attempt: Attempt): Promise<boolean> {
-    const stored = await underLease(this.store, this.lease, async (tx, change) => {
-      if (!change.cancelRequested) await writeJournal(tx, change, { stepId, state: "sending", attempt });
-      return !change.cancelRequested;
-    });
-    if (stored) {
-      this.states.set(stepId, "sending");
-      this.open.set(stepId, attempt);
-      this.notLanded.delete(stepId);
-    }
-    return stored;
+  async begin(stepId: string, attempt: Attempt, cancellable: boolean): Promise<boolean> {
+    const cancelled = await this.#commit({ entry: { stepId, state: "sending", attempt }, cancellable });
+    if (cancelled && cancellable) return false;
+    this.states.set(stepId, "sending");
+    this.open.set(stepId, attempt);
+    this.notLanded.delete(stepId);
+    return true;
   }
 
+  /** The stored request stays beside its result. */
   async end(entry: Omit<JournalEntry, "attempt">): Promise<void> {
-    await underLease(this.store, this.lease, (tx, change) => writeJournal(tx, change, entry));
+    await this.#commit({ entry: { ...entry, attempt: this.open.get(entry.stepId) }, cancellable: false });
     this.states.set(entry.stepId, entry.state);
     this.open.delete(entry.stepId);
   }
 
   /** At the end of a run, no request may be left looking as if it were still on its way. */
   async close(tx: Transaction, change: ChangeRecord): Promise<void> {
-    for (const stepId of this.open.keys()) {
+    for (const [stepId, attempt] of this.open) {
       if (this.notLanded.has(stepId)) {
         await forgetAttempt(tx, change, stepId);
         continue;
       }
       const message = "The request was sent, and the cluster could not be asked whether it landed.";
-      await writeJournal(tx, change, { stepId, state: "unknown", message });
+      await writeJournal(tx, change, [{ stepId, state: "unknown", message, attempt }]);
       this.states.set(stepId, "unknown");
     }
+  }
+
+  /** Entries of steps that run side by side share a transaction, and so one sync to disk. */
+  #commit(one: Pending): Promise<boolean> {
+    if (!this.#batch) {
+      const pending: Pending[] = [];
+      const cancelled = this.#lastCommit
+        .then(() => setImmediate())
+        .then(() =>
+          underLease(this.store, this.lease, async (tx, change) => {
+            this.#batch = undefined;
+            const wanted = pending.filter(({ cancellable }) => !(cancellable && change.cancelRequested));
+            await writeJournal(
+              tx,
+              change,
+              wanted.map(({ entry }) => entry),
+            );
+            return change.cancelRequested;
+          }),
+        );
+      this.#batch = { pending, cancelled };
+      this.#lastCommit = cancelled.catch(() => {
+        if (this.#batch?.pending === pending) this.#batch = undefined;
+      });
+    }
+    this.#batch.pending.push(one);
+    return this.#batch.cancelled;
   }
 }

@@ -1,17 +1,24 @@
 import type { Cluster } from "@/lib/cluster/cluster";
-import { readSubject } from "@/lib/cluster/subject";
+import { readSubject, type Subject } from "@/lib/cluster/subject";
+import type { JsonObject } from "@/lib/kube/json";
+import { isManagedBy } from "@/lib/kube/managed-fields";
 import { isTerminating } from "@/lib/kube/metadata";
+import { cleansItselfUp } from "@/lib/kube/rollout";
 import type { Attempt } from "@/lib/plan/attempt";
 import { fieldInPlace } from "@/lib/plan/compare";
 
 export type Landing = "landed" | "not-landed" | "unknown";
 
-/** What became of a request whose answer never came, judged by the object as it is now. */
-export async function checkLanding(cluster: Cluster, { write, basis, expected }: Attempt): Promise<Landing> {
-  const subject = await readSubject(cluster, write.target, write.subresource);
+function landingOf({ write, basis, expected }: Attempt, subject: Subject | undefined): Landing {
+  if (!basis) {
+    // A Job that removes itself may have been created, have run, and be gone.
+    if (!subject) return cleansItselfUp(write.body) ? "unknown" : "not-landed";
+    return isManagedBy(subject.live, write.manager ?? "") ? "landed" : "not-landed";
+  }
   const sameObject = subject !== undefined && subject.basis.uid === basis.uid;
   // A removal cannot be undone, so an object that is still there was never removed.
-  if (write.verb !== "patch") return !sameObject || isTerminating(subject.live) ? "landed" : "not-landed";
+  if (write.verb === "delete" || write.verb === "evict")
+    return !sameObject || isTerminating(subject.live) ? "landed" : "not-landed";
 
   if (!sameObject) return "unknown";
   if (subject.basis.resourceVersion === basis.resourceVersion) return "not-landed";
@@ -20,4 +27,13 @@ export async function checkLanding(cluster: Cluster, { write, basis, expected }:
   const [then, now] = [basis.generation, subject.basis.generation];
   const changesSpec = expected.some(({ at }) => at[0] === "spec");
   return changesSpec && then !== undefined && now !== undefined && now - then < 2 ? "not-landed" : "unknown";
+}
+
+/** What became of a request whose answer never came, judged by the object as it is now. */
+export async function checkLanding(
+  cluster: Cluster,
+  attempt: Attempt,
+): Promise<{ landing: Landing; live?: JsonObject }> {
+  const subject = await readSubject(cluster, attempt.write.target, attempt.write.subresource);
+  return { landing: landingOf(attempt, subject), live: subject?.live };
 }

@@ -1,20 +1,22 @@
 import { planCordon } from "@/lib/actions/cordon";
 import { planDeletePod } from "@/lib/actions/delete-pod";
-import type { Planning } from "@/lib/actions/planning";
 import { planRestart } from "@/lib/actions/restart";
 import { planScale } from "@/lib/actions/scale";
 import { assessImpact } from "@/lib/impact/assess";
 import { shareReads } from "@/lib/impact/reads";
-import { namespaceOf, type Intent } from "@/lib/intents/intent";
+import { namespaceOf, type PinnedIntent } from "@/lib/intents/intent";
 import { digestText } from "@/lib/plan/digest";
 import { blockersOf, type Finding } from "@/lib/plan/finding";
 import { writingSteps, type Draft, type Plan } from "@/lib/plan/plan";
 import { assessRisk } from "@/lib/plan/risk";
+import { planStackApply } from "@/lib/stacks/plan-apply";
+import { planStackDelete } from "@/lib/stacks/plan-delete";
+import type { StackPlanning } from "@/lib/stacks/planning";
 import type { Actor } from "@/lib/workflow/grants";
 import { requireRole } from "@/lib/workflow/places";
 import type { Engine } from "./engine";
 
-function draftOf(planning: Planning, intent: Intent): Promise<Draft> {
+function draftOf(planning: StackPlanning, intent: PinnedIntent): Promise<Draft> {
   switch (intent.type) {
     case "scale":
       return planScale(planning, intent);
@@ -25,16 +27,25 @@ function draftOf(planning: Planning, intent: Intent): Promise<Draft> {
     case "cordon":
     case "uncordon":
       return planCordon(planning, intent);
+    case "stack-apply":
+      return planStackApply(planning, intent);
+    case "stack-delete":
+      return planStackDelete(planning, intent);
   }
 }
 
 /** The grant is checked before the cluster is looked up, so that a refusal does not tell which clusters exist. */
-export function startPlanning(engine: Engine, requester: Actor, intent: Intent, changeId?: string): Planning {
+export function startPlanning(
+  engine: Engine,
+  requester: Actor,
+  intent: PinnedIntent,
+  changeId?: string,
+): StackPlanning {
   const authorise = ({ namespace }: { namespace?: string | undefined }): void =>
     requireRole(requester, "requester", { cluster: intent.cluster, namespace });
   authorise({ namespace: namespaceOf(intent) });
   const cluster = { ...engine.clusters.get(intent.cluster), changeId };
-  return { cluster, reads: shareReads(cluster), authorise };
+  return { cluster, reads: shareReads(cluster), authorise, store: engine.store, requester };
 }
 
 export function digestOf({ store }: Engine, cluster: string, plan: Pick<Draft, "steps">): string {
@@ -48,7 +59,12 @@ const nothingToDo: Finding = {
 };
 
 /** Reads and dry runs only. A preview, a submission and the check before execution all plan through here. */
-export async function planIntent(engine: Engine, requester: Actor, intent: Intent, changeId?: string): Promise<Plan> {
+export async function planIntent(
+  engine: Engine,
+  requester: Actor,
+  intent: PinnedIntent,
+  changeId?: string,
+): Promise<Plan> {
   const planning = startPlanning(engine, requester, intent, changeId);
   const draft = await draftOf(planning, intent);
   const findings = [...draft.findings, ...(await assessImpact({ ...planning, steps: draft.steps }))];

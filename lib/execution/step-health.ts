@@ -1,17 +1,18 @@
 import { resourceOf, type Cluster } from "@/lib/cluster/cluster";
 import { listObjects, readObject } from "@/lib/cluster/read";
-import { readSubject } from "@/lib/cluster/subject";
-import { printFieldPath } from "@/lib/kube/field-path";
+import { readSubject, type Subject } from "@/lib/cluster/subject";
+import { printFieldPath, valueAt } from "@/lib/kube/field-path";
 import { objectAt, textAt, type JsonObject } from "@/lib/kube/json";
-import { managerOf } from "@/lib/kube/managed-fields";
+import { isManagedBy, managerOf } from "@/lib/kube/managed-fields";
 import { controllerOf, uidOf } from "@/lib/kube/metadata";
 import { lastingFault } from "@/lib/kube/pod-faults";
 import { targetOf } from "@/lib/kube/resource";
-import { rolloutOf } from "@/lib/kube/rollout";
+import { cleansItselfUp, rolloutOf } from "@/lib/kube/rollout";
 import { selectorQuery } from "@/lib/kube/selectors";
 import { describeTarget, isKind, type Target } from "@/lib/kube/target";
 import { fieldInPlace } from "@/lib/plan/compare";
-import { isRemoval, subresourceOf, type Step } from "@/lib/plan/plan";
+import { isRemoval, subresourceOf, type Field, type Step } from "@/lib/plan/plan";
+import { stackManager } from "@/lib/stacks/owner";
 import type { Health } from "@/lib/workflow/change";
 
 export type Verdict = { health: Health; detail?: string };
@@ -58,14 +59,25 @@ async function removalHealth(probe: Probe, { target, basis, before }: Step): Pro
   return live ? rolloutHealth(probe, controller, live) : healthy;
 }
 
+/** An apply answers only for what it sent. The stack loses a field's ownership when someone else changes it. */
+function isUndone({ operation }: Step, field: Field, { live, document }: Subject): boolean {
+  if (fieldInPlace(field, document)) return false;
+  if (operation.verb !== "apply") return true;
+  const wasSent = (valueAt(operation.object, field.at) ?? null) !== null;
+  return (
+    wasSent && !isManagedBy(live, stackManager(operation.owner), field.at) && managerOf(live, field.at) !== undefined
+  );
+}
+
 export async function stepHealth(probe: Probe, step: Step): Promise<Verdict> {
   if (isRemoval(step.effect)) return removalHealth(probe, step);
   const { target, basis, fields, operation } = step;
   const subresource = subresourceOf(operation);
   const subject = await readSubject(probe.cluster, target, subresource);
-  if (!subject || (basis && subject.basis.uid !== basis.uid))
+  if (!subject && operation.verb === "apply" && cleansItselfUp(operation.object)) return healthy;
+  if (!subject || (step.effect === "update" && subject.basis.uid !== basis?.uid))
     return verdict("reverted", target, "someone has deleted it");
-  const undone = fields.find((field) => !fieldInPlace(field, subject.document));
+  const undone = fields.find((field) => isUndone(step, field, subject));
   if (undone) {
     const manager = managerOf(subject.live, undone.at);
     const who = manager ? `the manager "${manager}"` : "someone";

@@ -1,24 +1,28 @@
+import { dueForDriftCheck } from "@/lib/db/drift";
 import { claim, claimable, dueForHealthCheck } from "@/lib/db/queue";
+import { stackName } from "@/lib/intents/stack";
 import type { Engine } from "./engine";
 import { expireOverdue } from "./expire";
 import { runChange } from "./run-change";
+import { checkDrift } from "./watch-drift";
 import { checkHealth } from "./watch-health";
 
 export type Worker = { stop(): Promise<void> };
 export type WorkerOptions = { leaseMs?: number; pollMs?: number };
 
-const jobsPerCluster = 8;
-
-/** Jobs under way, by change. The limit is for each cluster, so that one that hangs cannot take every place. */
+/** Jobs under way, by id. The limit is for each cluster, so that one that hangs cannot take every place. */
 class Jobs {
   readonly #running = new Map<string, { cluster: string; done: Promise<void> }>();
 
-  constructor(private readonly onError: (error: unknown) => void) {}
+  constructor(
+    private readonly jobsPerCluster: number,
+    private readonly onError: (error: unknown) => void,
+  ) {}
 
   admits({ id, cluster }: { id: string; cluster: string }): boolean {
     return (
       !this.#running.has(id) &&
-      [...this.#running.values()].filter((job) => job.cluster === cluster).length < jobsPerCluster
+      [...this.#running.values()].filter((job) => job.cluster === cluster).length < this.jobsPerCluster
     );
   }
 
@@ -36,7 +40,7 @@ export function startWorker(engine: Engine, { leaseMs = 10_000, pollMs = 500 }: 
   const { store } = engine;
   const stopping = new AbortController();
   const report = (err: unknown): void => store.log.error({ err }, "The worker met an error, and will try again");
-  const [runs, healthChecks] = [new Jobs(report), new Jobs(report)];
+  const [runs, healthChecks, driftChecks] = [new Jobs(8, report), new Jobs(8, report), new Jobs(1, report)];
 
   async function look(): Promise<void> {
     await expireOverdue(store);
@@ -47,6 +51,10 @@ export function startWorker(engine: Engine, { leaseMs = 10_000, pollMs = 500 }: 
     }
     for (const change of await dueForHealthCheck(store, new Date())) {
       if (healthChecks.admits(change)) healthChecks.add(change, checkHealth(engine, change.id));
+    }
+    for (const stack of await dueForDriftCheck(store, new Date())) {
+      const job = { id: `${stack.cluster}/${stackName(stack)}`, cluster: stack.cluster };
+      if (driftChecks.admits(job)) driftChecks.add(job, checkDrift(engine, stack));
     }
   }
 
@@ -70,7 +78,7 @@ export function startWorker(engine: Engine, { leaseMs = 10_000, pollMs = 500 }: 
       clearInterval(timer);
       store.notices.off("change", wake);
       await looking;
-      await Promise.all([runs.settled(), healthChecks.settled()]);
+      await Promise.all([runs.settled(), healthChecks.settled(), driftChecks.settled()]);
     },
   };
 }

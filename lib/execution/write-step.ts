@@ -1,85 +1,69 @@
-import { onlyStep, type Planning } from "@/lib/actions/planning";
-import { previewOperation } from "@/lib/actions/preview";
-import { isRefusal } from "@/lib/cluster/error";
-import { commit } from "@/lib/cluster/write";
+import { onlyStep, type Planning, type Preview } from "@/lib/actions/planning";
+import { conflictTries, previewOperation } from "@/lib/actions/preview";
 import { describeTarget } from "@/lib/kube/target";
-import { attemptOf, type Attempt } from "@/lib/plan/attempt";
+import { oldObjectStepId } from "@/lib/plan/attempt";
 import { planDifferences } from "@/lib/plan/compare";
-import type { Plan, Step } from "@/lib/plan/plan";
-import { cancelled, failed, type Ending } from "./ending";
-import type { Journal } from "./journal";
-import { checkLanding } from "./landing";
+import { blockersOf } from "@/lib/plan/finding";
+import type { Step } from "@/lib/plan/plan";
+import { previewApply } from "@/lib/stacks/preview-apply";
+import { previewPrune } from "@/lib/stacks/prune";
+import { failed, type Ending } from "./ending";
+import { awaitGone } from "./readiness";
+import { send } from "./send";
+import type { Writer } from "./writer";
 
-export type Writer = { planning: Planning; changeId: string; journal: Journal; reviewed: Plan };
-
-const conflictTries = 10;
-
-/** Settles a stored request that has no result. Answers with an ending if the run cannot go on. */
-export async function settle(
-  { planning, journal }: Writer,
-  stepId: string,
-  attempt: Attempt,
-): Promise<Ending | undefined> {
-  const landing = await checkLanding(planning.cluster, attempt);
-  if (landing === "not-landed") journal.notLanded.add(stepId);
-  else if (landing === "landed") await journal.end({ stepId, state: "written" });
-  else {
-    const message = `The answer to the write to ${describeTarget(attempt.write.target)} was lost, and the object has changed since. It cannot be told whether the write landed, so it was not sent again.`;
-    await journal.end({ stepId, state: "unknown", message });
-    return failed(message);
-  }
-  return undefined;
+function previewAgain(planning: Planning, { target, operation, basis }: Step): Promise<Preview> {
+  if (operation.verb === "apply") return previewApply(planning, target, operation);
+  const owner = operation.verb === "delete" && operation.owner;
+  return owner
+    ? previewPrune(planning, owner, { target, uid: basis?.uid ?? "" })
+    : previewOperation(planning, target, operation);
 }
 
-/** "moved-on" means that the object is no longer as it was read, and that nothing was written. */
-async function send(writer: Writer, step: Step): Promise<Ending | "moved-on" | undefined> {
-  const { planning, changeId, journal } = writer;
-  const earlier = journal.open.get(step.id);
-  if (!step.basis) throw new Error(`The step for ${describeTarget(step.target)} has no preconditions.`);
-  // While an earlier request could still arrive, only that same request is sent. The cluster accepts one of the two.
-  const isResend = earlier?.basis.resourceVersion === step.basis.resourceVersion;
-  const attempt = earlier && isResend ? earlier : attemptOf(step, step.basis, new Date());
-  if (!(await journal.begin(step.id, attempt))) return cancelled;
-  try {
-    await commit({ ...planning.cluster, changeId }, attempt.write);
-  } catch (error) {
-    if (!isRefusal(error)) throw error;
-    // A 500 can follow a write that landed, and a resent request can conflict with its own first sending.
-    if (isResend || error.status >= 500 || error.status === 0) {
-      const ending = await settle(writer, step.id, attempt);
-      if (ending || journal.isDone(step.id)) return ending;
+async function writeOnce(writer: Writer, stepId: string, reviewed: Step, verified?: Step): Promise<Ending | undefined> {
+  for (let attempt = 1; attempt <= conflictTries; attempt += 1) {
+    let step = attempt === 1 && verified?.verified ? verified : undefined;
+    if (!step) {
+      const fresh = await previewAgain(writer.planning, reviewed);
+      // This is the first dry run of a step that had to wait for its prerequisites.
+      const [refusal] = reviewed.verified ? [] : blockersOf(fresh.findings);
+      if (refusal) {
+        await writer.journal.end({ stepId, state: "failed", message: refusal.message });
+        return failed(refusal.message);
+      }
+      const differences = planDifferences({ steps: [reviewed], findings: writer.reviewed.findings }, fresh);
+      if (differences.length > 0) return { status: "stale", differences };
+      step = onlyStep(fresh);
     }
-    journal.notLanded.add(step.id);
-    if (error.status === 409 || error.status === 404) return "moved-on";
-    const message = `The cluster refused the write to ${describeTarget(step.target)}: ${error.message}`;
-    await journal.end({ stepId: step.id, state: "failed", message });
-    return failed(message);
+    if (!step || step.effect === "unchanged") {
+      await writer.journal.end({ stepId, state: "in-place", uid: step?.basis?.uid });
+      return undefined;
+    }
+    const outcome = await send(writer, stepId, step);
+    if (outcome !== "moved-on") return outcome;
   }
-  await journal.end({ stepId: step.id, state: "written" });
-  return undefined;
+  return failed(
+    `${describeTarget(reviewed.target)} kept changing, and ${conflictTries} writes in a row met a conflict.`,
+  );
+}
+
+async function replace(writer: Writer, reviewed: Step, verified?: Step): Promise<Ending | undefined> {
+  const { journal } = writer;
+  const oldId = oldObjectStepId(reviewed.id);
+  const stopped = journal.isDone(oldId) ? undefined : await writeOnce(writer, oldId, reviewed, verified);
+  if (stopped) return stopped;
+  if (journal.stateOf(oldId) === "in-place")
+    return void (await journal.end({ stepId: reviewed.id, state: "in-place" }));
+  const create: Step = { ...reviewed, effect: "create", verified: false, basis: undefined };
+  return (await awaitGone(writer, reviewed)) ?? writeOnce(writer, reviewed.id, create);
 }
 
 /**
  * Writes one reviewed step, exactly as reviewed or not at all. `verified` is the same step from a plan that was just
  * compared; without it, and after each conflict, the step is previewed and compared on its own.
  */
-export async function writeStep(writer: Writer, reviewed: Step, verified?: Step): Promise<Ending | undefined> {
-  for (let attempt = 1; attempt <= conflictTries; attempt += 1) {
-    let step = attempt === 1 ? verified : undefined;
-    if (!step) {
-      const fresh = await previewOperation(writer.planning, reviewed.target, reviewed.operation);
-      const differences = planDifferences({ steps: [reviewed], findings: writer.reviewed.findings }, fresh);
-      if (differences.length > 0) return { status: "stale", differences };
-      step = onlyStep(fresh);
-    }
-    if (!step || step.effect === "unchanged") {
-      await writer.journal.end({ stepId: reviewed.id, state: "in-place" });
-      return undefined;
-    }
-    const outcome = await send(writer, step);
-    if (outcome !== "moved-on") return outcome;
-  }
-  return failed(
-    `${describeTarget(reviewed.target)} kept changing, and ${conflictTries} writes in a row met a conflict.`,
-  );
+export function writeStep(writer: Writer, reviewed: Step, verified?: Step): Promise<Ending | undefined> {
+  return reviewed.effect === "replace"
+    ? replace(writer, reviewed, verified)
+    : writeOnce(writer, reviewed.id, reviewed, verified);
 }

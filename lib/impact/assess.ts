@@ -2,11 +2,12 @@ import { isClusterError } from "@/lib/cluster/error";
 import type { Finding } from "@/lib/plan/finding";
 import { autoscalerCheck } from "./autoscaler";
 import type { Check, Scene } from "./check";
+import { dataLossCheck } from "./data-loss";
 import { disruptionBudgetCheck } from "./disruption-budget";
 import { noControllerCheck } from "./no-controller";
 import { scaleToZeroCheck } from "./scale-to-zero";
 
-const checks: Check[] = [scaleToZeroCheck, autoscalerCheck, disruptionBudgetCheck, noControllerCheck];
+const checks: Check[] = [scaleToZeroCheck, autoscalerCheck, disruptionBudgetCheck, noControllerCheck, dataLossCheck];
 
 async function runCheck(check: Check, scene: Scene): Promise<Finding[]> {
   try {

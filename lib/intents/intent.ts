@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { clusterNameSchema, kindSchema, nameSchema, namespaceSchema } from "@/lib/kube/names";
+import { stackApplySchema, stackDeleteSchema, type Pin } from "./stack";
 
 const cluster = clusterNameSchema;
 const workload = { cluster, namespace: namespaceSchema, kind: kindSchema, name: nameSchema };
@@ -25,6 +26,8 @@ const intents = [
   }),
   z.strictObject({ type: z.literal("cordon"), cluster, name: nameSchema }),
   z.strictObject({ type: z.literal("uncordon"), cluster, name: nameSchema }),
+  stackApplySchema,
+  stackDeleteSchema,
 ] as const;
 
 /** What a person asks for. The forms, the server actions and the API all parse with this. */
@@ -34,7 +37,11 @@ export const intentSchema = z.discriminatedUnion("type", intents, {
 
 export type Intent = z.infer<typeof intentSchema>;
 export type IntentType = Intent["type"];
+/** A request about live objects, as opposed to one about a stack. */
+export type ActionType = Exclude<IntentType, `stack-${string}`>;
 export type IntentOf<Type extends IntentType> = Extract<Intent, { type: Type }>;
+/** An intent as it is stored. No request can supply `pinned`. */
+export type PinnedIntent<Some extends Intent = Intent> = Some & { pinned?: Pin };
 
 /** Where a request is made. Undefined means the whole cluster. */
 export function namespaceOf(intent: Intent): string | undefined {

@@ -1,4 +1,4 @@
-import { member, type Json } from "./json";
+import { member, objectAt, type Json, type JsonObject } from "./json";
 
 /** Selects list items by their keys, in order: `[containerPort: 53, protocol: UDP]`. */
 export type ItemKeys = [key: string, value: string][];
@@ -33,4 +33,24 @@ export function valueAt(root: Json | undefined, path: FieldPath): Json | undefin
     if (!Array.isArray(value)) return undefined;
     return value.find((item) => part.every(([key, wanted]) => itemKeyValue(item, key) === wanted));
   }, root);
+}
+
+function withValueAt(root: Json | undefined, [part, ...rest]: FieldPath, value: Json | undefined): Json | undefined {
+  if (part === undefined) return value;
+  const current = valueAt(root, [part]);
+  if (current === undefined && value === undefined) return root;
+  if (typeof part === "string") {
+    const next = withValueAt(current, rest, value);
+    const entries = Object.entries({ ...objectAt(root), [part]: next });
+    return Object.fromEntries(entries.filter(([, inner]) => inner !== undefined));
+  }
+  const items = Array.isArray(root) ? root : [];
+  const next = withValueAt(current ?? Object.fromEntries(part), rest, value);
+  if (next === undefined) return items.filter((item) => item !== current);
+  return current === undefined ? [...items, next] : items.map((item) => (item === current ? next : item));
+}
+
+/** A copy with that value at the path, or with nothing there. Maps and list items on the way are made as needed. */
+export function withField(object: JsonObject, path: FieldPath, value: Json | undefined): JsonObject {
+  return objectAt(withValueAt(object, path, value));
 }

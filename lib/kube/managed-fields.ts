@@ -1,5 +1,5 @@
 import { itemKeyValue, type FieldPath } from "./field-path";
-import { isJsonObject, jsonEqual, member, objectsAt, textAt, type Json, type JsonObject } from "./json";
+import { isJsonObject, jsonEqual, member, objectAt, objectsAt, textAt, type Json, type JsonObject } from "./json";
 
 function owns(fields: Json | undefined, [part, ...rest]: FieldPath, throughParent: boolean): boolean {
   if (!isJsonObject(fields)) return false;
@@ -24,4 +24,36 @@ export function managerOf(object: JsonObject, path: FieldPath): string | undefin
     newestFirst.find(({ fieldsV1 }) => owns(fieldsV1, path, false)) ??
     newestFirst.find(({ fieldsV1 }) => owns(fieldsV1, path, true));
   return textAt(owner, "manager");
+}
+
+export function isManagedBy(object: JsonObject, manager: string, path: FieldPath = []): boolean {
+  const entries = objectsAt(object, "metadata", "managedFields").filter((entry) => entry.manager === manager);
+  return entries.some(({ fieldsV1 }) => owns(fieldsV1, path, false)) || managerOf(object, path) === manager;
+}
+
+function union(a: Json | undefined, b: Json | undefined): JsonObject {
+  if (!isJsonObject(a) || !isJsonObject(b)) return objectAt(a ?? b);
+  const keys = [...new Set([...Object.keys(a), ...Object.keys(b)])];
+  const merged = Object.fromEntries(keys.map((key) => [key, union(member(a, key), member(b, key))]));
+  // An empty set owns the field itself. Beside members, that is written as ".".
+  const ownsItself = keys.length > 0 && [a, b].some((set) => Object.keys(set).length === 0);
+  return ownsItself ? { ".": {}, ...merged } : merged;
+}
+
+/** The object's managedFields with the updates of `absorbed` made part of `manager`'s apply. Undefined if there are none. */
+export function absorbManagers(object: JsonObject, manager: string, absorbed: string[]): JsonObject[] | undefined {
+  const entries = objectsAt(object, "metadata", "managedFields");
+  const applied = entries.find((entry) => entry.manager === manager && entry.operation === "Apply");
+  const moving = entries.filter(
+    (entry) =>
+      absorbed.includes(String(entry.manager)) &&
+      entry.operation === "Update" &&
+      entry.subresource === undefined &&
+      // Field sets of different versions name different fields.
+      entry.apiVersion === (applied ?? object).apiVersion,
+  );
+  if (moving.length === 0) return undefined;
+  const fieldsV1 = moving.reduce((all, entry) => union(all, entry.fieldsV1), applied?.fieldsV1);
+  const others = entries.filter((entry) => entry !== applied && !moving.includes(entry));
+  return [{ ...(applied ?? moving[0]), manager, operation: "Apply", fieldsV1 }, ...others];
 }

@@ -7,6 +7,9 @@ import { isKind } from "./target";
 /** Stands for a hidden value. It is not base64, so a cluster refuses it under a Secret's `data`. */
 export const mask = "(hidden)";
 
+/** In a diff, where two equal masks would make a changed value look unchanged. */
+export const changedMask = "(hidden, changed)";
+
 const valueSections = ["data", "stringData"];
 
 export function isSecret(target: { apiVersion: string; kind: string }): boolean {

@@ -43,6 +43,7 @@ function checkedText(what: string, fault: (text: string) => string | undefined):
 
 export const nameSchema = checkedText("The name", segmentFault);
 export const namespaceSchema = checkedText("The namespace", namespaceFault);
+export const stackNameSchema = checkedText("The stack's name", namespaceFault);
 export const kindSchema = checkedText("The kind", segmentFault);
 export const apiVersionSchema = checkedText("The apiVersion", apiVersionFault);
 export const clusterNameSchema = checkedText("The cluster's name", (text) =>

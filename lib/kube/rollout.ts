@@ -97,3 +97,8 @@ export function rolloutOf(object: JsonObject): Rollout {
     return inProgress("its controller has not seen the change yet");
   return (workload ?? otherKinds.get(key) ?? byConditions)(object);
 }
+
+/** A Job that the cluster deletes once it has finished. */
+export function cleansItselfUp(object: JsonObject): boolean {
+  return object.kind === "Job" && numberAt(object, "spec", "ttlSecondsAfterFinished") !== undefined;
+}

@@ -1,36 +1,45 @@
-import { printFieldPath } from "@/lib/kube/field-path";
+import { printFieldPath, withField } from "@/lib/kube/field-path";
 import { objectAt, type JsonObject } from "@/lib/kube/json";
-import type { Target } from "@/lib/kube/target";
-import type { Basis, Field, Operation, Step } from "./plan";
-
-/** One exact request to a cluster. Preconditions are part of the body. */
-export type Write = { verb: Operation["verb"]; target: Target; subresource?: string; body: JsonObject };
+import { describeTarget, type Target } from "@/lib/kube/target";
+import type { Apply, Basis, Field, Operation, Step, Write } from "./plan";
 
 /** A write as it is stored before it is sent, with what is needed to tell later whether it landed. */
-export type Attempt = { write: Write; basis: Basis; expected: Field[] };
+export type Attempt = {
+  write: Write;
+  /** Absent from a create. */
+  basis?: Basis;
+  expected: Field[];
+};
 
-function withValue(object: JsonObject, [key, ...rest]: string[], value: string): JsonObject {
-  if (key === undefined) return object;
-  return { ...object, [key]: rest.length === 0 ? value : withValue(objectAt(object, key), rest, value) };
+export function withMetadata(object: JsonObject, metadata: JsonObject): JsonObject {
+  return { ...object, metadata: { ...objectAt(object, "metadata"), ...metadata } };
 }
 
-export function writeOf(target: Target, operation: Operation, basis: Basis, now: Date): Write {
+export function writeOf(target: Target, operation: Exclude<Operation, Apply>, basis: Basis, now: Date): Write {
   const preconditions = { uid: basis.uid, resourceVersion: basis.resourceVersion };
   if (operation.verb !== "patch") return { verb: operation.verb, target, body: { preconditions } };
-  const { subresource, patch, timestampAt = [] } = operation;
+  const { subresource, patch, timestampAt } = operation;
   // To the millisecond, so that two restarts within a second are still two.
-  const stamped = withValue(patch, timestampAt, now.toISOString());
-  const body = { ...stamped, metadata: { ...objectAt(stamped, "metadata"), ...preconditions } };
-  return { verb: "patch", target, subresource, body };
+  const stamped = timestampAt ? withField(patch, timestampAt, now.toISOString()) : patch;
+  return { verb: "patch", target, subresource, body: withMetadata(stamped, preconditions) };
 }
 
 export function isTimestampField(operation: Operation, field: Field): boolean {
-  return operation.verb === "patch" && printFieldPath(field.at) === printFieldPath(operation.timestampAt ?? []);
+  if (operation.verb !== "patch" || !operation.timestampAt) return false;
+  return printFieldPath(field.at) === printFieldPath(operation.timestampAt);
 }
 
-export function attemptOf({ target, operation, fields }: Step, basis: Basis, now: Date): Attempt {
+export function attemptOf({ target, operation, basis, fields, write }: Step, now: Date): Attempt {
+  if (write) return { write, basis, expected: basis && write.verb !== "delete" ? fields : [] };
+  if (!basis || operation.verb === "apply")
+    throw new Error(`The step for ${describeTarget(target)} was not previewed.`);
   const expected = fields.map((field) =>
     isTimestampField(operation, field) ? { at: field.at, after: now.toISOString() } : field,
   );
   return { write: writeOf(target, operation, basis, now), basis, expected };
+}
+
+/** A replace is two writes. The journal has the deletion under this id, and the creation under the step's own. */
+export function oldObjectStepId(stepId: string): string {
+  return `${stepId}/old`;
 }

@@ -37,8 +37,22 @@ function fieldDifferences(reviewed: Step, fresh: Step): string[] {
   return [...differences, ...dropped.map(([path]) => `${path} would no longer get the reviewed value`)];
 }
 
-function stepDifferences(reviewed: Step, fresh: Step | undefined): string[] {
-  if (!fresh) return isRemoval(reviewed.effect) ? [] : ["it is no longer part of the plan"];
+/** A step that could not be dry-run was reviewed by its body, so that and the values it overwrites must hold. */
+function bodyDifferences(reviewed: Step, fresh: Step): string[] {
+  const bodyOf = ({ operation }: Step): Json | undefined => (operation.verb === "apply" ? operation.object : undefined);
+  if (!jsonEqual(bodyOf(reviewed), bodyOf(fresh))) return ["what would be sent is not what was reviewed"];
+  if (!reviewed.basis || fresh.effect === "unchanged") return [];
+  const moved = (at: Field["at"]): boolean => !jsonEqual(valueAt(reviewed.before, at), valueAt(fresh.before, at));
+  return fresh.fields
+    .filter(({ at, autoscaled }) => !autoscaled && moved(at))
+    .map(({ at }) => `${printFieldPath(at)} has changed since the review`);
+}
+
+function stepDifferences(reviewed: Step, fresh: Step | undefined, gone: Set<string>): string[] {
+  if (!fresh)
+    return isRemoval(reviewed.effect) && gone.has(targetKey(reviewed.target))
+      ? []
+      : ["it is no longer part of the plan"];
   if (fresh.basis?.uid !== reviewed.basis?.uid) {
     if (!reviewed.basis) return ["it has been created since the review"];
     return [fresh.basis ? "it has been deleted and created again since the review" : "it has been deleted"];
@@ -47,19 +61,21 @@ function stepDifferences(reviewed: Step, fresh: Step | undefined): string[] {
   if (fresh.effect !== reviewed.effect && fresh.effect !== "unchanged") {
     return [`the step is now "${fresh.effect}", and was "${reviewed.effect}" when reviewed`];
   }
-  return fieldDifferences(reviewed, fresh);
+  if (!reviewed.verified) return bodyDifferences(reviewed, fresh);
+  return fresh.verified ? fieldDifferences(reviewed, fresh) : ["the cluster no longer accepts its dry run"];
 }
 
 function newFindings(reviewed: Comparable, fresh: Comparable): Finding[] {
   const known = new Set(reviewed.findings.map(findingKey));
-  const removals = new Set(
-    reviewed.steps.filter(({ effect }) => isRemoval(effect)).map(({ target }) => targetKey(target)),
-  );
-  const alreadyGone = ({ code, target }: Finding): boolean =>
-    code === "not-found" && target !== undefined && removals.has(targetKey(target));
+  const steps = new Map(reviewed.steps.map((step) => [targetKey(step.target), step]));
+  function isExpected({ code, target }: Finding): boolean {
+    const step = target && steps.get(targetKey(target));
+    // The cluster's warnings come with a dry run, which an unverified step has not had.
+    return !!step && (code === "not-found" ? isRemoval(step.effect) : code === "cluster-warning" && !step.verified);
+  }
   return fresh.findings.filter(
     (finding) =>
-      !alreadyGone(finding) &&
+      !isExpected(finding) &&
       (finding.severity === "blocker" || (finding.severity === "warning" && !known.has(findingKey(finding)))),
   );
 }
@@ -72,9 +88,12 @@ export function planDifferences(reviewed: Comparable, fresh: Comparable): string
   const freshSteps = new Map(fresh.steps.map((step) => [targetKey(step.target), step]));
   const reviewedKeys = new Set(reviewed.steps.map(({ target }) => targetKey(target)));
   const added = [...freshSteps].filter(([key, { effect }]) => !reviewedKeys.has(key) && effect !== "unchanged");
+  const gone = new Set(
+    fresh.findings.flatMap(({ code, target }) => (code === "not-found" && target ? targetKey(target) : [])),
+  );
   return [
     ...reviewed.steps.flatMap((step) =>
-      stepDifferences(step, freshSteps.get(targetKey(step.target))).map(
+      stepDifferences(step, freshSteps.get(targetKey(step.target)), gone).map(
         (text) => `${describeTarget(step.target)}: ${text}.`,
       ),
     ),

@@ -1,6 +1,9 @@
 import type { Difference } from "@/lib/diff/diff";
+import type { StackId } from "@/lib/intents/stack";
+import type { FieldPath } from "@/lib/kube/field-path";
 import type { JsonObject } from "@/lib/kube/json";
 import { targetKey, type Target } from "@/lib/kube/target";
+import type { Place } from "@/lib/workflow/grants";
 import type { Finding } from "./finding";
 
 export type Effect = "create" | "update" | "replace" | "delete" | "evict" | "unchanged";
@@ -18,8 +21,39 @@ export type Operation =
       /** An autoscaler moves the patched fields, so their earlier values may differ from those reviewed. */
       autoscaled?: true;
     }
-  | { verb: "delete" }
+  | Apply
+  | {
+      verb: "delete";
+      /** It is deleted only while it still belongs to this stack. */
+      owner?: StackId;
+    }
   | { verb: "evict" };
+
+/** A server-side apply of one of a stack's objects. */
+export type Apply = {
+  verb: "apply";
+  owner: StackId;
+  object: JsonObject;
+  takeOver?: boolean;
+  replace?: boolean;
+  /** An autoscaler moves the replica count. */
+  autoscaled?: true;
+  /** Fields that others added. An apply would leave them. */
+  remove?: FieldPath[];
+};
+
+/** One exact request to a cluster. Preconditions are part of the body. */
+export type Write = {
+  verb: "patch" | "delete" | "evict" | "apply" | "create" | "put";
+  target: Target;
+  subresource?: string;
+  body: JsonObject;
+  /** A stack's field manager. */
+  manager?: string;
+  force?: boolean;
+  /** Once it has landed, the fields of these managers' updates become the applied fields of `manager`. */
+  absorb?: string[];
+};
 
 export type Field = Difference & {
   /** The new value only exists at execution, so it is left out of the digest and of comparisons. */
@@ -43,10 +77,31 @@ export type Step = {
   fields: Field[];
   before?: JsonObject;
   after?: JsonObject;
+  /** The object exists, and was not this stack's before. */
+  adopted?: true;
+  /** The request, where it depends on what the preview found. It is not stored: only a fresh step is ever sent. */
+  write?: Write;
+};
+
+/** What a plan does to a stack's records, beyond its steps. */
+export type StackEffect = {
+  id: StackId;
+  /** Objects that leave the inventory without being deleted. */
+  released: string[];
+  commit?: string;
 };
 
 /** What a planner produces. */
-export type Draft = { title: string; steps: Step[]; findings: Finding[] };
+export type Draft = {
+  title: string;
+  steps: Step[];
+  findings: Finding[];
+  stack?: StackEffect;
+  /** Places that it copies Secrets from. Their approvers have a say too. */
+  copiesFrom?: Place[];
+  /** The plan shows whether these Secrets already hold values that the requester supplied. */
+  comparedSecrets?: { targets: Target[]; fingerprint: string };
+};
 
 export type Plan = Draft & { digest: string; risk: Risk; riskReasons: string[] };
 

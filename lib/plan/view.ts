@@ -1,13 +1,13 @@
-import { printFieldPath, type FieldPath } from "@/lib/kube/field-path";
+import { printFieldPath, withField, type FieldPath } from "@/lib/kube/field-path";
 import type { JsonObject } from "@/lib/kube/json";
-import { isSecret, isSecretValue, mask, maskSecret } from "@/lib/kube/masking";
+import { changedMask, isSecret, isSecretValue, mask, maskSecret } from "@/lib/kube/masking";
 import type { Target } from "@/lib/kube/target";
 import type { FieldView, PlanView, StepView } from "@/lib/wire/plans";
 import { worstFirst, type Finding } from "./finding";
 import type { Field, Plan, Step } from "./plan";
 import { needsAdmin } from "./risk";
 
-function viewField(target: Target, { at, before, after, deferred, reordered }: Field): FieldView {
+export function viewField(target: Target, { at, before, after, deferred, reordered }: Field): FieldView {
   const masked = isSecret(target) && (isSecretValue(at, before) || isSecretValue(at, after));
   return {
     path: printFieldPath(at),
@@ -19,22 +19,32 @@ function viewField(target: Target, { at, before, after, deferred, reordered }: F
   };
 }
 
-function viewDocuments({ target, effect, fields, before, after }: Step): { before?: JsonObject; after?: JsonObject } {
+/** A dry run's address or generated name is not the one that the write will get. */
+function withoutDeferred(object: JsonObject, fields: Field[]): JsonObject {
+  return fields
+    .filter(({ deferred, after }) => deferred && after !== undefined)
+    .reduce((shown, { at }) => withField(shown, at, "(set at execution)"), object);
+}
+
+type Shown = Omit<Step, "operation">;
+
+function viewDocuments({ target, effect, fields, before, ...step }: Shown): Pick<StepView, "before" | "after"> {
   if (effect === "unchanged") return {};
+  const after = step.after && withoutDeferred(step.after, fields);
   if (!isSecret(target)) return { before, after };
-  // Two equal masks would make a changed value look unchanged in the YAML view.
   const changed = new Set(fields.filter((field) => field.before !== undefined).map(({ at }) => printFieldPath(at)));
-  const maskAfter = (path: FieldPath): string => (changed.has(printFieldPath(path)) ? "(hidden, changed)" : mask);
+  const maskAfter = (path: FieldPath): string => (changed.has(printFieldPath(path)) ? changedMask : mask);
   return { before: before && maskSecret(before), after: after && maskSecret(after, maskAfter) };
 }
 
-function viewStep(step: Step): StepView {
-  const { id, target, effect, verified, fields } = step;
+export function viewStep(step: Shown): StepView {
+  const { id, target, effect, verified, adopted, fields } = step;
   return {
     id,
     target,
     effect,
     verified,
+    ...(adopted ? { adopted } : {}),
     fields: fields.map((field) => viewField(target, field)),
     ...viewDocuments(step),
   };
@@ -56,6 +66,7 @@ export function viewPlan(plan: Plan, maySee: (target: Target) => boolean): PlanV
     risk,
     riskReasons,
     needsAdmin: needsAdmin(plan),
+    ...(plan.stack?.commit ? { commit: plan.stack.commit } : {}),
     steps: plan.steps.filter(({ target }) => maySee(target)).map(viewStep),
     findings: worstFirst(plan.findings).map((finding) => viewFinding(finding, maySee)),
   };

@@ -19,6 +19,7 @@ export const auditActions = {
   "change.stale": "found the plan out of date",
   "change.cancelled": "cancelled the run",
   "change.health": "checked the rollout",
+  "secret.compared": "previewed new values for a Secret",
   "logs.read": "read a Pod's log",
   "user.invited": "invited a user",
   "user.uninvited": "revoked an invitation",

@@ -43,11 +43,12 @@ export type StepResult = { stepId: string; state: StepState; message?: string; a
 export type Permission = { allowed: true } | { allowed: false; applies: boolean; why: string };
 
 export type ChangeView = ChangeSummary & {
+  /** Without the values of any Secrets. */
   intent: Intent;
   plan: PlanView;
   approvals: { approver: Person; digest: string; at: string }[];
   requiredApprovals: number;
-  /** One for each step that has started. */
+  /** One for each step that has started. A replace has a second, for the old object: see `oldObjectStepId`. */
   results: StepResult[];
   /** For a stale change: what differs from the review, in words, and the plan that the cluster gave instead. */
   stale?: { differences: string[]; plan?: PlanView };

@@ -19,7 +19,10 @@ export type StepView = {
   id: string;
   target: Target;
   effect: Effect;
+  /** False if it needs something that this plan writes first. It is shown as it will be sent, and dry-run later. */
   verified: boolean;
+  /** The object exists, and becomes the stack's. */
+  adopted?: true;
   fields: FieldView[];
   /** The whole object, masked and without the server's bookkeeping. Both are absent from an unchanged step. */
   before?: JsonObject;
@@ -34,6 +37,8 @@ export type PlanView = {
   riskReasons: string[];
   /** Only an admin of the whole cluster may approve it. */
   needsAdmin: boolean;
+  /** The Git commit that the manifests are from. */
+  commit?: string;
   steps: StepView[];
   /** Worst first. */
   findings: Finding[];

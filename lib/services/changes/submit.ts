@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { findSubmission, insertChange, type ChangeRecord } from "@/lib/db/changes";
 import { transaction, type Reader } from "@/lib/db/store";
-import { planIntent } from "@/lib/execution/plan-intent";
 import { submissionSchema, type Run } from "@/lib/intents/submission";
 import { canonicalJson } from "@/lib/kube/json-text";
 import type { Caller } from "@/lib/services/app";
 import type { ChangeView } from "@/lib/wire/changes";
 import { parseInput, Problem } from "@/lib/wire/problem";
 import { loadVisibleChange } from "./access";
+import { planRequest } from "./plan-request";
 import { termsOfReview } from "./terms";
 import { viewOf } from "./view";
 
@@ -43,9 +43,9 @@ export async function submitChange(caller: Caller, input: unknown, key?: unknown
   const repeated = await earlierSubmission(store);
   if (repeated) return viewOf(caller, repeated);
 
-  const { intent, reason, run, digest } = submission;
+  const { reason, run, digest } = submission;
   requireRunAhead(run);
-  const plan = await planIntent(caller, actor, intent);
+  const { intent, plan } = await planRequest(caller, submission.intent);
   const terms = termsOfReview(caller, intent, plan);
   if (digest !== undefined && digest !== plan.digest) {
     throw new Problem("digest-mismatch", "The cluster has changed since the preview. Look at the new plan first.");

@@ -19,7 +19,7 @@ export function summaryOf(change: ChangeRecord): ChangeSummary {
   const { id, number, type, title, cluster, status, risk, reason, requester, run } = change;
   return {
     ...{ id, number, type, title, cluster, status, risk, reason, requester, run },
-    namespaces: change.places.flatMap(({ namespace }) => namespace ?? []),
+    namespaces: change.places.flatMap(({ cluster: where, namespace }) => (where === cluster && namespace) || []),
     statusDetail: change.statusDetail ?? undefined,
     health: change.health ?? undefined,
     healthDetail: change.healthDetail ?? undefined,
@@ -46,7 +46,7 @@ export async function viewOf({ store, actor }: Caller, change: ChangeRecord): Pr
   const stale = change.status === "stale" ? await readDocument(store, change, "staleness") : undefined;
   return {
     ...summaryOf(change),
-    intent: await readDocument(store, change, "intent"),
+    intent: await readDocument(store, change, "intent-view"),
     plan: view(await readDocument(store, change, "plan")),
     approvals: change.approvals.map(({ approver, digest, at }) => ({ approver, digest, at: at.toISOString() })),
     requiredApprovals: change.requiredApprovals,

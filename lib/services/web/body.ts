@@ -1,10 +1,14 @@
 import { Problem } from "@/lib/wire/problem";
 
 const mebibyte = 1024 * 1024;
-const largestBody = mebibyte;
+// Room for 16 MiB of manifests, in which JSON escapes every line break and quote. next.config.js has it too.
+const largestBody = 40 * mebibyte;
 
 function tooLarge(): Problem {
-  return new Problem("too-large", `The request is larger than the limit of ${largestBody / mebibyte} MiB.`);
+  return new Problem(
+    "too-large",
+    `The request is larger than the limit of ${largestBody / mebibyte} MiB. Manifests may have 16 MiB.`,
+  );
 }
 
 /** An empty body counts as `{}`. */

@@ -40,7 +40,7 @@ CREATE TABLE "ChangePlace" (
     "cluster" TEXT NOT NULL,
     "namespace" TEXT NOT NULL,
 
-    PRIMARY KEY ("changeId", "namespace"),
+    PRIMARY KEY ("changeId", "cluster", "namespace"),
     CONSTRAINT "ChangePlace_changeId_fkey" FOREIGN KEY ("changeId") REFERENCES "Change" ("id") ON DELETE RESTRICT ON UPDATE CASCADE
 );
 
@@ -85,10 +85,53 @@ CREATE TABLE "StepRun" (
     "state" TEXT NOT NULL,
     "message" TEXT,
     "sealedAttempt" TEXT,
+    "uid" TEXT,
     "at" DATETIME NOT NULL,
 
     PRIMARY KEY ("changeId", "revision", "stepId"),
     CONSTRAINT "StepRun_changeId_fkey" FOREIGN KEY ("changeId") REFERENCES "Change" ("id") ON DELETE RESTRICT ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "Stack" (
+    "number" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "cluster" TEXT NOT NULL,
+    "namespace" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "places" TEXT NOT NULL,
+    "revision" INTEGER NOT NULL,
+    "deleted" BOOLEAN NOT NULL,
+    "lastChangeId" TEXT NOT NULL,
+    "driftSummary" TEXT,
+    "sealedDrift" TEXT,
+    "driftDueAt" DATETIME,
+    CONSTRAINT "Stack_lastChangeId_fkey" FOREIGN KEY ("lastChangeId") REFERENCES "Change" ("id") ON DELETE RESTRICT ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "StackObject" (
+    "stackNumber" INTEGER NOT NULL,
+    "key" TEXT NOT NULL,
+    "target" TEXT NOT NULL,
+    "uid" TEXT,
+
+    PRIMARY KEY ("stackNumber", "key"),
+    CONSTRAINT "StackObject_stackNumber_fkey" FOREIGN KEY ("stackNumber") REFERENCES "Stack" ("number") ON DELETE RESTRICT ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "StackRevision" (
+    "stackNumber" INTEGER NOT NULL,
+    "number" INTEGER NOT NULL,
+    "changeId" TEXT NOT NULL,
+    "createdAt" DATETIME NOT NULL,
+    "objectCount" INTEGER NOT NULL,
+    "source" TEXT,
+    "sealed" TEXT NOT NULL,
+
+    PRIMARY KEY ("stackNumber", "number"),
+    CONSTRAINT "StackRevision_stackNumber_fkey" FOREIGN KEY ("stackNumber") REFERENCES "Stack" ("number") ON DELETE RESTRICT ON UPDATE CASCADE,
+    CONSTRAINT "StackRevision_changeId_fkey" FOREIGN KEY ("changeId") REFERENCES "Change" ("id") ON DELETE RESTRICT ON UPDATE CASCADE
 );
 
 -- CreateTable
@@ -217,6 +260,12 @@ CREATE UNIQUE INDEX "Change_requesterId_idempotencyKey_key" ON "Change"("request
 
 -- CreateIndex
 CREATE INDEX "StepRun_at_idx" ON "StepRun"("at");
+
+-- CreateIndex
+CREATE INDEX "Stack_driftDueAt_idx" ON "Stack"("driftDueAt");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Stack_cluster_namespace_name_key" ON "Stack"("cluster", "namespace", "name");
 
 -- CreateIndex
 CREATE INDEX "AuditEntry_changeId_seq_idx" ON "AuditEntry"("changeId", "seq");

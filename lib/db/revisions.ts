@@ -1,0 +1,62 @@
+import type { JsonObject } from "@/lib/kube/json";
+import { parseJson, stringifyJson } from "@/lib/kube/json-text";
+import type { Target } from "@/lib/kube/target";
+import type { ManifestFile } from "@/lib/manifests/manifest";
+import type { RevisionSummary } from "@/lib/wire/stacks";
+import type { Reader, Transaction } from "./store";
+
+/** `result` is the object as the plan showed it, with the cluster's defaults. */
+export type AppliedObject = { target: Target; sent: JsonObject; result: JsonObject };
+
+/** Only `applied` has the values of Secrets. In `files` they are masked. */
+export type RevisionContents = { files: ManifestFile[]; applied: AppliedObject[] };
+
+type RevisionKey = { stackNumber: number; number: number };
+
+function contextOf({ stackNumber, number }: RevisionKey): string {
+  return `revision ${number} of stack ${stackNumber}`;
+}
+
+export async function insertRevision(
+  { client, keys }: Transaction,
+  key: RevisionKey,
+  { changeId, source, ...contents }: RevisionContents & { changeId: string; source: RevisionSummary["source"] },
+): Promise<void> {
+  const sealed = keys.seal(contextOf(key), stringifyJson(contents));
+  const columns = { changeId, createdAt: new Date(), objectCount: contents.applied.length, sealed };
+  await client.stackRevision.create({
+    data: { ...key, ...columns, source: source && JSON.stringify(source) },
+    select: { number: true },
+  });
+}
+
+export async function readRevision(
+  { client, keys }: Reader,
+  stack: { number: number },
+  number: number,
+): Promise<RevisionContents | undefined> {
+  const key = { stackNumber: stack.number, number };
+  const row = await client.stackRevision.findUnique({ where: { stackNumber_number: key } });
+  // It opens only if `insertRevision` sealed it.
+  return row ? (parseJson(keys.open(contextOf(key), row.sealed)) as unknown as RevisionContents) : undefined;
+}
+
+/** Newest first. With `only`, just that one. */
+export async function listRevisions(
+  { client }: Reader,
+  stack: { number: number },
+  only?: number,
+): Promise<RevisionSummary[]> {
+  const requester = { select: { id: true, name: true, email: true } };
+  const rows = await client.stackRevision.findMany({
+    where: { stackNumber: stack.number, number: only },
+    orderBy: { number: "desc" },
+    omit: { sealed: true },
+    include: { change: { select: { id: true, number: true, title: true, reason: true, requester } } },
+  });
+  return rows.map(({ number, createdAt, objectCount, change, source }) => ({
+    ...{ number, objectCount, change },
+    createdAt: createdAt.toISOString(),
+    source: source === null ? undefined : JSON.parse(source),
+  }));
+}

@@ -1,0 +1,108 @@
+import type { StackId } from "@/lib/intents/stack";
+import { parseTarget, targetKey, type Target } from "@/lib/kube/target";
+import type { Page } from "@/lib/wire/changes";
+import type { Drift } from "@/lib/wire/stacks";
+import { hasRoleIn, type Actor, type Place } from "@/lib/workflow/grants";
+import { changeRelations, recordOf, type ChangeRecord } from "./changes";
+import type { Prisma } from "./generated/client";
+import { fillPage, type PageRequest } from "./paging";
+import type { Reader, Transaction } from "./store";
+
+const query = {
+  include: { lastChange: { include: changeRelations }, _count: { select: { objects: true } } },
+  omit: { sealedDrift: true },
+} as const;
+
+export type StackRecord = {
+  number: number;
+  id: StackId;
+  places: Place[];
+  revision: number;
+  deleted: boolean;
+  objectCount: number;
+  lastChange: ChangeRecord;
+  drift?: Omit<Drift, "objects">;
+};
+
+export type InventoryItem = { target: Target; uid: string | null };
+
+function stackOf(row: Prisma.StackGetPayload<typeof query>): StackRecord {
+  const { number, cluster, namespace, name, revision, deleted } = row;
+  return {
+    ...{ number, revision, deleted },
+    id: { cluster, namespace, stack: name },
+    places: JSON.parse(row.places),
+    objectCount: row._count.objects,
+    lastChange: recordOf(row.lastChange),
+    drift: row.driftSummary === null ? undefined : JSON.parse(row.driftSummary),
+  };
+}
+
+export async function findStack({ client }: Reader, id: StackId): Promise<StackRecord | undefined> {
+  const where = { cluster_namespace_name: { cluster: id.cluster, namespace: id.namespace, name: id.stack } };
+  const row = await client.stack.findUnique({ where, ...query });
+  return row ? stackOf(row) : undefined;
+}
+
+export type StackFilter = PageRequest & { cluster?: string; namespace?: string };
+
+export function listStacks({ client }: Reader, viewer: Actor, filter: StackFilter): Promise<Page<StackRecord>> {
+  const where = { cluster: filter.cluster, namespace: filter.namespace, deleted: false };
+  const fetch = async (lt: number | undefined, take: number): Promise<StackRecord[]> =>
+    (
+      await client.stack.findMany({ where: { ...where, number: { lt } }, orderBy: { number: "desc" }, take, ...query })
+    ).map(stackOf);
+  return fillPage(
+    filter,
+    fetch,
+    ({ number }) => number,
+    ({ places }) => hasRoleIn(viewer, "viewer", places),
+  );
+}
+
+/** By target key. */
+export async function readInventory(
+  { client }: Reader,
+  stack: StackRecord | undefined,
+): Promise<Map<string, InventoryItem>> {
+  if (!stack) return new Map();
+  const rows = await client.stackObject.findMany({ where: { stackNumber: stack.number }, orderBy: { key: "asc" } });
+  return new Map(rows.map(({ key, target, uid }) => [key, { target: parseTarget(JSON.parse(target)), uid }]));
+}
+
+export async function inventoryHolds({ client }: Reader, id: StackId, target: Target): Promise<boolean> {
+  const stack = { cluster: id.cluster, namespace: id.namespace, name: id.stack };
+  return (await client.stackObject.count({ where: { stack, key: targetKey(target) } })) > 0;
+}
+
+export type StackUpdate = Pick<StackRecord, "places" | "revision" | "deleted"> & {
+  lastChangeId: string;
+  driftDueAt: Date | null;
+  inventory: InventoryItem[];
+};
+
+/** Answers with the stack's number. What was known of drift no longer holds. */
+export async function saveStack(
+  { client }: Transaction,
+  id: StackId,
+  { inventory, ...update }: StackUpdate,
+): Promise<number> {
+  const identity = { cluster: id.cluster, namespace: id.namespace, name: id.stack };
+  const columns = { ...update, places: JSON.stringify(update.places), driftSummary: null, sealedDrift: null };
+  const { number: stackNumber } = await client.stack.upsert({
+    where: { cluster_namespace_name: identity },
+    create: { ...identity, ...columns },
+    update: columns,
+    select: { number: true },
+  });
+  await client.stackObject.deleteMany({ where: { stackNumber } });
+  await client.stackObject.createMany({
+    data: inventory.map(({ target, uid }) => ({
+      stackNumber,
+      key: targetKey(target),
+      target: JSON.stringify(target),
+      uid,
+    })),
+  });
+  return stackNumber;
+}

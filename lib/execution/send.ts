@@ -1,0 +1,64 @@
+import { isRefusal } from "@/lib/cluster/error";
+import { commit } from "@/lib/cluster/write";
+import type { JsonObject } from "@/lib/kube/json";
+import { uidOf } from "@/lib/kube/metadata";
+import { describeTarget } from "@/lib/kube/target";
+import { attemptOf, oldObjectStepId, type Attempt } from "@/lib/plan/attempt";
+import type { Step } from "@/lib/plan/plan";
+import { absorb } from "./absorb";
+import { cancelled, failed, type Ending } from "./ending";
+import { checkLanding } from "./landing";
+import type { Writer } from "./writer";
+
+async function markWritten(
+  writer: Writer,
+  stepId: string,
+  { write }: Attempt,
+  object: JsonObject | undefined,
+): Promise<void> {
+  const message = object && (await absorb(writer, write, object));
+  await writer.journal.end({ stepId, state: "written", message, uid: uidOf(object) });
+}
+
+/** Settles a stored request that has no result. Answers with an ending if the run cannot go on. */
+export async function settle(writer: Writer, stepId: string, attempt: Attempt): Promise<Ending | undefined> {
+  const { landing, live } = await checkLanding(writer.planning.cluster, attempt);
+  if (landing === "not-landed") writer.journal.notLanded.add(stepId);
+  else if (landing === "landed") await markWritten(writer, stepId, attempt, live);
+  else {
+    const message = `The answer to the write to ${describeTarget(attempt.write.target)} was lost, and the object does not show whether it landed, so it was not sent again.`;
+    await writer.journal.end({ stepId, state: "unknown", message });
+    return failed(message);
+  }
+  return undefined;
+}
+
+/** "moved-on" means that the object is no longer as it was read, and that nothing was written. */
+export async function send(writer: Writer, stepId: string, step: Step): Promise<Ending | "moved-on" | undefined> {
+  const { planning, changeId, journal } = writer;
+  const earlier = journal.open.get(stepId);
+  // While an earlier request could still arrive, only that same request is sent. The cluster accepts one of the two.
+  const isResend = earlier !== undefined && earlier.basis?.resourceVersion === step.basis?.resourceVersion;
+  const attempt = isResend ? earlier : attemptOf(step, new Date());
+  // A replace is not cancelled between its two writes, which would leave the object deleted.
+  if (!(await journal.begin(stepId, attempt, !journal.isDone(oldObjectStepId(stepId))))) return cancelled;
+  let object: JsonObject;
+  try {
+    ({ object } = await commit({ ...planning.cluster, changeId }, attempt.write));
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    // A 500 can follow a write that landed, and a resent request can conflict with its own first sending.
+    if (isResend || error.status >= 500 || error.status === 0) {
+      const ending = await settle(writer, stepId, attempt);
+      if (ending || journal.isDone(stepId)) return ending;
+    }
+    journal.notLanded.add(stepId);
+    const isOtherObject = error.causes.some(({ field }) => field === "metadata.uid");
+    if (error.status === 409 || error.status === 404 || isOtherObject) return "moved-on";
+    const message = `The cluster refused the write to ${describeTarget(step.target)}: ${error.message}`;
+    await journal.end({ stepId, state: "failed", message });
+    return failed(message);
+  }
+  await markWritten(writer, stepId, attempt, object);
+  return undefined;
+}

@@ -1,0 +1,25 @@
+import { durationMs } from "@/lib/config/schema";
+import { postponeDriftCheck, saveDrift } from "@/lib/db/drift";
+import { readRevision } from "@/lib/db/revisions";
+import { findStack } from "@/lib/db/stacks";
+import { shareReads } from "@/lib/impact/reads";
+import type { StackId } from "@/lib/intents/stack";
+import { findDrift } from "@/lib/stacks/drift";
+import type { Engine } from "./engine";
+
+/** Compares a stack's newest revision with the cluster, stores what it saw, and sets the time of the next look. */
+export async function checkDrift({ store, clusters, config }: Engine, id: StackId): Promise<void> {
+  const stack = await findStack(store, id);
+  if (!stack || stack.deleted) return;
+  await postponeDriftCheck(store, stack, new Date(Date.now() + durationMs(config().stacks.driftEvery)));
+  const revision = await readRevision(store, stack, stack.revision);
+  if (!revision) return;
+  if (!clusters.names().includes(id.cluster)) {
+    const error = `No cluster named ${id.cluster} is configured.`;
+    return saveDrift(store, stack, { state: "unknown", checkedAt: new Date().toISOString(), error, objects: [] });
+  }
+  const cluster = clusters.get(id.cluster);
+  // Nobody asked, so there is nobody to authorise. The result is shown only to those who may see the whole stack.
+  const planning = { cluster, reads: shareReads(cluster), authorise: () => undefined };
+  await saveDrift(store, stack, await findDrift(planning, id, revision.applied));
+}

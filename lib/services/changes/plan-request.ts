@@ -1,0 +1,40 @@
+import { appendAudit } from "@/lib/db/audit";
+import { recentDetails } from "@/lib/db/audit-list";
+import { transaction } from "@/lib/db/store";
+import { planIntent } from "@/lib/execution/plan-intent";
+import { namespaceOf, type Intent, type PinnedIntent } from "@/lib/intents/intent";
+import { describeTarget } from "@/lib/kube/target";
+import type { Plan } from "@/lib/plan/plan";
+import type { Caller } from "@/lib/services/app";
+import { pinIntent } from "@/lib/stacks/pin";
+import { Problem } from "@/lib/wire/problem";
+import { requireRole } from "@/lib/workflow/places";
+
+const guessesAllowed = 30;
+const guessWindowMinutes = 10;
+
+/** A plan that says "unchanged" confirms a guess at a Secret's value. The same values again are no new guess. */
+async function countGuess({ store, actor }: Caller, cluster: string, { comparedSecrets }: Plan): Promise<void> {
+  if (!comparedSecrets) return;
+  const values = store.keys.sign("submission", `${actor.id} ${cluster} ${comparedSecrets.fingerprint}`).slice(0, 16);
+  const since = new Date(Date.now() - guessWindowMinutes * 60_000);
+  await transaction(store, async (tx) => {
+    const recent = await recentDetails(tx, actor.email, "secret.compared", since);
+    if (recent.some((details) => details.values === values)) return;
+    if (recent.length >= guessesAllowed) {
+      const limit = `${guessesAllowed} different sets of values for existing Secrets in ${guessWindowMinutes} minutes`;
+      throw new Problem("rate-limited", `A person may preview ${limit}. Wait a little, or leave the values masked.`);
+    }
+    const summary = `${comparedSecrets.targets.map(describeTarget).join(", ")} in ${cluster}`;
+    await appendAudit(tx, { action: "secret.compared", actor, details: { summary, values } });
+  });
+}
+
+/** Plans what a person asks for, in a preview and in a submission alike. */
+export async function planRequest(caller: Caller, asked: Intent): Promise<{ intent: PinnedIntent; plan: Plan }> {
+  requireRole(caller.actor, "requester", { cluster: asked.cluster, namespace: namespaceOf(asked) });
+  const intent = await pinIntent({ config: caller.config, dataDir: caller.settings.dataDir }, asked);
+  const plan = await planIntent(caller, caller.actor, intent);
+  await countGuess(caller, intent.cluster, plan);
+  return { intent, plan };
+}

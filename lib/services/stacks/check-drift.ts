@@ -1,0 +1,13 @@
+import { checkDrift } from "@/lib/execution/watch-drift";
+import { stackIdSchema } from "@/lib/intents/stack";
+import type { Caller } from "@/lib/services/app";
+import { parseInput } from "@/lib/wire/problem";
+import type { StackView } from "@/lib/wire/stacks";
+import { loadVisibleStack } from "./access";
+import { getStack } from "./get";
+
+export async function checkStackDrift(caller: Caller, input: unknown): Promise<StackView> {
+  const { id } = await loadVisibleStack(caller, parseInput(stackIdSchema, input));
+  await checkDrift(caller, id);
+  return getStack(caller, id);
+}

@@ -1,0 +1,19 @@
+import { listStacks as queryStacks, type StackRecord } from "@/lib/db/stacks";
+import { clusterNameSchema, namespaceSchema } from "@/lib/kube/names";
+import type { Caller } from "@/lib/services/app";
+import { summaryOf } from "@/lib/services/changes/view";
+import { pageInput } from "@/lib/services/paging";
+import type { Page } from "@/lib/wire/changes";
+import { parseInput } from "@/lib/wire/problem";
+import type { StackSummary } from "@/lib/wire/stacks";
+
+const listInput = pageInput.extend({ cluster: clusterNameSchema.optional(), namespace: namespaceSchema.optional() });
+
+export function stackSummaryOf({ id, revision, objectCount, deleted, lastChange, drift }: StackRecord): StackSummary {
+  return { ...id, name: id.stack, revision, objectCount, deleted, lastChange: summaryOf(lastChange), drift };
+}
+
+export async function listStacks({ store, actor }: Caller, input: unknown): Promise<Page<StackSummary>> {
+  const { items, next } = await queryStacks(store, actor, parseInput(listInput, input));
+  return { items: items.map(stackSummaryOf), next };
+}

@@ -1,0 +1,39 @@
+import { diffObjects } from "@/lib/diff/diff";
+import { withField } from "@/lib/kube/field-path";
+import { numberAt, type JsonObject } from "@/lib/kube/json";
+import { isManagedBy, managerOf } from "@/lib/kube/managed-fields";
+import { resourceVersionOf, uidOf, withoutServerFields } from "@/lib/kube/metadata";
+import type { Target } from "@/lib/kube/target";
+import { stepIdOf, type Apply, type Basis, type Step } from "@/lib/plan/plan";
+import { isOwnedBy, stackManager } from "./owner";
+
+function basisOf(live: JsonObject): Basis {
+  const generation = numberAt(live, "metadata", "generation");
+  return { uid: uidOf(live) ?? "", resourceVersion: resourceVersionOf(live) ?? "", generation };
+}
+
+/** What is known of a step before the cluster has said what it would do. */
+export function bareStep(target: Target, operation: Apply, live: JsonObject | undefined): Step {
+  const step = { id: stepIdOf(target), target, operation, verified: false, fields: [] };
+  if (!live) return { ...step, effect: "create" };
+  const adopted = isOwnedBy(live, operation.owner) ? {} : ({ adopted: true } as const);
+  return { ...step, effect: "update", basis: basisOf(live), before: withoutServerFields(live), ...adopted };
+}
+
+/**
+ * A step shown by the body that will be sent, for when no dry run gives the result. A field that the body lacks counts
+ * as removed if the write would drop it: the stack's own in an update, and anyone's in a replace. Defaults come back.
+ */
+export function stepByBody(target: Target, operation: Apply, live?: JsonObject, isReplace = false): Step {
+  const step = bareStep(target, operation, live);
+  const manager = stackManager(operation.owner);
+  const fields = diffObjects(step.before, operation.object).filter(({ at, before, after }) => {
+    if (after !== undefined) return after !== null || before !== undefined;
+    return live && (isReplace ? managerOf(live, at) !== undefined : isManagedBy(live, manager, at));
+  });
+  const { before } = step;
+  const after = before
+    ? fields.reduce((object, field) => (field.reordered ? object : withField(object, field.at, field.after)), before)
+    : operation.object;
+  return { ...step, fields, after };
+}

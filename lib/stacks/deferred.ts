@@ -1,0 +1,38 @@
+import { printFieldPath, valueAt, type FieldPath } from "@/lib/kube/field-path";
+import { jsonEqual, type JsonObject } from "@/lib/kube/json";
+import { isKind, type Target } from "@/lib/kube/target";
+import type { Field } from "@/lib/plan/plan";
+
+const allocatedFields = ["clusterIP", "clusterIPs", "nodePort", "healthCheckNodePort"];
+
+/** Set by the server or by admission, and so possibly at random. */
+export function isUnsent(sent: JsonObject, { at, after, reordered }: Field): boolean {
+  return !reordered && after !== undefined && valueAt(sent, at) === undefined;
+}
+
+/** Every dry run of a Service gets the same stand-in address and port, so comparing two cannot find these. */
+function isAllocated(target: Target, sent: JsonObject, { at, after }: Field): boolean {
+  const isAllocatable =
+    isKind(target, "", "Service") && at[0] === "spec" && allocatedFields.includes(String(at.at(-1)));
+  return isAllocatable && after !== undefined && !valueAt(sent, at);
+}
+
+/** The list, if the path leads through an item that the other dry run does not have, as with a generated name. */
+function listWithRandomItem(at: FieldPath, other: JsonObject): FieldPath | undefined {
+  const item = at.findIndex((part, i) => typeof part !== "string" && valueAt(other, at.slice(0, i + 1)) === undefined);
+  return item < 0 ? undefined : at.slice(0, item);
+}
+
+/** Marks the fields whose values only exist at execution. `other` is the result of a second dry run. */
+export function markDeferred(target: Target, sent: JsonObject, fields: Field[], other: JsonObject): Field[] {
+  const randomLists = new Map<string, Field>();
+  const marked = fields.flatMap((field): Field[] => {
+    if (isAllocated(target, sent, field)) return [{ ...field, deferred: true }];
+    if (!isUnsent(sent, field) || jsonEqual(field.after, valueAt(other, field.at))) return [field];
+    const list = listWithRandomItem(field.at, other);
+    if (!list) return [{ ...field, deferred: true }];
+    randomLists.set(printFieldPath(list), { at: list, deferred: true });
+    return [];
+  });
+  return [...marked, ...randomLists.values()];
+}

@@ -1,0 +1,93 @@
+import { createHash } from "node:crypto";
+import { readRevision, type AppliedObject } from "@/lib/db/revisions";
+import { readInventory, type StackRecord } from "@/lib/db/stacks";
+import { stackIdOf, stackName } from "@/lib/intents/stack";
+import { canonicalJson } from "@/lib/kube/json-text";
+import { targetKey } from "@/lib/kube/target";
+import { blockersOf, type Finding } from "@/lib/plan/finding";
+import type { Draft, Step } from "@/lib/plan/plan";
+import { entriesOf, type Entry } from "./entries";
+import { originOf, type Origin, type StackApply } from "./origin";
+import { findOwnStack, type StackPlanning } from "./planning";
+import { previewEntries } from "./preview-entries";
+import { planPrune } from "./prune";
+
+function titleOf(intent: StackApply): string {
+  const { revision, pinned } = intent;
+  const name = stackName(intent);
+  if (revision?.of) {
+    const cluster = revision.of.cluster === intent.cluster ? "" : ` in ${revision.of.cluster}`;
+    return `Promote revision ${revision.number} of ${stackName(revision.of)}${cluster} to stack ${name}`;
+  }
+  if (revision)
+    return intent.restore
+      ? `Restore stack ${name} to revision ${revision.number}`
+      : `Roll stack ${name} back to revision ${revision.number}`;
+  return pinned ? `Apply stack ${name} from commit ${pinned.commit.slice(0, 7)}` : `Apply stack ${name}`;
+}
+
+function lastAppliedIn(
+  { store }: StackPlanning,
+  stack: StackRecord | undefined,
+): (key: string) => Promise<AppliedObject | undefined> {
+  let loading: Promise<Map<string, AppliedObject>> | undefined;
+  async function load(): Promise<Map<string, AppliedObject>> {
+    const revision = stack && !stack.deleted ? await readRevision(store, stack, stack.revision) : undefined;
+    return new Map(revision?.applied.map((applied) => [targetKey(applied.target), applied]));
+  }
+  return async (key) => (await (loading ??= load())).get(key);
+}
+
+function comparedSecrets(entries: Entry[], steps: Step[]): Draft["comparedSecrets"] {
+  const existing = new Set(steps.filter(({ basis }) => basis).map(({ id }) => id));
+  const compared = entries.filter(
+    ({ target, supplied = {} }) => existing.has(targetKey(target)) && Object.keys(supplied).length > 0,
+  );
+  if (compared.length === 0) return undefined;
+  const values = canonicalJson(compared.map(({ target, supplied }) => [target, supplied]));
+  return {
+    targets: compared.map(({ target }) => target),
+    fingerprint: createHash("sha256").update(values).digest("hex"),
+  };
+}
+
+function copiedSecrets(source: StackRecord | undefined, { secrets }: Origin): Pick<Draft, "copiesFrom" | "findings"> {
+  if (!source || secrets.length === 0) return { findings: [] };
+  const message = `This copies the values of Secrets from the stack ${stackName(source.id)} in ${source.id.cluster}, so it takes an approver of both stacks.`;
+  return { copiesFrom: source.places, findings: [{ code: "secrets-copied", severity: "warning", message }] };
+}
+
+function outdatedRestore({ restore, revision }: StackApply, stack: StackRecord | undefined): Finding[] {
+  if (!restore || revision?.number === stack?.revision) return [];
+  const message = `Only the newest revision, ${stack?.revision}, can be restored. To go back to another, roll back.`;
+  return [{ code: "not-newest-revision", severity: "blocker", message }];
+}
+
+export async function planStackApply(planning: StackPlanning, intent: StackApply): Promise<Draft> {
+  const id = stackIdOf(intent);
+  const stack = await findOwnStack(planning, id);
+  const source = intent.revision?.of && (await findOwnStack(planning, intent.revision.of));
+  const origin = await originOf(planning.store, intent);
+  const read = await entriesOf(planning, intent, origin);
+  const title = titleOf(intent);
+  const faults = [...read.findings, ...outdatedRestore(intent, stack)];
+  if (blockersOf(faults).length > 0) return { title, steps: [], findings: faults };
+
+  const applied = await previewEntries(
+    { ...planning, intent, lastApplied: lastAppliedIn(planning, stack) },
+    read.entries,
+  );
+  const inventory = await readInventory(planning.store, intent.prune === false ? undefined : stack);
+  // A blocked object has no step, and must not look as if it had left the manifests.
+  for (const { target } of read.entries) inventory.delete(targetKey(target));
+  const { released, ...pruned } = await planPrune(planning, id, inventory, applied.steps);
+  const { copiesFrom, findings: copied } = copiedSecrets(source, origin);
+  return {
+    title,
+    steps: [...applied.steps, ...pruned.steps],
+    findings: [...faults, ...applied.findings, ...pruned.findings, ...copied],
+    stack: { id, released, commit: intent.pinned?.commit },
+    copiesFrom,
+    comparedSecrets: comparedSecrets(read.entries, applied.steps),
+  };
+}

@@ -1,0 +1,140 @@
+import { expect } from "vitest";
+import { getStack } from "@/lib/services/stacks/get";
+import { listStacks } from "@/lib/services/stacks/list";
+import { admin, codes, isWrite, test, writesThrough } from "@/testing/cluster-test";
+import { autoscaler, customKind, workload } from "@/testing/objects";
+import { applied, configMap, effects, idOf, object, service, stackOf } from "@/testing/stacks";
+
+const names = async (space) =>
+  (await admin.get(space.core("configmaps"))).items
+    .map(({ metadata }) => metadata.name)
+    .filter((name) => !name.startsWith("kube-"));
+const inventory = async (cs, space) => (await getStack(cs.admin, idOf(space))).objects.map(({ name }) => name);
+const keep = { annotations: { "countersign.dev/prune": "false" } };
+
+test("prunes last, in reverse order, by UID", async ({ cs, space, proxy }) => {
+  await applied(cs, stackOf(space, [configMap("old"), service("old"), workload("Deployment", "old", { replicas: 0 })]));
+  const { uid } = (await admin.get(space.core("configmaps/old"))).metadata;
+  await applied(cs, stackOf(space, [configMap("new")]));
+  const writes = writesThrough(proxy).slice(3);
+  expect(writes.map(({ method, url }) => `${method} ${url.split("?")[0].split("/").at(-2)}`)).toEqual([
+    "PATCH configmaps",
+    "DELETE deployments",
+    "DELETE services",
+    "DELETE configmaps",
+  ]);
+  expect(JSON.parse(writes[3].body).preconditions.uid).toBe(uid);
+  expect([await names(space), await inventory(cs, space)]).toEqual([["new"], ["new"]]);
+});
+
+test("prunes only what the inventory holds and the stack still owns", async ({ cs, space }) => {
+  const dropped = ["recreated", "relabelled", "gone", "pruned"].map((name) => configMap(name));
+  await applied(cs, stackOf(space, [configMap("stays"), configMap("annotated", undefined, keep), ...dropped]));
+  const { labels } = (await admin.get(space.core("configmaps/stays"))).metadata;
+  await admin.delete(space.core("configmaps/gone"));
+  await admin.delete(space.core("configmaps/recreated"));
+  await admin.post(space.core("configmaps"), configMap("recreated", undefined, { labels }));
+  await admin.post(space.core("configmaps"), configMap("lookalike", undefined, { labels }));
+  await admin.patch(space.core("configmaps/relabelled"), { metadata: { labels: { "countersign.dev/stack": null } } });
+
+  const { plan } = await applied(cs, stackOf(space, [configMap("stays")]));
+  expect(effects(plan)).toEqual(["unchanged ConfigMap stays", "delete ConfigMap pruned"]);
+  expect(await names(space)).toEqual(["annotated", "lookalike", "recreated", "relabelled", "stays"]);
+  expect(await inventory(cs, space)).toEqual(["stays"]);
+});
+
+test("with prune off an object stays, and a later apply can still prune it", async ({ cs, space }) => {
+  await applied(cs, stackOf(space, [configMap("a"), configMap("b")]));
+  await applied(cs, stackOf(space, [configMap("a")], { prune: false }));
+  expect(await names(space)).toEqual(["a", "b"]);
+  expect(effects(await cs.plan(stackOf(space, [configMap("a")])))).toContain("delete ConfigMap b");
+});
+
+test("does not prune an object that moved to another version", async ({ cs, space }) => {
+  const hpa = autoscaler("web", 1, 2);
+  await applied(cs, stackOf(space, [{ ...hpa, apiVersion: "autoscaling/v1" }]));
+  const { plan } = await applied(cs, stackOf(space, [hpa]));
+  expect(plan.steps.map(({ effect }) => effect)).toEqual(["unchanged"]);
+});
+
+test("keeps a Namespace or CRD that holds applied objects, and warns of data loss otherwise", async ({ cs, space }) => {
+  const [home, group] = [{ name: `${space.name}-own` }, `${space.name}.example.com`];
+  const claim = object("v1", "PersistentVolumeClaim", "data", {
+    spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } },
+  });
+  const widget = object(`${group}/v1`, "Widget", "one");
+  await applied(
+    cs,
+    stackOf(home, [object("v1", "Namespace", home.name), customKind(group, "Widget", "widgets"), widget, claim]),
+  );
+  const plan = await cs.plan(stackOf(home, [widget, claim]));
+  expect([effects(plan), codes(plan)]).toEqual([
+    ["unchanged Widget one", "unchanged PersistentVolumeClaim data"],
+    ["info kept", "info kept", "info no-change"],
+  ]);
+
+  const deletion = await cs.plan({ type: "stack-delete", namespace: home.name, stack: "app" });
+  expect([deletion.risk, codes(deletion)]).toEqual([
+    "high",
+    ["warning data-loss", "warning data-loss", "warning data-loss"],
+  ]);
+});
+
+test("prunes nothing after a failed step, and remembers what that run created", async ({ cs, space, proxy }) => {
+  await applied(cs, stackOf(space, [configMap("old")]));
+  proxy.intercept((request) =>
+    isWrite(request) && request.url.includes("/services/")
+      ? { status: 403, body: { message: "Not today." } }
+      : undefined,
+  );
+  const change = await cs.run(stackOf(space, [configMap("new"), service("web"), workload("Deployment", "web")]));
+  expect(change).toMatchObject({
+    status: "failed",
+    statusDetail: expect.stringContaining("Not today. 1 step was written."),
+  });
+  expect([await names(space), (await admin.get(space.apps("deployments"))).items]).toEqual([["new", "old"], []]);
+  expect(await getStack(cs.admin, idOf(space))).toMatchObject({
+    revision: 1,
+    objects: [{ name: "new" }, { name: "old" }],
+  });
+});
+
+test("goes stale if an object is marked to be kept after the review, and runs if it is merely gone", async ({
+  cs,
+  space,
+}) => {
+  await applied(cs, stackOf(space, [configMap("a"), configMap("b"), configMap("c")]));
+  await cs.stopWorkers();
+  const first = await cs.approved(stackOf(space, [configMap("a", { v: "2" }), configMap("c")]));
+  await admin.patch(space.core("configmaps/b"), { metadata: keep });
+  expect(await cs.finish(first)).toMatchObject({ status: "stale", results: [] });
+
+  await cs.stopWorkers();
+  const second = await cs.approved(stackOf(space, [configMap("a")]));
+  await admin.delete(space.core("configmaps/c"));
+  expect(await cs.finish(second)).toMatchObject({ status: "succeeded", results: [{ state: "in-place" }] });
+  expect(await names(space)).toEqual(["a", "b"]);
+});
+
+test("does not delete an object that is marked to be kept while the run is under way", async ({ cs, space, proxy }) => {
+  await applied(cs, stackOf(space, [configMap("old")]));
+  proxy.intercept(async (request) => {
+    if (isWrite(request) && request.method === "PATCH")
+      await admin.patch(space.core("configmaps/old"), { metadata: keep });
+  });
+  expect((await cs.run(stackOf(space, [configMap("new")]))).status).toBe("failed");
+  expect(await names(space)).toEqual(["new", "old"]);
+});
+
+test("deletes a stack, keeps its history, and refuses to delete it twice", async ({ cs, space }) => {
+  await applied(cs, stackOf(space, [configMap("a"), configMap("kept", undefined, keep)]));
+  const deletion = { type: "stack-delete", namespace: space.name, stack: "app" };
+  await applied(cs, deletion);
+  expect([await names(space), (await listStacks(cs.admin, {})).items]).toEqual([["kept"], []]);
+  expect(await getStack(cs.admin, idOf(space))).toMatchObject({
+    deleted: true,
+    objects: [],
+    revisions: [{ number: 1 }],
+  });
+  expect(codes(await cs.plan(deletion))).toEqual(["blocker not-found"]);
+});

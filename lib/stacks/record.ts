@@ -1,0 +1,78 @@
+import type { ChangeRecord } from "@/lib/db/changes";
+import { readResults, readWrittenUids } from "@/lib/db/journal";
+import { insertRevision, type AppliedObject } from "@/lib/db/revisions";
+import { findStack, readInventory, saveStack, type InventoryItem } from "@/lib/db/stacks";
+import type { Transaction } from "@/lib/db/store";
+import type { PinnedIntent } from "@/lib/intents/intent";
+import { maskFiles } from "@/lib/manifests/secrets";
+import type { Plan, Step } from "@/lib/plan/plan";
+import type { StepState } from "@/lib/wire/changes";
+import { distinctPlaces } from "@/lib/workflow/places";
+import { originOf } from "./origin";
+
+// Controllers are still at work on the objects just after the write.
+const firstDriftCheckMs = 30_000;
+
+function track(
+  inventory: Map<string, InventoryItem>,
+  step: Step,
+  state: StepState | undefined,
+  uid: string | undefined,
+): void {
+  const { id, target, operation, basis } = step;
+  const isDone = step.effect === "unchanged" || state === "written" || state === "in-place";
+  if (operation.verb !== "apply") {
+    if (isDone) inventory.delete(id);
+  } else if (isDone) inventory.set(id, { target, uid: uid ?? basis?.uid ?? null });
+  else if (state === "unknown")
+    inventory.set(id, { target, uid: step.effect === "update" ? (basis?.uid ?? null) : null });
+}
+
+function appliedObjects({ steps }: Plan): AppliedObject[] {
+  return steps.flatMap(({ target, operation, after }) =>
+    operation.verb === "apply" ? { target, sent: operation.object, result: after ?? operation.object } : [],
+  );
+}
+
+/**
+ * Brings a stack's records up to date as a run ends. A run that stopped halfway makes no revision, but what it wrote
+ * enters the inventory, so that it can be pruned later.
+ */
+export async function recordStack(
+  tx: Transaction,
+  change: ChangeRecord,
+  { intent, plan, succeeded }: { intent: PinnedIntent; plan: Plan; succeeded: boolean },
+): Promise<void> {
+  if (!plan.stack) return;
+  const { id, released, commit } = plan.stack;
+  const stack = await findStack(tx, id);
+  const inventory = await readInventory(tx, stack);
+  const states = new Map((await readResults(tx, change)).map(({ stepId, state }) => [stepId, state]));
+  const uids = await readWrittenUids(tx, change);
+  for (const step of plan.steps) track(inventory, step, states.get(step.id), uids.get(step.id));
+  if (succeeded) for (const key of released) inventory.delete(key);
+
+  const applying = succeeded && intent.type === "stack-apply" ? intent : undefined;
+  const files = applying && maskFiles((await originOf(tx, applying)).files);
+  const deleted = succeeded && !applying;
+  const revision = (stack?.revision ?? 0) + (applying ? 1 : 0);
+  const reached = [id, ...plan.steps.map(({ target }) => target)].map(({ namespace }) => ({
+    cluster: id.cluster,
+    namespace,
+  }));
+  const stackNumber = await saveStack(tx, id, {
+    places: distinctPlaces([...(stack?.places ?? []), ...reached]),
+    revision,
+    deleted,
+    lastChangeId: change.id,
+    driftDueAt: deleted ? null : new Date(Date.now() + firstDriftCheckMs),
+    inventory: deleted ? [] : [...inventory.values()],
+  });
+  if (!files) return;
+  const source = applying.source && commit ? { ...applying.source, commit } : undefined;
+  await insertRevision(
+    tx,
+    { stackNumber, number: revision },
+    { changeId: change.id, source, files, applied: appliedObjects(plan) },
+  );
+}
