@@ -18,6 +18,7 @@ const marks: Partial<Record<AuditAction, Mark>> = {
   "change.approved": statusLooks.approved,
   "change.rejected": statusLooks.rejected,
   "change.withdrawn": statusLooks.withdrawn,
+  "change.superseded": statusLooks.withdrawn,
   "change.expired": statusLooks.expired,
   "change.succeeded": statusLooks.succeeded,
   "change.failed": statusLooks.failed,

@@ -3,6 +3,7 @@ import { clusterNameSchema } from "@/lib/kube/names";
 import { emailSchema, groupSchema } from "@/lib/wire/account-inputs";
 import { roles, type Grant, type Role } from "@/lib/workflow/grants";
 import { repositorySchema } from "./repositories";
+import { trackedSchema } from "./tracked";
 import { duration, namespacePattern } from "./values";
 
 const unitMs: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
@@ -55,6 +56,7 @@ export const configSchema = z.strictObject({
     .default(defaultGrants)
     .transform((grants): Grant[] => [grantToGroup("admin", operatorGroup), ...grants]),
   repositories: z.array(repositorySchema).default([]),
+  tracked: trackedSchema,
   policy: z
     .strictObject({
       approvals: z.int().min(1).max(10).default(1),

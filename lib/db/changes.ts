@@ -24,7 +24,7 @@ export const changeRelations = {
 } as const;
 export type ChangeRow = Prisma.ChangeGetPayload<{ include: typeof changeRelations }>;
 
-export type ChangeRecord = Omit<Change, "status" | "run" | "type" | "risk" | "health"> &
+export type ChangeRecord = Omit<Change, "status" | "run" | "type" | "risk" | "health" | "authors"> &
   ChangeState & {
     type: IntentType;
     risk: Risk;
@@ -47,6 +47,7 @@ export function recordOf(row: ChangeRow): ChangeRecord {
     ...(row as Pick<ChangeRecord, "status" | "type" | "risk" | "health">),
     run: row.run === "auto" || row.run === "manual" ? row.run : { at: row.run },
     places: row.places.map(placeOfRow),
+    authors: JSON.parse(row.authors ?? "[]"),
     approvals,
     approverIds: approvals.map(({ approverId }) => approverId),
   };
@@ -124,6 +125,7 @@ export async function insertChange(tx: Transaction, request: NewChange): Promise
       cluster: intent.cluster,
       status: "pending",
       requesterId: requester.id,
+      authors: intent.pinned && JSON.stringify(intent.pinned.authors),
       run: typeof run === "string" ? run : run.at,
       createdAt: now,
       updatedAt: now,

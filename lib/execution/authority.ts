@@ -1,6 +1,6 @@
 import { loadActor } from "@/lib/auth/actor";
 import type { ChangeRecord } from "@/lib/db/changes";
-import type { Intent } from "@/lib/intents/intent";
+import type { PinnedIntent } from "@/lib/intents/intent";
 import type { Plan } from "@/lib/plan/plan";
 import { needsAdmin } from "@/lib/plan/risk";
 import { hasRoleIn, type Actor } from "@/lib/workflow/grants";
@@ -16,13 +16,19 @@ import { digestOf } from "./plan-intent";
 export async function checkAuthority(
   engine: Engine,
   change: ChangeRecord,
-  intent: Intent,
+  intent: PinnedIntent,
   plan: Plan,
 ): Promise<{ requester: Actor } | { why: string }> {
   if (digestOf(engine, intent.cluster, plan) !== change.digest) {
     return { why: "The stored plan is not the one that was approved." };
   }
-  const state = { ...change, cluster: intent.cluster, places: placesOf(intent, plan), needsAdmin: needsAdmin(plan) };
+  const state = {
+    ...change,
+    cluster: intent.cluster,
+    places: placesOf(intent, plan),
+    needsAdmin: needsAdmin(plan),
+    authors: intent.pinned?.authors ?? [],
+  };
   const [requester, ...approvers] = await Promise.all(
     [change.requesterId, ...change.approverIds].map((id) => loadActor(engine.store, engine.config(), id)),
   );

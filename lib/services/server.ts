@@ -3,6 +3,7 @@ import { messageOf } from "@/lib/runtime/errors";
 import { readSettings } from "@/lib/runtime/settings";
 import { offerFirstAdmin } from "./accounts/join";
 import { openApp, type App } from "./app";
+import { startTracker } from "./tracking/tracker";
 
 // Next.js gives its start-up hook and each route their own copy of this module. This is the one shared place.
 const shared: typeof globalThis & { countersign?: Promise<App> } = globalThis;
@@ -23,10 +24,11 @@ async function start(): Promise<void> {
     console.log(`\nThere are no users yet. Create the first admin with this link, which works once:\n${link}\n`);
 
   const worker = startWorker(app);
+  const tracker = startTracker(app);
   async function stop(): Promise<void> {
     // Whatever is still under way by then is in the journal, and the next start resumes it.
     setTimeout(() => process.exit(0), shutdownMs).unref();
-    await worker.stop();
+    await Promise.all([worker.stop(), tracker.stop()]);
     await app.close();
     process.exit(0);
   }

@@ -8,6 +8,7 @@ export const auditActions = {
   "change.approved": "approved",
   "change.rejected": "rejected",
   "change.withdrawn": "withdrew the change",
+  "change.superseded": "withdrew the change, because its Git ref moved",
   "change.replanned": "planned the change again",
   "change.execution-requested": "pressed Execute",
   "change.cancellation-requested": "asked to cancel",

@@ -24,6 +24,8 @@ export type ChangeAction = (typeof changeActions)[number];
 export type ChangeState = {
   status: Status;
   requesterId: string;
+  /** For a change from Git: the emails, in lower case, of those behind its commits. */
+  authors: string[];
   cluster: string;
   /** Everywhere that it writes. */
   places: Place[];

@@ -13,6 +13,7 @@ const change = (more = {}) => ({
   places: [{ cluster: "prod", namespace: "shop" }],
   needsAdmin: false,
   approverIds: [],
+  authors: [],
   dueAt: null,
   expiresAt: new Date(2000),
   cancelRequested: false,

@@ -33,6 +33,12 @@ export function approverRefusal(change: ChangeState, actor: Actor): Problem | un
   if (actor.id === change.requesterId) {
     return new Problem("self-approval", "You requested this change, so someone else has to approve it.");
   }
+  if (change.authors.includes(actor.email)) {
+    return new Problem(
+      "self-approval",
+      "You wrote or committed part of this change, so someone else has to approve it.",
+    );
+  }
   if (!hasRoleIn(actor, "approver", change.places)) {
     return new Problem("forbidden", "Approving takes the approver role everywhere that this change writes.");
   }

@@ -30,11 +30,16 @@ async function countGuess({ store, actor }: Caller, cluster: string, { comparedS
   });
 }
 
-/** Plans what a person asks for, in a preview and in a submission alike. */
-export async function planRequest(caller: Caller, asked: Intent): Promise<{ intent: PinnedIntent; plan: Plan }> {
-  requireRole(caller.actor, "requester", { cluster: asked.cluster, namespace: namespaceOf(asked) });
-  const intent = await pinIntent({ config: caller.config, dataDir: caller.settings.dataDir }, asked);
+export type Planned = { intent: PinnedIntent; plan: Plan };
+
+export async function planPinned(caller: Caller, intent: PinnedIntent): Promise<Planned> {
   const plan = await planIntent(caller, caller.actor, intent);
   await countGuess(caller, intent.cluster, plan);
   return { intent, plan };
+}
+
+/** Plans what a person asks for, in a preview and in a submission alike. */
+export async function planRequest(caller: Caller, asked: Intent): Promise<Planned> {
+  requireRole(caller.actor, "requester", { cluster: asked.cluster, namespace: namespaceOf(asked) });
+  return planPinned(caller, await pinIntent({ ...caller, dataDir: caller.settings.dataDir }, asked));
 }

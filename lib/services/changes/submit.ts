@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { findSubmission, insertChange, type ChangeRecord } from "@/lib/db/changes";
-import { transaction, type Reader } from "@/lib/db/store";
+import { transaction, type Reader, type Transaction } from "@/lib/db/store";
 import { submissionSchema, type Run } from "@/lib/intents/submission";
 import { canonicalJson } from "@/lib/kube/json-text";
 import type { Caller } from "@/lib/services/app";
 import type { ChangeView } from "@/lib/wire/changes";
 import { parseInput, Problem } from "@/lib/wire/problem";
 import { loadVisibleChange } from "./access";
-import { planRequest } from "./plan-request";
+import { planRequest, type Planned } from "./plan-request";
 import { termsOfReview } from "./terms";
 import { viewOf } from "./view";
 
@@ -27,7 +27,15 @@ function requireRunAhead(run: Run): void {
   ]);
 }
 
-export async function submitChange(caller: Caller, input: unknown, key?: unknown): Promise<ChangeView> {
+/** The tracker of Git refs has planned already, and stores its own records in the change's transaction. */
+type Prepared = { planned: Planned; onInsert(tx: Transaction, change: ChangeRecord): Promise<void> };
+
+export async function submitChange(
+  caller: Caller,
+  input: unknown,
+  key?: unknown,
+  prepared?: Prepared,
+): Promise<ChangeView> {
   const { store, actor } = caller;
   const submission = parseInput(submissionSchema, input);
   const idempotencyKey = parseInput(keySchema, key);
@@ -45,12 +53,16 @@ export async function submitChange(caller: Caller, input: unknown, key?: unknown
 
   const { reason, run, digest } = submission;
   requireRunAhead(run);
-  const { intent, plan } = await planRequest(caller, submission.intent);
+  const { intent, plan } = prepared?.planned ?? (await planRequest(caller, submission.intent));
   const terms = termsOfReview(caller, intent, plan);
   if (digest !== undefined && digest !== plan.digest) {
     throw new Problem("digest-mismatch", "The cluster has changed since the preview. Look at the new plan first.");
   }
   const request = { intent, plan, reason, run, requester: actor, idempotencyKey, submissionDigest, ...terms };
-  const change = await transaction(store, async (tx) => (await earlierSubmission(tx)) ?? insertChange(tx, request));
+  const change = await transaction(store, async (tx) => {
+    const stored = (await earlierSubmission(tx)) ?? (await insertChange(tx, request));
+    await prepared?.onInsert(tx, stored);
+    return stored;
+  });
   return viewOf(caller, change);
 }

@@ -1,0 +1,58 @@
+import { trackingKey, type TrackedRef } from "@/lib/config/tracked";
+import { canonicalJson } from "@/lib/kube/json-text";
+import { changeRelations, recordOf, type ChangeRecord } from "./changes";
+import type { Reader, Transaction } from "./store";
+
+/** A commit, and a keyed digest of the manifests that it gave. */
+export type Version = { commit: string; contents: string };
+
+export type TrackingState = {
+  commit?: string | undefined;
+  /** The last version that was dealt with: proposed, or found to need no change. */
+  settled?: Version | undefined;
+  changeId?: string | undefined;
+  checkedAt?: string | undefined;
+  /** An error from planning was worded for the owner, who may see more than others. */
+  error?: { message: string; fromPlanning: boolean } | undefined;
+};
+
+function settingsOf({ source, owner }: TrackedRef): string {
+  return canonicalJson({ source, owner });
+}
+
+/** Empty again once the configuration gives the stack another source or owner. */
+export async function readTracking({ client, keys }: Reader, tracked: TrackedRef): Promise<TrackingState> {
+  const stack = trackingKey(tracked);
+  const row = await client.trackedRef.findUnique({ where: { stack, settings: settingsOf(tracked) } });
+  return row ? JSON.parse(keys.open(`tracking of ${stack}`, row.sealed)) : {};
+}
+
+export async function updateTracking(tx: Transaction, tracked: TrackedRef, update: TrackingState): Promise<void> {
+  const stack = trackingKey(tracked);
+  const state = { ...(await readTracking(tx, tracked)), ...update };
+  const columns = {
+    settings: settingsOf(tracked),
+    sealed: tx.keys.seal(`tracking of ${stack}`, JSON.stringify(state)),
+  };
+  await tx.client.trackedRef.upsert({ where: { stack }, create: { stack, ...columns }, update: columns });
+}
+
+export async function insertProposal(
+  { client }: Transaction,
+  tracked: TrackedRef,
+  changeId: string,
+  version: Version,
+): Promise<void> {
+  await client.proposal.create({ data: { changeId, stack: trackingKey(tracked), ...version } });
+}
+
+export async function wasRejected({ client }: Reader, tracked: TrackedRef, version: Version): Promise<boolean> {
+  const where = { stack: trackingKey(tracked), ...version, change: { status: "rejected" } };
+  return (await client.proposal.count({ where })) > 0;
+}
+
+/** The tracker's own changes to the stack that may still write, under any owner. Never one that a person requested. */
+export async function openProposals({ client }: Reader, tracked: TrackedRef): Promise<ChangeRecord[]> {
+  const where = { proposal: { stack: trackingKey(tracked) }, status: { in: ["pending", "approved", "running"] } };
+  return (await client.change.findMany({ where, include: changeRelations })).map(recordOf);
+}

@@ -1,0 +1,32 @@
+import { z } from "zod";
+import type { TrackedRef } from "@/lib/config/tracked";
+import { findChange } from "@/lib/db/changes";
+import { readTracking } from "@/lib/db/tracking";
+import { clusterNameSchema } from "@/lib/kube/names";
+import type { Caller } from "@/lib/services/app";
+import type { TrackedRefList, TrackedRefView } from "@/lib/wire/git";
+import { parseInput } from "@/lib/wire/problem";
+import { hasRole, hasRoleIn } from "@/lib/workflow/grants";
+
+const listInput = z.strictObject({ cluster: clusterNameSchema.optional() });
+const withheld = "This commit could not be planned. Preview it as a request of your own to see why.";
+
+async function viewOf({ store, actor }: Caller, tracked: TrackedRef): Promise<TrackedRefView> {
+  const { cluster, namespace, stack, source, owner } = tracked;
+  const { commit, checkedAt, changeId, error } = await readTracking(store, tracked);
+  const change = changeId === undefined ? undefined : await findChange(store, changeId);
+  const seesAsOwner = actor.email === owner || hasRole(actor, "viewer", { cluster });
+  return {
+    ...{ cluster, namespace, stack, source, owner, commit, checkedAt },
+    changeId: change && hasRoleIn(actor, "viewer", change.places) ? change.id : undefined,
+    error: error?.fromPlanning && !seesAsOwner ? withheld : error?.message,
+  };
+}
+
+export async function listTracked(caller: Caller, input: unknown): Promise<TrackedRefList> {
+  const { cluster } = parseInput(listInput, input);
+  const visible = caller
+    .config()
+    .tracked.filter((tracked) => (!cluster || tracked.cluster === cluster) && hasRole(caller.actor, "viewer", tracked));
+  return { items: await Promise.all(visible.map((tracked) => viewOf(caller, tracked))) };
+}

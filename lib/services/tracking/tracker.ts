@@ -1,0 +1,38 @@
+import { durationMs } from "@/lib/config/schema";
+import { trackingKey } from "@/lib/config/tracked";
+import type { App } from "@/lib/services/app";
+import { lookAt } from "./look";
+
+const looksAtOnce = 4;
+
+/** Looks at each tracked ref on its own schedule, and at once when it is new or its entry is edited. */
+export function startTracker(app: App, pollMs = 1000): { stop(): Promise<void> } {
+  const running = new Map<string, Promise<void>>();
+  const lastLooks = new Map<string, { entry: string; at: number }>();
+
+  function startDueLooks(): void {
+    const due = app.config().tracked.flatMap((tracked) => {
+      const [key, entry] = [trackingKey(tracked), JSON.stringify(tracked)];
+      const last = lastLooks.get(key);
+      const dueAt = last?.entry === entry ? last.at + durationMs(tracked.every) : 0;
+      return dueAt <= Date.now() && !running.has(key) ? [{ tracked, key, entry, dueAt }] : [];
+    });
+    for (const { tracked, key, entry } of due.sort((a, b) => a.dueAt - b.dueAt).slice(0, looksAtOnce - running.size)) {
+      const look = lookAt(app, tracked)
+        .catch((err: unknown) => app.store.log.error({ err, stack: key }, "Could not look at a tracked ref"))
+        .finally(() => {
+          lastLooks.set(key, { entry, at: Date.now() });
+          running.delete(key);
+        });
+      running.set(key, look);
+    }
+  }
+
+  const timer = setInterval(startDueLooks, pollMs);
+  return {
+    async stop() {
+      clearInterval(timer);
+      await Promise.all(running.values());
+    },
+  };
+}
