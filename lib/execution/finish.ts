@@ -1,9 +1,10 @@
+import { durationMs } from "@/lib/config/schema";
 import { saveTransition } from "@/lib/db/changes";
 import { readDocument, saveDocument, storablePlan } from "@/lib/db/documents";
 import { underLease, type Lease } from "@/lib/db/queue";
-import type { Store } from "@/lib/db/store";
 import { recordStack } from "@/lib/stacks/record";
 import type { Ending } from "./ending";
+import type { Engine } from "./engine";
 import type { Journal } from "./journal";
 
 function tally(written: string[], unknown: string[]): string {
@@ -18,7 +19,7 @@ function explain(ending: Ending): string[] {
   return ending.status === "succeeded" ? [] : [ending.why];
 }
 
-export async function finish(store: Store, lease: Lease, journal: Journal, ending: Ending): Promise<void> {
+export async function finish({ store, config }: Engine, lease: Lease, journal: Journal, ending: Ending): Promise<void> {
   await underLease(store, lease, async (tx, change) => {
     await journal.close(tx, change);
     const [written, unknown] = [journal.stepsIn("written"), journal.stepsIn("unknown")];
@@ -31,7 +32,7 @@ export async function finish(store: Store, lease: Lease, journal: Journal, endin
     const succeeded = status === "succeeded";
     if (change.type.startsWith("stack-") && (succeeded || written.length + unknown.length > 0)) {
       const [intent, plan] = [await readDocument(tx, change, "intent"), await readDocument(tx, change, "plan")];
-      await recordStack(tx, change, { intent, plan, succeeded });
+      await recordStack(tx, change, { intent, plan, succeeded, driftEveryMs: durationMs(config().stacks.driftEvery) });
     }
     const now = new Date();
     const summary = [...explain(ending), tally(written, unknown)].join(" ");

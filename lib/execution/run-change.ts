@@ -58,7 +58,7 @@ export async function runChange(engine: Engine, lease: Lease, leaseMs: number, s
   const heartbeat = setInterval(renew, leaseMs / 4);
   try {
     const journal = await Journal.load(store, lease, await loadChange(store, lease.changeId));
-    await finish(store, lease, journal, await executeThroughOutages(engine, lease, journal, stopping));
+    await finish(engine, lease, journal, await executeThroughOutages(engine, lease, journal, stopping));
   } catch (error) {
     if (stopping.aborted) await extendLease(store, lease, 0);
     else if (error instanceof LeaseLost)

@@ -41,7 +41,12 @@ function appliedObjects({ steps }: Plan): AppliedObject[] {
 export async function recordStack(
   tx: Transaction,
   change: ChangeRecord,
-  { intent, plan, succeeded }: { intent: PinnedIntent; plan: Plan; succeeded: boolean },
+  {
+    intent,
+    plan,
+    succeeded,
+    driftEveryMs,
+  }: { intent: PinnedIntent; plan: Plan; succeeded: boolean; driftEveryMs: number },
 ): Promise<void> {
   if (!plan.stack) return;
   const { id, released, commit } = plan.stack;
@@ -65,7 +70,7 @@ export async function recordStack(
     revision,
     deleted,
     lastChangeId: change.id,
-    driftDueAt: deleted ? null : new Date(Date.now() + firstDriftCheckMs),
+    driftDueAt: deleted ? null : new Date(Date.now() + Math.min(firstDriftCheckMs, driftEveryMs)),
     inventory: deleted ? [] : [...inventory.values()],
   });
   if (!files) return;

@@ -1,0 +1,74 @@
+import { execFile } from "node:child_process";
+import { mkdtemp, readdir, readFile, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join, relative } from "node:path";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { startSandbox } from "@/sandbox/sandbox";
+import { install } from "@/testing/installation";
+import { kube } from "@/testing/kube";
+import { applied } from "@/testing/stacks";
+
+const corpus = process.env.COUNTERSIGN_CORPUS;
+
+async function filesIn(folder) {
+  const entries = await readdir(folder, { recursive: true, withFileTypes: true });
+  const paths = entries
+    .filter((entry) => entry.isFile() && entry.name !== "kustomization.yaml")
+    .map((entry) => join(entry.parentPath, entry.name));
+  return Promise.all(
+    paths.map(async (path) => ({ path: relative(folder, path), content: await readFile(path, "utf8") })),
+  );
+}
+
+// These sets register a webhook and fill nodes, so they get a cluster of their own.
+describe.skipIf(!corpus)("published manifests (set COUNTERSIGN_CORPUS)", () => {
+  let dataDir, sandbox, cs;
+  beforeAll(async () => {
+    dataDir = await mkdtemp(join(tmpdir(), "countersign-corpus-"));
+    sandbox = await startSandbox({ dataDir });
+    cs = await install({ kubeconfig: sandbox.kubeconfig });
+  });
+  afterAll(async () => {
+    await cs?.close();
+    await sandbox?.stop();
+    await rm(dataDir, { recursive: true, force: true });
+  });
+
+  /** The lines that differ, without those of Jobs that have removed themselves, which kubectl would run again. */
+  function kubectlDiff(namespace, folder, files) {
+    const args = [
+      "--kubeconfig",
+      sandbox.kubeconfig,
+      "-n",
+      namespace,
+      "diff",
+      "--server-side",
+      ...files.flatMap(({ path }) => ["-f", join(folder, path)]),
+    ];
+    return new Promise((resolve, reject) =>
+      execFile(sandbox.kubectl, args, (error, output) => {
+        if (error && error.code !== 1) return reject(error);
+        const objects = output.split(/^diff /m).filter((text) => !text.includes("+  ttlSecondsAfterFinished: 0"));
+        resolve(objects.flatMap((text) => text.split("\n").filter((line) => /^[-+](?![-+]{2} )/.test(line))));
+      }),
+    );
+  }
+
+  test.for([
+    ["online-boutique", 35, undefined],
+    ["podinfo/kustomize", 3, undefined],
+    ["podinfo/deploy/webapp", 11, "webapp"],
+    ["ingress-nginx", 19, "ingress-nginx"],
+  ])("%s is applied, and neither kubectl nor a second plan finds a difference", async ([set, count, ownNamespace]) => {
+    const namespace = ownNamespace ?? (await kube(sandbox.kubeconfig).namespace("corpus"));
+    const files = await filesIn(join(corpus, set));
+    const intent = { type: "stack-apply", namespace, stack: "published", files };
+    if (!ownNamespace) expect(await kubectlDiff(namespace, join(corpus, set), files)).not.toEqual([]);
+    const change = await applied(cs, intent);
+    expect(change.plan.steps.map(({ effect }) => effect)).toEqual(Array(count).fill("create"));
+    await cs.until(change, { health: "healthy" });
+
+    expect(await kubectlDiff(namespace, join(corpus, set), files)).toEqual([]);
+    expect((await cs.plan(intent)).steps.map(({ effect }) => effect)).toEqual(Array(count).fill("unchanged"));
+  });
+});
