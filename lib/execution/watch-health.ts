@@ -51,6 +51,7 @@ function judge(change: ChangeRecord, seen: Verdict | undefined, pastDeadline: bo
 export async function checkHealth(engine: Engine, id: string): Promise<void> {
   const change = await loadChange(engine.store, id);
   const finishedAt = change.finishedAt ?? change.updatedAt;
+  const started = Date.now();
   const seen = await observe(engine, change, finishedAt);
 
   const now = new Date();
@@ -62,7 +63,9 @@ export async function checkHealth(engine: Engine, id: string): Promise<void> {
     !seen ||
     health === "reverted" ||
     (healthyAt ? now.getTime() - healthyAt.getTime() >= watchAfterHealthyMs : pastDeadline);
-  const waitMs = Math.min(Math.max(ageMs / 4, 400), 5000);
+  // A look at a large stack is hundreds of reads, so looking takes a bounded share of the time.
+  const restMs = Math.min((now.getTime() - started) * (healthyAt ? 40 : 4), 30_000);
+  const waitMs = Math.max(Math.min(ageMs / 4, 5000), 400, restMs);
   const progress = { healthDetail: detail, healthCheckAt: isOver ? null : new Date(now.getTime() + waitMs) };
 
   await transaction(engine.store, async (tx) => {

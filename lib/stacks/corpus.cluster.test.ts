@@ -34,7 +34,10 @@ describe.skipIf(!corpus)("published manifests (set COUNTERSIGN_CORPUS)", () => {
     await rm(dataDir, { recursive: true, force: true });
   });
 
-  /** The lines that differ, without those of Jobs that have removed themselves, which kubectl would run again. */
+  /**
+   * The lines that differ, without those of Jobs that have removed themselves, which kubectl would run again.
+   * It has to force, because the server finds a conflict between `cpu: 2000m` and the stored 2.
+   */
   function kubectlDiff(namespace, folder, files) {
     const args = [
       "--kubeconfig",
@@ -43,6 +46,7 @@ describe.skipIf(!corpus)("published manifests (set COUNTERSIGN_CORPUS)", () => {
       namespace,
       "diff",
       "--server-side",
+      "--force-conflicts",
       ...files.flatMap(({ path }) => ["-f", join(folder, path)]),
     ];
     return new Promise((resolve, reject) =>

@@ -27,6 +27,13 @@ test("a conflict is a blocker that names the field and its owner, until it is ta
   expect(await dataOf(space, "shared")).toEqual({ "app.mode": "ours", other: "x" });
 });
 
+test("another spelling of the same quantity is no conflict", async ({ cs, space }) => {
+  const quota = (cpu) => object("v1", "ResourceQuota", "limit", { spec: { hard: { "limits.cpu": cpu } } });
+  await admin.apply(space.core("resourcequotas/limit"), quota("1"), "team-b");
+  expect(codes(await cs.plan(stackOf(space, [quota("1001m")])))).toEqual(["blocker field-conflict", "info adopted"]);
+  expect(codes((await applied(cs, stackOf(space, [quota("1000m")]))).plan)).toEqual(["info adopted"]);
+});
+
 test("a field that a request through Countersign set needs only a warning", async ({ cs, space }) => {
   const intent = stackOf(space, [workload("Deployment", "web", { replicas: 1 })]);
   await applied(cs, intent);

@@ -20,6 +20,7 @@ test.each([
   ["auto", new Date(1000), new Date(1050)],
   ["manual", null, new Date(1050)],
   [{ at: new Date(9000).toISOString() }, new Date(9000), new Date(9050)],
+  [{ at: new Date(999).toISOString() }, null, new Date(1050)],
 ])("a run that is %j is due at %j and expires at %j", (run, dueAt, expiresAt) => {
   expect(approved({ run })).toEqual({ status: "approved", dueAt, expiresAt });
 });

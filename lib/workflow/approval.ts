@@ -15,9 +15,11 @@ export function approve(
 
   // The approver saw the time that a scheduled change runs at, so the approval lasts from then.
   const start = typeof change.run === "string" ? now : new Date(Math.max(now.getTime(), Date.parse(change.run.at)));
+  // A time is often a maintenance window. Once it has passed, a person decides when to run.
+  const isLate = typeof change.run !== "string" && Date.parse(change.run.at) < now.getTime();
   return {
     status: "approved",
-    dueAt: change.run === "manual" ? null : start,
+    dueAt: change.run === "manual" || isLate ? null : start,
     expiresAt: new Date(start.getTime() + validForMs),
   };
 }

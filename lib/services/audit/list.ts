@@ -6,7 +6,7 @@ import { pageInput } from "@/lib/services/paging";
 import { idSchema } from "@/lib/wire/account-inputs";
 import { auditActions, type AuditEntryView, type ChainState } from "@/lib/wire/audit";
 import type { Page } from "@/lib/wire/changes";
-import { parseInput } from "@/lib/wire/problem";
+import { parseInput, Problem } from "@/lib/wire/problem";
 
 const time = z.iso
   .datetime({ offset: true, error: "That is not an RFC 3339 time." })
@@ -43,6 +43,7 @@ export function exportAuditEntries({ store, actor }: Caller, input: unknown): As
   })();
 }
 
-export function auditChain({ store }: Caller): Promise<ChainState> {
+export async function auditChain({ store, actor }: Caller): Promise<ChainState> {
+  if (actor.grants.length === 0) throw new Problem("forbidden", "You have no grant. Ask an admin for one.");
   return verifyChain(store);
 }

@@ -1,0 +1,48 @@
+import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { startServer } from "@/e2e/setup/server";
+import { findPrograms } from "@/sandbox/programs/find";
+
+export type Rig = {
+  dataDir: string;
+  api<Answer>(account: string, path: string, body?: object): Promise<Answer>;
+  /** Answers with the output. `status` is the exit code that it has to end with. */
+  kubectl(args: string[], status?: number): Promise<string>;
+  stop(): Promise<void>;
+};
+
+type Demo = { kubeconfig: string; accounts: Record<string, { token: string }> };
+
+/** The production build and the sandbox, as `npm run demo` starts them, and the kubectl that comes with it. */
+export async function startRig(): Promise<Rig> {
+  const { url, dataDir, until, stop } = await startServer("demo");
+  const file = join(dataDir, "demo.json");
+  await until("its accounts", () => existsSync(file));
+  const { kubeconfig, accounts }: Demo = JSON.parse(await readFile(file, "utf8"));
+  const { kubectl } = await findPrograms();
+  return {
+    dataDir,
+    stop,
+    async api(account, path, body) {
+      const headers = { authorization: `Bearer ${accounts[account]?.token}` };
+      const response = await fetch(`${url}/api/v1${path}`, {
+        headers,
+        method: body ? "POST" : "GET",
+        body: JSON.stringify(body),
+      });
+      if (!response.ok) throw new Error(`${path} answered ${response.status}: ${await response.text()}`);
+      return response.json();
+    },
+    kubectl: (args, status = 0) =>
+      new Promise((resolve, reject) => {
+        const all = ["--kubeconfig", kubeconfig, "--cache-dir", join(dataDir, "kubectl"), ...args];
+        execFile(kubectl, all, { maxBuffer: Infinity }, (error, output) =>
+          (error?.code ?? 0) === status
+            ? resolve(output)
+            : reject(error ?? new Error(`kubectl did not exit with ${status}.`)),
+        );
+      }),
+  };
+}
