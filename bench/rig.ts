@@ -4,6 +4,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { startServer } from "@/e2e/setup/server";
 import { findPrograms } from "@/sandbox/programs/find";
+import { OFFICIAL_RELEASES } from "@/sandbox/programs/releases";
 
 export type Rig = {
   dataDir: string;
@@ -21,7 +22,7 @@ export async function startRig(): Promise<Rig> {
   const file = join(dataDir, "demo.json");
   await until("its accounts", () => existsSync(file));
   const { kubeconfig, accounts }: Demo = JSON.parse(await readFile(file, "utf8"));
-  const { kubectl } = await findPrograms();
+  const { kubectl } = await findPrograms({ env: process.env, releases: OFFICIAL_RELEASES, log: console.error });
   return {
     dataDir,
     stop,
