@@ -1,0 +1,52 @@
+import { celList, celMap, celType, isCelList, isCelMap, isCelUint, objectType, type CelValue } from "@bufbuild/cel";
+import { isJsonObject, type Json } from "@/lib/kube/json";
+import { RuleFailure } from "../fault";
+import { charactersInStep, limits, spend, type Budget } from "../limits";
+
+/** What CEL sees of a Secret's value. It is no text, so no function can turn it into something to write. */
+export const hidden: CelValue = objectType("hidden");
+
+export function hiddenValueUsed(): RuleFailure {
+  return new RuleFailure("A rule cannot read a Secret's values, only its keys.");
+}
+
+/** Remembers what it has converted, since an object shares nearly all its parts with its earlier versions. */
+export function celConverter(hiddenText: string): (value: Json) => CelValue {
+  const converted = new WeakMap<object, CelValue>();
+  return function toCel(value: Json): CelValue {
+    if (value === hiddenText) return hidden;
+    if (typeof value === "number") return Number.isSafeInteger(value) ? BigInt(value) : value;
+    if (typeof value !== "object" || value === null) return value;
+    const result =
+      converted.get(value) ??
+      (isJsonObject(value)
+        ? celMap(new Map(Object.entries(value).flatMap(([key, v]) => (v === undefined ? [] : [[key, toCel(v)]]))))
+        : celList(value.map(toCel)));
+    converted.set(value, result);
+    return result;
+  };
+}
+
+export function fromCel(value: CelValue, budget: Budget, depth = 0): Json {
+  spend(budget, typeof value === "string" ? 1 + value.length / charactersInStep : 1);
+  if (depth > limits.valueDepth) throw new RuleFailure(`The result is nested deeper than ${limits.valueDepth} levels.`);
+  if (value === hidden) throw hiddenValueUsed();
+  if (value === null || typeof value === "string" || typeof value === "boolean") return value;
+  if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : value;
+  if (typeof value === "number") {
+    if (Number.isFinite(value)) return value;
+    throw new RuleFailure(`The result is ${value}, which JSON cannot hold.`);
+  }
+  if (isCelUint(value)) return fromCel(value.value, budget, depth);
+  if (isCelList(value)) return Array.from(value, (item) => fromCel(item, budget, depth + 1));
+  if (!isCelMap(value)) {
+    throw new RuleFailure(`The result has the type ${celType(value).name}, which JSON lacks. Wrap it in string().`);
+  }
+  return Object.fromEntries(
+    Array.from(value, ([key, inner]) => {
+      if (typeof key !== "string") throw new RuleFailure("The result is a map with a key that is not text.");
+      spend(budget, key.length / charactersInStep);
+      return [key, fromCel(inner, budget, depth + 1)];
+    }),
+  );
+}
