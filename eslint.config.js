@@ -4,7 +4,7 @@ import tseslint from "typescript-eslint";
 // Imports point one way. A folder may import its own layer and those listed after it.
 const layers = [
   ["services"],
-  ["auth", "execution"],
+  ["admission", "auth", "execution"],
   ["actions", "stacks"],
   ["impact"],
   ["cluster", "db"],

@@ -24,7 +24,10 @@ const webhookSchema = z
     caFile: file,
     clientCaFile: file,
   })
-  .refine(({ enabled, url, service }) => !enabled || url || service, "needs a url or a service at which clusters reach it")
+  .refine(
+    ({ enabled, url, service }) => !enabled || url || service,
+    "needs a url or a service at which clusters reach it",
+  )
   .refine(({ url, service }) => !url || !service, "takes url or service, not both")
   .refine(({ certFile, keyFile }) => !certFile === !keyFile, "takes certFile and keyFile together")
   .refine(({ certFile, caFile }) => certFile || !caFile, "caFile says who signed certFile, so it needs one");

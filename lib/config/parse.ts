@@ -1,5 +1,6 @@
 import { dirname, resolve } from "node:path";
 import { isMap, isNode, isScalar, LineCounter, parseDocument, visit, type Document } from "yaml";
+import { withCertificatesIn } from "./mutations";
 import { withFilesIn } from "./repositories";
 import { configSchema, type Config } from "./schema";
 
@@ -60,5 +61,6 @@ export function parseConfig(text: string, file: string): Config {
     cluster.kubeconfig ? { ...cluster, kubeconfig: resolve(dirname(file), cluster.kubeconfig) } : cluster,
   );
   const repositories = result.data.repositories.map((repository) => withFilesIn(dirname(file), repository));
-  return { ...result.data, clusters, repositories };
+  const webhook = withCertificatesIn(dirname(file), result.data.mutations.webhook);
+  return { ...result.data, clusters, repositories, mutations: { ...result.data.mutations, webhook } };
 }

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { clusterNameSchema } from "@/lib/kube/names";
 import { emailSchema, groupSchema } from "@/lib/wire/account-inputs";
 import { roles, type Grant, type Role } from "@/lib/workflow/grants";
+import { mutationsSchema } from "./mutations";
 import { repositorySchema } from "./repositories";
 import { trackedSchema } from "./tracked";
 import { duration, namespacePattern } from "./values";
@@ -73,6 +74,7 @@ export const configSchema = z.strictObject({
     })
     .prefault({}),
   stacks: z.strictObject({ driftEvery: duration.default("5m") }).prefault({}),
+  mutations: mutationsSchema,
 });
 
 export type Config = z.infer<typeof configSchema>;
