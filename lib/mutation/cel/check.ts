@@ -1,5 +1,5 @@
-import type { TextFault } from "../fault";
-import { limits } from "../limits";
+import type { TextFault } from "@/lib/mutation/fault";
+import { limits } from "@/lib/mutation/limits";
 import { environment } from "./environment";
 import { childrenOf, type Node, type Parsed } from "./syntax";
 

@@ -1,5 +1,5 @@
 import { isCelList, isCelMap, type CelValue } from "@bufbuild/cel";
-import { charactersInStep, spend, type Budget } from "../limits";
+import { charactersInStep, spend, type Budget } from "@/lib/mutation/limits";
 import { hidden, hiddenValueUsed } from "./values";
 
 function lengthOf(value: CelValue | undefined): number {

@@ -11,7 +11,7 @@ import {
   type CelValue,
 } from "@bufbuild/cel";
 import { strings } from "@bufbuild/cel/ext";
-import { spend, type Budget } from "../limits";
+import { spend, type Budget } from "@/lib/mutation/limits";
 import { spendOnCall } from "./cost";
 
 // The library has no cost limit and hands its functions no context. Evaluation is synchronous, so one slot serves.

@@ -1,7 +1,7 @@
 import { isCelError, plan, type CelValue } from "@bufbuild/cel";
 import type { Json } from "@/lib/kube/json";
-import { RuleFailure, type TextFault } from "../fault";
-import { spend, type Budget } from "../limits";
+import { RuleFailure, type TextFault } from "@/lib/mutation/fault";
+import { spend, type Budget } from "@/lib/mutation/limits";
 import { checkExpression } from "./check";
 import { chargedTo, environment, loopFunction } from "./environment";
 import { childrenOf, parseExpression, type Node } from "./syntax";

@@ -1,7 +1,7 @@
 import { parse } from "@bufbuild/cel";
 import { z } from "zod";
-import type { TextFault } from "../fault";
-import { limits } from "../limits";
+import type { TextFault } from "@/lib/mutation/fault";
+import { limits } from "@/lib/mutation/limits";
 
 export type Parsed = ReturnType<typeof parse>;
 export type Node = Parsed["expr"];

@@ -1,7 +1,7 @@
 import { celList, celMap, celType, isCelList, isCelMap, isCelUint, objectType, type CelValue } from "@bufbuild/cel";
 import { isJsonObject, type Json } from "@/lib/kube/json";
-import { RuleFailure } from "../fault";
-import { charactersInStep, limits, spend, type Budget } from "../limits";
+import { RuleFailure } from "@/lib/mutation/fault";
+import { charactersInStep, limits, spend, type Budget } from "@/lib/mutation/limits";
 
 /** What CEL sees of a Secret's value. It is no text, so no function can turn it into something to write. */
 export const hidden: CelValue = objectType("hidden");
