@@ -18,11 +18,11 @@ type Demo = { kubeconfig: string; accounts: Record<string, { token: string }> };
 
 /** The production build and the sandbox, as `npm run demo` starts them, and the kubectl that comes with it. */
 export async function startRig(): Promise<Rig> {
+  const { kubectl } = await findPrograms({ env: process.env, releases: OFFICIAL_RELEASES, log: console.error });
   const { url, dataDir, until, stop } = await startServer("demo");
   const file = join(dataDir, "demo.json");
   await until("its accounts", () => existsSync(file));
   const { kubeconfig, accounts }: Demo = JSON.parse(await readFile(file, "utf8"));
-  const { kubectl } = await findPrograms({ env: process.env, releases: OFFICIAL_RELEASES, log: console.error });
   return {
     dataDir,
     stop,
