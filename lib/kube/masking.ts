@@ -10,7 +10,8 @@ export const mask = "(hidden)";
 /** In a diff, where two equal masks would make a changed value look unchanged. */
 export const changedMask = "(hidden, changed)";
 
-const valueSections = ["data", "stringData"];
+// Besides `data` and `stringData`, any other field is a misspelling of them, and its values are no less secret.
+const plainFields = ["apiVersion", "kind", "metadata", "type", "immutable"];
 
 export function isSecret(target: { apiVersion: string; kind: string }): boolean {
   return isKind(target, "", "Secret");
@@ -31,7 +32,7 @@ export function isSecretValue(path: FieldPath, value: Json | undefined): boolean
   if (section === "metadata" && second === "annotations" && typeof key === "string") {
     return annotationMayHoldValues(key, value);
   }
-  if (typeof section === "string" && valueSections.includes(section)) return true;
+  if (typeof section === "string" && !plainFields.includes(section)) return true;
   // A map that replaces a null, or gives way to one, is a single field with everything that is in it.
   return isJsonObject(value) && Object.entries(value).some(([name, inner]) => isSecretValue([...path, name], inner));
 }
@@ -46,7 +47,7 @@ export function maskSecret(secret: JsonObject, maskOf: (path: FieldPath) => stri
       }),
     );
   const masked = { ...secret };
-  for (const section of valueSections) {
+  for (const section of Object.keys(secret).filter((key) => !plainFields.includes(key))) {
     const values = secret[section];
     if (values !== undefined) masked[section] = isJsonObject(values) ? maskUnder([section], values) : mask;
   }

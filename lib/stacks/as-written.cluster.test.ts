@@ -1,0 +1,133 @@
+import { execFileSync } from "node:child_process";
+import { expect, inject } from "vitest";
+import { checkStackDrift } from "@/lib/services/stacks/check-drift";
+import { admin, codes, newSpace, test } from "@/testing/cluster-test";
+import { eventually } from "@/testing/installation";
+import { customKind, podTemplate, workload } from "@/testing/objects";
+import { applied, configMap, effects, idOf, job, object, service, stackOf } from "@/testing/stacks";
+
+const rbac = "rbac.authorization.k8s.io/v1";
+const rules = [{ apiGroups: [""], resources: ["pods"], verbs: ["get"] }];
+
+async function expectSettled(cs, space, intent) {
+  const plan = await cs.plan(intent);
+  expect([plan.steps.flatMap(({ fields }) => fields), codes(plan)]).toEqual([[], ["info no-change"]]);
+  expect((await checkStackDrift(cs.admin, idOf(space))).drift).toMatchObject({ state: "in-sync", objects: [] });
+}
+
+test("settles on manifests with nulls, empty values and odd names, in a new Namespace too", async ({ cs, space }) => {
+  const empty = { labels: null, annotations: null, creationTimestamp: null };
+  const container = { name: "app", image: "app:1", env: null, args: [], resources: {}, securityContext: null };
+  const pod = { containers: [container], nodeSelector: {}, tolerations: [], affinity: null, volumes: null };
+  const template = { metadata: { labels: { app: "web" }, annotations: null }, spec: pod };
+  const claim = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1024Mi" } } };
+  const volumeClaimTemplates = [{ metadata: { name: "data", creationTimestamp: null }, spec: claim, status: {} }];
+  const objects = [
+    configMap("null", null, empty),
+    configMap("empty", {}, { labels: {}, annotations: {} }),
+    configMap("blank", { a: "", b: null }),
+    object("v1", "Secret", "blank", { data: { a: "", b: null }, stringData: { c: null } }),
+    object("v1", "ServiceAccount", "app", { secrets: [], imagePullSecrets: null }),
+    service("web", { clusterIP: "", externalIPs: [], ports: [{ port: 80, nodePort: null, targetPort: null }] }),
+    workload("Deployment", "web", { replicas: null, strategy: {}, template }),
+    workload("StatefulSet", "db", { replicas: 0, volumeClaimTemplates }),
+    ...["system:a", "a b", "a?b#c", "한글"].map((name) => object(rbac, "Role", name, { rules })),
+    object(rbac, "Role", "none", { rules: [] }),
+  ];
+  const home = { name: `${space.name}-new` };
+  for (const [place, more] of [
+    [space, []],
+    [home, [object("v1", "Namespace", home.name)]],
+  ]) {
+    const intent = stackOf(place, [...objects, ...more]);
+    await cs.until(await applied(cs, intent), { health: "healthy" });
+    await expectSettled(cs, place, intent);
+  }
+});
+
+test("leaves an aggregated role's rules to the control plane", async ({ cs, space }) => {
+  const labels = { [space.name]: "true" };
+  const aggregationRule = { clusterRoleSelectors: [{ matchLabels: labels }] };
+  const intent = stackOf(space, [
+    object(rbac, "ClusterRole", space.name, { aggregationRule, rules: [] }),
+    object(rbac, "ClusterRole", `${space.name}-part`, { rules }, { labels }),
+  ]);
+  await applied(cs, intent);
+  await eventually(async () =>
+    expect((await admin.get(`/apis/${rbac}/clusterroles/${space.name}`)).rules).toEqual(rules),
+  );
+  await expectSettled(cs, space, intent);
+});
+
+test("takes a Service through every type in place", async ({ cs, space }) => {
+  const external = { type: "ExternalName", externalName: "example.com" };
+  for (const spec of [{}, { type: "NodePort" }, { type: "LoadBalancer" }, { type: "ClusterIP" }, external, {}]) {
+    const intent = stackOf(space, [service("web", spec)]);
+    await applied(cs, intent);
+    expect((await admin.get(space.core("services/web"))).spec.type).toBe(spec.type ?? "ClusterIP");
+    await expectSettled(cs, space, intent);
+  }
+});
+
+test("applies a CRD of 1 MB", async ({ cs, space }) => {
+  const definition = customKind(`${space.name}.example.com`, "Large", "larges");
+  const field = (_, i) => [`field${i}`, { type: "string", description: "word ".repeat(100) }];
+  definition.spec.versions[0].schema.openAPIV3Schema.properties = Object.fromEntries(
+    Array.from({ length: 2000 }, field),
+  );
+  const intent = stackOf(space, [definition]);
+  await applied(cs, intent);
+  await expectSettled(cs, space, intent);
+  await applied(cs, { type: "stack-delete", namespace: space.name, stack: "app" });
+});
+
+test("adopts the output of kubectl get, changing nothing but labels", async ({ cs, space }) => {
+  const { kubectl, kubeconfig } = inject("sandbox");
+  const run = (args, input?) =>
+    execFileSync(kubectl, ["--kubeconfig", kubeconfig, "-n", space.name, ...args], { input, encoding: "utf8" });
+  const items = [
+    workload("Deployment", "web", { replicas: 0 }),
+    service("web", { type: "NodePort" }),
+    job("task", undefined, { suspend: true }),
+    object("v1", "Secret", "db", { stringData: { password: "value" } }),
+  ];
+  run(["apply", "-f", "-"], JSON.stringify({ apiVersion: "v1", kind: "List", items }));
+  const intent = stackOf(space, run(["get", "deploy,svc,job,secret,sa,cm", "-o", "yaml"]));
+  const { plan } = await applied(cs, intent);
+  const paths = plan.steps.flatMap(({ fields }) => fields.map(({ path }) => path));
+  expect(paths.filter((path) => !path.startsWith('metadata.labels."countersign.dev/'))).toEqual([]);
+  await expectSettled(cs, space, intent);
+});
+
+test("configures the default ServiceAccount of a Namespace that it creates", async ({ cs, space }) => {
+  const home = { name: `${space.name}-new` };
+  const imagePullSecrets = [{ name: "registry" }];
+  const intent = stackOf(home, [
+    object("v1", "Namespace", home.name),
+    object("v1", "ServiceAccount", "default", { imagePullSecrets }),
+  ]);
+  await applied(cs, intent);
+  expect(await admin.get(`/api/v1/namespaces/${home.name}/serviceaccounts/default`)).toMatchObject({
+    imagePullSecrets,
+  });
+  await expectSettled(cs, home, intent);
+});
+
+test("PROBE", async ({ cs, space }) => {
+  const out = [];
+  const show = async (label, i) => out.push(label + " " + await cs.plan(i).then(p => JSON.stringify([effects(p), p.findings.map(f => f.severity+" "+f.code+" "+f.message.slice(0,330))]), e => "THROWS " + e.name + e.code + e.message));
+  const claim = (storage) => object("v1", "PersistentVolumeClaim", "data", { spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage } } } });
+  await applied(cs, stackOf(space, [workload("Deployment", "web", {replicas: 0}), claim("1Gi")]));
+  const s = (o, m) => stackOf(space, o, {prune: false, ...m});
+  await show("recreate", s([workload("Deployment", "web", {replicas: 0, strategy: {type: "Recreate"}})]));
+  await show("recreate-null", s([workload("Deployment", "web", {replicas: 0, strategy: {type: "Recreate", rollingUpdate: null}})]));
+  await show("grow", s([claim("2Gi")]));
+  const crd = customKind("x.example.com", "W", "a/b");
+  const bad = [[crd, object("x.example.com/v1", "W", "a")], [{...crd, spec: null}], [{...crd, spec: {versions: "x"}}],
+   [configMap("a", {}, {labels: "x"})], [configMap("a", {}, {labels: ["x"]})], [configMap("a", {}, {namespace: 5})], [configMap("a", {}, {annotations: 5})], [configMap("a", {}, {finalizers: 5})],
+   [object("v1","Secret","a",{data:"sekrit"})], [object("v1","Secret","a",{data:["sekrit"]})],[object("v1","Secret","a",{stringData:{a:{b:"sekrit"}}})],[object("v1","Secret","a",{stringdata:{a:"sekrit"}})],[object("v1","Secret","a",{spec:{stringData:{a:"sekrit"}}})],[object("v1","Secret","a",{data:{a:"sekrit!"}})],
+   [workload("Deployment","web",{replicas:"x"})],[object("apps/v1","Deployment","web",{spec:[]})],[object("apps/v1","Deployment","web",{spec:null})],[object("autoscaling/v2","HorizontalPodAutoscaler","web",{spec:{scaleTargetRef:{name:"a/b",kind:5}}})],
+   [object("v1","Binding","a")],[object("v1","ComponentStatus","a")],[configMap("a",{a:"x".repeat(1100000)})],[service("a",{type:"NodePort",ports:[{port:80,nodePort:31999}]}),service("b",{type:"NodePort",ports:[{port:80,nodePort:31999}]})]];
+  for (const [i, b] of bad.entries()) { await show("bad"+i, s(b)); if (JSON.stringify(await cs.plan(s(b)).catch(()=>"")).includes("sekrit")) out.push("LEAK "+i); }
+  console.log(out.join("\n"));
+});
