@@ -11,7 +11,11 @@ import { definedKind, isDefinition } from "./kinds";
 type Refused = { target: Target; object: JsonObject; refusal: ClusterError };
 
 /** Whether writing this step first could turn the refusal into a yes. */
-function mayLift({ target: first, effect, after }: Step, { target, object, refusal }: Refused): boolean {
+function mayLift({ target: first, effect, fields, after }: Step, { target, object, refusal }: Refused): boolean {
+  if (/is forbidden: User ".*" cannot \w+ resource/.test(refusal.message)) return false;
+  // Only a Namespace's labels decide what is admitted. Elsewhere they change with each adoption and chart version.
+  const onlyRelabels = effect === "update" && fields.every(({ at }) => at[0] === "metadata");
+  if (onlyRelabels && !isKind(first, "", "Namespace")) return false;
   if (isDefinition(first)) return isKind(target, definedKind(after).group, definedKind(after).kind);
   if (refusal.status !== 403 && refusal.status !== 404) return false;
   if (first.namespace !== undefined && first.namespace !== target.namespace) return false;
@@ -46,7 +50,8 @@ export function prerequisiteOf(refused: Refused, writing: Step[]): Step | undefi
 
 /**
  * An object whose Namespace does not exist yet can still be decoded and validated, by a dry run in `default`. Only
- * those two verdicts count: what admission says there need not hold in the new Namespace.
+ * those verdicts count, and that a role grants more than Countersign holds: what admission says there need not hold in
+ * the new Namespace.
  */
 export async function faultInAnyNamespace(
   cluster: Cluster,
@@ -66,6 +71,8 @@ export async function faultInAnyNamespace(
     // A LimitRange gives a Pod resources before it is validated.
     const isOwnField = ({ field }: { field?: string }): boolean =>
       !!field && !(target.kind === "Pod" && field.includes(".resources"));
-    return isUndecodable || (error.status === 422 && error.causes.some(isOwnField)) ? error : undefined;
+    const isInvalid = error.status === 422 && error.causes.some(isOwnField);
+    const escalates = error.status === 403 && error.message.includes("is attempting to grant RBAC permissions");
+    return isUndecodable || isInvalid || escalates ? error : undefined;
   }
 }

@@ -14,7 +14,11 @@ import { definedKind, isDefinition } from "./kinds";
 import { isOwnedBy } from "./owner";
 import { concurrency } from "./planning";
 
-const keepAnnotation = "countersign.dev/prune";
+export const keepAnnotation = "countersign.dev/prune";
+
+export function isKept(live: JsonObject): boolean {
+  return annotationsOf(live)[keepAnnotation] === "false";
+}
 
 type Verdict = { target: Target; live?: JsonObject; finding?: Finding };
 
@@ -35,7 +39,7 @@ async function judge(planning: Planning, owner: StackId, item: InventoryItem): P
       finding: info("kept", target, "is not deleted: it is no longer the object that this stack applied."),
     };
   }
-  if (annotationsOf(live)[keepAnnotation] !== "false") return { target, live };
+  if (!isKept(live)) return { target, live };
   return {
     target,
     live,
@@ -74,7 +78,12 @@ export async function planPrune(
     { concurrency },
   );
   const released = verdicts.filter(({ finding }) => finding);
-  const staying = [...applied, ...released.filter(({ live }) => live)].map(({ target }) => target);
+  const left = released.filter(({ live }) => live);
+  const staying = [...applied, ...left].map(({ target }) => target);
+  // The next plan will not know of what leaves the stack now, so what holds it has to leave too.
+  const holders = verdicts.filter(
+    (verdict) => !verdict.finding && left.some(({ target }) => contains(verdict, target)),
+  );
 
   const previews = await pMap(
     verdicts,
@@ -91,6 +100,6 @@ export async function planPrune(
   return {
     steps: previews.flatMap(({ steps }) => steps),
     findings: previews.flatMap(({ findings }) => findings),
-    released: [...released, ...dropped.filter(isRenamed)].map(({ target }) => targetKey(target)),
+    released: [...released, ...holders, ...dropped.filter(isRenamed)].map(({ target }) => targetKey(target)),
   };
 }

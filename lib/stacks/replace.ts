@@ -1,13 +1,29 @@
 import type { Planning, Preview } from "@/lib/actions/planning";
 import { refusalFinding } from "@/lib/actions/preview";
+import type { Cluster } from "@/lib/cluster/cluster";
 import { isRefusal, type ClusterError } from "@/lib/cluster/error";
 import { dryRun } from "@/lib/cluster/write";
 import type { JsonObject } from "@/lib/kube/json";
 import { describeTarget, type Target } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
-import type { Apply } from "@/lib/plan/plan";
+import type { Apply, Write } from "@/lib/plan/plan";
 import { stepByBody } from "./by-body";
 import { stackManager } from "./owner";
+import { isKept, keepAnnotation } from "./prune";
+
+/** A refusal is the answer here, not an error. */
+function refusalOf(cluster: Cluster, write: Write): Promise<ClusterError | undefined> {
+  return dryRun(cluster, write).then(
+    () => undefined,
+    (error: unknown) => (isRefusal(error) ? error : Promise.reject(error)),
+  );
+}
+
+/** The cluster's own reason, unless it quotes a long value: a Job's template is thousands of characters. */
+function reasonOf({ causes }: ClusterError): string {
+  const reason = causes[0]?.message.replace(/\s+/g, " ");
+  return reason && reason.length <= 200 ? ` (${reason})` : "";
+}
 
 /**
  * For an apply that got a 422. The wording of "immutable" varies by kind, so the cluster is asked instead: if the only
@@ -19,30 +35,38 @@ export async function previewReplace(
   operation: Apply,
   live: JsonObject,
   refusal: ClusterError,
-): Promise<Preview | undefined> {
-  const create = { verb: "create", target, body: operation.object, manager: stackManager(operation.owner) } as const;
-  const answer = await dryRun(cluster, create).catch((error: unknown) =>
-    isRefusal(error) ? error : Promise.reject(error),
-  );
-  if (!isRefusal(answer) || answer.reason !== "AlreadyExists") {
-    if (!operation.replace || !isRefusal(answer)) return undefined;
-    return { steps: [stepByBody(target, operation, live)], findings: [refusalFinding(target, answer)] };
-  }
-  // The message quotes the whole value, which for a Job's template is thousands of characters.
+): Promise<(Preview & { refusal?: ClusterError }) | undefined> {
   const paths = [...new Set(refusal.causes.flatMap(({ field }) => field ?? []))];
-  const what = `${paths.join(" and ") || "A field"} of ${describeTarget(target)} cannot be changed in place`;
-  const finding: Finding = {
-    code: "immutable-field",
-    target,
-    path: paths[0],
-    severity: operation.replace ? "warning" : "blocker",
-    message: operation.replace
-      ? `${what}, so the object is deleted and created again. Its dependents, and fields that others set, go with it.`
-      : `${what}. Keep the old value, use a new name, or choose to replace the object, which deletes it first.`,
-  };
-  const step = stepByBody(target, operation, live, operation.replace);
-  if (!operation.replace) return { steps: [step], findings: [finding] };
+  // An admission policy denies with a 422 too, and names no field. A replace must not be a way around it.
+  if (paths.length === 0) return undefined;
+  const manager = stackManager(operation.owner);
+  const answer = await refusalOf(cluster, { verb: "create", target, body: operation.object, manager });
+  const blockedBy = (finding: Finding): Preview => ({
+    steps: [stepByBody(target, operation, live)],
+    findings: [finding],
+  });
+  if (answer?.reason !== "AlreadyExists") {
+    if (!operation.replace || !answer) return undefined;
+    return { ...blockedBy(refusalFinding(target, answer)), ...(answer.status === 422 && { refusal: answer }) };
+  }
+  const what = `${paths.join(" and ")} of ${describeTarget(target)} cannot be changed in place${reasonOf(refusal)}`;
+  const finding = { code: "immutable-field", severity: "blocker", target, path: paths[0] } as const;
+  if (isKept(live)) {
+    const message = `${what}, and its annotation ${keepAnnotation} keeps it from being replaced. Keep the old value, or remove the annotation first.`;
+    return blockedBy({ ...finding, message });
+  }
+  if (!operation.replace) {
+    const message = `${what}. Keep the old value, use a new name, or choose to replace the object, which deletes it first.`;
+    return blockedBy({ ...finding, message });
+  }
+  const step = stepByBody(target, operation, live, true);
   const preconditions = { uid: step.basis?.uid, resourceVersion: step.basis?.resourceVersion };
   const write = { verb: "delete", target, body: { preconditions } } as const;
-  return { steps: [{ ...step, effect: "replace", verified: true, write }], findings: [finding] };
+  const denial = await refusalOf(cluster, { ...write, body: {} });
+  if (denial && denial.status !== 404) return blockedBy(refusalFinding(target, denial));
+  const message = `${what}, so the object is deleted and created again. Its dependents, and fields that others set, go with it.`;
+  return {
+    steps: [{ ...step, effect: "replace", verified: true, write }],
+    findings: [{ ...finding, severity: "warning", message }],
+  };
 }
