@@ -1,10 +1,10 @@
 import { onlyStep, type Planning, type Preview } from "@/lib/actions/planning";
 import { conflictTries, previewOperation } from "@/lib/actions/preview";
-import { describeTarget } from "@/lib/kube/target";
+import { describeTarget, isKind } from "@/lib/kube/target";
 import { oldObjectStepId } from "@/lib/plan/attempt";
 import { planDifferences } from "@/lib/plan/compare";
 import { blockersOf } from "@/lib/plan/finding";
-import type { Step } from "@/lib/plan/plan";
+import type { Plan, Step } from "@/lib/plan/plan";
 import { previewApply } from "@/lib/stacks/preview-apply";
 import { previewPrune } from "@/lib/stacks/prune";
 import { failed, type Ending } from "./ending";
@@ -20,6 +20,16 @@ function previewAgain(planning: Planning, { target, operation, basis }: Step): P
     : previewOperation(planning, target, operation);
 }
 
+/** The control plane puts these into each new Namespace, so a reviewed create of one finds it there. */
+function comesWithNamespace({ steps }: Plan, { target, effect }: Step): boolean {
+  const isMade =
+    (isKind(target, "", "ServiceAccount") && target.name === "default") ||
+    (isKind(target, "", "ConfigMap") && target.name === "kube-root-ca.crt");
+  const createsNamespace = (step: Step): boolean =>
+    step.effect === "create" && isKind(step.target, "", "Namespace") && step.target.name === target.namespace;
+  return effect === "create" && isMade && steps.some(createsNamespace);
+}
+
 async function writeOnce(writer: Writer, stepId: string, reviewed: Step, verified?: Step): Promise<Ending | undefined> {
   for (let attempt = 1; attempt <= conflictTries; attempt += 1) {
     let step = attempt === 1 && verified?.verified ? verified : undefined;
@@ -31,9 +41,13 @@ async function writeOnce(writer: Writer, stepId: string, reviewed: Step, verifie
         await writer.journal.end({ stepId, state: "failed", message: refusal.message });
         return failed(refusal.message);
       }
-      const differences = planDifferences({ steps: [reviewed], findings: writer.reviewed.findings }, fresh);
-      if (differences.length > 0) return { status: "stale", differences };
       step = onlyStep(fresh);
+      const expected: Step =
+        step?.basis && comesWithNamespace(writer.reviewed, reviewed)
+          ? { ...reviewed, effect: "update", basis: step.basis, before: step.before }
+          : reviewed;
+      const differences = planDifferences({ steps: [expected], findings: writer.reviewed.findings }, fresh);
+      if (differences.length > 0) return { status: "stale", differences };
     }
     if (!step || step.effect === "unchanged") {
       await writer.journal.end({ stepId, state: "in-place", uid: step?.basis?.uid });

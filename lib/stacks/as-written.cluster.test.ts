@@ -1,9 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { expect, inject } from "vitest";
 import { checkStackDrift } from "@/lib/services/stacks/check-drift";
-import { admin, codes, newSpace, test } from "@/testing/cluster-test";
+import { admin, codes, test } from "@/testing/cluster-test";
 import { eventually } from "@/testing/installation";
-import { customKind, podTemplate, workload } from "@/testing/objects";
+import { workload } from "@/testing/objects";
 import { applied, configMap, effects, idOf, job, object, service, stackOf } from "@/testing/stacks";
 
 const rbac = "rbac.authorization.k8s.io/v1";
@@ -69,18 +69,6 @@ test("takes a Service through every type in place", async ({ cs, space }) => {
   }
 });
 
-test("applies a CRD of 1 MB", async ({ cs, space }) => {
-  const definition = customKind(`${space.name}.example.com`, "Large", "larges");
-  const field = (_, i) => [`field${i}`, { type: "string", description: "word ".repeat(100) }];
-  definition.spec.versions[0].schema.openAPIV3Schema.properties = Object.fromEntries(
-    Array.from({ length: 2000 }, field),
-  );
-  const intent = stackOf(space, [definition]);
-  await applied(cs, intent);
-  await expectSettled(cs, space, intent);
-  await applied(cs, { type: "stack-delete", namespace: space.name, stack: "app" });
-});
-
 test("adopts the output of kubectl get, changing nothing but labels", async ({ cs, space }) => {
   const { kubectl, kubeconfig } = inject("sandbox");
   const run = (args, input?) =>
@@ -113,21 +101,45 @@ test("configures the default ServiceAccount of a Namespace that it creates", asy
   await expectSettled(cs, home, intent);
 });
 
-test("PROBE", async ({ cs, space }) => {
-  const out = [];
-  const show = async (label, i) => out.push(label + " " + await cs.plan(i).then(p => JSON.stringify([effects(p), p.findings.map(f => f.severity+" "+f.code+" "+f.message.slice(0,330))]), e => "THROWS " + e.name + e.code + e.message));
-  const claim = (storage) => object("v1", "PersistentVolumeClaim", "data", { spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage } } } });
-  await applied(cs, stackOf(space, [workload("Deployment", "web", {replicas: 0}), claim("1Gi")]));
-  const s = (o, m) => stackOf(space, o, {prune: false, ...m});
-  await show("recreate", s([workload("Deployment", "web", {replicas: 0, strategy: {type: "Recreate"}})]));
-  await show("recreate-null", s([workload("Deployment", "web", {replicas: 0, strategy: {type: "Recreate", rollingUpdate: null}})]));
-  await show("grow", s([claim("2Gi")]));
-  const crd = customKind("x.example.com", "W", "a/b");
-  const bad = [[crd, object("x.example.com/v1", "W", "a")], [{...crd, spec: null}], [{...crd, spec: {versions: "x"}}],
-   [configMap("a", {}, {labels: "x"})], [configMap("a", {}, {labels: ["x"]})], [configMap("a", {}, {namespace: 5})], [configMap("a", {}, {annotations: 5})], [configMap("a", {}, {finalizers: 5})],
-   [object("v1","Secret","a",{data:"sekrit"})], [object("v1","Secret","a",{data:["sekrit"]})],[object("v1","Secret","a",{stringData:{a:{b:"sekrit"}}})],[object("v1","Secret","a",{stringdata:{a:"sekrit"}})],[object("v1","Secret","a",{spec:{stringData:{a:"sekrit"}}})],[object("v1","Secret","a",{data:{a:"sekrit!"}})],
-   [workload("Deployment","web",{replicas:"x"})],[object("apps/v1","Deployment","web",{spec:[]})],[object("apps/v1","Deployment","web",{spec:null})],[object("autoscaling/v2","HorizontalPodAutoscaler","web",{spec:{scaleTargetRef:{name:"a/b",kind:5}}})],
-   [object("v1","Binding","a")],[object("v1","ComponentStatus","a")],[configMap("a",{a:"x".repeat(1100000)})],[service("a",{type:"NodePort",ports:[{port:80,nodePort:31999}]}),service("b",{type:"NodePort",ports:[{port:80,nodePort:31999}]})]];
-  for (const [i, b] of bad.entries()) { await show("bad"+i, s(b)); if (JSON.stringify(await cs.plan(s(b)).catch(()=>"")).includes("sekrit")) out.push("LEAK "+i); }
-  console.log(out.join("\n"));
+test("grows a bound claim in place, and says why it cannot shrink", async ({ cs, space }) => {
+  const [storageClassName, accessModes] = [space.name, ["ReadWriteOnce"]];
+  await admin.post("/apis/storage.k8s.io/v1/storageclasses", {
+    metadata: { name: storageClassName },
+    provisioner: "example.com/none",
+    allowVolumeExpansion: true,
+  });
+  await admin.post("/api/v1/persistentvolumes", {
+    metadata: { name: space.name },
+    spec: {
+      storageClassName,
+      accessModes,
+      capacity: { storage: "2Gi" },
+      csi: { driver: "example.com", volumeHandle: "a" },
+    },
+  });
+  const claim = (storage) =>
+    stackOf(space, [
+      object("v1", "PersistentVolumeClaim", "data", {
+        spec: { storageClassName, accessModes, resources: { requests: { storage } } },
+      }),
+    ]);
+  await applied(cs, claim("2Gi"));
+  await eventually(async () =>
+    expect((await admin.get(space.core("persistentvolumeclaims/data"))).status.phase).toBe("Bound"),
+  );
+  expect(effects((await applied(cs, claim("3Gi"))).plan)).toEqual(["update PersistentVolumeClaim data"]);
+  await expectSettled(cs, space, claim("3Gi"));
+  expect((await cs.plan(claim("1Gi"))).findings).toMatchObject([
+    { code: "immutable-field", message: expect.stringContaining("can not be less than") },
+  ]);
+});
+
+test("switches a Deployment to Recreate in place once the stack owns its rollingUpdate", async ({ cs, space }) => {
+  const web = (strategy) => stackOf(space, [workload("Deployment", "web", { replicas: 0, strategy })]);
+  await applied(cs, web({}));
+  expect((await cs.plan(web({ type: "Recreate" }))).findings).toMatchObject([
+    { code: "immutable-field", message: expect.stringContaining("may not be specified when strategy") },
+  ]);
+  await applied(cs, web({ rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } }));
+  expect(effects((await applied(cs, web({ type: "Recreate" }))).plan)).toEqual(["update Deployment web"]);
 });

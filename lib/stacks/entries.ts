@@ -3,7 +3,7 @@ import { withField } from "@/lib/kube/field-path";
 import { isSecret } from "@/lib/kube/masking";
 import { nameOf } from "@/lib/kube/metadata";
 import { targetOf } from "@/lib/kube/resource";
-import { describeTarget, targetKey, targetOfObject, type Target } from "@/lib/kube/target";
+import { describeTarget, isKind, targetKey, targetOfObject, type Target } from "@/lib/kube/target";
 import { checkManifests } from "@/lib/manifests/check";
 import type { Manifest } from "@/lib/manifests/manifest";
 import { readManifests } from "@/lib/manifests/read";
@@ -38,6 +38,12 @@ const noManifests: Finding = {
   severity: "blocker",
   message: "The manifests hold no object. To remove everything that a stack has, request its deletion instead.",
 };
+
+/** The control plane overwrites them, so the customary `rules: []` would be a conflict in every later plan. */
+function withoutAggregatedRules(target: Target, object: JsonObject): JsonObject {
+  const isAggregated = isKind(target, "rbac.authorization.k8s.io", "ClusterRole") && object.aggregationRule;
+  return isAggregated ? withField(object, ["rules"], undefined) : object;
+}
 
 /** Reads and checks the manifests, and gives each object its target. It reads nothing of the cluster but discovery. */
 export async function entriesOf(
@@ -85,7 +91,10 @@ export async function entriesOf(
         `${describeTarget(target)} stands twice. It has no namespace, so both are one object.`,
       );
     }
-    const placed = withOwner(withField(manifest.object, ["metadata", "namespace"], target.namespace), intent);
+    const placed = withOwner(
+      withField(withoutAggregatedRules(target, manifest.object), ["metadata", "namespace"], target.namespace),
+      intent,
+    );
     const secret = isSecret(target) ? unmaskSecret(target, placed, earlier.get(key)) : undefined;
     findings.push(...(secret?.findings ?? []).map((finding) => located(finding, manifest)));
     entries.set(key, {
