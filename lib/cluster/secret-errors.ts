@@ -7,6 +7,7 @@ const harmless = [
   /^Apply failed with \d+ conflicts?: /,
   /^(namespaces|secrets) "[^"]*" (not found|already exists)$/,
   /^secrets( "[^"]*")? is forbidden: (User |exceeded quota: |unable to create new content )/,
+  /^failed to create typed patch object \([^)]*\): [\w.]+: field not declared in schema$/,
 ];
 
 /** Validation, decoding and webhooks all quote values, in encodings of their own, so only the fields are passed on. */

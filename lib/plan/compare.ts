@@ -37,10 +37,8 @@ function fieldDifferences(reviewed: Step, fresh: Step): string[] {
   return [...differences, ...dropped.map(([path]) => `${path} would no longer get the reviewed value`)];
 }
 
-/** A step that could not be dry-run was reviewed by its body, so that and the values it overwrites must hold. */
+/** A step that could not be dry-run was reviewed by its body, so the values that it overwrites must hold. */
 function bodyDifferences(reviewed: Step, fresh: Step): string[] {
-  const bodyOf = ({ operation }: Step): Json | undefined => (operation.verb === "apply" ? operation.object : undefined);
-  if (!jsonEqual(bodyOf(reviewed), bodyOf(fresh))) return ["what would be sent is not what was reviewed"];
   if (!reviewed.basis || fresh.effect === "unchanged") return [];
   const moved = (at: Field["at"]): boolean => !jsonEqual(valueAt(reviewed.before, at), valueAt(fresh.before, at));
   return fresh.fields
@@ -48,11 +46,22 @@ function bodyDifferences(reviewed: Step, fresh: Step): string[] {
     .map(({ at }) => `${printFieldPath(at)} has changed since the review`);
 }
 
+function bodyOf({ operation }: Step): Json | undefined {
+  return operation.verb === "apply" ? operation.object : undefined;
+}
+
+/** The deletion of an object that is already terminating has nothing to write. */
+function removes({ effect, operation }: Step): boolean {
+  return isRemoval(effect) || operation.verb === "delete";
+}
+
 function stepDifferences(reviewed: Step, fresh: Step | undefined, gone: Set<string>): string[] {
   if (!fresh)
-    return isRemoval(reviewed.effect) && gone.has(targetKey(reviewed.target))
-      ? []
-      : ["it is no longer part of the plan"];
+    return removes(reviewed) && gone.has(targetKey(reviewed.target)) ? [] : ["it is no longer part of the plan"];
+  // Even for an unchanged object: the reviewed body enters the revision, and a mask in it may stand for a newer value now.
+  if (!jsonEqual(bodyOf(reviewed), bodyOf(fresh))) return ["what would be sent is not what was reviewed"];
+  // A Job that has removed itself.
+  if (reviewed.effect === "unchanged" && fresh.effect === "unchanged" && !fresh.basis) return [];
   if (fresh.basis?.uid !== reviewed.basis?.uid) {
     if (!reviewed.basis) return ["it has been created since the review"];
     return [fresh.basis ? "it has been deleted and created again since the review" : "it has been deleted"];

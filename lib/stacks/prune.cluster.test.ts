@@ -3,7 +3,7 @@ import { getStack } from "@/lib/services/stacks/get";
 import { listStacks } from "@/lib/services/stacks/list";
 import { admin, codes, isWrite, test, writesThrough } from "@/testing/cluster-test";
 import { autoscaler, customKind, workload } from "@/testing/objects";
-import { applied, configMap, effects, idOf, object, service, stackOf } from "@/testing/stacks";
+import { applied, configMap, effects, idOf, job, object, service, stackOf } from "@/testing/stacks";
 
 const names = async (space) =>
   (await admin.get(space.core("configmaps"))).items
@@ -137,4 +137,24 @@ test("deletes a stack, keeps its history, and refuses to delete it twice", async
     revisions: [{ number: 1 }],
   });
   expect(codes(await cs.plan(deletion))).toEqual(["blocker not-found"]);
+});
+
+test("a Namespace that stays for a kept object is not deleted by the next apply either", async ({ cs, space }) => {
+  const name = `${space.name}-data`;
+  const kept = configMap("kept", undefined, { ...keep, namespace: name });
+  await applied(cs, stackOf(space, [configMap("a"), object("v1", "Namespace", name), kept]));
+  const intent = stackOf(space, [configMap("a")]);
+  expect(effects((await applied(cs, intent)).plan)).toEqual(["unchanged ConfigMap a"]);
+  expect(effects(await cs.plan(intent))).toEqual(["unchanged ConfigMap a"]);
+});
+
+test("is not stale because a Job removed itself, or a terminating object went", async ({ cs, space }) => {
+  const task = job("once", undefined, { ttlSecondsAfterFinished: 0, suspend: true });
+  await applied(cs, stackOf(space, [task, configMap("slow", undefined, { finalizers: ["example.com/hold"] })]));
+  await cs.stopWorkers();
+  await admin.delete(space.core("configmaps/slow"));
+  const change = await cs.approved(stackOf(space, [task, configMap("new")]));
+  await admin.patch(space.core("configmaps/slow"), { metadata: { finalizers: null } });
+  await admin.delete(space.path("batch/v1", "jobs/once?propagationPolicy=Background"));
+  expect(await cs.finish(change)).toMatchObject({ statusDetail: "1 step was written.", status: "succeeded" });
 });

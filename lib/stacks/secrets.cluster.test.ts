@@ -137,3 +137,19 @@ test("audits each guess at an existing Secret's value, and allows only so many",
   });
   await guess("right", cs.guest);
 });
+
+test("goes stale if a mask has come to stand for another value, so no revision holds the old one", async ({
+  cs,
+  space,
+}) => {
+  await applied(cs, stackOf(space, [secret({ password: "old" })]));
+  const edit = await cs.submit(stackOf(space, [secret({ password: "(hidden)" }), configMap("settings")]));
+  await applied(cs, stackOf(space, [secret({ password: "rotated" })]));
+  expect((await cs.finish(await cs.approve(edit))).status).toBe("stale");
+});
+
+test("names a misspelt stringData, and masks what is under it", async ({ cs, space }) => {
+  const plan = await cs.plan(stackOf(space, [object("v1", "Secret", "db", { stringdata: { a: "typed-value" } })]));
+  expect(plan.findings).toMatchObject([{ severity: "blocker", message: expect.stringContaining(".stringdata") }]);
+  expectNone(["typed-value"], plan);
+});
