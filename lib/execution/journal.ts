@@ -3,7 +3,7 @@ import type { ChangeRecord } from "@/lib/db/changes";
 import { forgetAttempt, readOpenAttempts, readResults, writeJournal, type JournalEntry } from "@/lib/db/journal";
 import { underLease, type Lease } from "@/lib/db/queue";
 import type { Store, Transaction } from "@/lib/db/store";
-import type { Attempt } from "@/lib/plan/attempt";
+import { oldObjectStepId, type Attempt } from "@/lib/plan/attempt";
 import type { StepState } from "@/lib/wire/changes";
 
 type Pending = { entry: JournalEntry; cancellable: boolean };
@@ -39,6 +39,12 @@ export class Journal {
   isDone(stepId: string): boolean {
     const state = this.states.get(stepId);
     return state === "written" || state === "in-place";
+  }
+
+  /** Whether the step's old object is deleted, or may be, and its new one is still to come. */
+  isHalfReplaced(stepId: string): boolean {
+    const old = this.states.get(oldObjectStepId(stepId));
+    return (old === "written" || old === "sending") && !this.isDone(stepId);
   }
 
   /** Stores the request, unless someone has asked to cancel. It may be sent only if this answers true. */

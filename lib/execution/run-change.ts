@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isClusterError, isOutage } from "@/lib/cluster/error";
 import { durationMs } from "@/lib/config/schema";
 import { loadChange } from "@/lib/db/changes";
+import { readCheckedPlan } from "@/lib/db/documents";
 import { extendLease, LeaseLost, saveProgress, underLease, type Lease } from "@/lib/db/queue";
 import { isStorageError } from "@/lib/db/store";
 import { messageOf } from "@/lib/runtime/errors";
@@ -42,7 +43,10 @@ async function executeThroughOutages(
     } catch (error) {
       if (stopping.aborted || error instanceof LeaseLost || isStorageError(error)) throw error;
       if (!isOutage(error) || Date.now() >= giveUpAt) return endingOfError(engine, error);
-      if (change.cancelRequested) return cancelled;
+      if (change.cancelRequested) {
+        const { steps } = await readCheckedPlan(engine.store, change);
+        if (!steps.some(({ id }) => journal.isHalfReplaced(id))) return cancelled;
+      }
       const statusDetail = `Waiting for the cluster. ${messageOf(error)}`;
       await underLease(engine.store, lease, (tx, held) => saveProgress(tx, held, { statusDetail }));
       await sleep(waitMs, undefined, { signal: stopping });

@@ -112,6 +112,30 @@ test("a cancel stops the next stage, but never leaves a replaced object deleted"
   expect((await admin.request("GET", space.core("configmaps/old"))).status).toBe(200);
 });
 
+test("a cancel during an outage does not leave a replaced object deleted either", async ({ cs, space, proxy }) => {
+  await applied(cs, stackOf(space, [job("task")]));
+  const change = await cs.submit(stackOf(space, [job("task", "task:2")], { replace: true }));
+  let drops = 0;
+  proxy.intercept(async (request) => {
+    if (drops-- > 0) return "drop";
+    if (request.method !== "DELETE" || request.url.includes("dryRun")) return;
+    await cancelChange(cs.developer, { id: change.id });
+    drops = 12;
+  });
+  await cs.finish(await cs.approve(change));
+  expect((await admin.get(space.path("batch/v1", "jobs/task"))).spec.template.spec.containers[0].image).toBe("task:2");
+});
+
+test("is not stale for a status update", async ({ cs, space }) => {
+  const web = (port) => stackOf(space, [service("web", { type: "LoadBalancer", ports: [{ port }] })]);
+  await applied(cs, web(80));
+  const change = await cs.submit(web(81));
+  await admin.patch(space.core("services/web/status"), {
+    status: { loadBalancer: { ingress: [{ hostname: "a.example.com" }] } },
+  });
+  expect((await cs.finish(await cs.approve(change))).status).toBe("succeeded");
+});
+
 test("dry-runs an unverified step before writing it, and waits for a new field's CRD", async ({ cs, space, proxy }) => {
   const group = `${space.name}.example.com`;
   function definition(properties) {

@@ -36,11 +36,12 @@ export async function writeStages(writer: Writer, verified: Step[]): Promise<End
       writer.stopping.throwIfAborted();
       return writeStep(writer, step, fresh.get(step.id));
     };
+    // On resuming, a deleted object comes back before a cancel or another step's failure can end the run.
+    const urgency = ({ id }: Step): number => Number(writer.journal.isHalfReplaced(id));
+    const open = stage.filter(({ id }) => !writer.journal.isDone(id)).sort((a, b) => urgency(b) - urgency(a));
     const ending =
-      (await untilEnding(
-        stage.filter(({ id }) => !writer.journal.isDone(id)),
-        write,
-      )) ?? (await untilEnding(stage === stages.at(-1) ? [] : stage, (step) => awaitReady(writer, step)));
+      (await untilEnding(open, write)) ??
+      (await untilEnding(stage === stages.at(-1) ? [] : stage, (step) => awaitReady(writer, step)));
     if (ending) return ending;
   }
   return { status: "succeeded" };
