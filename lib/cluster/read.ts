@@ -46,15 +46,21 @@ export async function readObject(
 
 export type Selectors = { labelSelector?: string; fieldSelector?: string };
 
-export async function listObjects(
+export async function listObjects(...what: Parameters<typeof listWithVersion>): Promise<JsonObject[]> {
+  return (await listWithVersion(...what)).objects;
+}
+
+/** `resourceVersion` is where a watch goes on from. */
+export async function listWithVersion(
   cluster: Cluster,
   resource: ApiResource,
   namespace: string | undefined,
   selectors: Selectors = {},
-): Promise<JsonObject[]> {
+): Promise<{ objects: JsonObject[]; resourceVersion: string | undefined }> {
   const path = collectionPath(resource, namespace);
   const objects: JsonObject[] = [];
   let next: string | undefined;
+  let resourceVersion: string | undefined;
   do {
     const page = objectOfAnswer(
       cluster,
@@ -65,8 +71,9 @@ export async function listObjects(
       ...objectsAt(page, "items").map((item) => ({ apiVersion: apiVersionOf(resource), kind: resource.kind, ...item })),
     );
     next = textAt(page, "metadata", "continue");
+    resourceVersion = textAt(page, "metadata", "resourceVersion");
   } while (next);
-  return objects;
+  return { objects, resourceVersion };
 }
 
 export async function serverVersion(cluster: Cluster): Promise<string> {

@@ -1,5 +1,6 @@
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
+import { createInterface } from "node:readline";
 import { text as readText } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { KubeConfig } from "@kubernetes/client-node";
@@ -60,6 +61,18 @@ export class Transport {
     }
   }
 
+  /** The lines of an answer as they arrive, until it ends or `signal` is aborted. It is never sent twice. */
+  async stream(request: Request, signal: AbortSignal, onLine: (line: string) => void): Promise<void> {
+    const read = async (response: IncomingMessage): Promise<string> => {
+      if (response.statusCode !== 200) return readText(response);
+      for await (const line of createInterface({ input: response })) onLine(line);
+      return "";
+    };
+    const { response, text } = await this.#exchange(request, read, signal);
+    if (response.statusCode === 401) this.#credentials = undefined;
+    if (response.statusCode !== 200) throw errorOfAnswer(this.cluster, response.statusCode ?? 0, statusOf(text));
+  }
+
   close(): void {
     this.#connections?.agent.destroy();
   }
@@ -76,10 +89,16 @@ export class Transport {
     return value;
   }
 
-  async #exchange(request: Request): Promise<{ response: IncomingMessage; text: string }> {
+  async #exchange(
+    request: Request,
+    read: (response: IncomingMessage) => Promise<string> = readText,
+    signal?: AbortSignal,
+  ): Promise<{ response: IncomingMessage; text: string }> {
     const timeoutMs = request.timeoutMs ?? this.timing.timeoutMs;
     const deadline = new AbortController();
-    const timer = setTimeout(() => deadline.abort(), timeoutMs);
+    const abort = (): void => deadline.abort();
+    const timer = setTimeout(abort, timeoutMs);
+    signal?.addEventListener("abort", abort);
     try {
       const response = await new Promise<IncomingMessage>((resolve, reject) => {
         // An exec plugin can hang too.
@@ -88,7 +107,7 @@ export class Transport {
           .then((credentials) => open(credentials, request, deadline.signal))
           .then(resolve, reject);
       });
-      return { response, text: await readText(response) };
+      return { response, text: await read(response) };
     } catch (error) {
       throw deadline.signal.aborted
         ? new ClusterError(
@@ -98,6 +117,7 @@ export class Transport {
         : new ClusterError("cluster-unreachable", `The cluster ${this.cluster} cannot be reached: ${causeOf(error)}.`);
     } finally {
       clearTimeout(timer);
+      signal?.removeEventListener("abort", abort);
     }
   }
 }

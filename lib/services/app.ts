@@ -1,5 +1,6 @@
 import { mkdir } from "node:fs/promises";
 import { createPatch } from "diff";
+import { createWebhook, type Webhook } from "@/lib/admission/webhook";
 import { createAuth, type Auth } from "@/lib/auth/auth";
 import { ClusterRegistry } from "@/lib/cluster/registry";
 import type { Timing } from "@/lib/cluster/transport";
@@ -14,7 +15,13 @@ import type { Settings } from "@/lib/runtime/settings";
 import type { Actor } from "@/lib/workflow/grants";
 
 /** Everything with a lifetime. Services take it as an argument, so a test can run several side by side. */
-export type App = Engine & { settings: Settings; auth: Auth; configSource: ConfigSource; close(): Promise<void> };
+export type App = Engine & {
+  settings: Settings;
+  auth: Auth;
+  configSource: ConfigSource;
+  webhook: Webhook;
+  close(): Promise<void>;
+};
 
 /** The application, as one person uses it. */
 export type Caller = App & { actor: Actor };
@@ -41,7 +48,9 @@ export async function openApp(settings: Settings, timing?: Timing, log = createL
     await closeStore(store);
     throw error;
   });
+  const webhook = createWebhook({ store, clusters, config: configSource.current });
   return {
+    webhook,
     settings,
     store,
     clusters,
@@ -49,6 +58,7 @@ export async function openApp(settings: Settings, timing?: Timing, log = createL
     config: configSource.current,
     auth: createAuth(store, settings.url),
     async close() {
+      await webhook.stop();
       configSource.close();
       clusters.close();
       await closeStore(store);

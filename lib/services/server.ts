@@ -23,6 +23,7 @@ async function start(): Promise<void> {
   if (link)
     console.log(`\nThere are no users yet. Create the first admin with this link, which works once:\n${link}\n`);
 
+  await app.webhook.start();
   const worker = startWorker(app);
   const tracker = startTracker(app);
   async function stop(): Promise<void> {

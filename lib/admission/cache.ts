@@ -1,0 +1,80 @@
+import type { Cluster } from "@/lib/cluster/cluster";
+import { readObject } from "@/lib/cluster/read";
+import { watchObjects } from "@/lib/cluster/watch";
+import type { JsonObject } from "@/lib/kube/json";
+import { nameOf } from "@/lib/kube/metadata";
+import { parseTarget } from "@/lib/kube/target";
+import { ruleApiVersion, ruleKind } from "@/lib/mutation/definition";
+import { builtInKinds } from "@/lib/mutation/kinds";
+import { describeFault, parseRule, type Rule } from "@/lib/mutation/rule";
+import type { Log } from "@/lib/runtime/log";
+
+/** What admission needs to know of one cluster. */
+export type Cache = {
+  rules(): Rule[];
+  namespace(name: string): Promise<JsonObject | undefined>;
+  /** Answers from the discovery that it last saw, so that only the first request waits for it. */
+  isBuiltIn(): Promise<(kind: string) => boolean>;
+  synced(): boolean;
+  error(): string | undefined;
+  stop(): void;
+};
+
+const namespaceType = { apiVersion: "v1", kind: "Namespace" };
+
+/** Callers need no credentials, and must not be able to use up the connections that changes are written over. */
+const mostReads = 8;
+
+type Index<Value> = { values: Map<string, Value> } & ReturnType<typeof watchObjects>;
+
+function watchByName<Value>(
+  cluster: Cluster,
+  type: typeof namespaceType,
+  read: (object: JsonObject) => Value | undefined,
+): Index<Value> {
+  const values = new Map<string, Value>();
+  const deleted = (object: JsonObject): void => void values.delete(nameOf(object));
+  const changed = (object: JsonObject): void => {
+    const value = read(object);
+    if (value === undefined) deleted(object);
+    else values.set(nameOf(object), value);
+  };
+  const listed = (objects: JsonObject[]): void => {
+    values.clear();
+    objects.forEach(changed);
+  };
+  return { values, ...watchObjects(cluster, type, { listed, changed, deleted }) };
+}
+
+export function startCache(cluster: Cluster, log: Log): Cache {
+  const rules = watchByName(cluster, { apiVersion: ruleApiVersion, kind: ruleKind }, (object) => {
+    const parsed = parseRule(object);
+    if ("rule" in parsed) return parsed.rule;
+    const faults = parsed.faults.map(describeFault);
+    log.warn({ cluster: cluster.name, rule: nameOf(object), faults }, "The webhook skips an invalid rule");
+  });
+  const namespaces = watchByName(cluster, namespaceType, (object) => object);
+
+  let builtIn: ((kind: string) => boolean) | undefined;
+  const reads = new Map<string, Promise<JsonObject | undefined>>();
+  function readNamespace(name: string): Promise<JsonObject | undefined> {
+    if (reads.size >= mostReads) throw new Error("Too many namespaces are being looked up at once.");
+    const read = readObject(cluster, parseTarget({ ...namespaceType, name })).finally(() => reads.delete(name));
+    reads.set(name, read);
+    return read;
+  }
+
+  return {
+    rules: () => [...rules.values.values()],
+    // An object can follow its new Namespace more closely than the watch does.
+    namespace: async (name) => namespaces.values.get(name) ?? reads.get(name) ?? readNamespace(name),
+    async isBuiltIn() {
+      const fresh = cluster.discovery.catalog().then(({ resources }) => (builtIn = builtInKinds(resources)));
+      fresh.catch(() => {});
+      return builtIn ?? fresh;
+    },
+    synced: () => rules.synced() && namespaces.synced(),
+    error: () => rules.error() ?? namespaces.error(),
+    stop: () => [rules, namespaces].forEach((watch) => watch.stop()),
+  };
+}

@@ -1,0 +1,64 @@
+import type { IncomingMessage, RequestListener } from "node:http";
+import type { Json } from "@/lib/kube/json";
+import { parseJson, stringifyJson } from "@/lib/kube/json-text";
+import { review, reviewSchema, type Reviewer } from "./review";
+
+export type Routes = { reviewerOf(cluster: string): Reviewer | undefined; isReady(): boolean };
+type Answer = [status: number, body: Json];
+
+/** An update carries the object twice, and the API server takes up to 3 MiB for each. */
+const largestBody = 8 * 1024 * 1024;
+
+export function pathFor(cluster: string): string {
+  return `/mutate/${cluster}`;
+}
+
+/** Undefined if it is too large. */
+async function readBody(request: IncomingMessage): Promise<string | undefined> {
+  if (Number(request.headers["content-length"]) > largestBody) return undefined;
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of request.iterator({ destroyOnReturn: false })) {
+    size += chunk.length;
+    if (size > largestBody) return undefined;
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks).toString();
+}
+
+/** The parser's own message is left out: it quotes the text, which may hold a Secret. */
+function jsonIn(text: string): Json | undefined {
+  try {
+    return parseJson(text);
+  } catch {
+    return undefined;
+  }
+}
+
+async function answerTo(request: IncomingMessage, routes: Routes): Promise<Answer> {
+  const [path = ""] = (request.url ?? "").split("?");
+  if (path === "/readyz") return routes.isReady() ? [200, { message: "Ready." }] : [503, { message: "Not ready." }];
+  const reviewer = path.startsWith(pathFor("")) ? routes.reviewerOf(path.slice(pathFor("").length)) : undefined;
+  if (!reviewer) return [404, { message: `Each configured cluster has the path ${pathFor("NAME")}.` }];
+  if (request.method !== "POST") return [405, { message: "Send an AdmissionReview by POST." }];
+  const text = await readBody(request);
+  if (text === undefined) return [413, { message: "The request is larger than the limit of 8 MiB." }];
+  const { data } = reviewSchema.safeParse(jsonIn(text));
+  if (!data) return [400, { message: "The body is not an AdmissionReview of admission.k8s.io/v1 with a request." }];
+  // An error, and not an empty patch, so that the API server follows its failure policy.
+  if (!reviewer.cache.synced()) return [503, { message: "The cluster's rules are not loaded yet." }];
+  return [200, await review(data.request, reviewer)];
+}
+
+export function admissionListener(routes: Routes): RequestListener {
+  return (request, response) => {
+    answerTo(request, routes).then(
+      ([status, body]) => {
+        // What is left of a refused body is never read, so the connection cannot be used again.
+        const connection = status === 413 ? { connection: "close" } : {};
+        response.writeHead(status, { "content-type": "application/json", ...connection }).end(stringifyJson(body));
+      },
+      () => response.destroy(),
+    );
+  };
+}

@@ -1,0 +1,113 @@
+import { createSecureContext } from "node:tls";
+import type { Cluster } from "@/lib/cluster/cluster";
+import type { Engine } from "@/lib/execution/engine";
+import { messageOf } from "@/lib/runtime/errors";
+import type { WebhookStatus } from "@/lib/wire/mutations";
+import { startCache, type Cache } from "./cache";
+import { loadCertificates } from "./certificates";
+import { admissionListener } from "./listener";
+import { listen, type Server } from "./server";
+
+export type Webhook = {
+  /** From now on it follows the configuration, in which it may be off. A fault is kept for `status`, and tried again. */
+  start(): Promise<void>;
+  /** For /readyz. True if it is off. */
+  isReady(): boolean;
+  status(cluster: string): WebhookStatus;
+  stop(): Promise<void>;
+};
+
+const pollMs = 1000;
+
+export function createWebhook({ store, clusters, config }: Engine): Webhook {
+  const caches = new Map<Cluster, Cache>();
+  let server: Server | undefined;
+  let fault: string | undefined;
+  let hasBeenReady = false;
+  let timer: NodeJS.Timeout | undefined;
+  let busy: Promise<void> | undefined;
+
+  const isEnabled = (): boolean => config().mutations.webhook.enabled;
+  const cacheOf = (name: string): Cache | undefined => [...caches].find(([cluster]) => cluster.name === name)?.[1];
+
+  // One cluster that is down must not take the others, or the pages, out of service. Its own path says that it is.
+  function isReady(): boolean {
+    const all = [...caches.values()];
+    hasBeenReady ||= all.some((one) => one.synced()) && all.every((one) => one.synced() || one.error());
+    return !isEnabled() || (server !== undefined && hasBeenReady);
+  }
+
+  const listener = admissionListener({
+    isReady,
+    reviewerOf(name) {
+      const cache = cacheOf(name);
+      return cache && { cache, settings: config().mutations, log: store.log.child({ cluster: name }) };
+    },
+  });
+
+  function keepCachesOf(wanted: Cluster[]): void {
+    for (const [cluster, cache] of caches) if (!wanted.includes(cluster) && caches.delete(cluster)) cache.stop();
+    for (const cluster of wanted) if (!caches.has(cluster)) caches.set(cluster, startCache(cluster, store.log));
+  }
+
+  async function closeServer(): Promise<void> {
+    const closing = server?.close();
+    server = undefined;
+    await closing;
+  }
+
+  async function turnOff(): Promise<void> {
+    await closeServer();
+    keepCachesOf([]);
+    hasBeenReady = false;
+  }
+
+  async function follow(): Promise<void> {
+    const settings = config().mutations.webhook;
+    if (!settings.enabled) return turnOff();
+    keepCachesOf(clusters.names().map((name) => clusters.get(name)));
+    const certificates = await loadCertificates(store, settings);
+    if (server?.fits(settings)) return server.use(certificates);
+    // Tried first, so that a listener that works is not given up for one that cannot start.
+    createSecureContext(certificates);
+    await closeServer();
+    server = await listen(settings, certificates, listener);
+    store.log.info({ port: settings.port }, "The admission webhook is listening");
+  }
+
+  function report(cause: unknown): void {
+    const message = `The webhook cannot use its settings: ${messageOf(cause)}`;
+    if (message !== fault) store.log.error(message);
+    fault = message;
+  }
+
+  const poll = (): Promise<void> =>
+    (busy ??= follow()
+      .then(() => (fault = undefined), report)
+      .finally(() => (busy = undefined)));
+
+  return {
+    isReady,
+    start() {
+      // Polled, because a mounted Secret changes by a swap of links that a file watch misses.
+      timer ??= setInterval(poll, pollMs).unref();
+      return poll();
+    },
+    status(cluster) {
+      if (!isEnabled()) return { enabled: false, ready: false };
+      const cache = cacheOf(cluster);
+      const error = fault ?? cache?.error();
+      return { enabled: true, ready: server !== undefined && cache?.synced() === true, ...(error ? { error } : {}) };
+    },
+    async stop() {
+      clearInterval(timer);
+      timer = undefined;
+      await busy;
+      await turnOff();
+    },
+  };
+}
+
+export function webhookStatus({ webhook }: { webhook: Webhook }, cluster: string): WebhookStatus {
+  return webhook.status(cluster);
+}

@@ -1,0 +1,89 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { numberAt, objectAt, textAt, type JsonObject } from "@/lib/kube/json";
+import { parseJson } from "@/lib/kube/json-text";
+import { resourceVersionOf } from "@/lib/kube/metadata";
+import { collectionPath } from "@/lib/kube/paths";
+import type { ApiResource } from "@/lib/kube/resource";
+import { messageOf } from "@/lib/runtime/errors";
+import { resourceOf, type Cluster } from "./cluster";
+import { errorOfAnswer, hasStatus, type ClusterError } from "./error";
+import { listWithVersion } from "./read";
+
+export type Watcher = {
+  /** Everything that there is, in place of all that was known. A kind that is not installed has nothing. */
+  listed(objects: JsonObject[]): void;
+  changed(object: JsonObject): void;
+  deleted(object: JsonObject): void;
+};
+
+export type Watch = {
+  /** Whether there has been a list. It stays true while the cluster is away. */
+  synced(): boolean;
+  /** Why what the watcher knows may be out of date. */
+  error(): string | undefined;
+  stop(): void;
+};
+
+// A connection can die with no sign of it. The API server is asked to end each watch, so a longer silence is a fault.
+const watchSeconds = 60;
+const graceSeconds = 15;
+const firstPauseMs = 100;
+const longestPauseMs = 5000;
+
+/** Follows all objects of a kind, in every namespace, until it is stopped. */
+export function watchObjects(cluster: Cluster, type: { apiVersion: string; kind: string }, watcher: Watcher): Watch {
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  let synced = false;
+  let error: string | undefined;
+  let pauseMs = firstPauseMs;
+
+  function listed(objects: JsonObject[]): void {
+    watcher.listed(objects);
+    [synced, error] = [true, undefined];
+  }
+
+  async function follow(resource: ApiResource, from: string | undefined): Promise<string | undefined> {
+    let resourceVersion = from;
+    let refusal: ClusterError | undefined;
+    const query = { watch: "true", resourceVersion, allowWatchBookmarks: "true", timeoutSeconds: `${watchSeconds}` };
+    const timeoutMs = (watchSeconds + graceSeconds) * 1000;
+    const path = collectionPath(resource, undefined);
+    await cluster.transport.stream({ method: "GET", path, query, timeoutMs, repeatable: true }, signal, (line) => {
+      const event = parseJson(line);
+      const [kind, object] = [textAt(event, "type"), objectAt(event, "object")];
+      if (kind === "ERROR") refusal = errorOfAnswer(cluster.name, numberAt(object, "code") ?? 500, object);
+      else [resourceVersion, pauseMs] = [resourceVersionOf(object) ?? resourceVersion, firstPauseMs];
+      if (kind === "ADDED" || kind === "MODIFIED") watcher.changed(object);
+      if (kind === "DELETED") watcher.deleted(object);
+    });
+    if (refusal) throw refusal;
+    return resourceVersion;
+  }
+
+  const pause = (ms: number): Promise<void> =>
+    sleep(ms * (0.5 + Math.random() / 2), undefined, { signal }).catch(() => {});
+
+  async function listAndFollow(): Promise<void> {
+    const resource = await resourceOf(cluster, type);
+    const list = await listWithVersion(cluster, resource, undefined);
+    listed(list.objects);
+    for (let from = list.resourceVersion; !signal.aborted; await pause(firstPauseMs))
+      from = await follow(resource, from);
+  }
+
+  async function run(): Promise<void> {
+    while (!signal.aborted) {
+      // After any fault it lists again, which is also the only way on from a 410.
+      await listAndFollow().catch((cause: unknown) => {
+        if (hasStatus(cause, 404)) listed([]);
+        else if (!hasStatus(cause, 410)) error = messageOf(cause);
+      });
+      await pause(pauseMs);
+      pauseMs = Math.min(pauseMs * 2, longestPauseMs);
+    }
+  }
+
+  void run();
+  return { synced: () => synced, error: () => error, stop: () => stopping.abort() };
+}
