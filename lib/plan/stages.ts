@@ -38,8 +38,8 @@ export function stageOf({ target, effect }: Pick<Step, "target" | "effect">): nu
 }
 
 /** The steps of one stage are written side by side, and only once the stage before it is done. */
-export function inStages(steps: Step[]): Step[][] {
-  const grouped: Step[][] = [];
+export function inStages<Some extends Pick<Step, "target" | "effect">>(steps: Some[]): Some[][] {
+  const grouped: Some[][] = [];
   for (const step of steps) (grouped[stageOf(step)] ??= []).push(step);
   return Object.values(grouped);
 }
