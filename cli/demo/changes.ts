@@ -6,11 +6,13 @@ import { getChange } from "@/lib/services/changes/get";
 import { listChanges } from "@/lib/services/changes/list";
 import { rejectChange } from "@/lib/services/changes/reject";
 import { submitChange } from "@/lib/services/changes/submit";
+import { checkStackDrift } from "@/lib/services/stacks/check-drift";
 import type { ChangeView } from "@/lib/wire/changes";
 import { waitFor } from "@/sandbox/wait";
 import { demoCaller } from "./accounts";
+import { driftGiftCards, giftCards, giftCardsId } from "./gift-cards";
 
-async function tellStory(developer: Caller, approver: Caller, guest: Caller): Promise<void> {
+async function tellStory(developer: Caller, approver: Caller, guest: Caller, kubeconfig: string): Promise<void> {
   const request = (who: Caller, intent: object, reason: string, run = "auto"): Promise<ChangeView> =>
     submitChange(who, { intent: { cluster: "sandbox", ...intent }, reason, run });
   const scale = (name: string, replicas: number, namespace = "shop"): object => ({
@@ -29,6 +31,12 @@ async function tellStory(developer: Caller, approver: Caller, guest: Caller): Pr
       async () => !["approved", "running"].includes((await getChange(approver, { id: change.id })).status),
     );
   }
+
+  const apply = (release: 1 | 2 | 3): object => ({ type: "stack-apply", ...giftCardsId, files: giftCards(release) });
+  await approveAndWait(await request(developer, apply(1), "First release of gift cards."));
+  await approveAndWait(await request(developer, apply(2), "A second replica, and reminders before a card expires."));
+  await driftGiftCards(kubeconfig);
+  await checkStackDrift(developer, giftCardsId);
 
   const outdated = await request(guest, scale("catalog", 4), "Search is slow in the evenings.");
   await approveAndWait(
@@ -61,10 +69,16 @@ async function tellStory(developer: Caller, approver: Caller, guest: Caller): Pr
     "The newsletter goes out at noon, and last time traffic tripled.",
   );
   await commentOnChange(developer, { id, comment: "Look at the autoscaler warning before approving this." });
+
+  await request(
+    developer,
+    { ...apply(3), takeOver: true },
+    "Release 1.6 sends its own reminders, so the CronJob goes. It also rotates the signing key.",
+  );
 }
 
 /** A few changes in different states, made through the same services as any other. Only into an empty inbox. */
-export async function seedChanges(app: App): Promise<void> {
+export async function seedChanges(app: App, kubeconfig: string): Promise<void> {
   if ((await listChanges(await demoCaller(app, "admin"), { limit: 1 })).items.length > 0) return;
   const worker = startWorker(app);
   try {
@@ -72,6 +86,7 @@ export async function seedChanges(app: App): Promise<void> {
       await demoCaller(app, "developer"),
       await demoCaller(app, "approver"),
       await demoCaller(app, "guest"),
+      kubeconfig,
     );
   } finally {
     await worker.stop();

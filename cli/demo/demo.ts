@@ -35,7 +35,7 @@ async function seed(settings: Settings, sandbox: Sandbox | undefined): Promise<D
   const app = await openApp(settings, undefined, createLog("warn"));
   try {
     const logins = await seedAccounts(app);
-    if (sandbox) await seedShop(sandbox).then(() => seedChanges(app));
+    if (sandbox) await seedShop(sandbox).then(() => seedChanges(app, sandbox.kubeconfig));
     return logins;
   } finally {
     await app.close();

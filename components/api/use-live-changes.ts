@@ -3,8 +3,10 @@ import { useEffect, useState } from "react";
 import { auditKey } from "./audit";
 import { changesKey } from "./changes";
 import { apiUrl } from "./request";
+import { stacksKey } from "./stacks";
 
-const live: QueryFilters = { predicate: ({ queryKey: [root] }) => root === changesKey[0] || root === auditKey[0] };
+const liveRoots: unknown[] = [...changesKey, ...auditKey, ...stacksKey];
+const live: QueryFilters = { predicate: ({ queryKey: [root] }) => liveRoots.includes(root) };
 
 /** Runs one refresh at a time, so that a burst of events cannot keep cancelling the fetch of a large plan. */
 function refresherOf(client: QueryClient): () => Promise<void> {
@@ -17,14 +19,17 @@ function refresherOf(client: QueryClient): () => Promise<void> {
     while (wanted) {
       // A fetch that is already under way may have been answered before the event, so another has to follow it.
       wanted = client.isFetching(live) > 0;
+      const startedAt = performance.now();
       await client.invalidateQueries(live, { cancelRefetch: false });
-      await new Promise((resolve) => setTimeout(resolve, 150));
+      // A plan of megabytes is slow to send and to read. Resting as long again leaves time for the run and the reader.
+      const rest = Math.min(Math.max(performance.now() - startedAt, 150), 2000);
+      await new Promise((resolve) => setTimeout(resolve, rest));
     }
     running = false;
   };
 }
 
-/** Keeps changes and the audit trail up to date. Returns false while the server's events cannot be reached. */
+/** Keeps changes, stacks and the audit trail up to date. Returns false while the server's events cannot be reached. */
 export function useLiveChanges(): boolean {
   const client = useQueryClient();
   const [connected, setConnected] = useState(true);

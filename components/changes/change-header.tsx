@@ -6,6 +6,7 @@ import { Avatar } from "@/components/ui/avatar";
 import { count } from "@/components/ui/count";
 import { Time } from "@/components/ui/time";
 import type { ChangeView } from "@/lib/wire/changes";
+import { StackFacts } from "./stack-facts";
 import { StatusBadges } from "./status";
 
 function describeNamespaces(namespaces: string[]): string {
@@ -14,7 +15,7 @@ function describeNamespaces(namespaces: string[]): string {
 }
 
 export function ChangeHeader({ change }: { change: ChangeView }): ReactNode {
-  const { requester } = change;
+  const { requester, intent, plan } = change;
   return (
     <div className="space-y-3">
       <div className="flex flex-wrap items-center gap-x-3 gap-y-1">
@@ -41,6 +42,7 @@ export function ChangeHeader({ change }: { change: ChangeView }): ReactNode {
             requested this <Time at={change.createdAt} />, {describeNamespaces(change.namespaces)}
           </p>
           <Reason text={change.reason} />
+          {"stack" in intent && <StackFacts intent={intent} commit={plan.commit} />}
         </div>
       </div>
     </div>

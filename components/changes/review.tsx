@@ -2,12 +2,14 @@ import { useEffect, useState, type ReactNode } from "react";
 import { PlanDiff } from "@/components/diff/plan-diff";
 import { Findings } from "@/components/plans/findings";
 import { PlanSummary } from "@/components/plans/plan-summary";
+import { Card } from "@/components/ui/card";
 import { Notice } from "@/components/ui/notice";
 import { pageWidth } from "@/components/ui/page";
 import type { ChangeView } from "@/lib/wire/changes";
 import { ActionBar } from "./action-bar";
 import { ChangeHeader } from "./change-header";
 import { CommentForm } from "./comment-form";
+import { ProgressBar } from "./progress-bar";
 import { StaleComparison } from "./stale-comparison";
 import { Timeline } from "./timeline";
 import { Trouble } from "./trouble";
@@ -32,6 +34,16 @@ export function Review({ change, refreshError }: { change: ChangeView; refreshEr
         )}
         <ChangeHeader change={change} />
         <Trouble change={change} />
+        {/* The timeline can be hundreds of objects further down. */}
+        {plan.steps.length > 1 && change.results.length > 0 && (
+          <Card>
+            <ProgressBar change={change}>
+              <a href="#timeline" className="link">
+                See each step
+              </a>
+            </ProgressBar>
+          </Card>
+        )}
         {change.status === "stale" && stale ? (
           <StaleComparison reviewed={plan} stale={stale} />
         ) : (
@@ -43,7 +55,7 @@ export function Review({ change, refreshError }: { change: ChangeView; refreshEr
         )}
       </div>
       <ActionBar change={change} planReplaced={replaced} onPlanSeen={markSeen} draft={draft} onDraftChange={setDraft} />
-      <div className={`${pageWidth} flex-1 space-y-4 py-6`}>
+      <div id="timeline" className={`${pageWidth} flex-1 space-y-4 py-6`}>
         <Timeline change={change} />
         {change.actions.comment.allowed && <CommentForm changeId={change.id} draft={draft} onDraftChange={setDraft} />}
       </div>

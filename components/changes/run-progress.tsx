@@ -1,13 +1,14 @@
 import { Check, CircleDashed, CircleHelp, LoaderCircle, X } from "lucide-react";
-import type { ReactNode } from "react";
+import { useMemo, type ReactNode } from "react";
 import { effectLooks } from "@/components/diff/effects";
 import { StateIcon, type Look } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
-import { count } from "@/components/ui/count";
 import { LongList } from "@/components/ui/long-list";
 import { toneText } from "@/components/ui/tone";
 import { describeTarget } from "@/lib/kube/target";
 import type { ChangeView, StepState } from "@/lib/wire/changes";
+import { ProgressBar } from "./progress-bar";
+import { isDone, runRows, type StageRow, type StepRow } from "./run-rows";
 
 const stateLooks: Record<StepState, Look> = {
   sending: { label: "Sending", tone: "accent", icon: LoaderCircle, spins: true },
@@ -17,50 +18,56 @@ const stateLooks: Record<StepState, Look> = {
   unknown: { label: "Sent, outcome unknown", tone: "warn", icon: CircleHelp },
 };
 
-export function RunProgress({ change }: { change: ChangeView }): ReactNode {
-  const results = new Map(change.results.map((result) => [result.stepId, result]));
-  const steps = change.plan.steps.filter(({ effect }) => effect !== "unchanged");
-  const done = steps.filter(({ id }) => ["written", "in-place"].includes(results.get(id)?.state ?? "")).length;
-  const notStarted: Look = {
-    label: change.status === "running" ? "Waiting" : "Not sent",
-    tone: "neutral",
-    icon: CircleDashed,
-  };
-  const progress = `${done} of ${count(steps.length, "step")} done`;
+const oldObjectNotes: Record<StepState, string> = {
+  sending: "The old object is being deleted.",
+  written: "The old object was deleted.",
+  "in-place": "The old object was already gone.",
+  failed: "The old object could not be deleted.",
+  unknown: "It is not known whether the old object was deleted.",
+};
 
+export function RunProgress({ change }: { change: ChangeView }): ReactNode {
+  const { plan, results, status } = change;
+  const rows = useMemo(() => runRows(plan.steps, results), [plan.steps, results]);
   return (
     <Card>
-      <div className="flex items-center justify-between gap-4 bg-sunken px-3 py-1.5 text-xs text-muted">
-        {progress}
-        <div
-          role="progressbar"
-          aria-label="Steps done"
-          aria-valuenow={done}
-          aria-valuemax={steps.length}
-          className="h-1.5 w-28 overflow-clip rounded-full bg-line"
-        >
-          <div
-            className="h-full bg-good transition-[width]"
-            style={{ width: `${(100 * done) / (steps.length || 1)}%` }}
-          />
-        </div>
-      </div>
-      <LongList label="Steps of the run" items={steps} rowHeight={37}>
-        {(step) => {
-          const result = results.get(step.id);
-          const look = result ? stateLooks[result.state] : notStarted;
-          return (
-            <div className="flex gap-2 border-t px-3 py-2">
-              <StateIcon look={look} className="mt-0.5" />
-              <div className="min-w-0 flex-1 wrap-anywhere">
-                {effectLooks[step.effect].label} {describeTarget(step.target)}
-                {result?.message && <p className="text-muted">{result.message}</p>}
-              </div>
-              <span className={`text-xs/5 font-medium ${toneText[look.tone]}`}>{look.label}</span>
-            </div>
-          );
-        }}
+      <ProgressBar change={change} />
+      <LongList label="Steps of the run" items={rows} rowHeight={37}>
+        {(row) => ("stage" in row ? <Stage {...row} /> : <Step {...row} running={status === "running"} />)}
       </LongList>
     </Card>
+  );
+}
+
+function Stage({ stage, kinds, done, total }: StageRow): ReactNode {
+  return (
+    <p className="flex gap-2 border-t bg-sunken px-3 py-1.5 text-xs text-muted">
+      <span className="shrink-0 font-medium text-ink">Stage {stage}</span>
+      <span className="min-w-0 flex-1 truncate">{kinds.join(", ")}</span>
+      {done} of {total}
+    </p>
+  );
+}
+
+function lookOf({ result, old }: StepRow, running: boolean): Look {
+  if (result) return stateLooks[result.state];
+  if (old && !isDone(old)) return stateLooks[old.state];
+  if (old && !running) return { label: "Not created again", tone: "bad", icon: X };
+  return { label: running ? "Waiting" : "Not sent", tone: "neutral", icon: CircleDashed };
+}
+
+function Step({ running, ...row }: StepRow & { running: boolean }): ReactNode {
+  const { step, result, old } = row;
+  const look = lookOf(row, running);
+  const note = [old && oldObjectNotes[old.state], old?.message, result?.message].filter(Boolean).join(" ");
+  return (
+    <div className="flex gap-2 border-t px-3 py-2">
+      <StateIcon look={look} className="mt-0.5" />
+      <div className="min-w-0 flex-1 wrap-anywhere">
+        {effectLooks[step.effect].label} {describeTarget(step.target)}
+        {note && <p className="text-muted">{note}</p>}
+      </div>
+      <span className={`text-xs/5 font-medium ${toneText[look.tone]}`}>{look.label}</span>
+    </div>
   );
 }

@@ -1,12 +1,15 @@
 import { ArrowDownUp, ArrowRight, Clock, EyeOff } from "lucide-react";
-import { useMemo, type ReactNode } from "react";
+import { Fragment, useMemo, type ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
 import type { FieldView } from "@/lib/wire/plans";
 import { HighlightedText } from "./line-text";
+import { SecretChange } from "./secret-change";
 import { TextDiff } from "./text-diff";
 import { valueText } from "./yaml-text";
 
-function textsOf({ before, after, reordered }: FieldView): (string | undefined)[] {
+const rowClasses = "grid items-center gap-x-6 gap-y-1.5 border-t px-3 py-2 @md:grid-cols-2";
+
+export function textsOf({ before, after, reordered }: FieldView): (string | undefined)[] {
   return [before, after].map((value) => (reordered && Array.isArray(value) ? value.join(", ") : valueText(value)));
 }
 
@@ -14,6 +17,16 @@ export function FieldRow({ field }: { field: FieldView }): ReactNode {
   const [before, after] = useMemo(() => textsOf(field), [field]);
   const byLine = !field.deferred && [before, after].some((text) => text?.includes("\n"));
 
+  if (field.masked) {
+    return (
+      <div className={rowClasses}>
+        <FieldName field={field} />
+        <div>
+          <SecretChange field={field} />
+        </div>
+      </div>
+    );
+  }
   if (byLine) {
     return (
       <div className="space-y-2 border-t px-3 py-2">
@@ -25,7 +38,7 @@ export function FieldRow({ field }: { field: FieldView }): ReactNode {
     );
   }
   return (
-    <div className="grid items-baseline gap-x-6 gap-y-1.5 border-t px-3 py-2.5 @md:grid-cols-[2fr_3fr]">
+    <div className={rowClasses}>
       <FieldName field={field} />
       <div className="flex min-w-0 flex-wrap items-center gap-x-2 gap-y-1 text-xs/5">
         {before === undefined ? (
@@ -50,10 +63,17 @@ export function FieldRow({ field }: { field: FieldView }): ReactNode {
   );
 }
 
-function FieldName({ field }: { field: FieldView }): ReactNode {
+export function FieldName({ field }: { field: FieldView }): ReactNode {
   return (
     <div className="flex min-w-0 flex-wrap items-center gap-x-2 gap-y-1">
-      <code className="min-w-0 text-xs/5 wrap-anywhere">{field.path}</code>
+      <code className="min-w-0 text-xs/5 wrap-anywhere">
+        {field.path.split(/(?=\.)/).map((part, index) => (
+          <Fragment key={index}>
+            <wbr />
+            {part}
+          </Fragment>
+        ))}
+      </code>
       {field.masked && <Badge icon={EyeOff}>Secret value</Badge>}
       {field.reordered && <Badge icon={ArrowDownUp}>Order changes</Badge>}
     </div>

@@ -1,5 +1,5 @@
 import { FoldVertical, UnfoldVertical } from "lucide-react";
-import { useMemo, useRef, useState, type ReactNode } from "react";
+import { memo, useMemo, useRef, useState, type ReactNode } from "react";
 import { Button } from "@/components/ui/button";
 import { Section } from "@/components/ui/card";
 import { count } from "@/components/ui/count";
@@ -10,7 +10,10 @@ import { ObjectList } from "./object-list";
 import { StepCards, type StepCardsHandle } from "./step-cards";
 import { diffViews, useDiffView } from "./use-diff-view";
 
-export function PlanDiff({ title = "Diff", steps }: { title?: string; steps: StepView[] }): ReactNode {
+type Props = { title?: string; steps: StepView[] };
+
+/** A live update that leaves the steps as they were, or a keystroke elsewhere, draws nothing again. */
+export const PlanDiff = memo(function PlanDiff({ title = "Diff", steps }: Props): ReactNode {
   const [view, setView] = useDiffView();
   const [unfolded, setUnfolded] = useState(false);
   const cards = useRef<StepCardsHandle>(null);
@@ -55,4 +58,4 @@ export function PlanDiff({ title = "Diff", steps }: { title?: string; steps: Ste
       </div>
     </Section>
   );
-}
+});

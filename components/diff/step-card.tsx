@@ -1,4 +1,4 @@
-import { ChevronRight, ShieldQuestion } from "lucide-react";
+import { ChevronRight, Import, ShieldQuestion } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import { Badge, StateBadge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
@@ -10,7 +10,7 @@ import { StepBody, type DiffView } from "./step-body";
 type Props = { step: StepView; view: DiffView; open: boolean; onToggle: (stepId: string) => void };
 
 export const StepCard = memo(function StepCard({ step, view, open, onToggle }: Props): ReactNode {
-  const { target, effect, verified } = step;
+  const { target, effect, verified, adopted } = step;
   return (
     <Card role="group" aria-label={describeTarget(target)} className="@container">
       <h3>
@@ -26,6 +26,7 @@ export const StepCard = memo(function StepCard({ step, view, open, onToggle }: P
             <span className="font-medium">{qualifiedName(target)}</span>
           </span>
           <span className="flex flex-wrap justify-end gap-1.5">
+            {adopted && <Badge icon={Import}>Adopted</Badge>}
             {!verified && effect !== "unchanged" && (
               <Badge tone="warn" icon={ShieldQuestion}>
                 Unverified

@@ -1,32 +1,35 @@
-import { Info, OctagonX, TriangleAlert } from "lucide-react";
-import { useState, type ReactNode } from "react";
-import { StateIcon, type Look } from "@/components/ui/badge";
+import { ChevronRight } from "lucide-react";
+import { useMemo, useState, type ReactNode } from "react";
+import { StateIcon } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Section } from "@/components/ui/card";
 import { count } from "@/components/ui/count";
+import { LongList } from "@/components/ui/long-list";
 import { toneSurface, toneText } from "@/components/ui/tone";
 import { describeTarget } from "@/lib/kube/target";
-import type { Finding, Severity } from "@/lib/plan/finding";
+import type { Finding } from "@/lib/plan/finding";
+import { groupFindings, type FindingGroup } from "./finding-groups";
+import { severityLooks } from "./severity";
 
-const severityLooks: Record<Severity, Look> = {
-  blocker: { label: "Blocker", tone: "bad", icon: OctagonX },
-  warning: { label: "Warning", tone: "warn", icon: TriangleAlert },
-  info: { label: "Note", tone: "neutral", icon: Info },
-};
+/** Buttons to stand beside a finding. */
+export type FindingActions = (finding: Finding) => ReactNode;
+
+type Props = { title?: string; findings: Finding[]; actions?: FindingActions };
 
 const shownAtFirst = 6;
 
 /** `findings` come worst first. */
-export function Findings({ title = "Findings", findings }: { title?: string; findings: Finding[] }): ReactNode {
+export function Findings({ title = "Findings", findings, actions }: Props): ReactNode {
   const [all, setAll] = useState(false);
+  const groups = useMemo(() => groupFindings(findings), [findings]);
   if (findings.length === 0) return null;
-  const hidden = all ? [] : findings.slice(shownAtFirst);
+  const hidden = all ? [] : groups.slice(shownAtFirst).flat();
   const serious = hidden.filter(({ severity }) => severity !== "info").length;
   return (
     <Section title={title}>
       <ul className="space-y-1.5">
-        {findings.slice(0, findings.length - hidden.length).map((finding, index) => (
-          <FindingItem key={index} finding={finding} />
+        {groups.slice(0, all ? undefined : shownAtFirst).map((group, index) => (
+          <Group key={index} group={group} actions={actions} />
         ))}
       </ul>
       {hidden.length > 0 && (
@@ -39,21 +42,50 @@ export function Findings({ title = "Findings", findings }: { title?: string; fin
   );
 }
 
-function FindingItem({ finding }: { finding: Finding }): ReactNode {
+function Group({ group: [first, ...alike], actions }: { group: FindingGroup; actions?: FindingActions }): ReactNode {
+  const [open, setOpen] = useState(false);
+  const { label, tone } = severityLooks[first.severity];
+  return (
+    <li className={`rounded-lg border ${toneSurface[tone]}`}>
+      <FindingRow finding={first} actions={actions} />
+      {alike.length > 0 && (
+        <button
+          type="button"
+          aria-expanded={open}
+          onClick={() => setOpen(!open)}
+          className="flex w-full items-center gap-2 border-t border-inherit px-3 py-1.5 text-left text-xs font-medium -outline-offset-2"
+        >
+          <ChevronRight className={open ? "rotate-90" : undefined} />
+          {count(alike.length, `more ${label.toLowerCase()}`)} of this kind
+        </button>
+      )}
+      {open && (
+        <LongList label={`More findings of ${first.code}`} items={alike} rowHeight={56}>
+          {(finding) => <FindingRow finding={finding} actions={actions} />}
+        </LongList>
+      )}
+    </li>
+  );
+}
+
+function FindingRow({ finding, actions }: { finding: Finding; actions?: FindingActions }): ReactNode {
   const { severity, message, target, path, file, line, code } = finding;
   const look = severityLooks[severity];
   const source = [file, line && `line ${line}`].filter(Boolean).join(", ");
   return (
-    <li className={`flex gap-2 rounded-lg border px-3 py-2 ${toneSurface[look.tone]}`}>
+    <div className="flex gap-2 px-3 py-2">
       <StateIcon look={look} className="mt-0.5" />
-      <div className="min-w-0 wrap-anywhere">
-        <p>
-          <span className={`font-semibold ${toneText[look.tone]}`}>{look.label}:</span> {message}
-        </p>
-        <p className="mt-0.5 text-xs text-muted">
-          {[target && describeTarget(target), path, source, code].filter(Boolean).join(" · ")}
-        </p>
+      <div className="flex min-w-0 flex-1 flex-wrap items-start gap-x-3 gap-y-1.5">
+        <div className="min-w-0 flex-1 basis-72 wrap-anywhere">
+          <p>
+            <span className={`font-semibold ${toneText[look.tone]}`}>{look.label}:</span> {message}
+          </p>
+          <p className="mt-0.5 text-xs text-muted">
+            {[target && describeTarget(target), path, source, code].filter(Boolean).join(" · ")}
+          </p>
+        </div>
+        {actions?.(finding)}
       </div>
-    </li>
+    </div>
   );
 }

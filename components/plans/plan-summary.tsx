@@ -3,16 +3,13 @@ import { effectLooks } from "@/components/diff/effects";
 import { StateIcon } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
 import type { Effect } from "@/lib/plan/plan";
-import type { PlanView } from "@/lib/wire/plans";
+import type { PlanView, StepView } from "@/lib/wire/plans";
 import { RiskLabel } from "./risk";
 
 const countedEffects: Effect[] = ["create", "update", "replace", "delete", "evict", "unchanged"];
 
 /** The risk with what makes it so, and how many steps have each effect. */
 export function PlanSummary({ plan }: { plan: PlanView }): ReactNode {
-  const counts = countedEffects
-    .map((effect) => ({ effect, total: plan.steps.filter((step) => step.effect === effect).length }))
-    .filter(({ total }) => total > 0);
   const reasons = [
     ...plan.riskReasons,
     ...(plan.needsAdmin ? ["Only an admin of the whole cluster may approve it"] : []),
@@ -23,17 +20,26 @@ export function PlanSummary({ plan }: { plan: PlanView }): ReactNode {
         <RiskLabel risk={plan.risk} />
         <span className="text-muted wrap-anywhere">{reasons.join(". ")}.</span>
       </p>
-      <ul className="flex flex-wrap gap-x-4 gap-y-1">
-        {counts.map(({ effect, total }) => (
-          <li key={effect} className="flex items-center gap-1.5">
-            <StateIcon look={effectLooks[effect]} className="mx-px size-3.5" />
-            <span>
-              <span className="font-semibold">{total.toLocaleString("en")}</span>{" "}
-              {effect === "unchanged" ? effect : `to ${effect}`}
-            </span>
-          </li>
-        ))}
-      </ul>
+      <EffectCounts steps={plan.steps} />
     </Card>
+  );
+}
+
+export function EffectCounts({ steps }: { steps: StepView[] }): ReactNode {
+  const counts = countedEffects
+    .map((effect) => ({ effect, total: steps.filter((step) => step.effect === effect).length }))
+    .filter(({ total }) => total > 0);
+  return (
+    <ul className="flex flex-wrap gap-x-4 gap-y-1">
+      {counts.map(({ effect, total }) => (
+        <li key={effect} className="flex items-center gap-1.5">
+          <StateIcon look={effectLooks[effect]} className="mx-px size-3.5" />
+          <span>
+            <span className="font-semibold">{total.toLocaleString("en")}</span>{" "}
+            {effect === "unchanged" ? effect : `to ${effect}`}
+          </span>
+        </li>
+      ))}
+    </ul>
   );
 }

@@ -2,7 +2,7 @@ import { LoaderCircle, ScanEye } from "lucide-react";
 import type { ReactNode } from "react";
 import { PlanDiff } from "@/components/diff/plan-diff";
 import { ClusterChip } from "@/components/plans/cluster-chip";
-import { Findings } from "@/components/plans/findings";
+import { Findings, type FindingActions } from "@/components/plans/findings";
 import { PlanSummary } from "@/components/plans/plan-summary";
 import { Button } from "@/components/ui/button";
 import { Section } from "@/components/ui/card";
@@ -12,7 +12,16 @@ import { blockersOf } from "@/lib/plan/finding";
 import type { PlanView } from "@/lib/wire/plans";
 import type { Preview } from "./use-preview";
 
-export function PreviewPane({ cluster, preview }: { cluster: string; preview: Preview }): ReactNode {
+type Props = {
+  cluster: string;
+  preview: Preview;
+  actions?: FindingActions;
+  /** Shown while there is nothing to ask the cluster. */
+  children?: ReactNode;
+};
+
+export function PreviewPane(props: Props): ReactNode {
+  const { preview } = props;
   return (
     <Section
       title="Preview"
@@ -23,18 +32,12 @@ export function PreviewPane({ cluster, preview }: { cluster: string; preview: Pr
         </p>
       }
     >
-      <Content cluster={cluster} preview={preview} />
+      <Content {...props} />
     </Section>
   );
 }
 
-function Content({
-  cluster,
-  preview: { plan, error, updating, refresh },
-}: {
-  cluster: string;
-  preview: Preview;
-}): ReactNode {
+function Content({ cluster, preview: { plan, error, updating, refresh }, actions, children }: Props): ReactNode {
   if (error) {
     return (
       <Notice
@@ -50,8 +53,9 @@ function Content({
       </Notice>
     );
   }
-  if (plan) return <Plan cluster={cluster} plan={plan} updating={updating} />;
+  if (plan) return <Plan cluster={cluster} plan={plan} updating={updating} actions={actions} />;
   if (updating) return <Loading what="the preview" />;
+  if (children) return children;
   return (
     <Empty icon={ScanEye} title="The plan appears here">
       Choose a target, and the cluster itself says what would change.
@@ -59,7 +63,9 @@ function Content({
   );
 }
 
-function Plan({ cluster, plan, updating }: { cluster: string; plan: PlanView; updating: boolean }): ReactNode {
+type PlanProps = Pick<Props, "cluster" | "actions"> & { plan: PlanView; updating: boolean };
+
+function Plan({ cluster, plan, updating, actions }: PlanProps): ReactNode {
   return (
     <div
       aria-busy={updating}
@@ -70,7 +76,7 @@ function Plan({ cluster, plan, updating }: { cluster: string; plan: PlanView; up
       </p>
       {/* "Low risk" would be a strange thing to say of a plan that cannot run. */}
       {blockersOf(plan.findings).length === 0 && <PlanSummary plan={plan} />}
-      <Findings findings={plan.findings} />
+      <Findings findings={plan.findings} actions={actions} />
       <PlanDiff steps={plan.steps} />
     </div>
   );

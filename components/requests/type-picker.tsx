@@ -1,12 +1,15 @@
+import { Layers } from "lucide-react";
 import type { ReactNode } from "react";
+import { withQuery } from "@/components/api/request";
 import { useMe } from "@/components/shell/me";
+import { ButtonLink } from "@/components/ui/button";
 import type { ActionType } from "@/lib/intents/intent";
 import { hasRole } from "@/lib/workflow/grants";
 import { intentTypes, requestForms } from "./registry";
 
-type Props = { cluster: string; type: ActionType; onChange: (type: ActionType) => void };
+type Props = { cluster: string; namespace?: string; type: ActionType; onChange: (type: ActionType) => void };
 
-export function TypePicker({ cluster, type, onChange }: Props): ReactNode {
+export function TypePicker({ cluster, namespace, type, onChange }: Props): ReactNode {
   const wholeCluster = hasRole(useMe(), "requester", { cluster });
   const offered = intentTypes.filter((each) => each === type || wholeCluster || !requestForms[each].wholeCluster);
   return (
@@ -32,6 +35,12 @@ export function TypePicker({ cluster, type, onChange }: Props): ReactNode {
             </label>
           );
         })}
+        <ButtonLink
+          href={withQuery("/stacks/new", { cluster, namespace })}
+          className="h-9 gap-2 rounded-lg bg-canvas shadow-none"
+        >
+          <Layers /> Apply manifests
+        </ButtonLink>
       </div>
       <p className="text-muted">{requestForms[type].description}</p>
     </fieldset>

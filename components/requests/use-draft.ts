@@ -1,9 +1,8 @@
-import { useCallback, useState } from "react";
-import { errorsByField } from "@/components/ui/field-errors";
+import { useState } from "react";
 import { intentSchema, type Intent, type ActionType } from "@/lib/intents/intent";
-import { findingsOfInput } from "@/lib/wire/problem";
 import { requestForms } from "./registry";
 import type { Draft, Values } from "./request-form";
+import { useValues } from "./use-values";
 
 export type Start = { type: ActionType; cluster: string; values: Values };
 
@@ -20,24 +19,13 @@ type DraftState = {
 export function useDraft(start: Start): DraftState {
   const [type, setType] = useState(start.type);
   const [cluster, setCluster] = useState(start.cluster);
-  const [typed, setTyped] = useState(start.values);
-  const [suggested, setSuggested] = useState<Values>({});
-  const [allErrors, setAllErrors] = useState(false);
-  const suggest = useCallback<Draft["suggest"]>(
-    (field, value) => setSuggested((all) => ({ ...all, [field]: value })),
-    [],
-  );
-
-  const values = { ...suggested, ...typed };
+  const { values, set, suggest, setTyped, errorsOf, setAllErrors } = useValues(start.values);
   const parsed = intentSchema.safeParse({ type, cluster, ...requestForms[type].toIntent(values) });
-  const faults = Object.entries(errorsByField(parsed.error && findingsOfInput(parsed.error)));
-  // A field that nobody has touched is not yet wrong.
-  const errors = Object.fromEntries(faults.filter(([field]) => allErrors || field in typed));
 
   return {
     type,
     intent: parsed.data,
-    draft: { cluster, values, errors, suggest, set: (field, value) => setTyped((all) => ({ ...all, [field]: value })) },
+    draft: { cluster, values, errors: errorsOf(parsed.error), suggest, set },
     setCluster,
     showAllErrors: () => setAllErrors(true),
     setType(next) {

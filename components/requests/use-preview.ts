@@ -1,4 +1,5 @@
 import { keepPreviousData, skipToken, useQuery } from "@tanstack/react-query";
+import { useMemo } from "react";
 import { request } from "@/components/api/request";
 import { useDebounced } from "@/components/ui/use-debounced";
 import type { Intent } from "@/lib/intents/intent";
@@ -13,8 +14,9 @@ export type Preview = {
   refresh: () => void;
 };
 
-export function usePreview(intent: Intent | undefined): Preview {
-  const wanted = intent ? stringifyJson(intent) : "";
+/** `behind`: the form has been edited since the intent was made from it. */
+export function usePreview(intent: Intent | undefined, behind = false): Preview {
+  const wanted = useMemo(() => (intent ? stringifyJson(intent) : ""), [intent]);
   const asked = useDebounced(wanted, 300);
   const query = useQuery({
     queryKey: ["preview", asked],
@@ -29,6 +31,6 @@ export function usePreview(intent: Intent | undefined): Preview {
   });
   const refresh = (): void => void query.refetch();
   if (!intent) return { plan: undefined, error: null, updating: false, refresh };
-  const updating = wanted !== asked || query.isFetching;
+  const updating = behind || wanted !== asked || query.isFetching;
   return { plan: query.error ? undefined : query.data, error: updating ? null : query.error, updating, refresh };
 }

@@ -1,0 +1,25 @@
+import { Minus, Pencil, Plus } from "lucide-react";
+import type { ReactNode } from "react";
+import { Badge } from "@/components/ui/badge";
+import type { FieldView } from "@/lib/wire/plans";
+
+/** One mask turning into the same mask would say nothing, so this says what happens to the key. */
+export function SecretChange({ field: { before, after, deferred } }: { field: FieldView }): ReactNode {
+  if (before === undefined)
+    return (
+      <Badge tone="good" icon={Plus}>
+        Key added
+      </Badge>
+    );
+  if (after === undefined && !deferred)
+    return (
+      <Badge tone="bad" icon={Minus}>
+        Key removed
+      </Badge>
+    );
+  return (
+    <Badge tone="accent" icon={Pencil}>
+      Value changed
+    </Badge>
+  );
+}

@@ -1,0 +1,29 @@
+import { useCallback, useState, type Dispatch, type SetStateAction } from "react";
+import type { ZodError } from "zod";
+import { errorsByField, type FieldErrors } from "@/components/ui/field-errors";
+import { findingsOfInput } from "@/lib/wire/problem";
+import type { Draft, Values } from "./request-form";
+
+type FormValues = Pick<Draft, "values" | "set" | "suggest"> & {
+  setTyped: Dispatch<SetStateAction<Values>>;
+  /** Only those of the fields that were typed in, until `setAllErrors`. An untouched field is not yet wrong. */
+  errorsOf: (error: ZodError | undefined) => FieldErrors;
+  setAllErrors: (all: boolean) => void;
+};
+
+export function useValues(start: Values): FormValues {
+  const [typed, setTyped] = useState(start);
+  const [suggested, setSuggested] = useState<Values>({});
+  const [allErrors, setAllErrors] = useState(false);
+  return {
+    values: { ...suggested, ...typed },
+    set: (field, value) => setTyped((all) => ({ ...all, [field]: value })),
+    suggest: useCallback((field, value) => setSuggested((all) => ({ ...all, [field]: value })), []),
+    setTyped,
+    setAllErrors,
+    errorsOf(error) {
+      const faults = Object.entries(errorsByField(error && findingsOfInput(error)));
+      return Object.fromEntries(faults.filter(([field]) => allErrors || field in typed));
+    },
+  };
+}

@@ -1,0 +1,33 @@
+import { expect, test } from "vitest";
+import { readUpload, withFiles } from "./add-files";
+
+const picked = (relativePath: string, content: BlobPart = "a: 1") =>
+  Object.assign(new Blob([content]), { relativePath });
+
+test("takes a folder's manifests, and any file that was chosen by itself", async () => {
+  const upload = await readUpload([picked("/app/b.yaml"), picked("/app/README.md"), picked("./rendered.txt")]);
+  expect(upload.files.map(({ path }) => path)).toEqual(["app/b.yaml", "rendered.txt"]);
+  expect(upload.summary).toBe("Read 2 files. Left out 1 file that is not YAML or JSON.");
+});
+
+test.each([
+  [
+    "one file is not text",
+    [picked("app/a.yaml"), picked("app/b.yaml", Uint8Array.of(0xe9))],
+    "app/b.yaml is not UTF-8",
+  ],
+  ["it holds no manifest", [picked("app/README.md")], "no .yaml, .yml or .json file"],
+  ["it is past the limit", [picked("app/a.yaml", new Uint8Array(33 * 2 ** 20))], "16 MiB"],
+])("refuses a whole folder if %s", async (_, files, message) => {
+  await expect(readUpload(files)).rejects.toThrow(message);
+});
+
+test("keeps pasted text when files are added, and replaces a file of the same path", () => {
+  const [pasted, older, newer] = [
+    { path: "", content: "a: 1" },
+    { path: "a.yaml", content: "old" },
+    { path: "a.yaml", content: "new" },
+  ];
+  expect(withFiles([pasted, older], [newer])).toEqual([pasted, newer]);
+  expect(withFiles([{ path: "", content: "\n" }], [newer])).toEqual([newer]);
+});

@@ -1,0 +1,6 @@
+import type { ManifestFile } from "@/lib/manifests/manifest";
+import { checkFiles } from "./check-files";
+
+addEventListener("message", ({ data, ports: [answer] }: MessageEvent<{ files: ManifestFile[]; namespace: string }>) =>
+  answer?.postMessage(checkFiles(data.files, data.namespace)),
+);

@@ -1,0 +1,91 @@
+import { useMutation } from "@tanstack/react-query";
+import { fromEvent } from "file-selector";
+import { useMemo, useState, type DragEvent, type ReactNode } from "react";
+import { YamlEditor, type Note } from "@/components/editor/yaml-editor";
+import { Notice } from "@/components/ui/notice";
+import type { Finding } from "@/lib/plan/finding";
+import { readUpload } from "./add-files";
+import { FileBar } from "./file-bar";
+import type { Files } from "./use-files";
+
+type Props = {
+  files: Files;
+  findings: Finding[];
+  /** The findings are about an earlier text, so their lines may be wrong. */
+  outdated: boolean;
+  status: ReactNode;
+};
+
+const holdsFiles = (event: DragEvent): boolean => event.dataTransfer.types.includes("Files");
+
+export function FilesEditor({ files, findings, outdated, status }: Props): ReactNode {
+  const { open, fix } = files;
+  const [dragging, setDragging] = useState(false);
+  const upload = useMutation({
+    mutationFn: async (picking: ReturnType<typeof fromEvent>) =>
+      readUpload((await picking).filter((item) => "relativePath" in item)),
+    onSuccess: (read) => files.add(read.files),
+  });
+  function take(event: Event): Promise<unknown> {
+    // A browser lets dropped files be listed only while the event is being handled.
+    const picking = fromEvent(event);
+    upload.mutate(picking);
+    return picking;
+  }
+
+  const notes = useMemo(
+    () =>
+      findings.flatMap(({ file = "", line, severity, message, fix: offered }): Note[] => {
+        if (file !== open.path || !line) return [];
+        return [{ line, severity, message, action: offered && { label: offered.label, run: () => fix(offered) } }];
+      }),
+    [findings, open.path, fix],
+  );
+
+  return (
+    <>
+      <div
+        onDragOver={(event) => {
+          if (!holdsFiles(event)) return;
+          event.preventDefault();
+          setDragging(true);
+        }}
+        onDragLeave={() => setDragging(false)}
+        onDrop={(event) => {
+          if (!holdsFiles(event)) return;
+          event.preventDefault();
+          setDragging(false);
+          void take(event.nativeEvent);
+        }}
+        className="relative overflow-clip rounded-lg border border-line-strong outline-accent has-[.cm-focused]:outline-2 has-[.cm-focused]:-outline-offset-1"
+      >
+        <FileBar files={files} findings={findings} onPick={take} />
+        <div className="h-[max(20rem,52vh)]">
+          <YamlEditor
+            key={open.path}
+            label="Manifests"
+            placeholder="Paste manifests, or drop files or a folder here."
+            value={open.content}
+            onChange={files.edit}
+            notes={outdated ? undefined : notes}
+            goTo={files.goTo}
+          />
+        </div>
+        {status}
+        {dragging && (
+          <p className="pointer-events-none absolute inset-0 z-300 grid place-items-center bg-accent-soft/90 font-medium text-accent">
+            Drop to add
+          </p>
+        )}
+      </div>
+      {upload.error && (
+        <Notice tone="bad" title="Nothing was added">
+          {upload.error.message}
+        </Notice>
+      )}
+      <p role="status" className="text-xs text-muted empty:hidden">
+        {upload.isPending ? "Reading…" : upload.data?.summary}
+      </p>
+    </>
+  );
+}

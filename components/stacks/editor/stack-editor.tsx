@@ -1,0 +1,97 @@
+import { ScanEye } from "lucide-react";
+import { useMemo, useState, type ReactNode } from "react";
+import { Findings, type FindingActions } from "@/components/plans/findings";
+import { PreviewPane } from "@/components/requests/preview-pane";
+import type { Values } from "@/components/requests/request-form";
+import { SubmitFields } from "@/components/requests/submit-fields";
+import { useRequest } from "@/components/requests/use-request";
+import { ApplyOptions, defaultOptions } from "@/components/stacks/apply-options";
+import { StackFields } from "@/components/stacks/stack-fields";
+import { useStackDraft } from "@/components/stacks/use-stack-draft";
+import { Section } from "@/components/ui/card";
+import { Segmented } from "@/components/ui/segmented";
+import { Empty } from "@/components/ui/states";
+import type { Intent } from "@/lib/intents/intent";
+import type { ManifestFile } from "@/lib/manifests/manifest";
+import { blockersOf, type Finding } from "@/lib/plan/finding";
+import { EditorStatus } from "./editor-status";
+import { FilesEditor } from "./files-editor";
+import { FindingButtons } from "./finding-buttons";
+import { GitFields } from "./git-fields";
+import { useFiles } from "./use-files";
+import { useLocalCheck } from "./use-local-check";
+
+type Origin = "files" | "git";
+/** Without `clusters` the stack is the one that `start` names, and cannot be changed. */
+type Props = { start: Values; startFiles?: ManifestFile[]; clusters?: string[] };
+
+const origins: { value: Origin; label: string }[] = [
+  { value: "files", label: "Text and files" },
+  { value: "git", label: "Git" },
+];
+const none: Finding[] = [];
+
+export function StackEditor({ start, startFiles, clusters }: Props): ReactNode {
+  const { draft, id, source, showAllErrors } = useStackDraft(start);
+  const [origin, setOrigin] = useState<Origin>(start.git ? "git" : "files");
+  const [options, setOptions] = useState(defaultOptions);
+  const files = useFiles(startFiles);
+  const check = useLocalCheck(files.all, draft.values.namespace?.trim() ?? "");
+
+  const fromGit = origin === "git";
+  const local = check?.findings ?? none;
+  const behind = !fromGit && check?.files !== files.all;
+  const blocked = !fromGit && blockersOf(local).length > 0;
+  const empty = !fromGit && !blocked && check?.objects === 0;
+  const checked = blocked || empty ? undefined : check?.files;
+  const intent = useMemo((): Intent | undefined => {
+    const manifests = fromGit ? source && { source } : checked && { files: checked };
+    return id && manifests && { type: "stack-apply", ...id, ...manifests, ...options };
+  }, [id, fromGit, source, checked, options]);
+
+  const hindrance = blocked ? "The manifests have a blocker." : empty ? "There are no manifests yet." : undefined;
+  const request = useRequest(intent, { onTry: showAllErrors, behind, hindrance });
+  const { preview } = request;
+  const findings = preview.plan?.findings ?? local;
+  const actions: FindingActions = (finding) => !fromGit && <FindingButtons finding={finding} files={files} />;
+
+  return (
+    <form noValidate onSubmit={request.onSubmit} className="grid gap-x-8 gap-y-4 lg:grid-cols-[minmax(0,1fr)_17rem]">
+      {clusters && (
+        <div className="grid gap-4 border-b pb-4 sm:grid-cols-3 lg:col-span-2">
+          <StackFields clusters={clusters} draft={draft} />
+        </div>
+      )}
+      <Section
+        title="Manifests"
+        aside={<Segmented label="Source" value={origin} options={origins} onChange={setOrigin} />}
+      >
+        {fromGit ? (
+          <GitFields draft={draft} />
+        ) : (
+          <FilesEditor
+            files={files}
+            findings={findings}
+            outdated={behind || preview.updating}
+            status={<EditorStatus objects={check?.objects} findings={findings} preview={preview} onShow={files.show} />}
+          />
+        )}
+      </Section>
+      <div className="min-w-0 space-y-4">
+        <ApplyOptions value={options} onChange={setOptions} />
+        <SubmitFields request={request} />
+      </div>
+      <div className="min-w-0 lg:col-span-2">
+        <PreviewPane cluster={draft.cluster} preview={preview} actions={actions}>
+          {blocked ? (
+            <Findings title="Fix these before the cluster is asked" findings={local} actions={actions} />
+          ) : (
+            <Empty icon={ScanEye} title="The plan appears here">
+              Name the stack and bring its manifests, and the cluster itself says what would change.
+            </Empty>
+          )}
+        </PreviewPane>
+      </div>
+    </form>
+  );
+}

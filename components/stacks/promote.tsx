@@ -1,0 +1,32 @@
+import { useState, type ReactNode } from "react";
+import { stackPath } from "@/components/api/stacks";
+import { RequestSheet } from "@/components/requests/request-sheet";
+import { useRequest } from "@/components/requests/use-request";
+import { stackIdOf } from "@/lib/intents/stack";
+import type { StackView } from "@/lib/wire/stacks";
+import { ApplyOptions, defaultOptions } from "./apply-options";
+import { RevisionSelect, useRevisionChoice } from "./revision-select";
+import { StackFields } from "./stack-fields";
+import { useStackDraft } from "./use-stack-draft";
+
+export function Promote({ stack, clusters }: { stack: StackView; clusters: string[] }): ReactNode {
+  // Fixed when the page opens, so that someone else's new revision does not move the choice.
+  const [newest] = useState(stack.revision);
+  const choice = useRevisionChoice(stack, "revision", newest);
+  const { draft, id, showAllErrors } = useStackDraft({ cluster: stack.cluster, stack: stack.stack });
+  const [options, setOptions] = useState(defaultOptions);
+  const isItself = id !== undefined && stackPath(id) === stackPath(stack);
+  const revision = { number: choice.number, of: stackIdOf(stack) };
+  const request = useRequest(id && !isItself ? { type: "stack-apply", ...id, revision, ...options } : undefined, {
+    onTry: showAllErrors,
+    hindrance: isItself ? "Choose another cluster, namespace or name." : undefined,
+  });
+  const head = "Applies a revision, with its Secrets, to the stack that you name here. This stack is left alone.";
+  return (
+    <RequestSheet cluster={draft.cluster} request={request} head={head}>
+      <RevisionSelect label="Revision" choice={choice} />
+      <StackFields clusters={clusters} draft={draft} />
+      <ApplyOptions value={options} onChange={setOptions} />
+    </RequestSheet>
+  );
+}

@@ -1,0 +1,72 @@
+import { useMemo, useState, type ReactNode } from "react";
+import { useRevision } from "@/components/api/stacks";
+import { ElidedText } from "@/components/diff/line-text";
+import { Card, Section } from "@/components/ui/card";
+import { LongList } from "@/components/ui/long-list";
+import { Segmented } from "@/components/ui/segmented";
+import { Loaded } from "@/components/ui/states";
+import { printManifests } from "@/lib/manifests/print";
+import type { RevisionView, StackView } from "@/lib/wire/stacks";
+import { RevisionSelect, useRevisionChoice } from "./revision-select";
+
+type Form = "written" | "sent";
+type Row = { file: string } | { number: number; text: string };
+
+const forms: { value: Form; label: string }[] = [
+  { value: "written", label: "As written" },
+  { value: "sent", label: "As sent to the cluster" },
+];
+
+function rowsOf({ files, objects }: RevisionView, form: Form): Row[] {
+  const shown = form === "written" ? files : [{ path: "", content: printManifests(objects) }];
+  return shown.flatMap(({ path, content }) => [
+    ...(path ? [{ file: path }] : []),
+    ...content
+      .trimEnd()
+      .split(/\r?\n/)
+      .map((text, index) => ({ number: index + 1, text })),
+  ]);
+}
+
+export function RevisionManifests({ stack }: { stack: StackView }): ReactNode {
+  const choice = useRevisionChoice(stack, "revision", stack.revision);
+  const query = useRevision(stack, choice.number);
+  const [form, setForm] = useState<Form>("written");
+  const rows = useMemo(() => (query.data ? rowsOf(query.data, form) : []), [query.data, form]);
+  return (
+    <>
+      <div className="grid gap-4 sm:grid-cols-2">
+        <RevisionSelect label="Revision" choice={choice} />
+      </div>
+      <Section
+        title="Manifests"
+        lead="The values of Secrets are hidden."
+        aside={<Segmented label="Form of the manifests" value={form} options={forms} onChange={setForm} />}
+      >
+        <Loaded query={query} what="the manifests">
+          {() => (
+            <Card className="font-mono text-xs/5">
+              <LongList label="Lines of the manifests" items={rows} rowHeight={20}>
+                {(row) => <Line row={row} />}
+              </LongList>
+            </Card>
+          )}
+        </Loaded>
+      </Section>
+    </>
+  );
+}
+
+function Line({ row }: { row: Row }): ReactNode {
+  if ("file" in row) return <p className="bg-sunken px-3 py-1.5 font-medium wrap-anywhere">{row.file}</p>;
+  return (
+    <div className="flex gap-3">
+      <span aria-hidden className="w-12 shrink-0 text-right text-muted select-none">
+        {row.number}
+      </span>
+      <span className="min-w-0 prose-text">
+        <ElidedText text={row.text} />
+      </span>
+    </div>
+  );
+}

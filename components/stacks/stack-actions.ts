@@ -1,0 +1,14 @@
+/** The pages below a stack's own, by the last segment of their path. */
+export const stackActions = {
+  edit: "Edit",
+  restore: "Restore",
+  "roll-back": "Roll back",
+  promote: "Promote",
+  delete: "Delete",
+};
+
+export type StackAction = keyof typeof stackActions;
+
+export function isStackAction(text: string): text is StackAction {
+  return Object.hasOwn(stackActions, text);
+}

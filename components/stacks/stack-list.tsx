@@ -1,0 +1,74 @@
+"use client";
+
+import { Layers, Plus, SearchX } from "lucide-react";
+import type { ReactNode } from "react";
+import { useStacks } from "@/components/api/stacks";
+import { PlaceFilters } from "@/components/inbox/place-filters";
+import { useMe } from "@/components/shell/me";
+import { ButtonLink } from "@/components/ui/button";
+import { FilterInput } from "@/components/ui/filter-input";
+import { FilterSelect } from "@/components/ui/filter-select";
+import { Page } from "@/components/ui/page";
+import { Empty, Loaded } from "@/components/ui/states";
+import { useUrlState } from "@/components/ui/use-url-state";
+import { stackName, type StackId } from "@/lib/intents/stack";
+import type { StackSummary } from "@/lib/wire/stacks";
+import { healthLook } from "./looks";
+import { StackRows } from "./stack-rows";
+import { TrackedRefs } from "./tracked-refs";
+
+const states: { value: string; label: string; fits: (stack: StackSummary) => boolean }[] = [
+  { value: "drifted", label: "Drifted", fits: ({ deleted, drift }) => !deleted && drift?.state === "drifted" },
+  { value: "in-sync", label: "In sync", fits: ({ deleted, drift }) => !deleted && drift?.state === "in-sync" },
+  { value: "unhealthy", label: "Unhealthy", fits: (stack) => ["bad", "warn"].includes(healthLook(stack).tone) },
+  { value: "deleted", label: "Deleted", fits: ({ deleted }) => deleted },
+];
+
+export function StackList(): ReactNode {
+  const url = useUrlState();
+  const mayRequest = useMe().grants.some(({ role }) => role !== "viewer");
+  const [cluster, namespace, search] = [url.get("cluster"), url.get("namespace"), url.get("q").trim().toLowerCase()];
+  const stacks = useStacks({ cluster, namespace });
+  const state = states.find(({ value }) => value === url.get("state"));
+  const isWanted = (id: StackId): boolean =>
+    stackName(id).includes(search) && (!namespace || id.namespace === namespace);
+  const apply = mayRequest && (
+    <ButtonLink href="/stacks/new" variant="primary">
+      <Plus /> Apply manifests
+    </ButtonLink>
+  );
+
+  return (
+    <Page title="Stacks" aside={apply}>
+      <div role="search" className="flex flex-wrap gap-2">
+        <FilterInput label="Search stacks" value={url.get("q")} onChange={(q) => url.set({ q })} />
+        <FilterSelect
+          label="State"
+          any="Any state"
+          value={state?.value ?? ""}
+          options={states}
+          onChange={(chosen) => url.set({ state: chosen })}
+        />
+        <PlaceFilters />
+      </div>
+      <Loaded query={stacks} what="the stacks">
+        {(all) => {
+          const found = all.filter((stack) => isWanted(stack) && (state?.fits(stack) ?? true));
+          if (found.length > 0) return <StackRows stacks={found} outdated={stacks.isPlaceholderData} />;
+          return cluster || namespace || search || state ? (
+            <Empty
+              icon={SearchX}
+              title="No stack matches these filters"
+              action={<ButtonLink href="/stacks">Clear the filters</ButtonLink>}
+            />
+          ) : (
+            <Empty icon={Layers} title="There are no stacks yet" action={apply}>
+              A stack is a set of manifests that are applied together. It appears here once its first change has run.
+            </Empty>
+          );
+        }}
+      </Loaded>
+      {!state && <TrackedRefs cluster={cluster} isWanted={isWanted} />}
+    </Page>
+  );
+}

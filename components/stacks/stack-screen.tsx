@@ -1,0 +1,95 @@
+"use client";
+
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { stackPath } from "@/components/api/stacks";
+import { Notice } from "@/components/ui/notice";
+import { Tabs } from "@/components/ui/tabs";
+import { Time } from "@/components/ui/time";
+import { useUrlState } from "@/components/ui/use-url-state";
+import type { StackId } from "@/lib/intents/stack";
+import type { StackView } from "@/lib/wire/stacks";
+import { DriftReport } from "./drift-report";
+import { GitSource } from "./git-source";
+import { RevisionComparison } from "./revision-comparison";
+import { RevisionList } from "./revision-list";
+import { RevisionManifests } from "./revision-manifests";
+import { StackButtons } from "./stack-buttons";
+import { StackFrame } from "./stack-frame";
+import { StackObjects } from "./stack-objects";
+import { StackBadges, StackFigures } from "./stack-rows";
+import { TrackedRefs } from "./tracked-refs";
+
+const tabs = [
+  { tab: "overview", label: "Overview", Content: Overview },
+  { tab: "revisions", label: "Revisions", Content: RevisionList },
+  { tab: "compare", label: "Compare", Content: RevisionComparison },
+  { tab: "manifests", label: "Manifests", Content: RevisionManifests },
+] as const;
+
+export function StackScreen({ id }: { id: StackId }): ReactNode {
+  const url = useUrlState();
+  const current = tabs.find(({ tab }) => tab === url.get("tab")) ?? tabs[0];
+  return (
+    <StackFrame id={id} aside={(stack) => <StackButtons stack={stack} />}>
+      {(stack) => (
+        <>
+          <Standing stack={stack} />
+          {stack.revision > 0 && (
+            <Tabs
+              label="Views of the stack"
+              tabs={tabs.map(({ tab, label }) => ({
+                label,
+                href: stackPath(id, `?tab=${tab}`),
+                current: tab === current.tab,
+              }))}
+            />
+          )}
+          {stack.revision > 0 ? <current.Content stack={stack} /> : <Overview stack={stack} />}
+        </>
+      )}
+    </StackFrame>
+  );
+}
+
+function Standing({ stack }: { stack: StackView }): ReactNode {
+  const { id, number, requester, updatedAt, status, statusDetail, health, healthDetail } = stack.lastChange;
+  const source = stack.revisions[0]?.source;
+  return (
+    <>
+      <div className="flex flex-wrap items-center gap-x-3 gap-y-1.5">
+        <div role="status" aria-label="Status" className="flex gap-1.5">
+          <StackBadges stack={stack} />
+        </div>
+        <p className="text-muted wrap-anywhere">
+          <StackFigures stack={stack} /> · Last change{" "}
+          <Link href={`/changes/${id}`} className="link">
+            #{number}
+          </Link>{" "}
+          by {requester.name}, <Time at={updatedAt} />
+        </p>
+        {source && <GitSource source={source} commit={source.commit} />}
+      </div>
+      {(status === "failed" || status === "cancelled") && (
+        <Notice tone="bad" title="The last change did not run to its end, so it may be partly applied">
+          {statusDetail}
+        </Notice>
+      )}
+      {health === "degraded" && (
+        <Notice tone="bad" title="The last rollout is not healthy">
+          {healthDetail}
+        </Notice>
+      )}
+    </>
+  );
+}
+
+function Overview({ stack }: { stack: StackView }): ReactNode {
+  return (
+    <div className="space-y-6">
+      {!stack.deleted && stack.revision > 0 && <DriftReport stack={stack} />}
+      <StackObjects stack={stack} />
+      <TrackedRefs cluster={stack.cluster} isWanted={(id) => stackPath(id) === stackPath(stack)} />
+    </div>
+  );
+}
