@@ -7,6 +7,7 @@ import { SecretChange } from "./secret-change";
 import { TextDiff } from "./text-diff";
 import { valueText } from "./yaml-text";
 
+const longestBesideName = 32;
 const rowClasses = "grid items-center gap-x-6 gap-y-1.5 border-t px-3 py-2 @md:grid-cols-2";
 
 export function textsOf({ before, after, reordered }: FieldView): (string | undefined)[] {
@@ -37,8 +38,10 @@ export function FieldRow({ field }: { field: FieldView }): ReactNode {
       </div>
     );
   }
+  // Beside the name, a value such as an image would be broken over several lines.
+  const long = Math.max(before?.length ?? 0, after?.length ?? 0) > longestBesideName;
   return (
-    <div className={rowClasses}>
+    <div className={long ? "space-y-1.5 border-t px-3 py-2" : rowClasses}>
       <FieldName field={field} />
       <div className="flex min-w-0 flex-wrap items-center gap-x-2 gap-y-1 text-xs/5">
         {before === undefined ? (

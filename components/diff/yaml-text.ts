@@ -2,7 +2,7 @@ import { stringify } from "yaml";
 import type { Json } from "@/lib/kube/json";
 
 /** Lines are never folded, so that a small edit stays a small diff. Kubernetes reads YAML 1.1, where `on` is true. */
-function yamlText(value: Json): string {
+export function yamlText(value: Json): string {
   return stringify(value, { lineWidth: 0, aliasDuplicateObjects: false, blockQuote: "literal", compat: "yaml-1.1" });
 }
 

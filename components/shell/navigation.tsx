@@ -18,7 +18,7 @@ export function Navigation(): ReactNode {
             key={href}
             href={href}
             aria-current={current ? "page" : undefined}
-            className="flex h-8 items-center gap-2 rounded-md px-2.5 font-medium text-muted -outline-offset-2 hover:bg-hover hover:text-ink aria-[current]:bg-hover aria-[current]:text-ink"
+            className="flex h-8 items-center gap-2 rounded-md px-2 md:px-2.5 font-medium text-muted -outline-offset-2 hover:bg-hover hover:text-ink aria-[current]:bg-hover aria-[current]:text-ink"
           >
             <Icon className="max-md:hidden" />
             <span className="flex-1">{label}</span>

@@ -4,6 +4,7 @@ import { InboxPage } from "./inbox";
 import { NewRequestPage } from "./new-request";
 import { ReviewPage } from "./review";
 import { SettingsPage } from "./settings";
+import { StacksPage } from "./stacks";
 
 /** One person's browser tab. */
 export class App {
@@ -12,6 +13,7 @@ export class App {
   readonly newRequest;
   readonly review;
   readonly settings;
+  readonly stacks;
   readonly heading;
   readonly main;
 
@@ -21,6 +23,7 @@ export class App {
     this.newRequest = new NewRequestPage(page);
     this.review = new ReviewPage(page);
     this.settings = new SettingsPage(page);
+    this.stacks = new StacksPage(page);
     this.heading = page.getByRole("heading", { level: 1 });
     this.main = page.getByRole("main");
   }

@@ -4,9 +4,9 @@ import type { Account, Demo } from "./demo";
 
 /** Countersign's HTTP API, for arranging what a test is not about. */
 export function apiOf(demo: Demo) {
-  async function post(account: Account, path: string, body: object): Promise<ChangeView> {
+  async function send(account: Account, path: string, body?: object): Promise<ChangeView> {
     const response = await fetch(`${demo.url}/api/v1${path}`, {
-      method: "POST",
+      method: body ? "POST" : "GET",
       headers: { authorization: `Bearer ${demo.accounts[account].token}`, "content-type": "application/json" },
       body: JSON.stringify(body),
     });
@@ -14,9 +14,11 @@ export function apiOf(demo: Demo) {
     expect(response.ok, answer.detail).toBe(true);
     return answer;
   }
+  const post = (account: Account, path: string, body: object) => send(account, path, body);
 
   return {
     post,
+    change: (id: string) => send("approver", `/changes/${id}`),
     submit: (intent: object, rest: { reason?: string; run?: string } = {}) =>
       post("developer", "/changes", {
         intent: { cluster: demo.cluster, ...intent },

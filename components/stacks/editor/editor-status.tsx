@@ -8,10 +8,22 @@ import { Button } from "@/components/ui/button";
 import { count } from "@/components/ui/count";
 import type { Finding } from "@/lib/plan/finding";
 
-type Props = { objects: number | undefined; findings: Finding[]; preview: Preview; onShow: (finding: Finding) => void };
+type Props = {
+  files: number;
+  objects: number | undefined;
+  findings: Finding[];
+  preview: Preview;
+  onShow: (finding: Finding) => void;
+};
 
 /** The gist of the checks and the preview, in view while the rest of them is further down the page. */
-export function EditorStatus({ objects, findings, preview: { plan, error, updating }, onShow }: Props): ReactNode {
+export function EditorStatus({
+  files,
+  objects,
+  findings,
+  preview: { plan, error, updating },
+  onShow,
+}: Props): ReactNode {
   const visits = useRef(0);
   const placed = findings.filter(({ line }) => line);
   const [worst] = findings;
@@ -22,7 +34,12 @@ export function EditorStatus({ objects, findings, preview: { plan, error, updati
   }
   return (
     <div className="flex min-h-9 flex-wrap items-center gap-x-4 gap-y-1 border-t bg-sunken px-3 py-1 text-xs">
-      {objects !== undefined && <span className="text-muted">{count(objects, "object")}</span>}
+      {objects !== undefined && (
+        <span className="text-muted">
+          {count(objects, "object")}
+          {files > 1 && ` in ${count(files, "file")}`}
+        </span>
+      )}
       {look && (
         <span className="flex items-center gap-1.5 font-medium">
           <StateIcon look={look} className="size-3.5" />

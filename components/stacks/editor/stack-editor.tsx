@@ -73,7 +73,15 @@ export function StackEditor({ start, startFiles, clusters }: Props): ReactNode {
             files={files}
             findings={findings}
             outdated={behind || preview.updating}
-            status={<EditorStatus objects={check?.objects} findings={findings} preview={preview} onShow={files.show} />}
+            status={
+              <EditorStatus
+                files={files.all.length}
+                objects={check?.objects}
+                findings={findings}
+                preview={preview}
+                onShow={files.show}
+              />
+            }
           />
         )}
       </Section>
