@@ -1,5 +1,5 @@
 import { FoldVertical, UnfoldVertical } from "lucide-react";
-import { memo, useMemo, useRef, useState, type ReactNode } from "react";
+import { memo, useCallback, useMemo, useRef, useState, type ReactNode } from "react";
 import { Button } from "@/components/ui/button";
 import { Section } from "@/components/ui/card";
 import { count } from "@/components/ui/count";
@@ -16,6 +16,11 @@ type Props = { title?: string; steps: StepView[] };
 export const PlanDiff = memo(function PlanDiff({ title = "Diff", steps }: Props): ReactNode {
   const [view, setView] = useDiffView();
   const [unfolded, setUnfolded] = useState(false);
+  // Kept here, because a card that scrolls out of view is unmounted.
+  const [closed, setClosed] = useState<ReadonlySet<string>>(new Set());
+  const toggle = useCallback((stepId: string) => {
+    setClosed((ids) => new Set(ids.has(stepId) ? [...ids].filter((id) => id !== stepId) : [...ids, stepId]));
+  }, []);
   const cards = useRef<StepCardsHandle>(null);
 
   const unchanged = steps.filter(({ effect }) => effect === "unchanged").length;
@@ -29,7 +34,20 @@ export const PlanDiff = memo(function PlanDiff({ title = "Diff", steps }: Props)
   return (
     <Section
       title={title}
-      aside={<Segmented label={`${title}: view`} value={view} options={diffViews} onChange={setView} />}
+      aside={
+        <div className="flex items-center gap-2">
+          {shown.length > 1 && (
+            <Button
+              variant="quiet"
+              size="small"
+              onClick={() => setClosed(new Set(closed.size > 0 ? [] : steps.map(({ id }) => id)))}
+            >
+              {closed.size > 0 ? "Expand all" : "Collapse all"}
+            </Button>
+          )}
+          <Segmented label={`${title}: view`} value={view} options={diffViews} onChange={setView} />
+        </div>
+      }
     >
       <div className="@container">
         <div className="flex gap-4 @max-3xl:flex-col @3xl:items-start">
@@ -52,7 +70,7 @@ export const PlanDiff = memo(function PlanDiff({ title = "Diff", steps }: Props)
             </div>
           )}
           <div className="min-w-0 flex-1">
-            <StepCards ref={cards} steps={shown} view={view} />
+            <StepCards ref={cards} steps={shown} view={view} closed={closed} onToggle={toggle} />
           </div>
         </div>
       </div>

@@ -1,6 +1,7 @@
 import { useMemo, type ReactNode } from "react";
 import { LongList } from "@/components/ui/long-list";
 import type { Effect } from "@/lib/plan/plan";
+import type { JsonObject } from "@/lib/kube/json";
 import { isSecret } from "@/lib/kube/masking";
 import { describeTarget } from "@/lib/kube/target";
 import { printDocument } from "@/lib/manifests/print";
@@ -8,6 +9,7 @@ import type { StepView } from "@/lib/wire/plans";
 import { FieldRow } from "./field-row";
 import type { Layout } from "./rows";
 import { TextDiff } from "./text-diff";
+import { numberedLines, YamlLine } from "./yaml-line";
 
 export type DiffView = "fields" | Layout;
 
@@ -20,15 +22,11 @@ const explanations: Partial<Record<Effect, string>> = {
 
 export function StepBody({ step, view }: { step: StepView; view: DiffView }): ReactNode {
   const explanation = explanations[step.effect];
-  const hasObject = step.before !== undefined || step.after !== undefined;
-  // Every field of a new object is new, and YAML says that in a fraction of the room. A Secret is about its keys.
-  const asYaml = view !== "fields" || (step.effect === "create" && !isSecret(step.target));
   return (
     <>
       {!step.verified && step.effect !== "unchanged" && (
         <p className="border-t bg-warn-soft px-3 py-2">
-          The cluster has not accepted a dry run of this step, so it is shown as it would be sent. It gets its dry run
-          just before it is written.
+          The cluster has not accepted a dry run of this step. It is shown as it would be sent.
         </p>
       )}
       {step.adopted && (
@@ -37,14 +35,34 @@ export function StepBody({ step, view }: { step: StepView; view: DiffView }): Re
         </p>
       )}
       {explanation && <p className="border-t px-3 py-2.5">{explanation}</p>}
-      {!asYaml || !hasObject ? (
-        <LongList label={`Fields of ${describeTarget(step.target)}`} items={step.fields} rowHeight={41}>
-          {(field) => <FieldRow field={field} />}
-        </LongList>
-      ) : (
-        <YamlDiff step={step} layout={view === "split" && step.before && step.after ? "split" : "unified"} />
-      )}
+      <Contents step={step} view={view} />
     </>
+  );
+}
+
+function Contents({ step, view }: { step: StepView; view: DiffView }): ReactNode {
+  const { target, effect, fields, before, after } = step;
+  // Every field of a new object is new, and YAML says that in a fraction of the room. A Secret is about its keys.
+  if (effect === "create" && after && (view !== "fields" || !isSecret(target))) {
+    return <NewObject label={`YAML of ${describeTarget(target)}`} object={after} />;
+  }
+  if (view !== "fields" && (before || after))
+    return <YamlDiff step={step} layout={before && after ? view : "unified"} />;
+  return (
+    <LongList label={`Fields of ${describeTarget(target)}`} items={fields} rowHeight={41}>
+      {(field) => <FieldRow field={field} />}
+    </LongList>
+  );
+}
+
+function NewObject({ label, object }: { label: string; object: JsonObject }): ReactNode {
+  const lines = useMemo(() => numberedLines(printDocument(object)), [object]);
+  return (
+    <div className="border-t py-1.5 shadow-[inset_3px_0_var(--color-good-mark)]">
+      <LongList label={label} items={lines} rowHeight={20}>
+        {(line) => <YamlLine line={line} />}
+      </LongList>
+    </div>
   );
 }
 

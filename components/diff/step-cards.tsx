@@ -10,18 +10,17 @@ type ListProps = { steps: StepView[]; ref: Ref<StepCardsHandle>; card: (step: St
 
 const mostDrawnAtOnce = 12;
 
-export function StepCards({ steps, view, ref }: Omit<ListProps, "card"> & { view: DiffView }): ReactNode {
-  // Kept here, because a card that scrolls out of view is unmounted.
-  const [closed, setClosed] = useState<ReadonlySet<string>>(new Set());
-  const toggle = useCallback((stepId: string) => {
-    setClosed((ids) => new Set(ids.has(stepId) ? [...ids].filter((id) => id !== stepId) : [...ids, stepId]));
-  }, []);
+type Props = Omit<ListProps, "card"> & { view: DiffView; closed: ReadonlySet<string>; onToggle: (id: string) => void };
+
+export function StepCards({ steps, view, closed, onToggle, ref }: Props): ReactNode {
   const List = steps.length > mostDrawnAtOnce ? VirtualCards : PlainCards;
   return (
     <List
       ref={ref}
       steps={steps}
-      card={(step) => <StepCard key={step.id} step={step} view={view} open={!closed.has(step.id)} onToggle={toggle} />}
+      card={(step) => (
+        <StepCard key={step.id} step={step} view={view} open={!closed.has(step.id)} onToggle={onToggle} />
+      )}
     />
   );
 }

@@ -2,6 +2,8 @@ import type { ReactNode } from "react";
 import { effectLooks } from "@/components/diff/effects";
 import { StateIcon } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
+import { count } from "@/components/ui/count";
+import { blockersOf } from "@/lib/plan/finding";
 import type { Effect } from "@/lib/plan/plan";
 import type { PlanView, StepView } from "@/lib/wire/plans";
 import { RiskLabel } from "./risk";
@@ -10,6 +12,15 @@ const countedEffects: Effect[] = ["create", "update", "replace", "delete", "evic
 
 /** The risk with what makes it so, and how many steps have each effect. */
 export function PlanSummary({ plan }: { plan: PlanView }): ReactNode {
+  const adopted = plan.steps.filter((step) => step.adopted).length;
+  const unverified = plan.steps.filter(({ verified, effect }) => !verified && effect !== "unchanged").length;
+  const remarks = [
+    adopted > 0 && `The stack adopts ${count(adopted, "object that already exists", "objects that already exist")}.`,
+    // With a blocker, a step may be unverified because the cluster refused it.
+    unverified > 0 &&
+      blockersOf(plan.findings).length === 0 &&
+      `${count(unverified, "step has", "steps have")} no dry run yet, and will get one when the earlier steps are written.`,
+  ].filter(Boolean);
   const reasons = [
     ...plan.riskReasons,
     ...(plan.needsAdmin ? ["Only an admin of the whole cluster may approve it"] : []),
@@ -21,6 +32,7 @@ export function PlanSummary({ plan }: { plan: PlanView }): ReactNode {
         <span className="text-muted wrap-anywhere">{reasons.join(". ")}.</span>
       </p>
       <EffectCounts steps={plan.steps} />
+      {remarks.length > 0 && <p className="w-full text-muted">{remarks.join(" ")}</p>}
     </Card>
   );
 }

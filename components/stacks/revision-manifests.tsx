@@ -1,6 +1,7 @@
 import { useMemo, useState, type ReactNode } from "react";
 import { useRevision } from "@/components/api/stacks";
-import { ElidedText } from "@/components/diff/line-text";
+import type { Line } from "@/components/diff/line-diff";
+import { numberedLines, YamlLine } from "@/components/diff/yaml-line";
 import { Card, Section } from "@/components/ui/card";
 import { LongList } from "@/components/ui/long-list";
 import { Segmented } from "@/components/ui/segmented";
@@ -10,7 +11,7 @@ import type { RevisionView, StackView } from "@/lib/wire/stacks";
 import { RevisionSelect, useRevisionChoice } from "./revision-select";
 
 type Form = "written" | "sent";
-type Row = { file: string } | { number: number; text: string };
+type Row = { file: string } | Line;
 
 const forms: { value: Form; label: string }[] = [
   { value: "written", label: "As written" },
@@ -19,13 +20,7 @@ const forms: { value: Form; label: string }[] = [
 
 function rowsOf({ files, objects }: RevisionView, form: Form): Row[] {
   const shown = form === "written" ? files : [{ path: "", content: printManifests(objects) }];
-  return shown.flatMap(({ path, content }) => [
-    ...(path ? [{ file: path }] : []),
-    ...content
-      .trimEnd()
-      .split(/\r?\n/)
-      .map((text, index) => ({ number: index + 1, text })),
-  ]);
+  return shown.flatMap(({ path, content }) => [...(path ? [{ file: path }] : []), ...numberedLines(content)]);
 }
 
 export function RevisionManifests({ stack }: { stack: StackView }): ReactNode {
@@ -47,26 +42,18 @@ export function RevisionManifests({ stack }: { stack: StackView }): ReactNode {
           {() => (
             <Card className="font-mono text-xs/5">
               <LongList label="Lines of the manifests" items={rows} rowHeight={20}>
-                {(row) => <Line row={row} />}
+                {(row) =>
+                  "file" in row ? (
+                    <p className="bg-sunken px-3 py-1.5 font-medium wrap-anywhere">{row.file}</p>
+                  ) : (
+                    <YamlLine line={row} />
+                  )
+                }
               </LongList>
             </Card>
           )}
         </Loaded>
       </Section>
     </>
-  );
-}
-
-function Line({ row }: { row: Row }): ReactNode {
-  if ("file" in row) return <p className="bg-sunken px-3 py-1.5 font-medium wrap-anywhere">{row.file}</p>;
-  return (
-    <div className="flex gap-3">
-      <span aria-hidden className="w-12 shrink-0 text-right text-muted select-none">
-        {row.number}
-      </span>
-      <span className="min-w-0 prose-text">
-        <ElidedText text={row.text} />
-      </span>
-    </div>
   );
 }
