@@ -1,4 +1,5 @@
 import type { Cluster } from "@/lib/cluster/cluster";
+import type { Config } from "@/lib/config/schema";
 import type { Reads } from "@/lib/impact/reads";
 import type { Target } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
@@ -7,6 +8,7 @@ import type { Draft, Step } from "@/lib/plan/plan";
 /** What a planner works with. */
 export type Planning = {
   cluster: Cluster;
+  config: Config;
   reads: Reads;
   /** Throws unless the requester may change this target. It is called before a target is read. */
   authorise(target: Target): void;

@@ -2,6 +2,7 @@ import { planCordon } from "@/lib/actions/cordon";
 import { planDeletePod } from "@/lib/actions/delete-pod";
 import { planRestart } from "@/lib/actions/restart";
 import { planScale } from "@/lib/actions/scale";
+import { planRegistration } from "@/lib/admission/plan-registration";
 import { assessImpact } from "@/lib/impact/assess";
 import { shareReads } from "@/lib/impact/reads";
 import { namespaceOf, type PinnedIntent } from "@/lib/intents/intent";
@@ -11,12 +12,13 @@ import { writingSteps, type Draft, type Plan } from "@/lib/plan/plan";
 import { assessRisk } from "@/lib/plan/risk";
 import { planStackApply } from "@/lib/stacks/plan-apply";
 import { planStackDelete } from "@/lib/stacks/plan-delete";
+import { planInstall, planRuleApply, planRuleDelete } from "@/lib/stacks/plan-rules";
 import type { StackPlanning } from "@/lib/stacks/planning";
 import type { Actor } from "@/lib/workflow/grants";
 import { requireRole } from "@/lib/workflow/places";
 import type { Engine } from "./engine";
 
-function draftOf(planning: StackPlanning, intent: PinnedIntent): Promise<Draft> {
+function draftOf(engine: Engine, planning: StackPlanning, intent: PinnedIntent): Promise<Draft> {
   switch (intent.type) {
     case "scale":
       return planScale(planning, intent);
@@ -31,6 +33,14 @@ function draftOf(planning: StackPlanning, intent: PinnedIntent): Promise<Draft> 
       return planStackApply(planning, intent);
     case "stack-delete":
       return planStackDelete(planning, intent);
+    case "mutation-install":
+      return planInstall(planning);
+    case "mutation-rule-apply":
+      return planRuleApply(planning, intent);
+    case "mutation-rule-delete":
+      return planRuleDelete(planning, intent);
+    case "mutation-webhook":
+      return planRegistration(engine, planning, intent.registered);
   }
 }
 
@@ -45,7 +55,7 @@ export function startPlanning(
     requireRole(requester, "requester", { cluster: intent.cluster, namespace });
   authorise({ namespace: namespaceOf(intent) });
   const cluster = { ...engine.clusters.get(intent.cluster), changeId };
-  return { cluster, reads: shareReads(cluster), authorise, store: engine.store, requester };
+  return { cluster, config: engine.config(), reads: shareReads(cluster), authorise, store: engine.store, requester };
 }
 
 export function digestOf({ store }: Engine, cluster: string, plan: Pick<Draft, "steps">): string {
@@ -66,7 +76,7 @@ export async function planIntent(
   changeId?: string,
 ): Promise<Plan> {
   const planning = startPlanning(engine, requester, intent, changeId);
-  const draft = await draftOf(planning, intent);
+  const draft = await draftOf(engine, planning, intent);
   const findings = [...draft.findings, ...(await assessImpact({ ...planning, steps: draft.steps }))];
   if (writingSteps(draft).length === 0 && blockersOf(findings).length === 0) findings.push(nothingToDo);
   const assessed = { ...draft, findings };

@@ -20,6 +20,6 @@ export async function checkDrift({ store, clusters, config }: Engine, id: StackI
   }
   const cluster = clusters.get(id.cluster);
   // Nobody asked, so there is nobody to authorise. The result is shown only to those who may see the whole stack.
-  const planning = { cluster, reads: shareReads(cluster), authorise: () => undefined };
+  const planning = { cluster, config: config(), reads: shareReads(cluster), authorise: () => undefined };
   await saveDrift(store, stack, await findDrift(planning, id, revision.applied));
 }

@@ -5,9 +5,17 @@ import type { Check, Scene } from "./check";
 import { dataLossCheck } from "./data-loss";
 import { disruptionBudgetCheck } from "./disruption-budget";
 import { noControllerCheck } from "./no-controller";
+import { ruleReachCheck } from "./rule-reach";
 import { scaleToZeroCheck } from "./scale-to-zero";
 
-const checks: Check[] = [scaleToZeroCheck, autoscalerCheck, disruptionBudgetCheck, noControllerCheck, dataLossCheck];
+const checks: Check[] = [
+  scaleToZeroCheck,
+  autoscalerCheck,
+  disruptionBudgetCheck,
+  noControllerCheck,
+  dataLossCheck,
+  ruleReachCheck,
+];
 
 async function runCheck(check: Check, scene: Scene): Promise<Finding[]> {
   try {

@@ -1,14 +1,19 @@
 import type { Cluster } from "@/lib/cluster/cluster";
 import { ClusterError } from "@/lib/cluster/error";
-import { listObjects } from "@/lib/cluster/read";
+import { listObjects, readObject } from "@/lib/cluster/read";
 import type { JsonObject } from "@/lib/kube/json";
 import type { ApiResource } from "@/lib/kube/resource";
+import { targetKey, type Target } from "@/lib/kube/target";
 
-/** The reads of one plan. Each list is fetched once, however many checks ask for it. */
-export type Reads = { list(group: string, kind: string, namespace: string | undefined): Promise<JsonObject[]> };
+/** The reads of one plan. Each list or object is fetched once, however many checks ask for it. */
+export type Reads = {
+  list(group: string, kind: string, namespace: string | undefined): Promise<JsonObject[]>;
+  get(target: Target): Promise<JsonObject | undefined>;
+};
 
 export function shareReads(cluster: Cluster): Reads {
   const lists = new Map<string, Promise<JsonObject[]>>();
+  const objects = new Map<string, Promise<JsonObject | undefined>>();
 
   async function fetchList(group: string, kind: string, namespace: string | undefined): Promise<JsonObject[]> {
     const isWanted = (resource: ApiResource): boolean => resource.group === group && resource.kind === kind;
@@ -25,6 +30,11 @@ export function shareReads(cluster: Cluster): Reads {
       const list = lists.get(key) ?? fetchList(group, kind, namespace);
       lists.set(key, list);
       return list;
+    },
+    get(target) {
+      const object = objects.get(targetKey(target)) ?? readObject(cluster, target);
+      objects.set(targetKey(target), object);
+      return object;
     },
   };
 }

@@ -28,6 +28,14 @@ const intents = [
   z.strictObject({ type: z.literal("uncordon"), cluster, name: nameSchema }),
   stackApplySchema,
   stackDeleteSchema,
+  z.strictObject({ type: z.literal("mutation-install"), cluster }),
+  z.strictObject({ type: z.literal("mutation-rule-apply"), cluster, rule: z.string("The rule is required, as YAML.") }),
+  z.strictObject({ type: z.literal("mutation-rule-delete"), cluster, name: nameSchema }),
+  z.strictObject({
+    type: z.literal("mutation-webhook"),
+    cluster,
+    registered: z.boolean("Say whether it is to be registered."),
+  }),
 ] as const;
 
 /** What a person asks for. The forms, the server actions and the API all parse with this. */
@@ -37,8 +45,8 @@ export const intentSchema = z.discriminatedUnion("type", intents, {
 
 export type Intent = z.infer<typeof intentSchema>;
 export type IntentType = Intent["type"];
-/** A request about live objects, as opposed to one about a stack. */
-export type ActionType = Exclude<IntentType, `stack-${string}`>;
+/** A request about live objects, as opposed to one about a stack or mutation rules. */
+export type ActionType = Exclude<IntentType, `stack-${string}` | `mutation-${string}`>;
 export type IntentOf<Type extends IntentType> = Extract<Intent, { type: Type }>;
 /** An intent as it is stored. No request can supply `pinned`. */
 export type PinnedIntent<Some extends Intent = Intent> = Some & { pinned?: Pin };

@@ -54,3 +54,11 @@ function withValueAt(root: Json | undefined, [part, ...rest]: FieldPath, value: 
 export function withField(object: JsonObject, path: FieldPath, value: Json | undefined): JsonObject {
   return objectAt(withValueAt(object, path, value));
 }
+
+/** The path up to the first list item on it that the object lacks. Undefined if it has them all. */
+export function missingItem(object: JsonObject, path: FieldPath): FieldPath | undefined {
+  const at = path.findIndex(
+    (part, i) => typeof part !== "string" && valueAt(object, path.slice(0, i + 1)) === undefined,
+  );
+  return at < 0 ? undefined : path.slice(0, at + 1);
+}

@@ -1,4 +1,5 @@
 import { targetKey, type Target } from "@/lib/kube/target";
+import type { FieldView } from "@/lib/wire/plans";
 
 export type Severity = "info" | "warning" | "blocker";
 
@@ -26,6 +27,8 @@ export type Finding = {
   path?: string;
   file?: string;
   line?: number;
+  /** What would become of the target later, outside this plan. Already masked. */
+  fields?: FieldView[];
   fix?: Fix;
 };
 

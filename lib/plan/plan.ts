@@ -29,10 +29,11 @@ export type Operation =
     }
   | { verb: "evict" };
 
-/** A server-side apply of one of a stack's objects. */
+/** A server-side apply. */
 export type Apply = {
   verb: "apply";
-  owner: StackId;
+  /** Absent for Countersign's own objects, such as mutation rules. */
+  owner?: StackId;
   object: JsonObject;
   takeOver?: boolean;
   replace?: boolean;
@@ -60,6 +61,8 @@ export type Field = Difference & {
   deferred?: true;
   /** The same for the earlier value, which an autoscaler moves. */
   autoscaled?: true;
+  /** The mutation rules that set it. */
+  rules?: string[];
 };
 
 /** The state of an object that a write is made against. The cluster refuses the write if it has moved on. */

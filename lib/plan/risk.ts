@@ -1,8 +1,15 @@
-import { describeTarget, groupOf } from "@/lib/kube/target";
+import { describeTarget, groupOf, type Target } from "@/lib/kube/target";
+import { ruleGroup } from "@/lib/mutation/definition";
 import { isRemoval, writingSteps, type Draft, type Risk } from "./plan";
 
 // Countersign writes with its own powers, so whoever controls these could come to control the cluster.
-const guardedGroups = ["rbac.authorization.k8s.io", "admissionregistration.k8s.io", "countersign.dev"];
+const guardedGroups = ["rbac.authorization.k8s.io", "admissionregistration.k8s.io", ruleGroup];
+
+function isGuarded(target: Target): boolean {
+  // Deleting or narrowing the CRD would switch every rule off.
+  const definesRules = target.kind === "CustomResourceDefinition" && target.name.endsWith(`.${ruleGroup}`);
+  return definesRules || guardedGroups.includes(groupOf(target));
+}
 
 const highRiskFindings = new Map([
   ["data-loss", "Data will be lost"],
@@ -14,7 +21,7 @@ const highRiskFindings = new Map([
 
 export function needsAdmin(plan: Pick<Draft, "steps" | "findings">): boolean {
   return (
-    writingSteps(plan).some(({ target }) => guardedGroups.includes(groupOf(target))) ||
+    writingSteps(plan).some(({ target }) => isGuarded(target)) ||
     plan.findings.some(({ code }) => code === "privilege-escalation")
   );
 }

@@ -7,7 +7,7 @@ import { worstFirst, type Finding } from "./finding";
 import type { Field, Plan, Step } from "./plan";
 import { needsAdmin } from "./risk";
 
-export function viewField(target: Target, { at, before, after, deferred, reordered }: Field): FieldView {
+export function viewField(target: Target, { at, before, after, deferred, reordered, rules }: Field): FieldView {
   const masked = isSecret(target) && (isSecretValue(at, before) || isSecretValue(at, after));
   return {
     path: printFieldPath(at),
@@ -16,6 +16,7 @@ export function viewField(target: Target, { at, before, after, deferred, reorder
     ...(masked ? { masked } : {}),
     ...(deferred ? { deferred } : {}),
     ...(reordered ? { reordered } : {}),
+    ...(rules?.length ? { rules } : {}),
   };
 }
 

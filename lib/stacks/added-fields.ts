@@ -1,5 +1,5 @@
 import { diffObjects } from "@/lib/diff/diff";
-import { printFieldPath, valueAt, type FieldPath } from "@/lib/kube/field-path";
+import { missingItem, printFieldPath, type FieldPath } from "@/lib/kube/field-path";
 import type { JsonObject } from "@/lib/kube/json";
 import { managerOf } from "@/lib/kube/managed-fields";
 import { withoutServerFields } from "@/lib/kube/metadata";
@@ -10,17 +10,13 @@ const controlPlane = /^(kube-(controller-manager|scheduler|apiserver)|kubelet|cl
 // Bookkeeping of controllers, the mark of a restart, and what the mutation webhook leaves.
 const expected = /^metadata\.(finalizers|ownerReferences)|\.caBundle$|\/restartedAt"$|"countersign\.dev\/mutat/;
 
-/** A whole list item, if the item is new; otherwise the field itself. */
-function rootOf(at: FieldPath, result: JsonObject): FieldPath {
-  const item = at.findIndex((part, i) => typeof part !== "string" && valueAt(result, at.slice(0, i + 1)) === undefined);
-  return item < 0 ? at : at.slice(0, item + 1);
-}
-
 /** The fields that other managers have added to an object since the stack applied it. */
 export function addedFields({ result }: AppliedObject, live: JsonObject, ownManager: string): FieldPath[] {
   const added = diffObjects(result, withoutServerFields(live)).filter(({ at, before }) => {
     const manager = before === undefined ? managerOf(live, at) : undefined;
     return manager && manager !== ownManager && !controlPlane.test(manager) && !expected.test(printFieldPath(at));
   });
-  return [...new Map(added.map(({ at }) => rootOf(at, result)).map((at) => [printFieldPath(at), at])).values()];
+  return [
+    ...new Map(added.map(({ at }) => missingItem(result, at) ?? at).map((at) => [printFieldPath(at), at])).values(),
+  ];
 }

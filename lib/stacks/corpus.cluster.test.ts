@@ -1,11 +1,8 @@
 import { execFile } from "node:child_process";
-import { mkdtemp, readdir, readFile, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { readdir, readFile } from "node:fs/promises";
 import { join, relative } from "node:path";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { startSandbox } from "@/sandbox/sandbox";
-import { install } from "@/testing/installation";
-import { kube } from "@/testing/kube";
+import { beforeAll, describe, expect, test } from "vitest";
+import { ownCluster } from "@/testing/own-cluster";
 import { applied } from "@/testing/stacks";
 
 const corpus = process.env.COUNTERSIGN_CORPUS;
@@ -22,16 +19,11 @@ async function filesIn(folder) {
 
 // These sets register a webhook and fill nodes, so they get a cluster of their own.
 describe.skipIf(!corpus)("published manifests (set COUNTERSIGN_CORPUS)", () => {
-  let dataDir, sandbox, cs;
+  let sandbox, cs, admin;
   beforeAll(async () => {
-    dataDir = await mkdtemp(join(tmpdir(), "countersign-corpus-"));
-    sandbox = await startSandbox({ dataDir });
-    cs = await install({ kubeconfig: sandbox.kubeconfig });
-  });
-  afterAll(async () => {
-    await cs?.close();
-    await sandbox?.stop();
-    await rm(dataDir, { recursive: true, force: true });
+    const own = await ownCluster();
+    ({ sandbox, cs, admin } = own);
+    return own.stop;
   });
 
   /**
@@ -64,7 +56,7 @@ describe.skipIf(!corpus)("published manifests (set COUNTERSIGN_CORPUS)", () => {
     ["podinfo/deploy/webapp", 11, "webapp"],
     ["ingress-nginx", 19, "ingress-nginx"],
   ])("%s is applied, and neither kubectl nor a second plan finds a difference", async ([set, count, ownNamespace]) => {
-    const namespace = ownNamespace ?? (await kube(sandbox.kubeconfig).namespace("corpus"));
+    const namespace = ownNamespace ?? (await admin.namespace("corpus"));
     const files = await filesIn(join(corpus, set));
     const intent = { type: "stack-apply", namespace, stack: "published", files };
     if (!ownNamespace) expect(await kubectlDiff(namespace, join(corpus, set), files)).not.toEqual([]);

@@ -1,4 +1,4 @@
-import { printFieldPath, valueAt, type FieldPath } from "@/lib/kube/field-path";
+import { missingItem, printFieldPath, valueAt } from "@/lib/kube/field-path";
 import { jsonEqual, type JsonObject } from "@/lib/kube/json";
 import { isKind, type Target } from "@/lib/kube/target";
 import type { Field } from "@/lib/plan/plan";
@@ -17,19 +17,14 @@ function isAllocated(target: Target, sent: JsonObject, { at, after }: Field): bo
   return isAllocatable && after !== undefined && !valueAt(sent, at);
 }
 
-/** The list, if the path leads through an item that the other dry run does not have, as with a generated name. */
-function listWithRandomItem(at: FieldPath, other: JsonObject): FieldPath | undefined {
-  const item = at.findIndex((part, i) => typeof part !== "string" && valueAt(other, at.slice(0, i + 1)) === undefined);
-  return item < 0 ? undefined : at.slice(0, item);
-}
-
 /** Marks the fields whose values only exist at execution. `other` is the result of a second dry run. */
 export function markDeferred(target: Target, sent: JsonObject, fields: Field[], other: JsonObject): Field[] {
   const randomLists = new Map<string, Field>();
   const marked = fields.flatMap((field): Field[] => {
     if (isAllocated(target, sent, field)) return [{ ...field, deferred: true }];
     if (!isUnsent(sent, field) || jsonEqual(field.after, valueAt(other, field.at))) return [field];
-    const list = listWithRandomItem(field.at, other);
+    // An item with a generated name has another path in each dry run, so its list stands for it.
+    const list = missingItem(other, field.at)?.slice(0, -1);
     if (!list) return [{ ...field, deferred: true }];
     randomLists.set(printFieldPath(list), { at: list, deferred: true });
     return [];

@@ -9,8 +9,8 @@ const namespaceLabel = "countersign.dev/stack-namespace";
 const longestManager = 128;
 
 /** Each stack has its own, since two applies by one manager would erase each other's fields. */
-export function stackManager(id: StackId): string {
-  const manager = `countersign/${stackName(id)}`;
+export function stackManager(id: StackId | undefined): string {
+  const manager = id ? `countersign/${stackName(id)}` : "countersign/mutations";
   if (manager.length <= longestManager) return manager;
   return `${manager.slice(0, longestManager - 13)}-${createHash("sha256").update(manager).digest("hex").slice(0, 12)}`;
 }
@@ -25,7 +25,7 @@ export function ownerOf(object: JsonObject | undefined, cluster: string): StackI
   return stack && namespace ? { cluster, namespace, stack } : undefined;
 }
 
-export function isOwnedBy(object: JsonObject | undefined, id: StackId): boolean {
-  const owner = ownerOf(object, id.cluster);
-  return owner?.stack === id.stack && owner.namespace === id.namespace;
+export function isOwnedBy(object: JsonObject | undefined, id: StackId | undefined): boolean {
+  const owner = ownerOf(object, id?.cluster ?? "");
+  return owner?.stack === id?.stack && owner?.namespace === id?.namespace;
 }

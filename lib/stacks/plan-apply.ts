@@ -1,9 +1,10 @@
 import { createHash } from "node:crypto";
+import { loadMutator } from "@/lib/actions/mutator";
 import { readRevision, type AppliedObject } from "@/lib/db/revisions";
 import { readInventory, type StackRecord } from "@/lib/db/stacks";
 import { stackIdOf, stackName } from "@/lib/intents/stack";
 import { canonicalJson } from "@/lib/kube/json-text";
-import { targetKey } from "@/lib/kube/target";
+import { isKind, targetKey } from "@/lib/kube/target";
 import { blockersOf, type Finding } from "@/lib/plan/finding";
 import type { Draft, Step } from "@/lib/plan/plan";
 import { entriesOf, type Entry } from "./entries";
@@ -11,6 +12,7 @@ import { originOf, type Origin, type StackApply } from "./origin";
 import { findOwnStack, type StackPlanning } from "./planning";
 import { previewEntries } from "./preview-entries";
 import { planPrune } from "./prune";
+import { ruleFaults } from "./rule-faults";
 
 function titleOf(intent: StackApply): string {
   const { revision, pinned } = intent;
@@ -70,11 +72,21 @@ export async function planStackApply(planning: StackPlanning, intent: StackApply
   const origin = await originOf(planning.store, intent);
   const read = await entriesOf(planning, intent, origin);
   const title = titleOf(intent);
-  const faults = [...read.findings, ...outdatedRestore(intent, stack)];
+  const faults = [
+    ...read.findings,
+    ...read.entries.flatMap(({ manifest }) => ruleFaults(manifest)),
+    ...outdatedRestore(intent, stack),
+  ];
   if (blockersOf(faults).length > 0) return { title, steps: [], findings: faults };
 
+  const namespaces = read.entries.filter(({ target }) => isKind(target, "", "Namespace"));
+  const mutator = await loadMutator(
+    planning,
+    read.entries.map(({ target }) => target),
+    new Map(namespaces.map(({ target, object }) => [target.name, object])),
+  );
   const applied = await previewEntries(
-    { ...planning, intent, lastApplied: lastAppliedIn(planning, stack) },
+    { ...planning, intent, mutator, lastApplied: lastAppliedIn(planning, stack) },
     read.entries,
   );
   const inventory = await readInventory(planning.store, intent.prune === false ? undefined : stack);
@@ -85,7 +97,7 @@ export async function planStackApply(planning: StackPlanning, intent: StackApply
   return {
     title,
     steps: [...applied.steps, ...pruned.steps],
-    findings: [...faults, ...applied.findings, ...pruned.findings, ...copied],
+    findings: [...faults, ...mutator.findings, ...applied.findings, ...pruned.findings, ...copied],
     stack: { id, released, commit: intent.pinned?.commit },
     copiesFrom,
     comparedSecrets: comparedSecrets(read.entries, applied.steps),

@@ -1,3 +1,4 @@
+import type { Mutator } from "@/lib/actions/mutator";
 import { blocked } from "@/lib/actions/planning";
 import { underServedVersion } from "@/lib/cluster/cluster";
 import { readObject } from "@/lib/cluster/read";
@@ -15,13 +16,14 @@ import { heldReplicas, replicasPath } from "./apply-write";
 import { bareStep, stepByBody } from "./by-body";
 import type { Entry } from "./entries";
 import type { StackApply } from "./origin";
-import { ownerOf, stackManager } from "./owner";
+import { ownerOf, stackManager, withOwner } from "./owner";
 import type { StackPlanning } from "./planning";
 import { previewApply, type ApplyPreview } from "./preview-apply";
 
 /** `lastApplied` finds an object in the stack's newest revision. */
 export type Applying = StackPlanning & {
   intent: StackApply;
+  mutator: Mutator;
   lastApplied(key: string): Promise<AppliedObject | undefined>;
 };
 
@@ -75,7 +77,7 @@ async function otherStackRefusal({ store, intent }: Applying, { target, before }
     : `${belongs} by its labels, though not by that stack's inventory. To adopt it, choose to take fields over.`;
 }
 
-export async function previewEntry(applying: Applying, entry: Entry): Promise<ApplyPreview> {
+async function previewMutated(applying: Applying, entry: Entry): Promise<ApplyPreview> {
   const { target } = entry;
   const operation = await operationOf(applying, entry);
   const preview = await (entry.served
@@ -114,4 +116,17 @@ export async function previewEntry(applying: Applying, entry: Entry): Promise<Ap
     findings.push(note("replicas-kept", `keeps its ${held} replicas, although its manifest no longer gives a count.`));
   }
   return { ...preview, findings };
+}
+
+/** Rules apply before the dry run, so that what is reviewed is what is written. */
+export async function previewEntry(applying: Applying, entry: Entry): Promise<ApplyPreview> {
+  const { intent, mutator } = applying;
+  const { object, findings, attribute } = await mutator.apply(
+    entry.target,
+    entry.object,
+    entry.served ? stackManager(intent) : undefined,
+  );
+  if (findings.length > 0) return { steps: [], findings };
+  const preview = await previewMutated(applying, { ...entry, object: withOwner(object, intent) });
+  return { ...preview, steps: preview.steps.map(attribute) };
 }

@@ -13,6 +13,8 @@ export type FieldView = {
   deferred?: true;
   /** `before` and `after` are the keys of a list's items, whose order changes. */
   reordered?: true;
+  /** The mutation rules that set it. */
+  rules?: string[];
 };
 
 export type StepView = {

@@ -1,0 +1,32 @@
+import { withObject } from "@/lib/actions/locate";
+import { blocked, type Planning, type Preview } from "@/lib/actions/planning";
+import { previewOperation } from "@/lib/actions/preview";
+import type { Engine } from "@/lib/execution/engine";
+import { parseTarget } from "@/lib/kube/target";
+import type { Draft } from "@/lib/plan/plan";
+import { previewOwnObject } from "@/lib/stacks/own-objects";
+import { isProblem } from "@/lib/wire/problem";
+import { webhookConfiguration } from "./configuration";
+
+export const registrationTarget = parseTarget({
+  apiVersion: "admissionregistration.k8s.io/v1",
+  kind: "MutatingWebhookConfiguration",
+  name: "countersign",
+});
+
+async function previewRegistering(engine: Engine, planning: Planning): Promise<Preview> {
+  try {
+    return await previewOwnObject(planning, await webhookConfiguration(engine, planning.cluster.name));
+  } catch (error) {
+    if (!isProblem(error) || error.code !== "wrong-state") throw error;
+    return blocked("webhook-off", error.message);
+  }
+}
+
+export async function planRegistration(engine: Engine, planning: Planning, registered: boolean): Promise<Draft> {
+  if (registered) return { title: "Register the mutation webhook", ...(await previewRegistering(engine, planning)) };
+  const preview = await withObject(planning, registrationTarget, ({ target, live }) =>
+    previewOperation(planning, target, { verb: "delete" }, live),
+  );
+  return { title: "Unregister the mutation webhook", ...preview };
+}

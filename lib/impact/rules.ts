@@ -1,0 +1,59 @@
+import type { Config } from "@/lib/config/schema";
+import { dig, type JsonObject } from "@/lib/kube/json";
+import { annotationsOf, labelsOf, nameOf } from "@/lib/kube/metadata";
+import { parseTarget, type Target } from "@/lib/kube/target";
+import { ruleGroup, ruleKind } from "@/lib/mutation/definition";
+import { builtInKinds, type MutationContext } from "@/lib/mutation/mutate";
+import { parseRule, type Rule } from "@/lib/mutation/rule";
+import { withMetadata } from "@/lib/plan/attempt";
+import type { Scene } from "./check";
+import type { Reads } from "./reads";
+
+/** A rule can reach a cluster without Countersign, so some may be invalid. `kinds` is what those claim to match. */
+export type RuleSet = { rules: Rule[]; invalid: { name: string; kinds: string[] }[] };
+
+export function ruleSetOf(objects: JsonObject[]): RuleSet {
+  const set: RuleSet = { rules: [], invalid: [] };
+  for (const object of objects) {
+    const parsed = parseRule(object);
+    const kinds = dig(object, "spec", "match", "kinds");
+    if ("rule" in parsed) set.rules.push(parsed.rule);
+    else set.invalid.push({ name: nameOf(object), kinds: Array.isArray(kinds) ? kinds.map(String) : [] });
+  }
+  return set;
+}
+
+/** A cluster without the CRD has none. */
+export function listRules(reads: Reads): Promise<JsonObject[]> {
+  return reads.list(ruleGroup, ruleKind, undefined);
+}
+
+export function mutationSettings({
+  mutations: { selectorPrefix, appExceptions },
+}: Config): MutationContext["settings"] {
+  return { selectorPrefix, appExceptions };
+}
+
+export function namespaceTarget(name: string): Target {
+  return parseTarget({ apiVersion: "v1", kind: "Namespace", name });
+}
+
+/** What rules are told about an object in that namespace. `planned` is the Namespace, if the same plan writes it. */
+export async function mutationContext(
+  { cluster, reads, config }: Omit<Scene, "steps">,
+  namespace: string | undefined,
+  planned?: JsonObject,
+): Promise<MutationContext> {
+  const isBuiltIn = builtInKinds((await cluster.discovery.catalog()).resources);
+  const context = { settings: mutationSettings(config), isBuiltIn, namespace };
+  if (namespace === undefined) return context;
+  const live = await reads.get(namespaceTarget(namespace));
+  return { ...context, namespaceObject: planned ? overlaid(planned, live, namespace) : live };
+}
+
+function overlaid(planned: JsonObject, live: JsonObject | undefined, name: string): JsonObject {
+  return withMetadata(planned, {
+    labels: { "kubernetes.io/metadata.name": name, ...labelsOf(live), ...labelsOf(planned) },
+    annotations: { ...annotationsOf(live), ...annotationsOf(planned) },
+  });
+}

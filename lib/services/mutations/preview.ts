@@ -1,0 +1,106 @@
+import { setImmediate } from "node:timers/promises";
+import { z } from "zod";
+import { findResource } from "@/lib/cluster/cluster";
+import { shareReads } from "@/lib/impact/reads";
+import { listRules, mutationContext, mutationSettings, ruleSetOf } from "@/lib/impact/rules";
+import type { JsonObject } from "@/lib/kube/json";
+import { isSecret, maskSecret } from "@/lib/kube/masking";
+import { clusterNameSchema, namespaceSchema } from "@/lib/kube/names";
+import { parseTarget, targetOfObject, type Target } from "@/lib/kube/target";
+import { readManifests } from "@/lib/manifests/read";
+import { mutate, type MutationContext } from "@/lib/mutation/mutate";
+import { readRules, type Rule } from "@/lib/mutation/rule";
+import type { Finding } from "@/lib/plan/finding";
+import type { Caller } from "@/lib/services/app";
+import { visibleCluster } from "@/lib/services/clusters/access";
+import type { MutationPreview, MutationResult } from "@/lib/wire/mutations";
+import { parseInput, Problem } from "@/lib/wire/problem";
+import { hasRole } from "@/lib/workflow/grants";
+import { requireRole } from "@/lib/workflow/places";
+
+const previewInput = z
+  .strictObject({
+    manifests: z.string("The manifests are required, as text."),
+    rules: z.string("The rules must be text.").optional(),
+    cluster: clusterNameSchema.optional(),
+    /** For objects that name none. */
+    namespace: namespaceSchema.optional(),
+    settings: z
+      .strictObject({ selectorPrefix: z.string().max(253).optional(), appExceptions: z.array(z.string()).optional() })
+      .optional(),
+  })
+  .refine(({ rules, cluster }) => rules !== undefined || cluster !== undefined, {
+    error: "Give rules, or a cluster whose rules to use.",
+    path: ["rules"],
+  });
+
+type Input = z.infer<typeof previewInput>;
+type Setting = { rules: Rule[]; showsEveryRule: boolean; place(target: Target): Promise<MutationContext> };
+
+function requireValid(path: string, findings: Finding[]): void {
+  const [first] = findings;
+  if (!first) return;
+  throw new Problem(
+    "invalid-input",
+    `Line ${first.line} of the ${path}: ${first.message}`,
+    findings.map((finding) => ({ ...finding, path })),
+  );
+}
+
+async function settingOf(caller: Caller, input: Input): Promise<Setting> {
+  const drafts = input.rules === undefined ? undefined : readRules(input.rules);
+  requireValid("rules", drafts?.findings ?? []);
+  const config = caller.config();
+  if (input.cluster === undefined) {
+    const place = async ({ namespace = input.namespace }: Target): Promise<MutationContext> => ({
+      namespace,
+      settings: mutationSettings(config),
+    });
+    return { rules: drafts?.rules ?? [], showsEveryRule: true, place };
+  }
+  const cluster = visibleCluster(caller, input);
+  const reads = shareReads(cluster);
+  return {
+    rules: drafts?.rules ?? ruleSetOf(await listRules(reads)).rules,
+    // Why a rule does not match tells what it is for, which may be another team's namespace.
+    showsEveryRule: drafts !== undefined || hasRole(caller.actor, "viewer", { cluster: cluster.name }),
+    async place(target) {
+      const namespace =
+        (await findResource(cluster, target))?.namespaced === false ? undefined : (target.namespace ?? input.namespace);
+      if (namespace !== undefined) requireRole(caller.actor, "viewer", { cluster: cluster.name, namespace });
+      return mutationContext({ cluster, config, reads }, namespace);
+    },
+  };
+}
+
+async function resultOf(setting: Setting, { settings }: Input, given: JsonObject): Promise<MutationResult> {
+  const named = targetOfObject(given);
+  const before = isSecret(named) ? maskSecret(given) : given;
+  const context = await setting.place(named);
+  const { object, patch, trace, error } = mutate(before, setting.rules, settings ? { ...context, settings } : context);
+  const shown = trace.filter(({ outcome }) => setting.showsEveryRule || outcome !== "not-matched");
+  return {
+    target: parseTarget({ ...named, namespace: context.namespace }),
+    before,
+    after: object,
+    patch,
+    trace: shown,
+    error,
+  };
+}
+
+/** What rules would do to objects. It writes nothing, and sends nothing of the objects to a cluster. */
+export async function previewMutations(caller: Caller, unparsed: unknown): Promise<MutationPreview> {
+  const input = parseInput(previewInput, unparsed);
+  if (caller.actor.grants.length === 0) throw new Problem("forbidden", "You have no grant. Ask an admin for one.");
+  const { manifests, findings } = readManifests([{ path: "", content: input.manifests }]);
+  const setting = await settingOf(caller, input);
+  requireValid("manifests", findings);
+  const results: MutationResult[] = [];
+  for (const { object } of manifests) {
+    results.push(await resultOf(setting, input, object));
+    // Each object's work is bounded. Between objects, other requests get their turn.
+    await setImmediate();
+  }
+  return { results };
+}

@@ -1,0 +1,269 @@
+import { afterEach, beforeAll, expect, test } from "vitest";
+import { printManifests } from "@/lib/manifests/print";
+import { describeMutations } from "@/lib/services/mutations/describe";
+import { previewMutations } from "@/lib/services/mutations/preview";
+import { checkStackDrift } from "@/lib/services/stacks/check-drift";
+import { freePort, LOOPBACK } from "@/sandbox/ports";
+import { codes } from "@/testing/cluster-test";
+import { eventually } from "@/testing/installation";
+import { podTemplate, workload } from "@/testing/objects";
+import { ownCluster } from "@/testing/own-cluster";
+import { rulesPath } from "@/testing/rules";
+import { applied, configMap, job, object, stackOf } from "@/testing/stacks";
+
+// Rules belong to the whole cluster, and the first test needs one without the CRD.
+let cs, admin;
+beforeAll(async () => {
+  const own = await ownCluster();
+  ({ cs, admin } = own);
+  return own.stop;
+});
+afterEach(() => admin.request("DELETE", rulesPath));
+
+const containers = "spec.template.spec.containers[name: *]";
+const memory = "spec.template.spec.containers[name: app].resources.limits.memory";
+const rule = (name, match, ...mutations) =>
+  object("countersign.dev/v1alpha1", "MutationRule", name, { spec: { match, mutations } });
+const limits = (size, match = {}) =>
+  rule(
+    "limits",
+    { kinds: ["Deployment"], ...match },
+    { action: "merge", location: `${containers}.resources.limits`, template: { memory: size } },
+  );
+const propose = (one) => ({ type: "mutation-rule-apply", rule: printManifests([one]) });
+const web = workload("Deployment", "web", { replicas: 0 });
+const newSpace = async () => ({ name: await admin.namespace("rules") });
+const deployments = ({ name }) => `/apis/apps/v1/namespaces/${name}/deployments`;
+const page = () => describeMutations(cs.viewer, { cluster: "sandbox" });
+
+test("the CRD is installed, and rules are created, edited and deleted, each by a change that an admin approves", async () => {
+  expect(await page()).toMatchObject({ installed: false, rules: [] });
+  expect(codes(await cs.plan(propose(limits("1Gi"))))).toEqual(["blocker unknown-kind"]);
+  async function byAdmin(intent) {
+    const change = await cs.submit(intent);
+    await expect(cs.approve(change)).rejects.toMatchObject({ code: "admin-required" });
+    expect((await cs.finish(await cs.approve(change, cs.admin))).status).toBe("succeeded");
+    return change.title;
+  }
+  await byAdmin({ type: "mutation-install" });
+  await eventually(async () => expect((await page()).installed).toBe(true));
+  expect(await byAdmin(propose(limits("1Gi", { namespaces: ["shop"] })))).toBe("Create mutation rule limits");
+
+  await admin.patch(`${rulesPath}/limits`, { spec: { priority: 5, match: { condition: "true" } } });
+  expect(await byAdmin(propose(limits("2Gi")))).toBe("Edit mutation rule limits");
+  expect((await admin.get(`${rulesPath}/limits`)).spec).toEqual({ ...limits("2Gi").spec, priority: 100 });
+  expect(codes(await cs.plan({ type: "mutation-rule-apply", rule: (await page()).rules[0].yaml }))).toEqual([
+    "info no-change",
+  ]);
+
+  await byAdmin({ type: "mutation-rule-delete", name: "limits" });
+  expect((await page()).rules).toEqual([]);
+  await expect(cs.plan(propose(limits("1Gi")), cs.guest)).rejects.toMatchObject({ code: "forbidden" });
+});
+
+test("an invalid rule is refused with its position, and one that got in anyway is shown and not applied", async () => {
+  const space = await newSpace();
+  const invalid = rule(
+    "broken",
+    { kinds: ["Deployment"] },
+    { action: "replace", location: "spec.replicas", template: "${{ 1 + }}" },
+  );
+  for (const intent of [propose(invalid), stackOf(space, [invalid])]) {
+    expect((await cs.plan(intent)).findings).toMatchObject([{ code: "invalid-rule", severity: "blocker", line: 12 }]);
+  }
+  await admin.post(rulesPath, invalid);
+  expect((await page()).rules).toMatchObject([
+    { name: "broken", faults: [expect.stringContaining("spec.mutations[0].template")] },
+  ]);
+  expect(codes(await cs.plan(stackOf(space, [web])))).toEqual(["warning invalid-rule"]);
+  expect(codes(await cs.plan(stackOf(space, [configMap("a")])))).toEqual([]);
+});
+
+test("a plan names the rule on each field that it set, writes just that, and sees no drift in it", async () => {
+  const space = await newSpace();
+  await admin.post(rulesPath, limits("256Mi"));
+  const { plan } = await applied(cs, stackOf(space, [web]));
+  expect(plan.steps[0].fields.filter(({ rules }) => rules)).toEqual([
+    { path: 'metadata.labels."countersign.dev/mutation.resource"', after: "true", rules: ["limits"] },
+    { path: 'metadata.annotations."countersign.dev/mutated-by"', after: "limits", rules: ["limits"] },
+    { path: memory, after: "256Mi", rules: ["limits"] },
+  ]);
+  expect((await admin.get(`${deployments(space)}/web`)).spec.template.spec.containers[0].resources).toEqual({
+    limits: { memory: "256Mi" },
+  });
+  expect(codes(await cs.plan(stackOf(space, [web])))).toEqual(["info no-change"]);
+
+  expect(codes(await cs.plan({ type: "mutation-rule-delete", name: "limits" }))).toEqual(["info rule-changed-object"]);
+  await admin.patch(`${rulesPath}/limits`, limits("512Mi"));
+  expect(
+    (await checkStackDrift(cs.admin, { cluster: "sandbox", namespace: space.name, stack: "app" })).drift.state,
+  ).toBe("in-sync");
+  expect((await cs.plan(stackOf(space, [web]))).steps[0].fields).toEqual([
+    { path: memory, before: "256Mi", after: "512Mi", rules: ["limits"] },
+  ]);
+});
+
+test("a rule that changes the result after approval makes the change stale, verified or not", async () => {
+  const space = await newSpace();
+  await admin.post(rulesPath, limits("256Mi"));
+  async function runAfter(intent, edit) {
+    await cs.stopWorkers();
+    const change = await cs.approved(intent);
+    await admin.patch(`${rulesPath}/limits`, edit);
+    return (await cs.finish(change)).status;
+  }
+  const name = `${space.name}-new`;
+  expect(await runAfter(stackOf(space, [web]), limits("1Gi"))).toBe("stale");
+  expect(await runAfter(stackOf({ name }, [object("v1", "Namespace", name), web]), limits("2Gi"))).toBe("stale");
+  expect(await runAfter(stackOf(space, [web]), { spec: { priority: 1 } })).toBe("succeeded");
+});
+
+test("merge leaves a field that another manager owns, and a rule sees the Namespace that the stack brings", async () => {
+  const space = await newSpace();
+  await admin.post(rulesPath, limits("256Mi", { namespaceSelector: { matchLabels: { tier: "gold" } } }));
+  const gold = (name) => object("v1", "Namespace", name, {}, { labels: { tier: "gold" } });
+  const memoryIn = async (...args) =>
+    (await cs.plan(stackOf(...args))).steps[0].fields.find(({ path }) => path === memory)?.after;
+  expect(await memoryIn(space, [web])).toBeUndefined();
+  expect(await memoryIn({ name: "gold" }, [web, gold("gold")])).toBe("256Mi");
+
+  await applied(cs, stackOf(space, [web]));
+  const tuned = {
+    spec: { template: { spec: { containers: [{ name: "app", resources: { limits: { memory: "1Gi" } } }] } } },
+  };
+  await admin.apply(`${deployments(space)}/web`, object("apps/v1", "Deployment", "web", tuned), "tuner");
+  expect(codes(await cs.plan(stackOf(space, [web, gold(space.name)])))).toEqual(["info adopted"]);
+});
+
+test("a rule that fails blocks the whole stack", async () => {
+  await admin.post(
+    rulesPath,
+    rule(
+      "owner",
+      { kinds: ["ConfigMap"] },
+      { action: "merge", location: "data.owner", template: "${{ object.data.team }}" },
+    ),
+  );
+  const { findings } = await cs.plan(stackOf(await newSpace(), [configMap("fine", { team: "a" }), configMap("other")]));
+  expect(findings).toMatchObject([
+    {
+      code: "mutation-failed",
+      severity: "blocker",
+      target: { name: "other" },
+      message: expect.stringContaining("owner"),
+    },
+  ]);
+});
+
+test("the plan of a rule lists the live objects that it would change, and warns of those that the cluster refuses", async () => {
+  const space = await newSpace();
+  const set = {
+    template: {
+      ...podTemplate("set"),
+      spec: { containers: [{ name: "app", image: "app:1", resources: { limits: { memory: "1Gi" } } }] },
+    },
+  };
+  const pod = object("v1", "Pod", "one", { spec: podTemplate("one").spec });
+  await applied(
+    cs,
+    stackOf(space, [
+      web,
+      workload("Deployment", "set", { replicas: 0, ...set }),
+      job("task", undefined, { suspend: true }),
+      pod,
+    ]),
+  );
+  const reach = async (one) =>
+    (await cs.plan(propose(one))).findings.filter(({ target }) => target.namespace === space.name);
+
+  expect(await reach(limits("256Mi", { namespaces: [space.name] }))).toMatchObject([
+    {
+      code: "rule-changes-object",
+      target: { name: "web" },
+      fields: [{ path: memory, after: "256Mi", rules: ["limits"] }],
+    },
+  ]);
+  expect(await reach(limits("256Mi", { kinds: ["Job"], namespaces: [space.name] }))).toMatchObject([
+    { code: "mutation-refused", severity: "warning", message: expect.stringContaining("immutable") },
+    { code: "rule-changes-object" },
+  ]);
+  const onPods = (template) =>
+    rule(
+      "pods",
+      { kinds: ["Pod"], namespaces: [space.name] },
+      { action: "replace", location: "spec.dnsPolicy", template },
+    );
+  expect(codes({ findings: await reach(onPods("Default")) })).toEqual(["info rule-changes-object"]);
+  expect(codes({ findings: await reach(onPods("Sometimes")) })).toEqual([
+    "warning mutation-refused",
+    "info rule-changes-object",
+  ]);
+});
+
+test("the preview uses drafts or the cluster's rules, masks Secrets, and keeps a guest to their namespace", async () => {
+  await admin.post(rulesPath, limits("256Mi", { namespaces: ["shop"] }));
+  await admin.post(
+    rulesPath,
+    rule("theirs", { kinds: ["Deployment"], namespaces: ["payments"] }, limits("1Gi").spec.mutations[0]),
+  );
+  const preview = async (who, objects, more) =>
+    (await previewMutations(who, { manifests: printManifests(objects), ...more })).results;
+  const inShop = { cluster: "sandbox", namespace: "shop" };
+  expect(await preview(cs.viewer, [web], inShop)).toMatchObject([
+    { target: { namespace: "shop" }, trace: [{ outcome: "applied" }, { outcome: "not-matched" }] },
+  ]);
+  expect(JSON.stringify(await preview(cs.guest, [web], inShop))).not.toContain("payments");
+  await expect(preview(cs.guest, [web], { ...inShop, namespace: "payments" })).rejects.toMatchObject({
+    code: "forbidden",
+  });
+  await expect(describeMutations(cs.guest, { cluster: "sandbox" })).rejects.toMatchObject({ code: "forbidden" });
+
+  const copy = rule(
+    "copy",
+    { kinds: ["Secret"] },
+    { action: "merge", location: "metadata.labels.size", template: "${{ string(size(object.stringData)) }}" },
+  );
+  const secret = object("v1", "Secret", "db", { stringData: { password: "hunter2" } });
+  const [result] = await preview(cs.guest, [secret], { rules: printManifests([copy]) });
+  expect([result.after.metadata.labels.size, JSON.stringify(result).includes("hunter2")]).toEqual(["1", false]);
+  const unknownAction = printManifests([rule("a", { kinds: ["Pod"] }, { action: "add", template: {} })]);
+  await expect(preview(cs.guest, [web], { rules: unknownAction })).rejects.toMatchObject({
+    code: "invalid-input",
+    findings: [{ line: 10 }],
+  });
+});
+
+test("the webhook is registered by a change, and leaves alone what a plan has already mutated", async () => {
+  const space = await newSpace();
+  const register = { type: "mutation-webhook", registered: true };
+  expect(codes(await cs.plan(register))).toEqual(["blocker webhook-off"]);
+  const port = await freePort();
+  await cs.configure({
+    mutations: {
+      webhook: { enabled: true, host: LOOPBACK, port, url: `https://${LOOPBACK}:${port}`, failurePolicy: "Fail" },
+    },
+  });
+  await cs.app.webhook.start();
+  const sidecar = {
+    action: "merge",
+    location: "spec.template.spec.containers[name: proxy]",
+    template: { image: "proxy:1" },
+  };
+  await admin.post(rulesPath, rule("sidecar", { kinds: ["Deployment"], operations: ["CREATE", "UPDATE"] }, sidecar));
+  await applied(cs, register);
+  await eventually(async () =>
+    expect((await page()).webhook).toMatchObject({ ready: true, registered: true, upToDate: true }),
+  );
+  await eventually(async () =>
+    expect((await admin.post(`${deployments(space)}?dryRun=All`, web)).spec.template.spec.containers).toHaveLength(2),
+  );
+
+  const { plan } = await applied(cs, stackOf(space, [web]));
+  expect((await admin.get(`${deployments(space)}/web`)).spec).toEqual(plan.steps[0].after.spec);
+  expect(codes(await cs.plan(stackOf(space, [web])))).toEqual(["info no-change"]);
+
+  await admin.post(rulesPath, limits("1Gi", { kinds: ["StatefulSet"] }));
+  expect((await page()).webhook.upToDate).toBe(false);
+  await applied(cs, { ...register, registered: false });
+  expect((await page()).webhook.registered).toBe(false);
+});
