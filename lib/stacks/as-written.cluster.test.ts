@@ -3,7 +3,7 @@ import { expect, inject } from "vitest";
 import { checkStackDrift } from "@/lib/services/stacks/check-drift";
 import { admin, codes, test } from "@/testing/cluster-test";
 import { eventually } from "@/testing/installation";
-import { workload } from "@/testing/objects";
+import { podTemplate, workload } from "@/testing/objects";
 import { applied, configMap, effects, idOf, job, object, service, stackOf } from "@/testing/stacks";
 
 const rbac = "rbac.authorization.k8s.io/v1";
@@ -101,7 +101,10 @@ test("configures the default ServiceAccount of a Namespace that it creates", asy
   await expectSettled(cs, home, intent);
 });
 
-test("grows a bound claim in place, and says why it cannot shrink", async ({ cs, space }) => {
+test("grows a bound claim in place, says why it cannot shrink, and does not replace it under a Pod", async ({
+  cs,
+  space,
+}) => {
   const [storageClassName, accessModes] = [space.name, ["ReadWriteOnce"]];
   await admin.post("/apis/storage.k8s.io/v1/storageclasses", {
     metadata: { name: storageClassName },
@@ -131,6 +134,15 @@ test("grows a bound claim in place, and says why it cannot shrink", async ({ cs,
   await expectSettled(cs, space, claim("3Gi"));
   expect((await cs.plan(claim("1Gi"))).findings).toMatchObject([
     { code: "immutable-field", message: expect.stringContaining("can not be less than") },
+  ]);
+
+  const replacing = { ...claim("1Gi"), replace: true };
+  expect(effects(await cs.plan(replacing))).toEqual(["replace PersistentVolumeClaim data"]);
+  const volumes = [{ name: "data", persistentVolumeClaim: { claimName: "data" } }];
+  await admin.post(space.core("pods"), { metadata: { name: "db" }, spec: { ...podTemplate("db").spec, volumes } });
+  await eventually(async () => expect((await space.pods())[0].spec.nodeName).toBeDefined());
+  expect((await cs.plan(replacing)).findings).toMatchObject([
+    { severity: "blocker", message: expect.stringContaining("Pod db mounts it") },
   ]);
 });
 

@@ -99,3 +99,14 @@ test("a custom resource waits for its CRD only if the CRD's spec changes", async
   ]);
   expect(codes(await cs.plan(stackOf(space, objects(2, 2), { replace: true })))).toEqual([]);
 });
+
+test("refuses two Services that ask for one node port, but not one that uses it twice", async ({ cs, space }) => {
+  const ports = ["TCP", "UDP"].map((protocol) => ({
+    name: protocol.toLowerCase(),
+    protocol,
+    port: 53,
+    nodePort: 30053,
+  }));
+  const services = ["a", "b"].map((name) => service(name, { type: "NodePort", ports }));
+  expect(codes(await cs.plan(stackOf(space, services)))).toEqual(["blocker node-port-clash"]);
+});

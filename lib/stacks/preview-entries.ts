@@ -2,11 +2,11 @@ import pMap from "p-map";
 import type { Preview } from "@/lib/actions/planning";
 import { refusalFinding } from "@/lib/actions/preview";
 import type { ClusterError } from "@/lib/cluster/error";
-import { describeTarget, isKind } from "@/lib/kube/target";
+import { isKind } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
 import { writingSteps, type Step } from "@/lib/plan/plan";
+import { clashesAmong } from "./clashes";
 import { located, type Entry } from "./entries";
-import { definedKind, isDefinition } from "./kinds";
 import { concurrency } from "./planning";
 import { faultInAnyNamespace, prerequisiteOf } from "./prerequisites";
 import { previewEntry, type Applying } from "./preview-entry";
@@ -32,18 +32,6 @@ async function judgeRefusal(
   if (refusal.message !== `namespaces "${target.namespace}" not found`) return blocker(refusal);
   const message = `There is no namespace ${target.namespace} in ${cluster.name}. Check its name, or add a Namespace to the manifests.`;
   return [located({ code: "not-found", severity: "blocker", message }, manifest)];
-}
-
-/** The stack's objects of that kind would be deleted with their CRD, and no step would bring them back. */
-function replacedDefinitions(writing: Step[], entries: Entry[]): Finding[] {
-  return writing.flatMap(({ target, effect, before }) => {
-    if (effect !== "replace" || !isDefinition(target)) return [];
-    const { group, kind } = definedKind(before);
-    const inside = entries.find((entry) => isKind(entry.target, group, kind))?.target;
-    if (!inside) return [];
-    const message = `${describeTarget(target)} cannot be replaced, because ${describeTarget(inside)} would go with it. Remove the objects of its kind from the stack first.`;
-    return { code: "immutable-field", severity: "blocker", target, message } as const;
-  });
 }
 
 /** Dry-runs every object, side by side. */
@@ -77,6 +65,6 @@ export async function previewEntries(applying: Applying, entries: Entry[]): Prom
       ).values(),
     ]
       .reverse()
-      .concat(replacedDefinitions(writing, entries)),
+      .concat(clashesAmong(entries, writing)),
   };
 }

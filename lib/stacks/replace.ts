@@ -1,10 +1,12 @@
 import type { Planning, Preview } from "@/lib/actions/planning";
 import { refusalFinding } from "@/lib/actions/preview";
-import type { Cluster } from "@/lib/cluster/cluster";
+import { resourceOf, type Cluster } from "@/lib/cluster/cluster";
 import { isRefusal, type ClusterError } from "@/lib/cluster/error";
+import { listObjects } from "@/lib/cluster/read";
 import { dryRun } from "@/lib/cluster/write";
-import type { JsonObject } from "@/lib/kube/json";
-import { describeTarget, type Target } from "@/lib/kube/target";
+import { objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
+import { nameOf } from "@/lib/kube/metadata";
+import { describeTarget, isKind, type Target } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
 import type { Apply, Write } from "@/lib/plan/plan";
 import { stepByBody } from "./by-body";
@@ -23,6 +25,19 @@ function refusalOf(cluster: Cluster, write: Write): Promise<ClusterError | undef
 function reasonOf({ causes }: ClusterError): string {
   const reason = causes[0]?.message.replace(/\s+/g, " ");
   return reason && reason.length <= 200 ? ` (${reason})` : "";
+}
+
+/** A claim's deletion waits for every Pod that mounts it, so the new claim would never be created. */
+async function podMounting(cluster: Cluster, target: Target): Promise<string | undefined> {
+  if (!isKind(target, "", "PersistentVolumeClaim")) return undefined;
+  const pods = await listObjects(
+    cluster,
+    await resourceOf(cluster, { apiVersion: "v1", kind: "Pod" }),
+    target.namespace,
+  );
+  const isClaim = (volume: JsonObject): boolean => textAt(volume, "persistentVolumeClaim", "claimName") === target.name;
+  const pod = pods.find((one) => textAt(one, "spec", "nodeName") && objectsAt(one, "spec", "volumes").some(isClaim));
+  return pod && nameOf(pod);
 }
 
 /**
@@ -57,6 +72,11 @@ export async function previewReplace(
   }
   if (!operation.replace) {
     const message = `${what}. Keep the old value, use a new name, or choose to replace the object, which deletes it first.`;
+    return blockedBy({ ...finding, message });
+  }
+  const pod = await podMounting(cluster, target);
+  if (pod) {
+    const message = `${what}, and it cannot be replaced while the Pod ${pod} mounts it. Stop its workload first.`;
     return blockedBy({ ...finding, message });
   }
   const step = stepByBody(target, operation, live, true);
