@@ -53,12 +53,25 @@ test("does not write to an object that was edited, swapped or deleted just befor
   const path = space.core("configmaps/a");
   const swap = async () => void (await admin.delete(path), await admin.post(space.core("configmaps"), configMap("a")));
   const edit = async () => void (await admin.patch(path, { data: { key: "theirs" } }));
-  for (const interfere of [edit, swap, async () => void (await admin.delete(path))]) {
+  // A removed field has no owner to conflict with, so only the resourceVersion stops that write.
+  const cut = async () => void (await admin.patch(path, { data: null }));
+  for (const interfere of [cut, edit, swap, async () => void (await admin.delete(path))]) {
     await applied(cs, stackOf(space, [configMap("a")], { takeOver: true }));
     beforeWrite(proxy, Boolean, interfere);
     expect((await cs.run(stackOf(space, [configMap("a", { key: "new" })], { takeOver: true }))).status).toBe("stale");
     expect((await admin.request("GET", path)).body.data?.key).not.toBe("new");
   }
+});
+
+test("a replace does not delete an object that took the reviewed one's place", async ({ cs, space, proxy }) => {
+  const path = space.core("configmaps/a");
+  const frozen = (key) => ({ ...configMap("a", { key }), immutable: true });
+  await applied(cs, stackOf(space, [frozen("old")]));
+  const swap = async () =>
+    void (await admin.delete(path), await admin.post(space.core("configmaps"), frozen("theirs")));
+  beforeWrite(proxy, Boolean, swap);
+  expect((await cs.run(stackOf(space, [frozen("new")], { replace: true }))).status).toBe("stale");
+  expect((await admin.get(path)).data).toEqual({ key: "theirs" });
 });
 
 test("sends each write once although every answer is lost, and still knows what it made", async ({
