@@ -46,15 +46,22 @@ const match = fields({
   condition: z.string().optional(),
 });
 
+function isDeeper(value: Json | undefined, levels: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levels === 0 || Object.values(value).some((inner) => isDeeper(inner, levels - 1));
+}
+
 const mutation = fields({
   action: z.enum(["merge", "replace"], {
     error: ({ input }) =>
       `${typeof input === "string" ? `There is no action "${input}"` : "An action is required"}. Use merge or replace.`,
   }),
   location: z.string().optional(),
-  template: z.custom<Json>((value) => value !== undefined, {
-    error: 'A template is required. "kubectl apply" drops a null one unless it is given --server-side.',
-  }),
+  template: z
+    .custom<Json>((value) => value !== undefined, {
+      error: 'A template is required. "kubectl apply" can drop a null one unless it is given --server-side.',
+    })
+    .refine((value) => !isDeeper(value, limits.valueDepth), `A template nests at most ${limits.valueDepth} levels.`),
 });
 
 export const ruleSchema = fields({
