@@ -4,10 +4,11 @@ import { requireSameIdentity } from "./identity";
 import { printLocation } from "./location";
 import { keepingMarker } from "./marker";
 import { merge, newItem, type Merging } from "./merge";
+import { selects } from "./merge-keys";
 import { overlay, swap } from "./replace";
 import type { Mutation, Rule } from "./rule";
 import type { Run } from "./run";
-import { selects, walk, type Place } from "./walk";
+import { walk, type Place } from "./walk";
 
 function writtenAt(place: Place, { action, location }: Mutation, template: Json, merging: Merging): Json | undefined {
   const { current, path, keys } = place;

@@ -20,9 +20,16 @@ function onlyAdds({ before, after }: Difference): boolean {
 export function conflictsIn(pass: Turn[]): Conflict[] {
   const turns = changed(pass);
   if (turns.length < 2) return [];
-  const writes = turns
-    .flatMap(({ rule, before, after }) => diffObjects(before, after).map((difference) => ({ rule, ...difference })))
-    .slice(0, mostFields);
+  const writes: (Difference & { rule: Rule })[] = [];
+  for (const { rule, before, after } of turns) {
+    const room = mostFields - writes.length;
+    if (room > 0)
+      writes.push(
+        ...diffObjects(before, after)
+          .slice(0, room)
+          .map((one) => ({ rule, ...one })),
+      );
+  }
   return writes.flatMap((later, i) => {
     const adds = onlyAdds(later);
     const undone = (earlier: Difference): boolean => !adds || earlier.after === undefined;

@@ -12,7 +12,7 @@ export const limits = {
   /** The most that the API server takes in one request. */
   resultLength: 3 * 1024 * 1024,
   /** For all rules and passes on one object. Counted, never timed, so that a plan and its execution agree. */
-  steps: 2_000_000,
+  steps: 1_000_000,
 };
 
 /** Handling this many characters counts as one step. */
@@ -28,6 +28,6 @@ export function spend(budget: Budget, steps: number): void {
   budget.steps -= steps;
   if (budget.steps >= 0) return;
   throw new RuleFailure(
-    "The rules take more than the limit of 2,000,000 steps on this object. Use fewer loops or smaller values.",
+    "The rules take more than the limit of 1,000,000 steps on this object. Use fewer loops or smaller values.",
   );
 }

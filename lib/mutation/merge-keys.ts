@@ -1,5 +1,6 @@
 import { itemKeyValue, type FieldPath, type ItemKeys } from "@/lib/kube/field-path";
-import type { Json } from "@/lib/kube/json";
+import { isJsonObject, type Json, type JsonObject } from "@/lib/kube/json";
+import type { ItemSelector } from "./location";
 
 const byName = `containers initContainers ephemeralContainers env volumes imagePullSecrets resourceClaims claims
   schedulingGates secrets webhooks matchConditions`.split(/\s+/);
@@ -20,6 +21,10 @@ const keysByList = new Map<string, string[][]>([
   ["topologySpreadConstraints", [["topologyKey", "whenUnsatisfiable"]]],
   ["ownerReferences", [["uid"]]],
 ]);
+
+export function selects(selector: ItemSelector, item: Json): item is JsonObject {
+  return isJsonObject(item) && selector.every(([key, value]) => value === null || itemKeyValue(item, key) === value);
+}
 
 export function keysNamed(item: Json, names: string[]): ItemKeys {
   return names.flatMap((name): ItemKeys => {

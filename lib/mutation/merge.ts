@@ -2,7 +2,7 @@ import type { FieldPath } from "@/lib/kube/field-path";
 import { isJsonObject, jsonEqual, member, type Json, type JsonObject } from "@/lib/kube/json";
 import { canonicalJson } from "@/lib/kube/json-text";
 import { charactersInStep, spend, type Budget } from "./limits";
-import { mergeKeysOf } from "./merge-keys";
+import { mergeKeysOf, selects } from "./merge-keys";
 import { withFields, withoutNulls } from "./replace";
 
 export type Merging = {
@@ -44,8 +44,7 @@ export function newItem(keys: JsonObject, template: Json, path: FieldPath, mergi
 }
 
 function mergeList(list: Json[], template: Json[], path: FieldPath, merging: Merging): Json[] {
-  const items = [...list];
-  const ids = list.map((item) => mergeKeysOf(path, item)?.join());
+  let items = [...list];
   for (const wanted of template.filter((item) => item !== null)) {
     const keys = mergeKeysOf(path, wanted);
     if (!keys) {
@@ -55,15 +54,17 @@ function mergeList(list: Json[], template: Json[], path: FieldPath, merging: Mer
       continue;
     }
     spend(merging.budget, items.length / 4);
-    const [id, at] = [keys.join(), [...path, keys]];
-    for (const [i, item] of items.entries()) if (ids[i] === id) items[i] = merge(item, wanted, at, merging) ?? item;
-    if (ids.includes(id)) continue;
+    const at = [...path, keys];
+    if (items.some((item) => selects(keys, item))) {
+      items = items.map((item) => (selects(keys, item) ? (merge(item, wanted, at, merging) ?? item) : item));
+      continue;
+    }
     const seed = withFields(
       {},
       keys.map(([key]) => [key, member(wanted, key) ?? undefined]),
     );
     const item = newItem(seed, wanted, at, merging);
-    if (item !== undefined) ids[items.push(item) - 1] = id;
+    if (item !== undefined) items.push(item);
   }
   return items.length === list.length && items.every((item, i) => item === list[i]) ? list : items;
 }

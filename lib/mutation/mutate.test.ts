@@ -130,12 +130,12 @@ test.each(starters)("the starter $id changes its sample once", ({ rule, sample }
 
 test("a hundred rules on a large Pod are well within the limit of work", () => {
   const env = Array.from({ length: 50 }, (_, i) => ({ name: `OWN_${i}`, value: "x" }));
-  const containers = Array.from({ length: 20 }, (_, i) => ({ name: `c${i}`, env }));
+  const containers = Array.from({ length: 10 }, (_, i) => ({ name: `c${i}`, env }));
   const rules = Array.from({ length: 100 }, (_, i) =>
     rule(`r${i}`, [merge("spec.containers[name: *].env", [{ name: `V${i}`, value: "${{ item.name }}" }])], {
       condition: "object.spec.containers.all(c, c.name != '')",
     }),
   );
   const { error, patch } = mutate(pod({ containers }), rules);
-  expect([error, patch.length]).toEqual([undefined, 2002]);
+  expect([error, patch.length]).toEqual([undefined, 1002]);
 });

@@ -40,7 +40,7 @@ test.each([
 
 describe("the work of a rule is bounded", () => {
   const large = { list: Array.from({ length: 5000 }, (_, i) => i), text: "a".repeat(200_000) };
-  const doubled = (step: string) => `${`.map(x, ${step})`.repeat(60)}`;
+  const doubled = (step: string) => `.map(x, ${step})`.repeat(60);
 
   test.each([
     "object.spec.list.all(a, object.spec.list.all(b, object.spec.list.all(c, true)))",
@@ -56,8 +56,8 @@ describe("the work of a rule is bounded", () => {
     "object.spec.text.matches('(a|b){1000}c')",
     "object.spec.text.lastIndexOf(object.spec.text.substring(100000) + 'b')",
     "object.spec.list.map(x, object.spec.text)",
-  ])("%s", (expression) => {
-    expect(render(`\${{ ${expression} }}`, large).error).toContain("limit of 2,000,000 steps");
+  ])("by expression %#", (expression) => {
+    expect(render(`\${{ ${expression} }}`, large).error).toContain("limit of 1,000,000 steps");
   });
 
   test("and so are the size and depth of its result", () => {

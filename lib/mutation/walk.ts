@@ -1,9 +1,9 @@
-import { itemKeyValue, printFieldPath, type FieldPath } from "@/lib/kube/field-path";
+import { printFieldPath, type FieldPath } from "@/lib/kube/field-path";
 import { isJsonObject, member, type Json, type JsonObject } from "@/lib/kube/json";
 import { RuleFailure } from "./fault";
 import { spend, type Budget } from "./limits";
 import type { ItemSelector, Location } from "./location";
-import { keysNamed, mergeKeysOf } from "./merge-keys";
+import { keysNamed, mergeKeysOf, selects } from "./merge-keys";
 import { withFields } from "./replace";
 
 export type Place = {
@@ -17,10 +17,6 @@ export type Place = {
 
 /** `write` returns what is to stand at a place, or undefined for nothing. */
 type Walker = { budget: Budget; write(place: Place): Json | undefined };
-
-export function selects(selector: ItemSelector, item: Json): item is JsonObject {
-  return isJsonObject(item) && selector.every(([key, value]) => value === null || itemKeyValue(item, key) === value);
-}
 
 function wrongShape({ path, current }: Place, expected: string): RuleFailure {
   const hint = Array.isArray(current) ? " Select its items, as in [name: *]." : "";

@@ -25,7 +25,8 @@ function programSize(pattern: string): number {
 function surcharge(name: string, [first, second, third]: CelValue[]): number {
   const text = lengthOf(first);
   if (name === "matches" && typeof second === "string") {
-    return 100 + programSize(second) * (1 + text / charactersInStep);
+    const unicodeClasses = second.split(/\\p/i).length - 1;
+    return 100 + 2000 * unicodeClasses + programSize(second) * (1 + text / charactersInStep);
   }
   if (name === "replace" && typeof first === "string" && typeof second === "string") {
     const places = first.split(second).length;
