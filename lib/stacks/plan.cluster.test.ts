@@ -247,7 +247,13 @@ test("shows nothing of a DaemonSet's own counter", async ({ cs, space }) => {
 });
 
 test("someone limited to one namespace can send nothing outside it", async ({ cs, space, proxy }) => {
-  for (const outside of [configMap("a", {}, { namespace: "default" }), object("v1", "Namespace", space.name)]) {
+  // A replica count makes the planner look for autoscalers before its dry run.
+  const counted = { ...deployment("web", { replicas: 1 }), metadata: { name: "web", namespace: "default" } };
+  for (const outside of [
+    counted,
+    configMap("a", {}, { namespace: "default" }),
+    object("v1", "Namespace", space.name),
+  ]) {
     await expect(cs.plan(stackOf(space, [configMap("own"), outside]), cs.guest)).rejects.toMatchObject({
       code: "forbidden",
     });
