@@ -2,7 +2,6 @@ import { useMemo, type ReactNode } from "react";
 import { LongList } from "@/components/ui/long-list";
 import type { Effect } from "@/lib/plan/plan";
 import type { JsonObject } from "@/lib/kube/json";
-import { isSecret } from "@/lib/kube/masking";
 import { describeTarget } from "@/lib/kube/target";
 import { printDocument } from "@/lib/manifests/print";
 import type { StepView } from "@/lib/wire/plans";
@@ -42,8 +41,8 @@ export function StepBody({ step, view }: { step: StepView; view: DiffView }): Re
 
 function Contents({ step, view }: { step: StepView; view: DiffView }): ReactNode {
   const { target, effect, fields, before, after } = step;
-  // Every field of a new object is new, and YAML says that in a fraction of the room. A Secret is about its keys.
-  if (effect === "create" && after && (view !== "fields" || !isSecret(target))) {
+  // Every field of a new object is new, and YAML says that in a fraction of the room.
+  if (effect === "create" && after) {
     return <NewObject label={`YAML of ${describeTarget(target)}`} object={after} />;
   }
   if (view !== "fields" && (before || after))

@@ -12,15 +12,11 @@ const countedEffects: Effect[] = ["create", "update", "replace", "delete", "evic
 
 /** The risk with what makes it so, and how many steps have each effect. */
 export function PlanSummary({ plan }: { plan: PlanView }): ReactNode {
-  const adopted = plan.steps.filter((step) => step.adopted).length;
-  const unverified = plan.steps.filter(({ verified, effect }) => !verified && effect !== "unchanged").length;
-  const remarks = [
-    adopted > 0 && `The stack adopts ${count(adopted, "object that already exists", "objects that already exist")}.`,
-    // With a blocker, a step may be unverified because the cluster refused it.
-    unverified > 0 &&
-      blockersOf(plan.findings).length === 0 &&
-      `${count(unverified, "step has", "steps have")} no dry run yet, and will get one when the earlier steps are written.`,
-  ].filter(Boolean);
+  // With a blocker, a step may be unverified because the cluster refused it.
+  const waiting =
+    blockersOf(plan.findings).length > 0
+      ? []
+      : plan.steps.filter(({ verified, effect }) => !verified && effect !== "unchanged");
   const reasons = [
     ...plan.riskReasons,
     ...(plan.needsAdmin ? ["Only an admin of the whole cluster may approve it"] : []),
@@ -32,7 +28,12 @@ export function PlanSummary({ plan }: { plan: PlanView }): ReactNode {
         <span className="text-muted wrap-anywhere">{reasons.join(". ")}.</span>
       </p>
       <EffectCounts steps={plan.steps} />
-      {remarks.length > 0 && <p className="w-full text-muted">{remarks.join(" ")}</p>}
+      {waiting.length > 0 && (
+        <p className="w-full text-muted">
+          {count(waiting.length, "step has", "steps have")} no dry run yet, and will get one when the earlier steps are
+          written.
+        </p>
+      )}
     </Card>
   );
 }
