@@ -1,3 +1,4 @@
+import { parseJson } from "@/lib/kube/json-text";
 import { Problem } from "@/lib/wire/problem";
 
 const mebibyte = 1024 * 1024;
@@ -24,7 +25,7 @@ export async function readJsonBody(request: Request): Promise<unknown> {
   });
   const text = await new Response(request.body?.pipeThrough(limit)).text();
   try {
-    return text.trim() === "" ? {} : JSON.parse(text);
+    return text.trim() === "" ? {} : parseJson(text);
   } catch {
     // The parser's own message quotes the text, which may hold a Secret.
     throw new Problem("invalid-input", "The request's body is not valid JSON.");
