@@ -3,14 +3,18 @@ import { documentOf, readSubject, type Subject } from "@/lib/cluster/subject";
 import { dryRun } from "@/lib/cluster/write";
 import { diffObjects } from "@/lib/diff/diff";
 import { budgetReason } from "@/lib/impact/disruption-budget";
+import { printFieldPath } from "@/lib/kube/field-path";
 import type { JsonObject } from "@/lib/kube/json";
+import { mergePatchBetween } from "@/lib/kube/merge-patch";
 import { isTerminating, withoutServerFields } from "@/lib/kube/metadata";
 import { describeTarget, type Target } from "@/lib/kube/target";
 import { isTimestampField, writeOf } from "@/lib/plan/attempt";
 import type { Finding } from "@/lib/plan/finding";
 import { stepIdOf, subresourceOf, type Apply, type Field, type Operation, type Step } from "@/lib/plan/plan";
+import { isUnsent, markDeferred } from "@/lib/stacks/deferred";
 import { notFound } from "./locate";
 import type { Planning, Preview } from "./planning";
+import { rebased } from "./rebase";
 
 // During a rollout, controllers write an object's status many times a second, and each write outdates what was read.
 export const conflictTries = 10;
@@ -34,7 +38,11 @@ export function warningFindings(target: Target, warnings: string[]): Finding[] {
 function markField(operation: Operation, field: Field): Field {
   if (isTimestampField(operation, field)) return { ...field, deferred: true };
   // An autoscaler never goes to zero, so a zero was somebody's decision.
-  const autoscaled = operation.verb === "patch" && operation.autoscaled && field.before !== 0;
+  const autoscaled =
+    operation.verb === "patch" &&
+    operation.autoscaled &&
+    printFieldPath(field.at) === "spec.replicas" &&
+    field.before !== 0;
   return autoscaled ? { ...field, autoscaled } : field;
 }
 
@@ -51,12 +59,20 @@ async function dryRunStep(
   if (operation.verb !== "patch" && isTerminating(live))
     return { steps: [{ ...step, effect: "unchanged" }], findings: [] };
   try {
-    const { object, warnings } = await dryRun(cluster, writeOf(target, operation, basis, new Date()));
+    const wanted = operation.verb === "patch" ? rebased(operation, live) : undefined;
+    const sent: Exclude<Operation, Apply> = wanted
+      ? { verb: "patch", patch: mergePatchBetween(live, wanted) }
+      : operation;
+    const write = writeOf(target, sent, basis, new Date());
+    const { object, warnings } = await dryRun(cluster, write);
     const findings = warningFindings(target, warnings);
     if (operation.verb !== "patch") return { steps: [step], findings };
     const after = withoutServerFields(documentOf(object, operation.subresource));
-    const fields = diffObjects(before, after).map((field) => markField(operation, field));
-    return { steps: [{ ...step, effect: fields.length > 0 ? "update" : "unchanged", fields, after }], findings };
+    let fields = diffObjects(before, after).map((field) => markField(operation, field));
+    if (wanted && fields.some((field) => isUnsent(wanted, field)))
+      fields = markDeferred(target, wanted, fields, (await dryRun(cluster, write)).object);
+    const effect = fields.length > 0 ? "update" : "unchanged";
+    return { steps: [{ ...step, effect, fields, after, ...(wanted && { write }) }], findings };
   } catch (error) {
     if (!isRefusal(error) || error.status === 409 || error.status === 404) throw error;
     return { steps: [{ ...step, verified: false }], findings: [refusalFinding(target, error)] };

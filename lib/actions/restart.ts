@@ -1,20 +1,20 @@
 import type { IntentOf } from "@/lib/intents/intent";
 import { dig, textAt, type JsonObject } from "@/lib/kube/json";
-import { describeTarget, qualifiedName } from "@/lib/kube/target";
+import { describeTarget } from "@/lib/kube/target";
 import type { Apply, Draft, Operation } from "@/lib/plan/plan";
 import { withObject } from "./locate";
-import { blocked, onlyStep, type Planning } from "./planning";
+import { blocked, subjectOf, type Planning } from "./planning";
 import { previewOperation } from "./preview";
 
 // The annotation that `kubectl rollout restart` sets.
-const restart: Exclude<Operation, Apply> = {
+export const restart: Exclude<Operation, Apply> = {
   verb: "patch",
   patch: {},
   timestampAt: ["spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt"],
 };
 
 /** A ReplicaSet or a Job has a Pod template too, but no strategy for rolling it out, and so would restart nothing. */
-function whyNotRestartable(live: JsonObject): string | undefined {
+export function whyNotRestartable(live: JsonObject): string | undefined {
   const strategy = dig(live, "spec", "strategy") ?? dig(live, "spec", "updateStrategy");
   if (!dig(live, "spec", "template", "spec", "containers") || !strategy) {
     return "Only a workload that rolls out its Pod template can, such as a Deployment, a StatefulSet or a DaemonSet.";
@@ -31,6 +31,5 @@ export async function planRestart(planning: Planning, intent: IntentOf<"restart"
     if (why) return blocked("not-restartable", `${describeTarget(target)} cannot be restarted. ${why}`, target);
     return previewOperation(planning, target, restart, live);
   });
-  const target = onlyStep(preview)?.target;
-  return { ...preview, title: `Restart ${target ? describeTarget(target) : qualifiedName(intent)}` };
+  return { ...preview, title: `Restart ${subjectOf(preview, intent)}` };
 }

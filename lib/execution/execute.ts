@@ -37,7 +37,7 @@ export async function execute(
 
   if (change.cancelRequested) return cancelled;
   if (change.expiresAt <= new Date()) return failed("The approval expired before the change could run.");
-  const fresh = await planIntent(engine, authority.requester, intent, change.id);
+  const fresh = await planIntent(engine, authority.requester, intent, change.id, reviewed);
   const differences = planDifferences(reviewed, fresh);
   if (differences.length > 0) return { status: "stale", differences, plan: fresh };
   return writeStages(writer, fresh.steps);

@@ -1,7 +1,12 @@
 import { planCordon } from "@/lib/actions/cordon";
+import { planDelete } from "@/lib/actions/delete";
 import { planDeletePod } from "@/lib/actions/delete-pod";
+import { planEdit } from "@/lib/actions/edit";
 import { planRestart } from "@/lib/actions/restart";
 import { planScale } from "@/lib/actions/scale";
+import { planSetConfig } from "@/lib/actions/set-config";
+import { planSetImage, planSetResources } from "@/lib/actions/set-container";
+import { planSuspend } from "@/lib/actions/suspend";
 import { planRegistration } from "@/lib/admission/plan-registration";
 import { assessImpact } from "@/lib/impact/assess";
 import { shareReads } from "@/lib/impact/reads";
@@ -29,6 +34,19 @@ function draftOf(engine: Engine, planning: StackPlanning, intent: PinnedIntent):
     case "cordon":
     case "uncordon":
       return planCordon(planning, intent);
+    case "set-image":
+      return planSetImage(planning, intent);
+    case "set-resources":
+      return planSetResources(planning, intent);
+    case "set-config":
+      return planSetConfig(planning, intent);
+    case "suspend":
+    case "resume":
+      return planSuspend(planning, intent);
+    case "edit":
+      return planEdit(planning, intent);
+    case "delete":
+      return planDelete(planning, intent);
     case "stack-apply":
       return planStackApply(planning, intent);
     case "stack-delete":
@@ -74,9 +92,10 @@ export async function planIntent(
   requester: Actor,
   intent: PinnedIntent,
   changeId?: string,
+  reviewed?: Plan,
 ): Promise<Plan> {
   const planning = startPlanning(engine, requester, intent, changeId);
-  const draft = await draftOf(engine, planning, intent);
+  const draft = await draftOf(engine, { ...planning, reviewed: reviewed?.steps }, intent);
   const findings = [...draft.findings, ...(await assessImpact({ ...planning, steps: draft.steps }))];
   if (writingSteps(draft).length === 0 && blockersOf(findings).length === 0) findings.push(nothingToDo);
   const assessed = { ...draft, findings };

@@ -1,9 +1,19 @@
 import { z } from "zod";
 import { clusterNameSchema, kindSchema, nameSchema, namespaceSchema } from "@/lib/kube/names";
 import { stackApplySchema, stackDeleteSchema, type Pin } from "./stack";
+import {
+  configKeySchema,
+  configValuesSchema,
+  containerSchema,
+  imageSchema,
+  patchSchema,
+  quantitiesSchema,
+} from "./values";
 
 const cluster = clusterNameSchema;
 const workload = { cluster, namespace: namespaceSchema, kind: kindSchema, name: nameSchema };
+const anyObject = { ...workload, namespace: namespaceSchema.optional() };
+const cronJob = { cluster, namespace: namespaceSchema, name: nameSchema };
 
 // No coercion and no default: a missing count that was read as 0 would stop a service.
 const replicas = z
@@ -26,6 +36,39 @@ const intents = [
   }),
   z.strictObject({ type: z.literal("cordon"), cluster, name: nameSchema }),
   z.strictObject({ type: z.literal("uncordon"), cluster, name: nameSchema }),
+  z.strictObject({ type: z.literal("set-image"), ...workload, container: containerSchema, image: imageSchema }),
+  z
+    .strictObject({
+      type: z.literal("set-resources"),
+      ...workload,
+      container: containerSchema,
+      requests: quantitiesSchema("The set of requests").optional(),
+      limits: quantitiesSchema("The set of limits").optional(),
+    })
+    .refine(({ requests, limits }) => Object.keys({ ...requests, ...limits }).length > 0, {
+      error: "Give at least one request or limit.",
+      path: ["requests"],
+    }),
+  z
+    .strictObject({
+      type: z.literal("set-config"),
+      ...workload,
+      set: configValuesSchema.optional(),
+      remove: z.array(configKeySchema).max(10_000, "The limit is 10,000 keys to remove.").optional(),
+      restartConsumers: z.boolean().optional(),
+    })
+    .refine(({ set = {}, remove = [] }) => Object.keys(set).length + remove.length > 0, {
+      error: "Set or remove at least one key.",
+      path: ["set"],
+    })
+    .refine(({ set = {}, remove = [] }) => !remove.some((key) => Object.hasOwn(set, key)), {
+      error: "A key cannot be both set and removed.",
+      path: ["remove"],
+    }),
+  z.strictObject({ type: z.literal("suspend"), ...cronJob }),
+  z.strictObject({ type: z.literal("resume"), ...cronJob }),
+  z.strictObject({ type: z.literal("edit"), ...anyObject, patch: patchSchema }),
+  z.strictObject({ type: z.literal("delete"), ...anyObject }),
   stackApplySchema,
   stackDeleteSchema,
   z.strictObject({ type: z.literal("mutation-install"), cluster }),
@@ -46,7 +89,10 @@ export const intentSchema = z.discriminatedUnion("type", intents, {
 export type Intent = z.infer<typeof intentSchema>;
 export type IntentType = Intent["type"];
 /** A request about live objects, as opposed to one about a stack or mutation rules. */
-export type ActionType = Exclude<IntentType, `stack-${string}` | `mutation-${string}`>;
+export type ActionType = Exclude<
+  IntentType,
+  `stack-${string}` | `mutation-${string}` | `set-${string}` | "suspend" | "resume" | "edit" | "delete"
+>;
 export type IntentOf<Type extends IntentType> = Extract<Intent, { type: Type }>;
 /** An intent as it is stored. No request can supply `pinned`. */
 export type PinnedIntent<Some extends Intent = Intent> = Some & { pinned?: Pin };

@@ -1,8 +1,25 @@
+import { isJsonObject, member, objectAt, type Json } from "@/lib/kube/json";
+import { mask, maskSecret } from "@/lib/kube/masking";
 import { maskFiles } from "@/lib/manifests/secrets";
 import type { Intent, PinnedIntent } from "./intent";
 
-/** The only form in which an intent leaves the server: without the values of the Secrets in its manifests. */
+/** Every word by which kubectl knows a Secret. They have no short name. */
+export function namesSecret(kind: string): boolean {
+  return /^secrets?(\.|$)/i.test(kind.trim());
+}
+
+/** In a patch a null removes a key, and hides nothing. */
+function keepingNulls(masked: Json | undefined, given: Json | undefined): Json | undefined {
+  if (!isJsonObject(masked)) return given === null ? null : masked;
+  return Object.fromEntries(Object.keys(masked).map((key) => [key, keepingNulls(masked[key], member(given, key))]));
+}
+
+/** The only form in which an intent leaves the server: without the values of its Secrets. */
 export function viewIntent({ pinned, ...intent }: PinnedIntent): Intent {
+  if (intent.type === "edit" && namesSecret(intent.kind))
+    return { ...intent, patch: objectAt(keepingNulls(maskSecret(intent.patch), intent.patch)) };
+  if (intent.type === "set-config" && intent.set && namesSecret(intent.kind))
+    return { ...intent, set: Object.fromEntries(Object.keys(intent.set).map((key) => [key, mask])) };
   if (intent.type !== "stack-apply") return intent;
   if (intent.files) return { ...intent, files: maskFiles(intent.files) };
   if (intent.manifests === undefined) return intent;

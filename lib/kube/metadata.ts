@@ -51,6 +51,13 @@ const serverAnnotations = [
   "deprecated.daemonset.template.generation",
 ];
 
+/** The fields that `withoutServerFields` leaves out. */
+export const serverFieldPaths = [
+  ["status"],
+  ...serverMetadata.map((key) => ["metadata", key]),
+  ...serverAnnotations.map((key) => ["metadata", "annotations", key]),
+];
+
 function without(object: JsonObject, keys: string[]): JsonObject {
   return Object.fromEntries(Object.entries(object).filter(([key]) => !keys.includes(key)));
 }

@@ -16,9 +16,13 @@ export type Operation =
       subresource?: "scale";
       /** A JSON merge patch. */
       patch: JsonObject;
+      /** The object that the patch was made for. With it, only what the patch changes there is carried over to the live one. */
+      base?: JsonObject;
+      /** A part of the patched `base` that is written whole, whatever others have done to it since. */
+      whole?: string[];
       /** A field that gets the time of the write. */
       timestampAt?: string[];
-      /** An autoscaler moves the patched fields, so their earlier values may differ from those reviewed. */
+      /** An autoscaler moves the replica count, so its earlier value may differ from the one reviewed. */
       autoscaled?: true;
     }
   | Apply

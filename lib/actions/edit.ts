@@ -1,0 +1,42 @@
+import type { IntentOf } from "@/lib/intents/intent";
+import { printFieldPath } from "@/lib/kube/field-path";
+import { dig, jsonEqual, type JsonObject } from "@/lib/kube/json";
+import { isSecret } from "@/lib/kube/masking";
+import { serverFieldPaths, withoutServerFields } from "@/lib/kube/metadata";
+import { describeTarget } from "@/lib/kube/target";
+import type { Finding } from "@/lib/plan/finding";
+import type { Draft } from "@/lib/plan/plan";
+import { withObject, type Located } from "./locate";
+import { subjectOf, type Planning } from "./planning";
+import { previewEdit } from "./preview-edit";
+import { rebased } from "./rebase";
+import { secretPatch } from "./secret-patch";
+
+const identityPaths = [["apiVersion"], ["kind"], ["metadata", "name"], ["metadata", "namespace"]];
+
+/** A diff leaves out the server's own fields, so a change to one would be written without having been reviewed. */
+function fixedFieldFindings({ target, live }: Located, patch: JsonObject): Finding[] {
+  return [...identityPaths, ...serverFieldPaths]
+    .filter((at) => dig(patch, ...at) !== undefined && !jsonEqual(dig(patch, ...at) ?? undefined, dig(live, ...at)))
+    .map(printFieldPath)
+    .map((path) => {
+      const message = `An edit cannot change ${path} of ${describeTarget(target)}. Leave it out of the patch.`;
+      return { code: "immutable-field", severity: "blocker", target, path, message };
+    });
+}
+
+export async function planEdit(planning: Planning, intent: IntentOf<"edit">): Promise<Draft> {
+  let comparedSecrets: Draft["comparedSecrets"];
+  const preview = await withObject(planning, intent, (located) => {
+    const { target, live } = located;
+    const secret = isSecret(target) ? secretPatch(located, intent.patch) : undefined;
+    comparedSecrets = secret?.comparedSecrets;
+    const patch = secret?.patch ?? intent.patch;
+    const findings = [...(secret?.findings ?? []), ...fixedFieldFindings(located, patch)];
+    if (findings.length > 0) return { steps: [], findings };
+    // The lists in the patch were written for the object that was reviewed, and say nothing of later changes to it.
+    const base = planning.reviewed?.[0]?.before ?? withoutServerFields(live);
+    return previewEdit(planning, located, rebased({ patch, base }, live) ?? live);
+  });
+  return { ...preview, comparedSecrets, title: `Edit ${subjectOf(preview, intent)}` };
+}
