@@ -217,6 +217,12 @@ test.each<[string, unknown[], object, object?]>([
     { constructor: 1 },
     { constructor: 1, ["__proto__"]: { "a/b": { "~": 1 } } },
   ],
+  [
+    "a list that is swapped on each pass gains its item on each",
+    [replace("spec.list", [{ a: 1, b: 2 }]), merge("spec.list", [{ a: 1 }])],
+    {},
+    { list: [{ a: 1, b: 2 }, { a: 1 }] },
+  ],
 ])("%s", (_name, mutations, before, after = before) => {
   const rules = [rule("r", mutations)];
   const { object, error } = mutate(pod(before), rules);

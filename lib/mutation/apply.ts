@@ -41,11 +41,11 @@ function applyMutation(object: JsonObject, mutation: Mutation, run: Run, merging
 }
 
 /** The object after each of the rule's mutations in turn. */
-export function applyRule(input: JsonObject, rule: Rule, run: Run, appliedBefore: boolean): JsonObject {
+export function applyRule(input: JsonObject, rule: Rule, run: Run, stored: Merging["stored"]): JsonObject {
   const merging: Merging = {
     budget: run.budget,
     ownedByOthers: (path) => run.context.ownedByOthers?.(path) ?? false,
-    appliedBefore,
+    stored,
   };
   return rule.mutations.reduce((object, mutation, i) => {
     try {

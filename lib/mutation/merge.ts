@@ -1,4 +1,4 @@
-import type { FieldPath } from "@/lib/kube/field-path";
+import { valueAt, type FieldPath } from "@/lib/kube/field-path";
 import { isJsonObject, jsonEqual, member, type Json, type JsonObject } from "@/lib/kube/json";
 import { canonicalJson } from "@/lib/kube/json-text";
 import { charactersInStep, spend, type Budget } from "./limits";
@@ -8,8 +8,8 @@ import { withFields, withoutNulls } from "./replace";
 export type Merging = {
   budget: Budget;
   ownedByOthers(path: FieldPath): boolean;
-  /** The rule has changed this object before, and the API server may have filled in defaults since. */
-  appliedBefore: boolean;
+  /** The object as this pass found it, if the rule has changed it before: it may have been defaulted since. */
+  stored: JsonObject | undefined;
 };
 
 /** A variable or a volume has one source, and the API server refuses a second. */
@@ -37,6 +37,11 @@ function isDefaulted(stored: Json | undefined, written: Json | undefined): boole
   return items.length === written.length && written.every((item, i) => isDefaulted(items[i], item));
 }
 
+function lacks(list: Json[], item: Json, stored: Json | undefined): boolean {
+  const untouched = new Set(Array.isArray(stored) ? stored : []);
+  return !list.some((has) => jsonEqual(has, item) || (untouched.has(has) && isDefaulted(has, item)));
+}
+
 /** A list item that the object lacks, or undefined if all that it would say is another manager's. */
 export function newItem(keys: JsonObject, template: Json, path: FieldPath, merging: Merging): Json | undefined {
   const item = merge(keys, template, path, merging);
@@ -49,8 +54,7 @@ function mergeList(list: Json[], template: Json[], path: FieldPath, merging: Mer
     const keys = mergeKeysOf(path, wanted);
     if (!keys) {
       spend(merging.budget, list.length * (1 + canonicalJson(wanted).length / charactersInStep));
-      const item = withoutNulls(wanted);
-      if (!list.some((has) => (merging.appliedBefore ? isDefaulted : jsonEqual)(has, item))) items.push(item);
+      if (lacks(list, withoutNulls(wanted), valueAt(merging.stored, path))) items.push(withoutNulls(wanted));
       continue;
     }
     spend(merging.budget, items.length / 4);

@@ -32,10 +32,10 @@ function unsettled(passes: Turn[][], limit: string): Failure {
   };
 }
 
-function takeTurn(rule: Rule, before: JsonObject, run: Run, appliedBefore: boolean): Turn {
+function takeTurn(rule: Rule, before: JsonObject, run: Run, stored: JsonObject | undefined): Turn {
   const reason = mismatch(rule, before, run);
   if (reason) return { rule, before, after: before, mismatch: reason };
-  const after = applyRule(before, rule, run, appliedBefore);
+  const after = applyRule(before, rule, run, stored);
   if (jsonEqual(before, after)) return { rule, before, after: before };
   const { length } = stringifyJson(after);
   spend(run.budget, length / 256);
@@ -45,15 +45,15 @@ function takeTurn(rule: Rule, before: JsonObject, run: Run, appliedBefore: boole
 
 export function runPasses(input: JsonObject, rules: Rule[], run: Run): Passes {
   const mostPasses = rules.reduce((sum, { mutations }) => sum + mutations.length, 1);
-  const appliedBefore = new Set(mutatedBy(input));
   const passes: Turn[][] = [];
   let object = input;
   while (passes.length < mostPasses) {
     const start = object;
+    const appliedBefore = new Set(mutatedBy(start));
     const turns: Turn[] = [];
     for (const rule of rules) {
       try {
-        const turn = takeTurn(rule, object, run, appliedBefore.has(rule.name));
+        const turn = takeTurn(rule, object, run, appliedBefore.has(rule.name) ? start : undefined);
         turns.push(turn);
         object = turn.after;
       } catch (error) {
