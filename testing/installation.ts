@@ -46,12 +46,10 @@ export async function install({ kubeconfig = "", guestNamespace = "shop", config
   const settings = readSettings({ COUNTERSIGN_DATA_DIR: dataDir, COUNTERSIGN_CONFIG: configFile });
   const app = await openApp(settings, { timeoutMs, retryDelayMs: 5 });
 
-  async function as(name: string): Promise<Caller> {
+  async function as(name: string, groups: string[] = []): Promise<Caller> {
     const user =
       (await findUser(app.store, { email: email(name) })) ??
-      (await transaction(app.store, (tx) =>
-        insertUser(tx, { name, email: email(name), groups: [], passwordHash: "" }),
-      ));
+      (await transaction(app.store, (tx) => insertUser(tx, { name, email: email(name), groups, passwordHash: "" })));
     return { ...app, actor: (await loadActor(app.store, app.config(), user.id))! };
   }
   const callers = {} as Record<(typeof people)[number], Caller>;

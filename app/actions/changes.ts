@@ -1,6 +1,7 @@
 "use server";
 
 import * as approve from "@/lib/services/changes/approve";
+import * as glass from "@/lib/services/changes/break-glass";
 import * as comment from "@/lib/services/changes/comment";
 import * as control from "@/lib/services/changes/control";
 import * as reject from "@/lib/services/changes/reject";
@@ -40,4 +41,12 @@ export async function cancelChange(input: unknown): Promise<Outcome<ChangeView>>
 
 export async function replanChange(input: unknown): Promise<Outcome<ChangeView>> {
   return act((caller) => replan.replanChange(caller, input));
+}
+
+export async function breakGlass(input: unknown): Promise<Outcome<ChangeView>> {
+  return act((caller) => glass.breakGlass(caller, input));
+}
+
+export async function reviewBreakGlass(input: unknown): Promise<Outcome<ChangeView>> {
+  return act((caller) => glass.reviewBreakGlass(caller, input));
 }

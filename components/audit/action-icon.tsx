@@ -1,6 +1,6 @@
-import { Activity, Dot, FileCog, KeyRound, MessageSquare, Play, Plus, RefreshCw, User } from "lucide-react";
+import { Activity, Dot, FileCog, KeyRound, MessageSquare, Play, Plus, RefreshCw, Snowflake, User } from "lucide-react";
 import type { ReactNode } from "react";
-import { healthLooks, statusLooks } from "@/components/changes/status";
+import { breakGlassLook, healthLooks, statusLooks } from "@/components/changes/status";
 import type { Look } from "@/components/ui/badge";
 import { toneSurface, toneText } from "@/components/ui/tone";
 import type { AuditAction, AuditEntryView } from "@/lib/wire/audit";
@@ -16,6 +16,10 @@ const marks: Partial<Record<AuditAction, Mark>> = {
   "change.resumed": { icon: Play, tone: "neutral" },
   "change.health": { icon: Activity, tone: "neutral" },
   "change.approved": statusLooks.approved,
+  "change.approved-automatically": statusLooks.approved,
+  "change.glass-broken": breakGlassLook,
+  "change.glass-reviewed": statusLooks.approved,
+  "change.held": { icon: Snowflake, tone: "warn" },
   "change.rejected": statusLooks.rejected,
   "change.withdrawn": statusLooks.withdrawn,
   "change.superseded": statusLooks.withdrawn,

@@ -1,6 +1,13 @@
 import { Check, Play, RefreshCw } from "lucide-react";
 import { useId, useRef, useState, type ComponentProps, type ReactNode } from "react";
-import { approveChange, cancelChange, executeChange, replanChange, withdrawChange } from "@/app/actions/changes";
+import {
+  approveChange,
+  cancelChange,
+  executeChange,
+  replanChange,
+  reviewBreakGlass,
+  withdrawChange,
+} from "@/app/actions/changes";
 import { Button } from "@/components/ui/button";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { pageWidth } from "@/components/ui/page";
@@ -8,6 +15,7 @@ import { useShortcuts } from "@/components/ui/use-shortcuts";
 import type { ChangeView } from "@/lib/wire/changes";
 import type { PlanView } from "@/lib/wire/plans";
 import { barButtons, type BarAction } from "./bar-buttons";
+import { BreakGlassDialog } from "./break-glass-dialog";
 import { RejectDialog } from "./reject-dialog";
 import { Standing } from "./standing";
 import { useChangeAction } from "./use-change-action";
@@ -25,7 +33,7 @@ export function ActionBar({ change, planReplaced, onPlanSeen, draft, onDraftChan
   const comment = draft.trim() || undefined;
   const whyId = useId();
   const approveButton = useRef<HTMLButtonElement>(null);
-  const [rejecting, setRejecting] = useState(false);
+  const [dialog, setDialog] = useState<"reject" | "break-glass">();
 
   const calls = {
     approve: () => approveChange({ id, digest: plan.digest, comment }),
@@ -33,15 +41,19 @@ export function ActionBar({ change, planReplaced, onPlanSeen, draft, onDraftChan
     cancel: () => cancelChange({ id }),
     replan: () => replanChange({ id }),
     withdraw: () => withdrawChange({ id }),
+    review: () => reviewBreakGlass({ id, comment }),
   };
   const call = useChangeAction(
     (action: keyof typeof calls) => calls[action](),
     (next, action) => {
-      if (action === "approve") onDraftChange("");
+      if (action === "approve" || action === "review") onDraftChange("");
       if (action === "replan") onPlanSeen(next.plan);
     },
   );
-  useShortcuts({ a: () => approveButton.current?.focus(), r: () => setRejecting(actions.reject.allowed) });
+  useShortcuts({
+    a: () => approveButton.current?.focus(),
+    r: () => setDialog(actions.reject.allowed ? "reject" : undefined),
+  });
 
   const mustReadAgain = planReplaced && actions.approve.allowed && !call.isPending;
   const buttons = barButtons(change, mustReadAgain);
@@ -53,6 +65,8 @@ export function ActionBar({ change, planReplaced, onPlanSeen, draft, onDraftChan
       children: <Label icon={status !== "pending" && <RefreshCw />}>Replan</Label>,
     },
     cancel: { children: "Cancel the run" },
+    "break-glass": { variant: "quiet", children: "Break glass" },
+    review: { variant: "primary", children: <Label icon={<Check />}>Mark as reviewed</Label> },
     reject: { children: "Reject" },
     execute: { variant: "primary", children: <Label icon={<Play />}>Execute</Label> },
     approve: {
@@ -99,7 +113,7 @@ export function ActionBar({ change, planReplaced, onPlanSeen, draft, onDraftChan
                 onClick={(event) => {
                   // The buttons change with the status, so the second half of a double click could land on another.
                   if (event.detail > 1) return;
-                  if (action === "reject") setRejecting(true);
+                  if (action === "reject" || action === "break-glass") setDialog(action);
                   else call.mutate(action);
                 }}
               />
@@ -107,8 +121,14 @@ export function ActionBar({ change, planReplaced, onPlanSeen, draft, onDraftChan
           </div>
         </div>
       </div>
-      {rejecting && (
-        <RejectDialog change={change} draft={draft} onDraftChange={onDraftChange} onClose={() => setRejecting(false)} />
+      {dialog === "break-glass" && <BreakGlassDialog change={change} onClose={() => setDialog(undefined)} />}
+      {dialog === "reject" && (
+        <RejectDialog
+          change={change}
+          draft={draft}
+          onDraftChange={onDraftChange}
+          onClose={() => setDialog(undefined)}
+        />
       )}
     </section>
   );

@@ -3,7 +3,16 @@ import type { ChangeAction, Status } from "@/lib/workflow/change";
 
 export type BarAction = Exclude<ChangeAction, "comment">;
 
-const leftToRight: BarAction[] = ["withdraw", "replan", "cancel", "reject", "execute", "approve"];
+const leftToRight: BarAction[] = [
+  "withdraw",
+  "break-glass",
+  "replan",
+  "cancel",
+  "reject",
+  "execute",
+  "approve",
+  "review",
+];
 
 /** What each status waits for. These buttons are shown even to those who may not press them, with the reason. */
 const awaited: Partial<Record<Status, BarAction[]>> = {
@@ -18,6 +27,7 @@ export function barButtons(change: ChangeView, mustReadAgain: boolean): { action
   return leftToRight.flatMap((action) => {
     const permission = change.actions[action];
     if (action === "approve" && mustReadAgain) return [{ action, why: "Read the new plan before you approve it." }];
+    if (action === "break-glass" && mustReadAgain) return [];
     if (permission.allowed) return [{ action }];
     return permission.applies && awaited[change.status]?.includes(action) ? [{ action, why: permission.why }] : [];
   });

@@ -7,6 +7,8 @@ import { Notice } from "@/components/ui/notice";
 import { pageWidth } from "@/components/ui/page";
 import type { ChangeView } from "@/lib/wire/changes";
 import { ActionBar } from "./action-bar";
+import { ApprovalTerms } from "./approval-terms";
+import { BreakGlassNotice } from "./break-glass-notice";
 import { ChangeHeader } from "./change-header";
 import { CommentForm } from "./comment-form";
 import { ProgressBar } from "./progress-bar";
@@ -33,6 +35,7 @@ export function Review({ change, refreshError }: { change: ChangeView; refreshEr
           </Notice>
         )}
         <ChangeHeader change={change} />
+        <BreakGlassNotice change={change} />
         <Trouble change={change} />
         {/* The timeline can be hundreds of objects further down. */}
         {plan.steps.length > 1 && change.results.length > 0 && (
@@ -49,6 +52,7 @@ export function Review({ change, refreshError }: { change: ChangeView; refreshEr
         ) : (
           <>
             <PlanSummary plan={plan} />
+            <ApprovalTerms change={change} />
             <Findings findings={plan.findings} />
             <PlanDiff key={plan.digest} steps={plan.steps} />
           </>

@@ -8,6 +8,7 @@ import {
   HeartPulse,
   History,
   LoaderCircle,
+  Siren,
   ThumbsDown,
   ThumbsUp,
   Undo2,
@@ -37,11 +38,14 @@ export const healthLooks: Record<Health, Look> = {
   reverted: { label: "Reverted", tone: "warn", icon: Undo2 },
 };
 
-export function StatusBadges({ change: { status, health } }: { change: ChangeSummary }): ReactNode {
+export const breakGlassLook: Look = { label: "Break-glass", tone: "bad", icon: Siren };
+
+export function StatusBadges({ change: { status, health, breakGlass } }: { change: ChangeSummary }): ReactNode {
   return (
     <>
       <StateBadge look={statusLooks[status]} />
       {health && <StateBadge look={healthLooks[health]} />}
+      {breakGlass && <StateBadge look={breakGlassLook} />}
     </>
   );
 }

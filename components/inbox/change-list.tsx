@@ -1,6 +1,6 @@
 import Link from "next/link";
 import { useRef, type ReactNode } from "react";
-import { healthLooks, statusLooks } from "@/components/changes/status";
+import { breakGlassLook, healthLooks, statusLooks } from "@/components/changes/status";
 import { RiskLabel } from "@/components/plans/risk";
 import { StateBadge, StateIcon } from "@/components/ui/badge";
 import { Time } from "@/components/ui/time";
@@ -52,8 +52,14 @@ function ChangeRow({ change }: { change: ChangeSummary }): ReactNode {
             <p className="text-xs text-muted wrap-anywhere">
               #{change.number} on <span className="font-medium text-ink">{change.cluster}</span> ·{" "}
               {change.requester.name} · <Time at={change.createdAt} />
+              {change.automatic && " · approved automatically"}
             </p>
           </div>
+          {change.breakGlass && (
+            <span>
+              <StateBadge look={breakGlassLook} />
+            </span>
+          )}
           <div className="flex items-center gap-3 text-xs lg:*:w-27">
             <RiskLabel risk={change.risk} />
             <span className="flex lg:justify-end">

@@ -1,29 +1,22 @@
 import type { ReactNode } from "react";
 import { hasCode } from "@/components/api/request";
+import { describeTerms } from "@/components/plans/terms";
 import { Button } from "@/components/ui/button";
 import { Field } from "@/components/ui/field";
-import { Choice, Textarea } from "@/components/ui/inputs";
+import { Textarea } from "@/components/ui/inputs";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
+import { TimingFields } from "./timing-fields";
 import type { Request } from "./use-request";
 
 export function SubmitFields({ request }: { request: Request }): ReactNode {
-  const { reason, reasonError, setReason, run, setRun, whyNotYet, busy, error } = request;
+  const { reason, reasonError, setReason, timing, preview, whyNotYet, busy, error } = request;
+  const breakGlass = timing.mode === "break-glass";
   return (
     <div className="min-w-0 space-y-4">
       <Field label="Reason" hint="The approver reads this first." error={reasonError}>
         {(control) => <Textarea {...control} value={reason} onChange={(event) => setReason(event.target.value)} />}
       </Field>
-      <fieldset>
-        <legend className="mb-1 font-medium">Once it is approved</legend>
-        <Choice type="radio" name="run" label="Run at once" checked={run === "auto"} onChange={() => setRun("auto")} />
-        <Choice
-          type="radio"
-          name="run"
-          label="Wait until someone presses Execute"
-          checked={run === "manual"}
-          onChange={() => setRun("manual")}
-        />
-      </fieldset>
+      <TimingFields request={request} />
       {hasCode(error, "digest-mismatch") ? (
         <Notice tone="warn" title="The cluster changed since the preview">
           Nothing was submitted. Read the new preview, then submit again.
@@ -34,16 +27,16 @@ export function SubmitFields({ request }: { request: Request }): ReactNode {
       <div className="flex flex-wrap items-center gap-3">
         <Button
           type="submit"
-          variant="primary"
+          variant={breakGlass ? "danger" : "primary"}
           size="large"
           busy={busy}
           unavailable={whyNotYet !== undefined}
           aria-describedby="why-not-yet"
         >
-          Submit for review
+          {breakGlass ? "Break glass and run" : preview.plan?.terms.automatic ? "Submit" : "Submit for review"}
         </Button>
         <p id="why-not-yet" className="text-xs text-muted">
-          {whyNotYet}
+          {whyNotYet ?? (preview.plan && !breakGlass && describeTerms(preview.plan.terms, preview.plan.needsAdmin))}
         </p>
       </div>
     </div>

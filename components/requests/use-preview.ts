@@ -4,10 +4,10 @@ import { request } from "@/components/api/request";
 import { useDebounced } from "@/components/ui/use-debounced";
 import type { Intent } from "@/lib/intents/intent";
 import { parseJson, stringifyJson } from "@/lib/kube/json-text";
-import type { PlanView } from "@/lib/wire/plans";
+import type { PreviewView } from "@/lib/wire/plans";
 
 export type Preview = {
-  plan: PlanView | undefined;
+  plan: PreviewView | undefined;
   error: Error | null;
   /** The plan, if any, is still that of an earlier intent. */
   updating: boolean;
@@ -21,7 +21,7 @@ export function usePreview(intent: Intent | undefined, behind = false): Preview 
   const query = useQuery({
     queryKey: ["preview", asked],
     queryFn: asked
-      ? ({ signal }) => request<PlanView>("/plans", { body: { intent: parseJson(asked) }, signal })
+      ? ({ signal }) => request<PreviewView>("/plans", { body: { intent: parseJson(asked) }, signal })
       : skipToken,
     placeholderData: asked ? keepPreviousData : undefined,
     gcTime: 0,

@@ -1,8 +1,9 @@
 import { useState, type SubmitEvent } from "react";
 import { focusFirstError } from "@/components/ui/field-errors";
 import type { Intent } from "@/lib/intents/intent";
-import { submissionSchema } from "@/lib/intents/submission";
+import { submissionSchema, type Run } from "@/lib/intents/submission";
 import { blockersOf } from "@/lib/plan/finding";
+import { withPolicyWaived } from "@/lib/workflow/break-glass";
 import { usePreview, type Preview } from "./use-preview";
 import { useSubmit } from "./use-submit";
 
@@ -15,47 +16,63 @@ type Options = {
   hindrance?: string;
 };
 
+/** `at` is a local time, as its input gives it. */
+export type Timing = { mode: "auto" | "manual" | "at" | "break-glass"; at: string };
+
 /** The part of a request that is the same for every intent: its preview, its reason, and submitting it. */
 export type Request = {
   preview: Preview;
   reason: string;
   reasonError: string | undefined;
   setReason: (reason: string) => void;
-  run: "auto" | "manual";
-  setRun: (run: "auto" | "manual") => void;
+  timing: Timing;
+  timingError: string | undefined;
+  setTiming: (timing: Timing) => void;
   whyNotYet: string | undefined;
   busy: boolean;
   error: Error | null;
   onSubmit: (event: SubmitEvent<HTMLFormElement>) => void;
 };
 
-function hindranceIn({ plan, error, updating }: Preview): string | undefined {
+function hindranceIn({ plan, error, updating }: Preview, breakGlass: boolean): string | undefined {
   if (updating) return "Waiting for the preview…";
   if (error) return "A request needs a preview.";
-  return plan && blockersOf(plan.findings).length > 0 ? "The preview shows a blocker." : undefined;
+  return plan && blockersOf((breakGlass ? withPolicyWaived(plan) : plan).findings).length > 0
+    ? "The preview shows a blocker."
+    : undefined;
+}
+
+function runOf({ mode, at }: Timing): Run | undefined {
+  if (mode !== "at") return mode === "manual" ? mode : "auto";
+  return Number.isNaN(Date.parse(at)) ? undefined : { at: new Date(at).toISOString() };
 }
 
 export function useRequest(intent: Intent | undefined, { onTry, behind, hindrance }: Options = {}): Request {
   const [reason, setReason] = useState("");
-  const [run, setRun] = useState<Request["run"]>("auto");
+  const [chosen, setTiming] = useState<Timing>({ mode: "auto", at: "" });
   const [tried, setTried] = useState(false);
   const preview = usePreview(intent, behind);
   const submit = useSubmit(preview.refresh);
 
+  const timing: Timing =
+    chosen.mode === "break-glass" && !preview.plan?.mayBreakGlass ? { ...chosen, mode: "auto" } : chosen;
+  const [run, breakGlass] = [runOf(timing), timing.mode === "break-glass"];
   const reasonError = submissionSchema.shape.reason.safeParse(reason).error?.issues[0]?.message;
-  const whyNotYet = hindrance ?? hindranceIn(preview);
+  const whyNotYet = hindrance ?? hindranceIn(preview, breakGlass);
   const busy = submit.isPending || submit.isSuccess;
 
   return {
-    ...{ preview, reason, setReason, run, setRun, whyNotYet, busy },
+    ...{ preview, reason, setReason, timing, setTiming, whyNotYet, busy },
     reasonError: tried ? reasonError : undefined,
+    timingError: tried && !run ? "Choose a day and a time." : undefined,
     error: submit.error,
     onSubmit(event) {
       event.preventDefault();
       setTried(true);
       onTry?.();
-      if (!intent || reasonError) return focusFirstError(event.currentTarget);
-      if (preview.plan && !whyNotYet && !busy) submit.mutate({ intent, reason, run, digest: preview.plan.digest });
+      if (!intent || !run || reasonError) return focusFirstError(event.currentTarget);
+      if (preview.plan && !whyNotYet && !busy)
+        submit.mutate({ intent, reason, run, breakGlass, digest: preview.plan.digest });
     },
   };
 }

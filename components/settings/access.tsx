@@ -6,9 +6,9 @@ import { Section } from "@/components/ui/card";
 import { Notice } from "@/components/ui/notice";
 import { Empty, Loaded } from "@/components/ui/states";
 import { Cell, Table } from "@/components/ui/table";
-import type { SettingsView } from "@/lib/wire/accounts";
 import type { Grant } from "@/lib/workflow/grants";
 import { GroupList } from "./groups";
+import { PolicyInForce } from "./policy";
 
 export function Access(): ReactNode {
   const { isOperator } = useMe();
@@ -29,7 +29,7 @@ export function Access(): ReactNode {
             <Grants grants={grants} />
           </Section>
           <Section title="Policy" lead="Nobody approves their own change, admins included.">
-            <Policy policy={policy} />
+            <PolicyInForce policy={policy} />
           </Section>
           {config && (
             <p className="text-muted wrap-anywhere">
@@ -76,23 +76,5 @@ function Grants({ grants }: { grants: Grant[] }): ReactNode {
         </tr>
       ))}
     </Table>
-  );
-}
-
-function Policy({ policy }: { policy: SettingsView["policy"] }): ReactNode {
-  const rules = [
-    ["Approvals needed", policy.approvals],
-    ["A request expires after", policy.requestExpiry],
-    ["An approval expires after", policy.approvalExpiry],
-  ] as const;
-  return (
-    <dl className="grid rounded-lg border max-sm:divide-y sm:grid-cols-3 sm:divide-x">
-      {rules.map(([rule, value]) => (
-        <div key={rule} className="px-3 py-2.5">
-          <dt className="text-xs text-muted">{rule}</dt>
-          <dd className="text-base font-semibold">{value}</dd>
-        </div>
-      ))}
-    </dl>
   );
 }

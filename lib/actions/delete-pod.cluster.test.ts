@@ -73,7 +73,12 @@ test("the executor refuses such a name in a row that was put straight into the d
       { intent, plan: withTarget({ namespace: bad }) },
     ];
     for (const row of rows) {
-      const terms = { reason: "x", run: "auto", requiredApprovals: 1, expiresAt: new Date(Date.now() + 60_000) };
+      const terms = {
+        reason: "x",
+        run: "auto",
+        terms: { requirements: [{ rule: "default", approvals: 1 }], approvalExpiry: "1h" },
+        expiresAt: new Date(Date.now() + 60_000),
+      };
       const { id } = await transaction(cs.app.store, (tx) =>
         insertChange(tx, { ...row, ...terms, requester: cs.developer.actor }),
       );

@@ -3,15 +3,12 @@ import { clusterNameSchema } from "@/lib/kube/names";
 import { emailSchema, groupSchema } from "@/lib/wire/account-inputs";
 import { roles, type Grant, type Role } from "@/lib/workflow/grants";
 import { mutationsSchema } from "./mutations";
+import { policySchema } from "./policy";
 import { repositorySchema } from "./repositories";
 import { trackedSchema } from "./tracked";
 import { duration, namespacePattern } from "./values";
 
-const unitMs: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
-
-export function durationMs(text: string): number {
-  return Number(text.slice(0, -1)) * (unitMs[text.slice(-1)] ?? Number.NaN);
-}
+export { durationMs } from "@/lib/workflow/duration";
 
 const clusterSchema = z
   .strictObject({
@@ -58,13 +55,7 @@ export const configSchema = z.strictObject({
     .transform((grants): Grant[] => [grantToGroup("admin", operatorGroup), ...grants]),
   repositories: z.array(repositorySchema).default([]),
   tracked: trackedSchema,
-  policy: z
-    .strictObject({
-      approvals: z.int().min(1).max(10).default(1),
-      requestExpiry: duration.default("3d"),
-      approvalExpiry: duration.default("24h"),
-    })
-    .prefault({}),
+  policy: policySchema,
   execution: z
     .strictObject({
       waitForCluster: duration.default("10m"),

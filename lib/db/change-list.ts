@@ -1,7 +1,9 @@
 import type { Page } from "@/lib/wire/changes";
 import type { Status } from "@/lib/workflow/change";
 import { hasRoleIn, type Actor } from "@/lib/workflow/grants";
+import type { Policy } from "@/lib/workflow/policy";
 import { refusalOf } from "@/lib/workflow/rules";
+import { underPolicy } from "@/lib/workflow/terms";
 import { changeRelations, recordOf, type ChangeRecord } from "./changes";
 import type { Prisma } from "./generated/client";
 import { fillPage, type PageRequest } from "./paging";
@@ -16,13 +18,18 @@ export type ChangeFilter = PageRequest & {
   q?: string;
 };
 
-export function listChanges({ client }: Reader, viewer: Actor, filter: ChangeFilter): Promise<Page<ChangeRecord>> {
+export function listChanges(
+  { client }: Reader,
+  viewer: Actor,
+  policy: Policy,
+  filter: ChangeFilter,
+): Promise<Page<ChangeRecord>> {
   const { view, status, cluster, namespace } = filter;
   const words = filter.q?.toLowerCase().split(/\s+/).filter(Boolean) ?? [];
   const AND: Prisma.ChangeWhereInput[] = [
     roughlyWithinGrants(viewer, view === "review" ? "approver" : "viewer"),
     { cluster, status: status && { in: status } },
-    view === "review" ? { status: "pending", requesterId: { not: viewer.id } } : {},
+    view === "review" ? { OR: [{ status: "pending" }, { awaitsReview: true }], requesterId: { not: viewer.id } } : {},
     view === "mine" ? { requesterId: viewer.id } : {},
     namespace === undefined ? {} : { places: { some: { namespace } } },
     // Prisma hands % and \ to LIKE as they are. Here each stands for any one character, and `keep` is exact.
@@ -32,7 +39,9 @@ export function listChanges({ client }: Reader, viewer: Actor, filter: ChangeFil
   const keep = (change: ChangeRecord): boolean =>
     hasRoleIn(viewer, "viewer", change.places) &&
     words.every((word) => change.searchText.includes(word)) &&
-    (view !== "review" || refusalOf("approve", change, viewer, now) === undefined);
+    (view !== "review" ||
+      !refusalOf("approve", underPolicy(change, policy), viewer, now) ||
+      !refusalOf("review", change, viewer, now));
   const fetch = async (lt: number | undefined, take: number): Promise<ChangeRecord[]> => {
     const where = { AND, number: { lt } };
     return (await client.change.findMany({ where, orderBy: { number: "desc" }, take, include: changeRelations })).map(

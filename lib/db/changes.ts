@@ -8,8 +8,9 @@ import { needsAdmin } from "@/lib/plan/risk";
 import { newId } from "@/lib/runtime/ids";
 import type { Person } from "@/lib/wire/accounts";
 import { Problem } from "@/lib/wire/problem";
-import type { ChangeState, Health, Status } from "@/lib/workflow/change";
+import type { BreakGlass, ChangeState, Health, Status } from "@/lib/workflow/change";
 import { placesOf } from "@/lib/workflow/places";
+import type { Standing, Terms } from "@/lib/workflow/terms";
 import { appendAudit, type AuditEvent } from "./audit";
 import { saveDocument, storablePlan } from "./documents";
 import type { Change, Prisma } from "./generated/client";
@@ -24,7 +25,10 @@ export const changeRelations = {
 } as const;
 export type ChangeRow = Prisma.ChangeGetPayload<{ include: typeof changeRelations }>;
 
-export type ChangeRecord = Omit<Change, "status" | "run" | "type" | "risk" | "health" | "authors"> &
+export type ChangeRecord = Omit<
+  Change,
+  "status" | "run" | "type" | "risk" | "health" | "authors" | "terms" | "breakGlass"
+> &
   ChangeState & {
     type: IntentType;
     risk: Risk;
@@ -34,7 +38,11 @@ export type ChangeRecord = Omit<Change, "status" | "run" | "type" | "risk" | "he
     approvals: { approver: Person; digest: string; at: Date }[];
   };
 
-export type ChangeUpdate = Partial<Omit<Change, "id" | "number" | "version" | "status" | "health">> & {
+export type ChangeUpdate = Partial<
+  Omit<Change, "id" | "number" | "version" | "status" | "health" | "terms" | "breakGlass">
+> & {
+  terms?: Terms;
+  breakGlass?: BreakGlass;
   status?: Status;
   health?: Health | null;
 };
@@ -49,7 +57,9 @@ export function recordOf(row: ChangeRow): ChangeRecord {
     places: row.places.map(placeOfRow),
     authors: JSON.parse(row.authors ?? "[]"),
     approvals,
-    approverIds: approvals.map(({ approverId }) => approverId),
+    approvers: approvals.map(({ approverId, standing }) => ({ ...JSON.parse(standing), id: approverId })),
+    terms: JSON.parse(row.terms),
+    breakGlass: JSON.parse(row.breakGlass ?? "null"),
   };
 }
 
@@ -78,7 +88,7 @@ export type NewChange = {
   reason: string;
   run: Run;
   requester: Person;
-  requiredApprovals: number;
+  terms: Terms;
   expiresAt: Date;
   idempotencyKey?: string;
   submissionDigest?: string;
@@ -121,6 +131,7 @@ export async function insertChange(tx: Transaction, request: NewChange): Promise
       ...columns,
       ...planColumns(plan, request.reason, requester),
       id: newId(),
+      terms: JSON.stringify(request.terms),
       type: intent.type,
       cluster: intent.cluster,
       status: "pending",
@@ -143,7 +154,7 @@ export async function insertChange(tx: Transaction, request: NewChange): Promise
 export async function replacePlan(
   tx: Transaction,
   change: ChangeRecord,
-  next: Pick<NewChange, "intent" | "plan" | "requiredApprovals" | "expiresAt">,
+  next: Pick<NewChange, "intent" | "plan" | "terms" | "expiresAt">,
   actor: Person,
 ): Promise<ChangeRecord> {
   const { intent, plan, ...terms } = next;
@@ -155,21 +166,33 @@ export async function replacePlan(
   return saveTransition(tx, change, { ...update, status: "pending" }, event);
 }
 
-export async function addApproval(tx: Transaction, change: ChangeRecord, approverId: string): Promise<void> {
+export async function addApproval(
+  tx: Transaction,
+  change: ChangeRecord,
+  { id: approverId, ...standing }: Standing,
+): Promise<void> {
   const { id: changeId, revision, digest } = change;
-  await tx.client.approval.create({ data: { changeId, revision, digest, approverId, at: new Date() } });
+  await tx.client.approval.create({
+    data: { changeId, revision, digest, approverId, standing: JSON.stringify(standing), at: new Date() },
+  });
 }
 
 /** The only way to change a change's state: conditional on the version that was read, and with its audit entry. */
 export async function saveTransition(
   tx: Transaction,
   change: ChangeRecord,
-  update: ChangeUpdate,
+  { terms, breakGlass, ...update }: ChangeUpdate,
   event: Omit<AuditEvent, "changeId">,
 ): Promise<ChangeRecord> {
   const { count } = await tx.client.change.updateMany({
     where: { id: change.id, version: change.version },
-    data: { ...update, version: change.version + 1, updatedAt: new Date() },
+    data: {
+      ...update,
+      terms: JSON.stringify(terms),
+      breakGlass: JSON.stringify(breakGlass),
+      version: change.version + 1,
+      updatedAt: new Date(),
+    },
   });
   if (count === 0) throw new Problem("wrong-state", "Someone else acted on this change just now. Look at it again.");
   await appendAudit(tx, { ...event, changeId: change.id });

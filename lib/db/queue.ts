@@ -43,7 +43,7 @@ export function claim(store: Store, changeId: string, leaseMs: number): Promise<
 
     const lease = { leaseId: newId(), leaseUntil: new Date(now.getTime() + leaseMs) };
     const action = abandoned ? "change.resumed" : "change.started";
-    await saveTransition(tx, change, { status: "running", ...lease }, { action, actor: null });
+    await saveTransition(tx, change, { status: "running", statusDetail: null, ...lease }, { action, actor: null });
     return { changeId, leaseId: lease.leaseId };
   });
 }

@@ -3,11 +3,34 @@ import type { ChangeRecord } from "@/lib/db/changes";
 import type { PinnedIntent } from "@/lib/intents/intent";
 import type { Plan } from "@/lib/plan/plan";
 import { needsAdmin } from "@/lib/plan/risk";
+import { breakGlassRefusal } from "@/lib/workflow/break-glass";
 import { hasRoleIn, type Actor } from "@/lib/workflow/grants";
 import { placesOf } from "@/lib/workflow/places";
 import { approverRefusal } from "@/lib/workflow/rules";
+import { describeRequirement, isApproved, outstanding, standingOf, termsOf } from "@/lib/workflow/terms";
 import type { Engine } from "./engine";
 import { digestOf } from "./plan-intent";
+
+async function whyNotCleared({ store, config }: Engine, change: ChangeRecord, plan: Plan): Promise<string | undefined> {
+  const { terms, cluster } = change;
+  const people = await Promise.all(change.approvers.map(({ id }) => loadActor(store, config(), id)));
+  const approvers = people.flatMap((person) =>
+    person && !approverRefusal(change, person) ? standingOf(person, cluster) : [],
+  );
+  if (terms.glassBrokenBy !== undefined) {
+    const breaker = await loadActor(store, config(), terms.glassBrokenBy);
+    const allowed = breaker && !breakGlassRefusal(config().policy, { ...change, approvers }, breaker);
+    return allowed ? undefined : "Whoever broke the glass may no longer do so.";
+  }
+  if (terms.automatic)
+    return termsOf(config().policy, change, plan).automatic
+      ? undefined
+      : "The policy no longer approves it automatically.";
+  if (isApproved({ ...change, approvers })) return undefined;
+  const other = change.needsAdmin ? "an admin's approval" : "an approval";
+  const lacking = outstanding(terms, approvers).map(describeRequirement).join(" and ") || other;
+  return `Counting only people who may approve it now, it lacks ${lacking}.`;
+}
 
 /**
  * Asks again, with today's grants, whether this plan may be written. It goes by the sealed plan, not by the columns
@@ -22,21 +45,17 @@ export async function checkAuthority(
   if (digestOf(engine, intent.cluster, plan) !== change.digest) {
     return { why: "The stored plan is not the one that was approved." };
   }
-  const state = {
+  const sealed = {
     ...change,
-    cluster: intent.cluster,
+    ...{ cluster: intent.cluster, type: intent.type, risk: plan.risk },
     places: placesOf(intent, plan),
     needsAdmin: needsAdmin(plan),
     authors: intent.pinned?.authors ?? [],
   };
-  const [requester, ...approvers] = await Promise.all(
-    [change.requesterId, ...change.approverIds].map((id) => loadActor(engine.store, engine.config(), id)),
-  );
-  if (!requester || !hasRoleIn(requester, "requester", state.places)) {
+  const requester = await loadActor(engine.store, engine.config(), change.requesterId);
+  if (!requester || !hasRoleIn(requester, "requester", sealed.places)) {
     return { why: `${change.requester.name} may no longer request this change.` };
   }
-  const valid = approvers.filter((approver) => approver && approverRefusal(state, approver) === undefined).length;
-  const needed = Math.max(change.requiredApprovals, 1);
-  if (valid < needed) return { why: `It has ${valid} of ${needed} approvals from people who may approve it now.` };
-  return { requester };
+  const why = await whyNotCleared(engine, sealed, plan);
+  return why ? { why } : { requester };
 }

@@ -126,9 +126,9 @@ test("writes nothing for a row that says approved and has no approval, or only t
     if (selfApproved) await client.approval.create({ data: approval });
     await client.change.update({
       where: { id },
-      data: { status: "approved", dueAt: new Date(), requiredApprovals: 0 },
+      data: { status: "approved", dueAt: new Date(), terms: JSON.stringify({ requirements: [] }) },
     });
-    expect((await cs.finish({ id })).statusDetail).toContain("0 of 1 approvals");
+    expect((await cs.finish({ id })).statusDetail).toContain("it lacks an approval");
   }
   expect(writesThrough(proxy)).toEqual([]);
 });

@@ -2,9 +2,11 @@ import { durationMs } from "@/lib/config/schema";
 import type { ChangeRecord } from "@/lib/db/changes";
 import { readCheckedIntent, readCheckedPlan } from "@/lib/db/documents";
 import { planDifferences } from "@/lib/plan/compare";
+import { withPolicyWaived } from "@/lib/workflow/break-glass";
 import { checkAuthority } from "./authority";
 import { cancelled, failed, type Ending } from "./ending";
 import type { Engine } from "./engine";
+import { frozenBecause } from "./hold";
 import type { Journal } from "./journal";
 import { planIntent, startPlanning } from "./plan-intent";
 import { settle } from "./send";
@@ -37,7 +39,10 @@ export async function execute(
 
   if (change.cancelRequested) return cancelled;
   if (change.expiresAt <= new Date()) return failed("The approval expired before the change could run.");
-  const fresh = await planIntent(engine, authority.requester, intent, change.id, reviewed);
+  const frozen = frozenBecause(engine, change);
+  if (frozen) return failed(frozen);
+  const planned = await planIntent(engine, authority.requester, intent, change.id, reviewed);
+  const fresh = change.terms.glassBrokenBy ? withPolicyWaived(planned) : planned;
   const differences = planDifferences(reviewed, fresh);
   if (differences.length > 0) return { status: "stale", differences, plan: fresh };
   return writeStages(writer, fresh.steps);

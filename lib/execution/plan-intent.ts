@@ -21,6 +21,7 @@ import { planInstall, planRuleApply, planRuleDelete } from "@/lib/stacks/plan-ru
 import type { StackPlanning } from "@/lib/stacks/planning";
 import type { Actor } from "@/lib/workflow/grants";
 import { requireRole } from "@/lib/workflow/places";
+import { applyPolicy } from "./apply-policy";
 import type { Engine } from "./engine";
 
 function draftOf(engine: Engine, planning: StackPlanning, intent: PinnedIntent): Promise<Draft> {
@@ -98,6 +99,6 @@ export async function planIntent(
   const draft = await draftOf(engine, { ...planning, reviewed: reviewed?.steps }, intent);
   const findings = [...draft.findings, ...(await assessImpact({ ...planning, steps: draft.steps }))];
   if (writingSteps(draft).length === 0 && blockersOf(findings).length === 0) findings.push(nothingToDo);
-  const assessed = { ...draft, findings };
+  const assessed = await applyPolicy(planning, intent, { ...draft, findings });
   return { ...assessed, ...assessRisk(assessed), digest: digestOf(engine, intent.cluster, assessed) };
 }

@@ -3,6 +3,7 @@ import { claim, claimable, dueForHealthCheck } from "@/lib/db/queue";
 import { stackName } from "@/lib/intents/stack";
 import type { Engine } from "./engine";
 import { expireOverdue } from "./expire";
+import { isHeld } from "./hold";
 import { runChange } from "./run-change";
 import { checkDrift } from "./watch-drift";
 import { checkHealth } from "./watch-health";
@@ -45,7 +46,7 @@ export function startWorker(engine: Engine, { leaseMs = 10_000, pollMs = 500 }: 
   async function look(): Promise<void> {
     await expireOverdue(store);
     for (const change of await claimable(store, new Date())) {
-      if (stopping.signal.aborted || !runs.admits(change)) continue;
+      if (stopping.signal.aborted || !runs.admits(change) || (await isHeld(engine, change.id))) continue;
       const lease = await claim(store, change.id, leaseMs);
       if (lease) runs.add(change, runChange(engine, lease, leaseMs, stopping.signal));
     }

@@ -29,5 +29,7 @@ export const submissionSchema = z.strictObject({
   reason: requiredProseSchema("The reason"),
   run: runSchema.default("auto"),
   digest: digestSchema.optional(),
+  /** Run it at once, without approval. The reason has to say why. */
+  breakGlass: z.boolean().optional(),
 });
 export type Submission = z.input<typeof submissionSchema>;

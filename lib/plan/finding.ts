@@ -24,6 +24,8 @@ export type Finding = {
   related?: Target[];
   /** With `check-failed`: the question that could not be answered. */
   check?: string;
+  /** Only the operator's policy makes it a blocker, so break-glass may pass it. */
+  byPolicy?: true;
   path?: string;
   file?: string;
   line?: number;

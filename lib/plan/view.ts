@@ -52,10 +52,10 @@ export function viewStep(step: Shown): StepView {
 }
 
 function viewFinding(finding: Finding, maySee: (target: Target) => boolean): Finding {
-  const { code, severity, target, related = [] } = finding;
+  const { code, severity, target, byPolicy, related = [] } = finding;
   if (related.every(maySee) && (!target || maySee(target))) return finding;
   const message = `A check (${code}) concerns objects that your grants do not cover. An approver with wider grants can read it.`;
-  return { code, severity, message, ...(target && maySee(target) ? { target } : {}) };
+  return { code, severity, message, byPolicy, ...(target && maySee(target) ? { target } : {}) };
 }
 
 /** The only form in which a plan leaves the server: Secrets masked, and cut down to what this viewer may see. */

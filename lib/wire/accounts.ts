@@ -1,4 +1,5 @@
 import type { Grant } from "@/lib/workflow/grants";
+import type { Policy } from "@/lib/workflow/policy";
 
 export type Person = { id: string; name: string; email: string };
 
@@ -34,7 +35,8 @@ export type DemoAccount = { key: string; name: string; description: string };
 export type SettingsView = {
   /** Every grant for an operator; for anyone else, their own. */
   grants: Grant[];
-  policy: { approvals: number; requestExpiry: string; approvalExpiry: string };
+  /** Its lists name namespaces and groups, so they are empty except for an operator. */
+  policy: Policy;
   /** For operators. `error` says why the newest edit of the file is not in force. */
   config?: { file: string | null; error?: string };
 };

@@ -1,7 +1,8 @@
 import type { Intent, IntentType } from "@/lib/intents/intent";
 import type { Run } from "@/lib/intents/submission";
 import type { Risk } from "@/lib/plan/plan";
-import type { ChangeAction, Health, Status } from "@/lib/workflow/change";
+import type { BreakGlass, ChangeAction, Health, Status } from "@/lib/workflow/change";
+import type { Requirement, Terms } from "@/lib/workflow/terms";
 import type { Person } from "./accounts";
 import type { AuditEntryView } from "./audit";
 import type { PlanView } from "./plans";
@@ -26,6 +27,10 @@ export type ChangeSummary = {
   reason: string;
   requester: Person;
   run: Run;
+  /** The policy approved it, and no person. */
+  automatic?: true;
+  /** It was run without waiting. Until someone has reviewed that, it stays in the inbox. */
+  breakGlass?: BreakGlass & { reviewed: boolean };
   createdAt: string;
   updatedAt: string;
   /** While it is pending or approved. */
@@ -48,6 +53,10 @@ export type ChangeView = ChangeSummary & {
   plan: PlanView;
   approvals: { approver: Person; digest: string; at: string }[];
   requiredApprovals: number;
+  /** While it is pending, what today's policy asks. Afterwards, what it was decided under. */
+  terms: Terms;
+  /** While it is pending: what is still lacking, and the names of those who could give it. */
+  waitingFor?: { requirements: Requirement[]; admin: boolean; people: string[] };
   /** One for each step that has started. A replace has a second, for the old object: see `oldObjectStepId`. */
   results: StepResult[];
   /** For a stale change: what differs from the review, in words, and the plan that the cluster gave instead. */

@@ -2,6 +2,7 @@ import type { Json, JsonObject } from "@/lib/kube/json";
 import type { Target } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
 import type { Effect, Risk } from "@/lib/plan/plan";
+import type { Terms } from "@/lib/workflow/terms";
 
 export type FieldView = {
   path: string;
@@ -45,3 +46,6 @@ export type PlanView = {
   /** Worst first. */
   findings: Finding[];
 };
+
+/** A plan before it is submitted, with what it would take to approve it. */
+export type PreviewView = PlanView & { terms: Terms; mayBreakGlass: boolean };

@@ -1,10 +1,12 @@
 import { expect, test } from "vitest";
 import { approve } from "./approval";
 
+const person = (id) => ({ id, groups: [], isAdmin: false });
+const terms = (approvals) => ({ requirements: [{ rule: "default", approvals }], approvalExpiry: "50s" });
 const approved = (more, digest = "d") =>
   approve(
-    { digest: "d", approverIds: [], requiredApprovals: 1, run: "auto", ...more },
-    { digest, now: new Date(1000), validForMs: 50 },
+    { digest: "d", approvers: [], terms: terms(1), run: "auto", ...more },
+    { approver: person("z"), digest, now: new Date(1000) },
   );
 
 test("refuses the digest of another plan", () => {
@@ -12,15 +14,15 @@ test("refuses the digest of another plan", () => {
 });
 
 test("waits for as many approvals as are required", () => {
-  expect(approved({ requiredApprovals: 3, approverIds: ["a"] })).toEqual({});
-  expect(approved({ requiredApprovals: 3, approverIds: ["a", "b"] }).status).toBe("approved");
+  expect(approved({ terms: terms(3), approvers: [person("a")] })).toEqual({});
+  expect(approved({ terms: terms(3), approvers: ["a", "b"].map(person) }).status).toBe("approved");
 });
 
 test.each([
-  ["auto", new Date(1000), new Date(1050)],
-  ["manual", null, new Date(1050)],
-  [{ at: new Date(9000).toISOString() }, new Date(9000), new Date(9050)],
-  [{ at: new Date(999).toISOString() }, null, new Date(1050)],
+  ["auto", new Date(1000), new Date(51_000)],
+  ["manual", null, new Date(51_000)],
+  [{ at: new Date(9000).toISOString() }, new Date(9000), new Date(59_000)],
+  [{ at: new Date(999).toISOString() }, null, new Date(51_000)],
 ])("a run that is %j is due at %j and expires at %j", (run, dueAt, expiresAt) => {
   expect(approved({ run })).toEqual({ status: "approved", dueAt, expiresAt });
 });

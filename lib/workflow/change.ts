@@ -1,5 +1,7 @@
 import type { Run } from "@/lib/intents/submission";
-import type { Place } from "./grants";
+import type { Person } from "@/lib/wire/accounts";
+import type { Governed } from "./policy";
+import type { Standing, Terms } from "./terms";
 
 export const statuses = [
   "pending",
@@ -17,23 +19,36 @@ export type Status = (typeof statuses)[number];
 
 export type Health = "progressing" | "healthy" | "degraded" | "reverted";
 
-export const changeActions = ["approve", "reject", "withdraw", "execute", "cancel", "replan", "comment"] as const;
+export const changeActions = [
+  "approve",
+  "reject",
+  "withdraw",
+  "execute",
+  "cancel",
+  "replan",
+  "comment",
+  "break-glass",
+  "review",
+] as const;
 export type ChangeAction = (typeof changeActions)[number];
 
+export type BreakGlass = { by: Person; reason: string; at: string };
+
 /** What the rules of the workflow need to know about a change. */
-export type ChangeState = {
+export type ChangeState = Governed & {
   status: Status;
   requesterId: string;
   /** For a change from Git: the emails, in lower case, of those behind its commits. */
   authors: string[];
   cluster: string;
-  /** Everywhere that it writes. */
-  places: Place[];
   digest: string;
   needsAdmin: boolean;
-  requiredApprovals: number;
+  terms: Terms;
   /** Those who approved the current plan. */
-  approverIds: string[];
+  approvers: Standing[];
+  /** The last time that it was run without waiting. A replan does not erase that. */
+  breakGlass: BreakGlass | null;
+  awaitsReview: boolean;
   run: Run;
   /** When the worker may start it. Null until it is approved and, if manual, until someone presses Execute. */
   dueAt: Date | null;

@@ -1,13 +1,20 @@
 import { namespaceOf, type Intent } from "@/lib/intents/intent";
+import { isKind, type Target } from "@/lib/kube/target";
 import type { Draft } from "@/lib/plan/plan";
 import { Problem } from "@/lib/wire/problem";
 import { describePlace, hasRole, type Actor, type Place, type Role } from "./grants";
 
+/** A Namespace belongs to the whole cluster, and what is done to it is done to everything inside. */
+export function placesOfTarget(cluster: string, target: Target): Place[] {
+  const own = { cluster, namespace: target.namespace };
+  return isKind(target, "", "Namespace") ? [own, { cluster, namespace: target.name }] : [own];
+}
+
 /** Where a plan is requested and everywhere that it writes. Seeing or approving it takes a grant on all of them. */
 export function placesOf(intent: Intent, plan: Draft): Place[] {
-  const namespaces = new Set([namespaceOf(intent), ...plan.steps.map(({ target }) => target.namespace)]);
-  const written = [...namespaces].map((namespace) => ({ cluster: intent.cluster, namespace }));
-  return distinctPlaces([...written, ...(plan.copiesFrom ?? [])]);
+  const { cluster } = intent;
+  const written = plan.steps.flatMap(({ target }) => placesOfTarget(cluster, target));
+  return distinctPlaces([{ cluster, namespace: namespaceOf(intent) }, ...written, ...(plan.copiesFrom ?? [])]);
 }
 
 export function distinctPlaces(places: Place[]): Place[] {

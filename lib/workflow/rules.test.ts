@@ -5,21 +5,23 @@ import { roles } from "./grants";
 import { refusalOf } from "./rules";
 
 const now = new Date(1000);
-const person = (id, role, namespaces?) => ({ id, grants: [{ role, clusters: ["*"], namespaces }] });
+const person = (id, role, namespaces?) => ({ id, groups: [], grants: [{ role, clusters: ["*"], namespaces }] });
 const change = (more = {}) => ({
   status: "pending",
   requesterId: "requester",
   cluster: "prod",
   places: [{ cluster: "prod", namespace: "shop" }],
   needsAdmin: false,
-  approverIds: [],
+  approvers: [],
+  terms: { requirements: [{ rule: "default", approvals: 1 }] },
   authors: [],
   dueAt: null,
   expiresAt: new Date(2000),
   cancelRequested: false,
   ...more,
 });
-const allowed = (state, actor) => changeActions.filter((action) => !refusalOf(action, state, actor, now)).join(" ");
+const allowed = (state, actor) =>
+  changeActions.filter((action) => action !== "break-glass" && !refusalOf(action, state, actor, now)).join(" ");
 const approval = (state, actor) => refusalOf("approve", state, actor, now)?.code;
 
 test.each([
@@ -48,7 +50,7 @@ test("nobody approves their own change, whatever their role and its state", () =
 });
 
 test("one person approves once, and only with the role in every place", () => {
-  expect(approval(change({ approverIds: ["a"] }), person("a", "admin"))).toBe("already-approved");
+  expect(approval(change({ approvers: [{ id: "a" }] }), person("a", "admin"))).toBe("already-approved");
   const places = ["shop", "bank"].map((namespace) => ({ cluster: "prod", namespace }));
   expect(approval(change({ places }), person("a", "approver", ["shop"]))).toBe("forbidden");
 });

@@ -1,6 +1,7 @@
 import { Problem } from "@/lib/wire/problem";
 import type { ChangeAction, ChangeState, Status } from "./change";
-import { hasRole, hasRoleIn, type Actor } from "./grants";
+import { hasRoleIn, type Actor } from "./grants";
+import { countsFor, describeRequirement, lacksAdmin, outstanding, standingOf } from "./terms";
 
 const allowedFrom: Record<ChangeAction, Status[] | "any"> = {
   approve: ["pending"],
@@ -10,6 +11,8 @@ const allowedFrom: Record<ChangeAction, Status[] | "any"> = {
   cancel: ["running"],
   replan: ["pending", "stale", "failed", "cancelled", "expired"],
   comment: "any",
+  "break-glass": ["pending", "approved"],
+  review: "any",
 };
 
 /** A change is expired from its time on, whether or not the worker has recorded that yet. */
@@ -25,6 +28,8 @@ function stateRefusal(action: ChangeAction, change: ChangeState, now: Date): str
   }
   if (action === "execute" && change.dueAt !== null) return "This change is already set to run.";
   if (action === "cancel" && change.cancelRequested) return "This change is already being cancelled.";
+  if (action === "break-glass" && change.terms.glassBrokenBy) return "The glass is already broken.";
+  if (action === "review" && !change.awaitsReview) return "This change awaits no review of a break-glass.";
   return undefined;
 }
 
@@ -42,13 +47,25 @@ export function approverRefusal(change: ChangeState, actor: Actor): Problem | un
   if (!hasRoleIn(actor, "approver", change.places)) {
     return new Problem("forbidden", "Approving takes the approver role everywhere that this change writes.");
   }
-  if (change.needsAdmin && !hasRole(actor, "admin", { cluster: change.cluster })) {
+  return undefined;
+}
+
+/** An approval is refused if it would bring the change no closer to being approved. */
+function surplusRefusal(change: ChangeState, actor: Actor): Problem | undefined {
+  const person = standingOf(actor, change.cluster);
+  const needsAdmin = lacksAdmin(change);
+  if (needsAdmin && person.isAdmin) return undefined;
+  const lacking = outstanding(change.terms, change.approvers);
+  // The admin's approval will meet a last one that anyone may give.
+  const open = lacking.filter(({ approvals, groups }) => !needsAdmin || groups || approvals > 1);
+  if (open.some((requirement) => countsFor(requirement, person))) return undefined;
+  if (needsAdmin)
     return new Problem(
       "admin-required",
       "This changes who may do what, so an admin of the whole cluster must approve.",
     );
-  }
-  return undefined;
+  const [first] = lacking;
+  return first && new Problem("forbidden", `The rule "${first.rule}" still needs ${describeRequirement(first)}.`);
 }
 
 function personRefusal(action: ChangeAction, change: ChangeState, actor: Actor): Problem | undefined {
@@ -58,9 +75,9 @@ function personRefusal(action: ChangeAction, change: ChangeState, actor: Actor):
     allowed ? undefined : new Problem("forbidden", why);
   switch (action) {
     case "approve":
-      return change.approverIds.includes(actor.id)
+      return change.approvers.some(({ id }) => id === actor.id)
         ? new Problem("already-approved", "You have approved this plan. It needs another person's approval.")
-        : approverRefusal(change, actor);
+        : (approverRefusal(change, actor) ?? surplusRefusal(change, actor));
     case "reject":
       if (actor.id === change.requesterId) return new Problem("forbidden", "This is your own request: withdraw it.");
       return unless(isApprover, "Rejecting takes the approver role everywhere that this change writes.");
@@ -74,6 +91,12 @@ function personRefusal(action: ChangeAction, change: ChangeState, actor: Actor):
     case "cancel":
     case "replan":
       return unless(isRequester || isApprover, `Only its requester or an approver can ${action} this change.`);
+    case "break-glass":
+      // Who may is for the policy to say: see `breakGlassRefusal`.
+      return unless(hasRoleIn(actor, "requester", change.places), "Break-glass takes the requester role.");
+    case "review":
+      if (actor.id !== change.breakGlass?.by.id) return approverRefusal(change, actor);
+      return new Problem("self-approval", "You broke the glass, so someone else has to review it.");
     case "comment":
       return unless(hasRoleIn(actor, "viewer", change.places), "You cannot see this change.");
   }

@@ -14,6 +14,7 @@ export function describeMe({ actor }: Caller): Me {
 
 export function describeSettings(caller: Caller): SettingsView {
   const { grants, policy } = caller.config();
-  if (!isOperator(caller.actor)) return { grants: describeMe(caller).grants, policy };
+  const lists = { rules: [], guardrails: [], blockers: [], freezes: [], breakGlass: [] };
+  if (!isOperator(caller.actor)) return { grants: describeMe(caller).grants, policy: { ...policy, ...lists } };
   return { grants, policy, config: { file: caller.settings.configFile ?? null, error: caller.configSource.error() } };
 }

@@ -7,6 +7,7 @@ import { Problem } from "@/lib/wire/problem";
 import type { ChangeAction } from "@/lib/workflow/change";
 import { hasRoleIn, type Actor } from "@/lib/workflow/grants";
 import { requireAllowed } from "@/lib/workflow/rules";
+import { underPolicy } from "@/lib/workflow/terms";
 import { viewOf } from "./view";
 
 export const changeInput = z.strictObject({ id: z.string() });
@@ -26,7 +27,7 @@ export async function actOn(
   store: (tx: Transaction, change: ChangeRecord) => Promise<ChangeRecord>,
 ): Promise<ChangeView> {
   const stored = await transaction(caller.store, async (tx) => {
-    const change = await loadVisibleChange(tx, caller.actor, id);
+    const change = underPolicy(await loadVisibleChange(tx, caller.actor, id), caller.config().policy);
     requireAllowed(action, change, caller.actor);
     return store(tx, change);
   });

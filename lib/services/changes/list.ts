@@ -20,7 +20,7 @@ const listInput = pageInput.extend({
   q: z.string().max(200, "A search may have at most 200 characters.").optional(),
 });
 
-export async function listChanges({ store, actor }: Caller, input: unknown): Promise<Page<ChangeSummary>> {
-  const { items, next } = await queryChanges(store, actor, parseInput(listInput, input));
+export async function listChanges({ store, actor, config }: Caller, input: unknown): Promise<Page<ChangeSummary>> {
+  const { items, next } = await queryChanges(store, actor, config().policy, parseInput(listInput, input));
   return { items: items.map(summaryOf), next };
 }

@@ -1,14 +1,25 @@
 import { z } from "zod";
 import { intentSchema } from "@/lib/intents/intent";
 import type { Caller } from "@/lib/services/app";
-import type { PlanView } from "@/lib/wire/plans";
+import type { PreviewView } from "@/lib/wire/plans";
 import { parseInput } from "@/lib/wire/problem";
+import { breakGlassRefusal } from "@/lib/workflow/break-glass";
+import { termsOf } from "@/lib/workflow/terms";
 import { planRequest } from "./plan-request";
+import { governed } from "./terms";
 import { planViewFor } from "./view";
 
 const previewInput = z.strictObject({ intent: intentSchema });
 
-export async function previewPlan(caller: Caller, input: unknown): Promise<PlanView> {
+export async function previewPlan(caller: Caller, input: unknown): Promise<PreviewView> {
   const { intent } = parseInput(previewInput, input);
-  return planViewFor(caller.actor, intent.cluster, (await planRequest(caller, intent)).plan);
+  const { plan } = await planRequest(caller, intent);
+  const [{ policy }, change] = [caller.config(), governed(intent, plan)];
+  const view = planViewFor(caller.actor, intent.cluster, plan);
+  const mayBreakGlass = !breakGlassRefusal(
+    policy,
+    { ...change, needsAdmin: view.needsAdmin, approvers: [] },
+    caller.actor,
+  );
+  return { ...view, terms: termsOf(policy, change, plan), mayBreakGlass };
 }

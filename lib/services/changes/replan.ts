@@ -8,7 +8,7 @@ import { parseInput, Problem } from "@/lib/wire/problem";
 import { placesOf, requireRole } from "@/lib/workflow/places";
 import { requireAllowed } from "@/lib/workflow/rules";
 import { actOn, changeInput, loadVisibleChange } from "./access";
-import { termsOfReview } from "./terms";
+import { approveIfRoutine, termsOfReview } from "./terms";
 
 export async function replanChange(caller: Caller, input: unknown): Promise<ChangeView> {
   const { store, actor } = caller;
@@ -24,9 +24,9 @@ export async function replanChange(caller: Caller, input: unknown): Promise<Chan
   for (const place of placesOf(intent, plan)) requireRole(actor, "requester", place);
   const terms = termsOfReview(caller, intent, plan);
 
-  return actOn(caller, id, "replan", (tx, change) => {
+  return actOn(caller, id, "replan", async (tx, change) => {
     if (change.revision !== before.revision)
       throw new Problem("wrong-state", "Someone else has just planned it again.");
-    return replacePlan(tx, change, { intent, plan, ...terms }, actor);
+    return approveIfRoutine(tx, await replacePlan(tx, change, { intent, plan, ...terms }, actor));
   });
 }

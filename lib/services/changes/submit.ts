@@ -6,9 +6,12 @@ import { canonicalJson } from "@/lib/kube/json-text";
 import type { Caller } from "@/lib/services/app";
 import type { ChangeView } from "@/lib/wire/changes";
 import { parseInput, Problem } from "@/lib/wire/problem";
+import { withPolicyWaived } from "@/lib/workflow/break-glass";
+import { describeFreeze, freezeOn } from "@/lib/workflow/freezes";
 import { loadVisibleChange } from "./access";
+import { runWithoutWaiting } from "./break-glass";
 import { planRequest, type Planned } from "./plan-request";
-import { termsOfReview } from "./terms";
+import { approveIfRoutine, governed, termsOfReview } from "./terms";
 import { viewOf } from "./view";
 
 const keySchema = z
@@ -17,14 +20,17 @@ const keySchema = z
   .optional();
 const furthestRunMs = 90 * 86_400_000;
 
-function requireRunAhead(run: Run): void {
+function refuseRun(path: string, message: string): never {
+  throw new Problem("invalid-input", message, [{ code: "invalid-input", severity: "blocker", path, message }]);
+}
+
+function requireSoundRun(run: Run, breakGlass: boolean | undefined): void {
+  if (breakGlass && run !== "auto")
+    refuseRun("run", "Break-glass runs a change at once, so it takes no other way to run.");
   if (typeof run === "string") return;
   const aheadMs = Date.parse(run.at) - Date.now();
-  if (aheadMs > 0 && aheadMs <= furthestRunMs) return;
-  const message = "The time to run at must be within the next 90 days.";
-  throw new Problem("invalid-input", message, [
-    { code: "invalid-input", severity: "blocker", path: "run.at", message },
-  ]);
+  if (aheadMs <= 0 || aheadMs > furthestRunMs)
+    refuseRun("run.at", "The time to run at must be within the next 90 days.");
 }
 
 /** The tracker of Git refs has planned already, and stores its own records in the change's transaction. */
@@ -51,18 +57,23 @@ export async function submitChange(
   const repeated = await earlierSubmission(store);
   if (repeated) return viewOf(caller, repeated);
 
-  const { reason, run, digest } = submission;
-  requireRunAhead(run);
-  const { intent, plan } = prepared?.planned ?? (await planRequest(caller, submission.intent));
+  const { reason, run, digest, breakGlass } = submission;
+  requireSoundRun(run, breakGlass);
+  const { intent, plan: planned } = prepared?.planned ?? (await planRequest(caller, submission.intent));
+  const plan = breakGlass ? withPolicyWaived(planned) : planned;
+  const frozen = typeof run !== "string" && freezeOn(caller.config().policy, governed(intent, plan), new Date(run.at));
+  if (frozen) refuseRun("run.at", `That time is in a freeze. ${describeFreeze(frozen)}`);
   const terms = termsOfReview(caller, intent, plan);
   if (digest !== undefined && digest !== plan.digest) {
     throw new Problem("digest-mismatch", "The cluster has changed since the preview. Look at the new plan first.");
   }
   const request = { intent, plan, reason, run, requester: actor, idempotencyKey, submissionDigest, ...terms };
   const change = await transaction(store, async (tx) => {
-    const stored = (await earlierSubmission(tx)) ?? (await insertChange(tx, request));
+    const earlier = await earlierSubmission(tx);
+    if (earlier) return earlier;
+    const stored = await insertChange(tx, request);
     await prepared?.onInsert(tx, stored);
-    return stored;
+    return breakGlass ? runWithoutWaiting(tx, caller, stored, reason) : approveIfRoutine(tx, stored);
   });
   return viewOf(caller, change);
 }

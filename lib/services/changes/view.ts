@@ -2,14 +2,17 @@ import { timelineOf } from "@/lib/db/audit-list";
 import type { ChangeRecord } from "@/lib/db/changes";
 import { readDocument } from "@/lib/db/documents";
 import { readResults } from "@/lib/db/journal";
+import { listUsers } from "@/lib/db/users";
 import type { Plan } from "@/lib/plan/plan";
 import { viewPlan } from "@/lib/plan/view";
 import type { Caller } from "@/lib/services/app";
 import type { ChangeSummary, ChangeView, Permission } from "@/lib/wire/changes";
 import type { PlanView } from "@/lib/wire/plans";
+import { breakGlassRefusal, mayBreakGlass } from "@/lib/workflow/break-glass";
 import { changeActions, type ChangeAction } from "@/lib/workflow/change";
-import { hasRole, type Actor } from "@/lib/workflow/grants";
+import { grantsFor, hasRole, type Actor } from "@/lib/workflow/grants";
 import { refusalOf } from "@/lib/workflow/rules";
+import { approvalsNeeded, lacksAdmin, outstanding, underPolicy } from "@/lib/workflow/terms";
 
 export function planViewFor(viewer: Actor, cluster: string, plan: Plan): PlanView {
   return viewPlan(plan, ({ namespace }) => hasRole(viewer, "viewer", { cluster, namespace }));
@@ -23,25 +26,42 @@ export function summaryOf(change: ChangeRecord): ChangeSummary {
     statusDetail: change.statusDetail ?? undefined,
     health: change.health ?? undefined,
     healthDetail: change.healthDetail ?? undefined,
+    automatic: change.terms.automatic,
+    breakGlass: change.breakGlass ? { ...change.breakGlass, reviewed: !change.awaitsReview } : undefined,
     createdAt: change.createdAt.toISOString(),
     updatedAt: change.updatedAt.toISOString(),
     expiresAt: status === "pending" || status === "approved" ? change.expiresAt.toISOString() : undefined,
   };
 }
 
-function permissionsOf(change: ChangeRecord, actor: Actor): Record<ChangeAction, Permission> {
+function permissionsOf({ actor, config }: Caller, change: ChangeRecord): Record<ChangeAction, Permission> {
   const entries = changeActions.map((action): [ChangeAction, Permission] => {
-    const refusal = refusalOf(action, change, actor, new Date());
-    return [
-      action,
-      refusal ? { allowed: false, applies: refusal.code !== "wrong-state", why: refusal.message } : { allowed: true },
-    ];
+    const { policy } = config();
+    const isGlass = action === "break-glass";
+    const refusal =
+      refusalOf(action, change, actor, new Date()) ?? (isGlass ? breakGlassRefusal(policy, change, actor) : undefined);
+    const applies = refusal?.code !== "wrong-state" && (!isGlass || mayBreakGlass(policy, change, actor));
+    return [action, refusal ? { allowed: false, applies, why: refusal.message } : { allowed: true }];
   });
   // There is an entry for every action.
   return Object.fromEntries(entries) as Record<ChangeAction, Permission>;
 }
 
-export async function viewOf({ store, actor }: Caller, change: ChangeRecord): Promise<ChangeView> {
+async function waitingFor({ store, config }: Caller, change: ChangeRecord): Promise<ChangeView["waitingFor"]> {
+  if (change.status !== "pending") return undefined;
+  const now = new Date();
+  const people = (await listUsers(store))
+    .filter(
+      (user) =>
+        !user.disabled && !refusalOf("approve", change, { ...user, grants: grantsFor(user, config().grants) }, now),
+    )
+    .map(({ name }) => name);
+  return { requirements: outstanding(change.terms, change.approvers), admin: lacksAdmin(change), people };
+}
+
+export async function viewOf(caller: Caller, stored: ChangeRecord): Promise<ChangeView> {
+  const { store, actor } = caller;
+  const change = underPolicy(stored, caller.config().policy);
   const view = (plan: Plan): PlanView => planViewFor(actor, change.cluster, plan);
   const stale = change.status === "stale" ? await readDocument(store, change, "staleness") : undefined;
   return {
@@ -49,10 +69,12 @@ export async function viewOf({ store, actor }: Caller, change: ChangeRecord): Pr
     intent: await readDocument(store, change, "intent-view"),
     plan: view(await readDocument(store, change, "plan")),
     approvals: change.approvals.map(({ approver, digest, at }) => ({ approver, digest, at: at.toISOString() })),
-    requiredApprovals: change.requiredApprovals,
+    requiredApprovals: approvalsNeeded(change.terms),
+    terms: change.terms,
+    waitingFor: await waitingFor(caller, change),
     results: await readResults(store, change),
     stale: stale && { differences: stale.differences, plan: stale.plan && view(stale.plan) },
     timeline: await timelineOf(store, change.id),
-    actions: permissionsOf(change, actor),
+    actions: permissionsOf(caller, change),
   };
 }

@@ -12,10 +12,13 @@ CREATE TABLE "Change" (
     "risk" TEXT NOT NULL,
     "digest" TEXT NOT NULL,
     "needsAdmin" BOOLEAN NOT NULL,
-    "requiredApprovals" INTEGER NOT NULL,
+    "terms" TEXT NOT NULL,
+    "breakGlass" TEXT,
+    "awaitsReview" BOOLEAN NOT NULL DEFAULT false,
     "reason" TEXT NOT NULL,
     "searchText" TEXT NOT NULL,
     "requesterId" TEXT NOT NULL,
+    "authors" TEXT,
     "run" TEXT NOT NULL,
     "dueAt" DATETIME,
     "expiresAt" DATETIME NOT NULL,
@@ -69,6 +72,7 @@ CREATE TABLE "Approval" (
     "changeId" TEXT NOT NULL,
     "revision" INTEGER NOT NULL,
     "approverId" TEXT NOT NULL,
+    "standing" TEXT NOT NULL,
     "digest" TEXT NOT NULL,
     "at" DATETIME NOT NULL,
 
@@ -132,6 +136,22 @@ CREATE TABLE "StackRevision" (
     PRIMARY KEY ("stackNumber", "number"),
     CONSTRAINT "StackRevision_stackNumber_fkey" FOREIGN KEY ("stackNumber") REFERENCES "Stack" ("number") ON DELETE RESTRICT ON UPDATE CASCADE,
     CONSTRAINT "StackRevision_changeId_fkey" FOREIGN KEY ("changeId") REFERENCES "Change" ("id") ON DELETE RESTRICT ON UPDATE CASCADE
+);
+
+-- CreateTable
+CREATE TABLE "TrackedRef" (
+    "stack" TEXT NOT NULL PRIMARY KEY,
+    "settings" TEXT NOT NULL,
+    "sealed" TEXT NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "Proposal" (
+    "changeId" TEXT NOT NULL PRIMARY KEY,
+    "stack" TEXT NOT NULL,
+    "commit" TEXT NOT NULL,
+    "contents" TEXT NOT NULL,
+    CONSTRAINT "Proposal_changeId_fkey" FOREIGN KEY ("changeId") REFERENCES "Change" ("id") ON DELETE RESTRICT ON UPDATE CASCADE
 );
 
 -- CreateTable
@@ -256,6 +276,9 @@ CREATE INDEX "Change_requesterId_number_idx" ON "Change"("requesterId", "number"
 CREATE INDEX "Change_healthCheckAt_idx" ON "Change"("healthCheckAt");
 
 -- CreateIndex
+CREATE INDEX "Change_awaitsReview_number_idx" ON "Change"("awaitsReview", "number");
+
+-- CreateIndex
 CREATE UNIQUE INDEX "Change_requesterId_idempotencyKey_key" ON "Change"("requesterId", "idempotencyKey");
 
 -- CreateIndex
@@ -266,6 +289,9 @@ CREATE INDEX "Stack_driftDueAt_idx" ON "Stack"("driftDueAt");
 
 -- CreateIndex
 CREATE UNIQUE INDEX "Stack_cluster_namespace_name_key" ON "Stack"("cluster", "namespace", "name");
+
+-- CreateIndex
+CREATE INDEX "Proposal_stack_commit_idx" ON "Proposal"("stack", "commit");
 
 -- CreateIndex
 CREATE INDEX "AuditEntry_changeId_seq_idx" ON "AuditEntry"("changeId", "seq");

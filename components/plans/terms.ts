@@ -1,0 +1,12 @@
+import { describeRequirement, type Terms } from "@/lib/workflow/terms";
+
+/** What approving takes, and which rule says so. */
+export function describeTerms({ requirements, automatic }: Terms, needsAdmin: boolean): string {
+  if (automatic)
+    return `The rule ${requirements.map(({ rule }) => `"${rule}"`).join(" and ")} approves it automatically.`;
+  const sentences = requirements.map(
+    (one) =>
+      `${one.rule === "default" ? "The default rule" : `The rule "${one.rule}"`} asks for ${describeRequirement(one)}.`,
+  );
+  return [...sentences, ...(needsAdmin ? ["An admin of the whole cluster has to approve."] : [])].join(" ");
+}

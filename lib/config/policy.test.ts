@@ -1,0 +1,30 @@
+import { expect, test } from "vitest";
+import { parseConfig } from "./parse";
+
+const freeze = (from, until, zone = "UTC") => `freezes: [{name: f, from: ${from}, until: ${until}, timeZone: ${zone}}]`;
+const policy = (text) => parseConfig(`policy:\n  ${text}`, "c.yaml").policy;
+
+test.for([
+  ["approvals: 0", "automatic: true"],
+  ["rules: [{name: a, automatic: true, approvals: 2}]", "takes no approvals"],
+  ["rules: [{name: a, match: {intents: [scales]}}]", "intents.0"],
+  ["rules: [{name: a, match: {namespaces: []}}]", "lists nothing"],
+  ["guardrails: [{name: a, message: b, expression: 'object.spec +'}]", "At character"],
+  ["guardrails: [{name: a}]", "needs a starter"],
+  ["guardrails: [{starter: image-tag, match: {risks: [low]}}]", "risks"],
+  [freeze("2026-12-24 12:00", "2026-12-25 12:00", "Berlin"), "must be a time zone"],
+  [freeze("2026-02-30 12:00", "2026-12-25 12:00"), "must be a local time"],
+  [freeze("2026-12-24T12:00:00Z", "2026-12-25 12:00"), "must be a local time"],
+  [freeze("2026-12-24", "2026-12-25"), "must be a local time"],
+  [freeze("2026-12-26 12:00", "2026-12-25 12:00"), "must come after"],
+  [freeze("2026-12-24 12:00", '"0 8 * * MON"'), "same form"],
+])("refuses %s with its line", ([text, why]) => {
+  expect(() => policy(text)).toThrow(new RegExp(`line 2: .*${why}`));
+});
+
+test("an automatic rule covers only low risk unless it says more, and break-glass is off", () => {
+  const { rules, breakGlass } = policy(
+    "rules: [{name: a, automatic: true}, {name: b, automatic: true, match: {risks: [medium]}}]",
+  );
+  expect([rules.map(({ match }) => match.risks), breakGlass]).toEqual([[["low"], ["medium"]], []]);
+});

@@ -1,0 +1,97 @@
+import { withField } from "@/lib/kube/field-path";
+import { dig, jsonEqual, objectsAt, textAt, type Json, type JsonObject } from "@/lib/kube/json";
+import { podSpecOf } from "@/lib/kube/pod-template";
+import { describeTarget, groupOf, type Target } from "@/lib/kube/target";
+import { compileExpression, type Expression } from "@/lib/mutation/cel/expression";
+import { RuleFailure } from "@/lib/mutation/fault";
+import { startRun } from "@/lib/mutation/run";
+import type { Finding } from "@/lib/plan/finding";
+import { subresourceOf, type Step } from "@/lib/plan/plan";
+import { guardrailVariables } from "@/lib/workflow/guardrails";
+import type { Guardrail } from "@/lib/workflow/policy";
+import type { Reads } from "./reads";
+
+const compiled = new Map<string, Expression>();
+
+/** A failure is a value too, so that an expression that cannot be judged never passes. */
+function evaluate(source: string, object: JsonObject, container: JsonObject | null): Json {
+  const expression = compiled.get(source) ?? compileExpression(source, guardrailVariables);
+  if ("fault" in expression) return { failure: expression.fault };
+  compiled.set(source, expression);
+  // The mutation engine's scope hides a Secret's values, and bounds the work.
+  const { variables, budget } = startRun(object, {}).scope(object, {
+    item: container,
+    value: podSpecOf(object) ?? null,
+  });
+  try {
+    return expression({
+      budget,
+      variables: {
+        object: variables.object ?? null,
+        container: variables.item ?? null,
+        podSpec: variables.value ?? null,
+      },
+    });
+  } catch (error) {
+    if (error instanceof RuleFailure) return { failure: error.message };
+    throw error;
+  }
+}
+
+function containersOf(object: JsonObject | undefined): JsonObject[] {
+  return ["initContainers", "containers"].flatMap((list) => objectsAt(object && podSpecOf(object), list));
+}
+
+function breach(
+  guardrail: Guardrail,
+  target: Target,
+  before: JsonObject | undefined,
+  after: JsonObject,
+  container: JsonObject | null,
+): Finding[] {
+  const { name, expression, excusedWhileSame, severity } = guardrail;
+  const verdict = evaluate(expression, after, container);
+  if (verdict === true) return [];
+  // What was so before is not this change's doing, and must not stop an urgent restart.
+  const earlier = container && containersOf(before).find((one) => one.name === container.name);
+  if (before && earlier !== undefined && jsonEqual(evaluate(expression, before, earlier), verdict)) {
+    if (
+      !excusedWhileSame ||
+      jsonEqual(evaluate(excusedWhileSame, before, earlier), evaluate(excusedWhileSame, after, container))
+    )
+      return [];
+  }
+  const subject = container
+    ? `The container ${textAt(container, "name")} of ${describeTarget(target)}`
+    : describeTarget(target);
+  const message =
+    verdict === false
+      ? `${subject} breaks the guardrail "${name}". ${guardrail.message}`
+      : `${subject} could not be judged by the guardrail "${name}". ${textAt(verdict, "failure") ?? "Its expression gave neither true nor false."}`;
+  const check = container ? `${name}, for ${textAt(container, "name")}` : name;
+  return [
+    { code: "guardrail", severity, target, check, message, ...(severity === "blocker" ? { byPolicy: true } : {}) },
+  ];
+}
+
+/** A scale's step holds only the Scale. A guardrail is about the workload. */
+async function wholeObjects(reads: Reads, step: Step): Promise<{ before?: JsonObject; after?: JsonObject }> {
+  if (subresourceOf(step.operation) !== "scale") return step;
+  const before = await reads.get(step.target);
+  return { before, after: before && withField(before, ["spec", "replicas"], dig(step.after, "spec", "replicas")) };
+}
+
+export async function guardrailFindings(reads: Reads, guardrails: Guardrail[], step: Step): Promise<Finding[]> {
+  const { target } = step;
+  const named = guardrails.filter(
+    ({ kinds }) => !kinds || kinds.includes(target.kind) || kinds.includes(`${target.kind}.${groupOf(target)}`),
+  );
+  if (named.length === 0) return [];
+  const { before, after } = await wholeObjects(reads, step);
+  if (!after) return [];
+  return named.flatMap((guardrail) =>
+    (guardrail.each ? containersOf(after) : [null]).flatMap((container) =>
+      breach(guardrail, target, before, after, container),
+    ),
+  );
+}

@@ -1,0 +1,52 @@
+import { saveTransition, type ChangeRecord } from "@/lib/db/changes";
+import type { Transaction } from "@/lib/db/store";
+import { digestSchema, proseSchema, requiredProseSchema } from "@/lib/intents/submission";
+import type { Caller } from "@/lib/services/app";
+import type { ChangeView } from "@/lib/wire/changes";
+import { parseInput } from "@/lib/wire/problem";
+import { cleared, requireDigest } from "@/lib/workflow/approval";
+import { breakGlassRefusal } from "@/lib/workflow/break-glass";
+import { actOn, changeInput } from "./access";
+
+/** Makes the change due at once. It stays in the approvers' inbox until one of them has reviewed it. */
+export function runWithoutWaiting(
+  tx: Transaction,
+  { actor, config }: Caller,
+  change: ChangeRecord,
+  reason: string,
+): Promise<ChangeRecord> {
+  const refusal = breakGlassRefusal(config().policy, change, actor);
+  if (refusal) throw refusal;
+  const now = new Date();
+  const terms = { ...change.terms, glassBrokenBy: actor.id };
+  const breakGlass = { by: { id: actor.id, name: actor.name, email: actor.email }, reason, at: now.toISOString() };
+  const update = { ...cleared({ run: "auto", terms }, now), terms, breakGlass, awaitsReview: true, statusDetail: null };
+  return saveTransition(tx, change, update, {
+    action: "change.glass-broken",
+    actor,
+    details: { comment: reason, digest: change.digest },
+  });
+}
+
+const breakInput = changeInput.extend({
+  digest: digestSchema,
+  reason: requiredProseSchema("The reason for breaking the glass"),
+});
+
+export async function breakGlass(caller: Caller, input: unknown): Promise<ChangeView> {
+  const { id, digest, reason } = parseInput(breakInput, input);
+  return actOn(caller, id, "break-glass", (tx, change) => {
+    requireDigest(change, digest);
+    return runWithoutWaiting(tx, caller, change, reason);
+  });
+}
+
+export async function reviewBreakGlass(caller: Caller, input: unknown): Promise<ChangeView> {
+  const { id, comment } = parseInput(changeInput.extend({ comment: proseSchema("The comment").optional() }), input);
+  const event = {
+    action: "change.glass-reviewed",
+    actor: caller.actor,
+    details: { comment: comment || undefined },
+  } as const;
+  return actOn(caller, id, "review", (tx, change) => saveTransition(tx, change, { awaitsReview: false }, event));
+}

@@ -1,0 +1,39 @@
+import type { Draft } from "@/lib/plan/plan";
+import { Problem } from "@/lib/wire/problem";
+import type { ChangeState } from "./change";
+import { hasRoleIn, type Actor } from "./grants";
+import { coversPlace, type Governed, type Policy } from "./policy";
+import { lacksAdmin } from "./terms";
+
+type Breakable = Governed & Pick<ChangeState, "needsAdmin" | "approvers">;
+
+/** Whether the policy names this person for every place where the change writes. */
+export function mayBreakGlass({ breakGlass }: Policy, change: Governed, actor: Actor): boolean {
+  const own = breakGlass.filter(({ groups }) => groups.some((group) => actor.groups.includes(group)));
+  return (
+    hasRoleIn(actor, "requester", change.places) &&
+    change.places.every((place) => own.some(({ match }) => coversPlace(match, change, place)))
+  );
+}
+
+export function breakGlassRefusal(policy: Policy, change: Breakable, actor: Actor): Problem | undefined {
+  if (!mayBreakGlass(policy, change, actor)) {
+    return new Problem(
+      "forbidden",
+      "Break-glass is only for the groups that the policy names for it, within their grants.",
+    );
+  }
+  if (!lacksAdmin(change)) return undefined;
+  return new Problem(
+    "admin-required",
+    "This changes who may do what. Even with break-glass, an admin of the whole cluster must approve.",
+  );
+}
+
+/** Break-glass passes what the policy blocks, which stays in view as warnings. It never passes the cluster's refusal. */
+export function withPolicyWaived<Planned extends Pick<Draft, "findings">>(plan: Planned): Planned {
+  return {
+    ...plan,
+    findings: plan.findings.map((finding) => (finding.byPolicy ? { ...finding, severity: "warning" } : finding)),
+  };
+}

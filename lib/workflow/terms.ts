@@ -1,0 +1,95 @@
+import type { Draft } from "@/lib/plan/plan";
+import { needsAdmin } from "@/lib/plan/risk";
+import { durationMs } from "./duration";
+import { hasRole, type Actor } from "./grants";
+import { coversPlace, type ApprovalRule, type Governed, type Policy } from "./policy";
+
+export type Requirement = { rule: string; approvals: number; groups?: string[] };
+
+/** What it takes to approve a change. It has a requirement from each rule that governs a place where it writes. */
+export type Terms = {
+  requirements: Requirement[];
+  requestExpiry: string;
+  approvalExpiry: string;
+  /** The rules declare it routine, so it was approved without a person. */
+  automatic?: true;
+  /** The id of the person who ran this plan without waiting for approval. */
+  glassBrokenBy?: string;
+};
+
+/** What counts about someone who approved. */
+export type Standing = { id: string; groups: string[]; isAdmin: boolean };
+
+export function standingOf(actor: Actor, cluster: string): Standing {
+  return { id: actor.id, groups: actor.groups, isAdmin: hasRole(actor, "admin", { cluster }) };
+}
+
+function rulesFor(policy: Policy, change: Governed): ApprovalRule[] {
+  const fallback = { name: "default", match: {}, automatic: false, approvals: policy.approvals };
+  const ruleAt = change.places.map(
+    (place) => policy.rules.find(({ match }) => coversPlace(match, change, place)) ?? fallback,
+  );
+  return ruleAt.length > 0 ? [...new Set(ruleAt)] : [fallback];
+}
+
+function shortest(durations: string[]): string {
+  return durations.reduce((a, b) => (durationMs(b) < durationMs(a) ? b : a));
+}
+
+/** With `plan`, the terms may be automatic. Without, they are what people would have to give. */
+export function termsOf(policy: Policy, change: Governed, plan?: Pick<Draft, "steps" | "findings">): Terms {
+  const rules = rulesFor(policy, change);
+  const isUnderstood = plan && !needsAdmin(plan) && !plan.findings.some(({ code }) => code === "check-failed");
+  const strict = rules.filter(({ automatic }) => !automatic);
+  return {
+    requirements: (strict.length > 0 ? strict : rules).map(({ name, approvals, groups }) => ({
+      rule: name,
+      approvals,
+      groups,
+    })),
+    requestExpiry: shortest(rules.map((rule) => rule.requestExpiry ?? policy.requestExpiry)),
+    approvalExpiry: shortest(rules.map((rule) => rule.approvalExpiry ?? policy.approvalExpiry)),
+    ...(isUnderstood && strict.length === 0 ? { automatic: true } : {}),
+  };
+}
+
+export function countsFor({ groups }: Requirement, person: Pick<Standing, "groups">): boolean {
+  return groups === undefined || groups.some((group) => person.groups.includes(group));
+}
+
+/** The requirements that are not met, each with the number of approvals that it still lacks. */
+export function outstanding({ requirements }: Terms, approvers: Standing[]): Requirement[] {
+  return requirements
+    .map((one) => ({
+      ...one,
+      approvals: Math.max(one.approvals, 1) - approvers.filter((person) => countsFor(one, person)).length,
+    }))
+    .filter(({ approvals }) => approvals > 0);
+}
+
+type Progress = { terms: Terms; needsAdmin: boolean; approvers: Standing[] };
+
+export function lacksAdmin({ needsAdmin, approvers }: Omit<Progress, "terms">): boolean {
+  return needsAdmin && !approvers.some(({ isAdmin }) => isAdmin);
+}
+
+export function isApproved(change: Progress): boolean {
+  return change.approvers.length > 0 && outstanding(change.terms, change.approvers).length === 0 && !lacksAdmin(change);
+}
+
+export function describeRequirement({ approvals, groups }: Requirement): string {
+  return `${approvals} approval${approvals === 1 ? "" : "s"}${groups ? ` from ${groups.join(" or ")}` : ""}`;
+}
+
+/** The fewest approvals that could meet the terms. */
+export function approvalsNeeded({ requirements, automatic }: Terms): number {
+  return automatic ? 0 : Math.max(1, ...requirements.map(({ approvals }) => approvals));
+}
+
+/** A pending change is judged by today's policy. Once it is decided, it keeps the terms that it was decided under. */
+export function underPolicy<Change extends Governed & { status: string; terms: Terms }>(
+  change: Change,
+  policy: Policy,
+): Change {
+  return change.status === "pending" ? { ...change, terms: termsOf(policy, change) } : change;
+}
