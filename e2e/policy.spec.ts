@@ -10,6 +10,7 @@ test("a change takes two approvers, and break-glass passes a freeze and awaits r
   workload,
   api,
 }) => {
+  test.slow();
   const file = join(dirname(process.env.COUNTERSIGN_E2E_DEMO!), "sandbox.countersign.yaml");
   const match = { namespaces: [workload.target.namespace] };
   const freeze = { name: "stocktaking", from: "2000-01-01 00:00", until: "2999-01-01 00:00", timeZone: "UTC" };
@@ -53,7 +54,8 @@ test("a change takes two approvers, and break-glass passes a freeze and awaits r
   await approver.review.button("Mark as reviewed").click();
   await expect(developer.main).toContainText("A second person has reviewed it");
 
-  await developer.newRequest.open({ type: "scale", ...workload.target, replicas: "3" });
+  await developer.newRequest.open({ type: "scale", ...workload.target });
+  await developer.newRequest.field("Replicas").fill("3");
   await developer.page.getByRole("radio", { name: "Run at a set time" }).check();
   await developer.page
     .getByLabel("Your local time")

@@ -2,12 +2,16 @@ import { durationMs } from "@/lib/config/schema";
 import { saveTransition } from "@/lib/db/changes";
 import { readDocument, saveDocument, storablePlan } from "@/lib/db/documents";
 import { underLease, type Lease } from "@/lib/db/queue";
+import { oldObjectStepId } from "@/lib/plan/attempt";
 import { recordStack } from "@/lib/stacks/record";
 import type { Ending } from "./ending";
 import type { Engine } from "./engine";
 import type { Journal } from "./journal";
 
-function tally(written: string[], unknown: string[]): string {
+function tally(writes: string[], unknown: string[]): string {
+  // The two writes of a replace are one step.
+  const oldObjects = new Set(writes.map(oldObjectStepId));
+  const written = writes.filter((id) => !oldObjects.has(id));
   const sure = written.length === 1 ? "1 step was written." : `${written.length} steps were written.`;
   if (unknown.length > 0)
     return `${written.length > 0 ? `${sure} ` : ""}Check ${unknown.length === 1 ? "1 step" : `${unknown.length} steps`} by hand.`;

@@ -4,6 +4,7 @@ import { dryRun } from "@/lib/cluster/write";
 import { diffObjects } from "@/lib/diff/diff";
 import { withField } from "@/lib/kube/field-path";
 import { jsonEqual, type JsonObject } from "@/lib/kube/json";
+import { isSecret, maskSecret } from "@/lib/kube/masking";
 import { annotationsOf, controllerOf, isTerminating, labelsOf, withoutServerFields } from "@/lib/kube/metadata";
 import { apiVersionOf } from "@/lib/kube/resource";
 import { describeTarget, isKind, targetOfObject, type Target } from "@/lib/kube/target";
@@ -37,12 +38,15 @@ async function objectsOfKinds({ cluster, reads }: Scene, rules: Rule[]): Promise
   const lists = new Set(named.map(({ group, kind }) => reads.list(group, kind, undefined)));
   const objects = (await Promise.all(lists)).flat().filter((object) => !isTerminating(object));
   const standsFor = (object: JsonObject): unknown => (object.kind === "Pod" && controllerOf(object)?.uid) || object;
-  return [...new Map(objects.map((object) => [standsFor(object), object])).values()];
+  // Whether a rule would change a real value would confirm a guess at it, so a Secret gets values that match none.
+  const unguessable = (object: JsonObject): JsonObject =>
+    isSecret(targetOfObject(object)) ? maskSecret(object, () => crypto.randomUUID()) : object;
+  return [...new Map(objects.map((object) => [standsFor(object), unguessable(object)])).values()];
 }
 
 /** A Pod is mutated only when it is made, so the dry run makes one like it. Others are updated, unless a controller does that. */
 async function refusalOf({ cluster }: Scene, { target, live, now: { object } }: Reached): Promise<string | undefined> {
-  if (!isPod(target) && controllerOf(live)) return undefined;
+  if (isSecret(target) || (!isPod(target) && controllerOf(live))) return undefined;
   const metadata = {
     generateName: "countersign-",
     namespace: target.namespace,

@@ -200,6 +200,20 @@ test("the plan of a rule lists the live objects that it would change, and warns 
   ]);
 });
 
+test("the plan of a rule does not tell whether a Secret has the value that it would set", async () => {
+  const { name } = await newSpace();
+  await admin.post(`/api/v1/namespaces/${name}/secrets`, object("v1", "Secret", "db", { stringData: { pin: "1234" } }));
+  const guess = (pin) =>
+    rule(
+      "guess",
+      { kinds: ["Secret"], namespaces: [name] },
+      { action: "replace", location: "data.pin", template: btoa(pin) },
+    );
+  const [right, wrong] = [await cs.plan(propose(guess("1234"))), await cs.plan(propose(guess("0000")))];
+  expect(right.findings).toMatchObject([{ fields: [{ path: "data.pin", masked: true }] }]);
+  expect(right.findings).toEqual(wrong.findings);
+});
+
 test("the preview uses drafts or the cluster's rules, masks Secrets, and keeps a guest to their namespace", async () => {
   await admin.post(rulesPath, limits("256Mi", { namespaces: ["shop"] }));
   await admin.post(

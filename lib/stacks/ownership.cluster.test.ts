@@ -74,7 +74,7 @@ test("an immutable field is a blocker in any wording, and a replace is high risk
   expect(codes(await cs.plan(stackOf(space, changed)))).toEqual(changed.map(() => "blocker immutable-field"));
 
   const change = await applied(cs, stackOf(space, changed, { replace: true }));
-  expect(change.risk).toBe("high");
+  expect([change.risk, change.statusDetail]).toEqual(["high", "3 steps were written."]);
   expect(effects(change.plan)).toEqual(["replace Job migrate", "replace StatefulSet db", "replace Service db"]);
   expect(change.plan.steps[0].fields).toEqual([
     { path: "spec.template.spec.containers[name: task].image", before: "registry.example.com/task:1", after: "task:2" },
