@@ -8,7 +8,10 @@ test("the Cluster page shows a workload's events, and offers the requests that f
   const { page, newRequest: form } = await signedIn("developer");
   const name = `${workload.target.namespace}/web`;
   await page.goto("/cluster");
-  await expect(page.getByRole("row", { name: /shop\/log-agent/ }).getByRole("link")).toHaveText(["Restart"]);
+  await expect(page.getByRole("row", { name: /shop\/log-agent/ }).getByRole("link")).toHaveText([
+    "Restart",
+    "Set image",
+  ]);
 
   await page.getByRole("button", { name: `${name}: events` }).click();
   await expect(page.getByRole("list", { name: "Events of web" })).toContainText("ScalingReplicaSet");
@@ -29,6 +32,7 @@ test("the guest sees only shop, and the pages ask for nothing else", async ({ si
   await expect(page.getByRole("navigation", { name: "Kinds of object" }).getByRole("link")).toHaveText([
     "Workloads",
     "Pods",
+    "Configuration",
   ]);
   await expect(main).not.toContainText("payments");
 

@@ -1,5 +1,5 @@
 import { expect, inject, test as base } from "vitest";
-import { startFaultProxy, type FaultProxy, type ProxiedRequest } from "./fault-proxy";
+import { startFaultProxy, type FaultProxy, type Interceptor, type ProxiedRequest } from "./fault-proxy";
 import { eventually, install, type Installation } from "./installation";
 import { kube, type Body } from "./kube";
 import { customKind, workload } from "./objects";
@@ -8,6 +8,16 @@ export const admin = kube(inject("sandbox").kubeconfig);
 
 export const isWrite = ({ method, url }: ProxiedRequest) => method !== "GET" && !url.includes("dryRun=All");
 export const writesThrough = (proxy: FaultProxy) => proxy.requests.filter(isWrite);
+
+/** Lets something happen, or fails the request, just as the first write that fits is on its way. */
+export function atFirstWrite(proxy: FaultProxy, act: Interceptor, path = "") {
+  proxy.intercept((request) => {
+    if (!isWrite(request) || !request.url.includes(path)) return;
+    proxy.intercept(undefined);
+    return act(request);
+  });
+}
+
 export const codes = ({ findings }: { findings: { code: string; severity: string }[] }) =>
   findings.map(({ severity, code }) => `${severity} ${code}`);
 

@@ -1,4 +1,4 @@
-import { numberAt, objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
+import { numberAt, objectAt, objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
 import { containerStatusesOf } from "./object-state";
 
 type Column = { label: string; long?: true; text: (object: JsonObject) => string | undefined };
@@ -19,6 +19,17 @@ const images: Column = {
           ?.replace(/(@sha256:.{12}).+/, "$1…"),
       )
       .join(", "),
+};
+
+const keys: Column = {
+  label: "Keys",
+  long: true,
+  text: (object) => Object.keys({ ...objectAt(object, "data"), ...objectAt(object, "binaryData") }).join(", "),
+};
+
+const replicaRange: Column = {
+  label: "Replicas",
+  text: (hpa) => `${numberAt(hpa, "spec", "minReplicas") ?? 1} to ${numberAt(hpa, "spec", "maxReplicas")}`,
 };
 
 function restartsOf(pod: JsonObject): string {
@@ -51,6 +62,16 @@ export const listingTabs: [ListingTab, ...ListingTab[]] = [
         kind: "pods",
         columns: [textColumn("Node", "spec", "nodeName"), { label: "Restarts", text: restartsOf }],
       },
+    ],
+  },
+  {
+    tab: "configuration",
+    label: "Configuration",
+    listings: [
+      { title: "ConfigMaps", kind: "configmaps.", columns: [keys] },
+      { title: "Secrets", kind: "secrets.", columns: [keys] },
+      { title: "Autoscalers", kind: "horizontalpodautoscalers.autoscaling", columns: [replicaRange] },
+      { title: "Services", kind: "services.", columns: [textColumn("Type", "spec", "type")] },
     ],
   },
   {

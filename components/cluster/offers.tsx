@@ -25,10 +25,12 @@ export function Offers({ cluster, resource, object }: Props): ReactNode {
     .filter((type) => requestForms[type].fits(resource, object))
     .map((type) => ({ ...requestForms[type], href: withQuery("/new", { type, cluster, ...target }) }));
   if (offers.length === 0) return null;
+  // Every row has Delete, and a column of them would drown the rest.
+  const buttons = offers.filter(({ label }) => label !== requestForms.delete.label).slice(0, mostButtons);
 
   return (
     <div className="flex justify-end gap-1.5">
-      {offers.slice(0, mostButtons).map(({ label, icon: Icon, href }) => (
+      {buttons.map(({ label, icon: Icon, href }) => (
         <ButtonLink
           key={href}
           href={href}
@@ -46,7 +48,7 @@ export function Offers({ cluster, resource, object }: Props): ReactNode {
           <Button
             size="small"
             aria-label={`Requests for ${name}`}
-            className={offers.length > mostButtons ? undefined : "sm:hidden"}
+            className={offers.length > buttons.length ? undefined : "sm:hidden"}
           >
             <Ellipsis />
           </Button>

@@ -9,11 +9,12 @@ import { useRequest } from "./use-request";
 export function RequestEditor({ clusters, start }: { clusters: string[]; start: Start }): ReactNode {
   const { type, draft, intent, setType, setCluster, showAllErrors } = useDraft(start);
   const request = useRequest(intent, { onTry: showAllErrors });
-  const { Fields } = requestForms[type];
+  const { Fields, wide } = requestForms[type];
   return (
     <RequestSheet
       cluster={draft.cluster}
       request={request}
+      wide={wide}
       head={<TypePicker cluster={draft.cluster} namespace={draft.values.namespace} type={type} onChange={setType} />}
     >
       <ClusterField clusters={clusters} value={draft.cluster} error={draft.errors.cluster} onChange={setCluster} />

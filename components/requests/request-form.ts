@@ -17,18 +17,24 @@ export type Draft = {
   suggest: (field: string, value: string | undefined) => void;
 };
 
+export type Subject = "workload" | "pod" | "cronJob" | "node" | "config" | "object";
+
 /** Everything that the pages know about one type of intent. */
 export type RequestForm = {
   label: string;
   description: string;
   icon: LucideIcon;
-  /** Forms with the same subject keep the chosen target when one is swapped for another. */
-  subject: string;
+  /** Where the picker lists it. Forms with the same subject keep the chosen target when one is swapped for another. */
+  subject: Subject;
   /** It takes a grant over the whole cluster. */
   wholeCluster?: true;
+  /** Its fields need half of the page. */
+  wide?: true;
   Fields: ComponentType<{ draft: Draft }>;
   /** The intent's properties besides `type` and `cluster`. `intentSchema` checks them. */
   toIntent: (values: Values) => object;
+  /** Faults that the intent cannot show, since they keep it from being made. By field. */
+  faultsIn?: (values: Values) => FieldErrors;
   /** Whether the Cluster page offers this request on that object's row. */
   fits: (resource: ApiResource, object: JsonObject) => boolean;
 };

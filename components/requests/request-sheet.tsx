@@ -3,15 +3,15 @@ import { PreviewPane } from "./preview-pane";
 import { SubmitFields } from "./submit-fields";
 import type { Request } from "./use-request";
 
-type Props = { cluster: string; request: Request; head: ReactNode; children?: ReactNode };
+type Props = { cluster: string; request: Request; head: ReactNode; wide?: boolean; children?: ReactNode };
 
 /** A request's fields and reason, with the preview beside them. */
-export function RequestSheet({ cluster, request, head, children }: Props): ReactNode {
+export function RequestSheet({ cluster, request, head, wide, children }: Props): ReactNode {
   return (
     <form
       noValidate
       onSubmit={request.onSubmit}
-      className="grid gap-x-8 gap-y-4 lg:grid-cols-[22rem_minmax(0,1fr)] lg:grid-rows-[auto_auto_1fr]"
+      className={`grid gap-x-8 gap-y-4 lg:grid-rows-[auto_auto_1fr] ${wide ? "lg:grid-cols-2" : "lg:grid-cols-[22rem_minmax(0,1fr)]"}`}
     >
       <div className="min-w-0 border-b pb-4 lg:col-span-2">{head}</div>
       {children && <div className="min-w-0 space-y-4">{children}</div>}

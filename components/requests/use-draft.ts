@@ -1,4 +1,4 @@
-import { useState } from "react";
+import { useMemo, useState } from "react";
 import { intentSchema, type Intent, type ActionType } from "@/lib/intents/intent";
 import { requestForms } from "./registry";
 import type { Draft, Values } from "./request-form";
@@ -20,19 +20,28 @@ export function useDraft(start: Start): DraftState {
   const [type, setType] = useState(start.type);
   const [cluster, setCluster] = useState(start.cluster);
   const { values, set, suggest, setTyped, errorsOf, setAllErrors } = useValues(start.values);
-  const parsed = intentSchema.safeParse({ type, cluster, ...requestForms[type].toIntent(values) });
+  const { toIntent, faultsIn } = requestForms[type];
+  const { parsed, faults } = useMemo(
+    () => ({
+      parsed: intentSchema.safeParse({ type, cluster, ...toIntent(values) }),
+      faults: faultsIn?.(values) ?? {},
+    }),
+    [type, cluster, values, toIntent, faultsIn],
+  );
 
   return {
     type,
-    intent: parsed.data,
-    draft: { cluster, values, errors: errorsOf(parsed.error), suggest, set },
+    intent: Object.keys(faults).length === 0 ? parsed.data : undefined,
+    draft: { cluster, values, errors: { ...errorsOf(parsed.error), ...faults }, suggest, set },
     setCluster,
     showAllErrors: () => setAllErrors(true),
     setType(next) {
       setType(next);
       setAllErrors(false);
-      if (requestForms[next].subject === requestForms[type].subject) return;
-      setTyped(({ namespace }) => (namespace === undefined ? {} : { namespace }));
+      // Never more than the target: a consent that was ticked for one request says nothing of another.
+      const { subject } = requestForms[next];
+      const kept = subject === requestForms[type].subject ? ["namespace", "kind", "name"] : ["namespace"];
+      setTyped((typed) => Object.fromEntries(Object.entries(typed).filter(([field]) => kept.includes(field))));
     },
   };
 }

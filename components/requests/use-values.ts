@@ -1,4 +1,4 @@
-import { useCallback, useState, type Dispatch, type SetStateAction } from "react";
+import { useCallback, useMemo, useState, type Dispatch, type SetStateAction } from "react";
 import type { ZodError } from "zod";
 import { errorsByField, type FieldErrors } from "@/components/ui/field-errors";
 import { findingsOfInput } from "@/lib/wire/problem";
@@ -16,7 +16,7 @@ export function useValues(start: Values): FormValues {
   const [suggested, setSuggested] = useState<Values>({});
   const [allErrors, setAllErrors] = useState(false);
   return {
-    values: { ...suggested, ...typed },
+    values: useMemo(() => ({ ...suggested, ...typed }), [suggested, typed]),
     set: (field, value) => setTyped((all) => ({ ...all, [field]: value })),
     suggest: useCallback((field, value) => setSuggested((all) => ({ ...all, [field]: value })), []),
     setTyped,

@@ -10,7 +10,8 @@ import { isTerminating, withoutServerFields } from "@/lib/kube/metadata";
 import { describeTarget, type Target } from "@/lib/kube/target";
 import { isTimestampField, writeOf } from "@/lib/plan/attempt";
 import type { Finding } from "@/lib/plan/finding";
-import { stepIdOf, subresourceOf, type Apply, type Field, type Operation, type Step } from "@/lib/plan/plan";
+import { matchOf } from "@/lib/plan/match";
+import { stepIdOf, subresourceOf, type Field, type LiveOperation, type Operation, type Step } from "@/lib/plan/plan";
 import { isUnsent, markDeferred } from "@/lib/stacks/deferred";
 import { notFound } from "./locate";
 import type { Planning, Preview } from "./planning";
@@ -35,6 +36,11 @@ export function warningFindings(target: Target, warnings: string[]): Finding[] {
   });
 }
 
+function heldFinding(target: Target, error: ClusterError): Finding {
+  const message = `A disruption budget refuses the eviction of ${describeTarget(target)} for now, and the drain waits for it. ${budgetReason(error)}`;
+  return { code: "disruption-budget", severity: "warning", target, message };
+}
+
 function markField(operation: Operation, field: Field): Field {
   if (isTimestampField(operation, field)) return { ...field, deferred: true };
   // An autoscaler never goes to zero, so a zero was somebody's decision.
@@ -49,7 +55,7 @@ function markField(operation: Operation, field: Field): Field {
 async function dryRunStep(
   { cluster }: Planning,
   target: Target,
-  operation: Exclude<Operation, Apply>,
+  operation: LiveOperation,
   subject: Subject,
 ): Promise<Preview> {
   const { basis, live, document } = subject;
@@ -60,9 +66,7 @@ async function dryRunStep(
     return { steps: [{ ...step, effect: "unchanged" }], findings: [] };
   try {
     const wanted = operation.verb === "patch" ? rebased(operation, live) : undefined;
-    const sent: Exclude<Operation, Apply> = wanted
-      ? { verb: "patch", patch: mergePatchBetween(live, wanted) }
-      : operation;
+    const sent: LiveOperation = wanted ? { verb: "patch", patch: mergePatchBetween(live, wanted) } : operation;
     const write = writeOf(target, sent, basis, new Date());
     const { object, warnings } = await dryRun(cluster, write);
     const findings = warningFindings(target, warnings);
@@ -75,6 +79,8 @@ async function dryRunStep(
     return { steps: [{ ...step, effect, fields, after, ...(wanted && { write }) }], findings };
   } catch (error) {
     if (!isRefusal(error) || error.status === 409 || error.status === 404) throw error;
+    // A budget is asked last, so all else about the eviction was accepted.
+    if (matchOf(step) && isBudgetRefusal(error)) return { steps: [step], findings: [heldFinding(target, error)] };
     return { steps: [{ ...step, verified: false }], findings: [refusalFinding(target, error)] };
   }
 }
@@ -83,7 +89,7 @@ async function dryRunStep(
 export async function previewOperation(
   planning: Planning,
   target: Target,
-  operation: Exclude<Operation, Apply>,
+  operation: LiveOperation,
   alreadyRead?: JsonObject,
 ): Promise<Preview> {
   planning.authorise(target);

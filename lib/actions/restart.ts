@@ -1,13 +1,13 @@
 import type { IntentOf } from "@/lib/intents/intent";
 import { dig, textAt, type JsonObject } from "@/lib/kube/json";
 import { describeTarget } from "@/lib/kube/target";
-import type { Apply, Draft, Operation } from "@/lib/plan/plan";
+import type { Draft, LiveOperation } from "@/lib/plan/plan";
 import { withObject } from "./locate";
 import { blocked, subjectOf, type Planning } from "./planning";
 import { previewOperation } from "./preview";
 
 // The annotation that `kubectl rollout restart` sets.
-export const restart: Exclude<Operation, Apply> = {
+export const restart: LiveOperation = {
   verb: "patch",
   patch: {},
   timestampAt: ["spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt"],

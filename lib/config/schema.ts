@@ -60,6 +60,7 @@ export const configSchema = z.strictObject({
     .strictObject({
       waitForCluster: duration.default("10m"),
       readyDeadline: duration.default("2m"),
+      drainDeadline: duration.default("15m"),
       rolloutDeadline: duration.default("10m"),
       faultGrace: duration.default("15s"),
     })

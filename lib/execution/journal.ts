@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { ChangeRecord } from "@/lib/db/changes";
 import { forgetAttempt, readOpenAttempts, readResults, writeJournal, type JournalEntry } from "@/lib/db/journal";
-import { underLease, type Lease } from "@/lib/db/queue";
+import { saveProgress, underLease, type Lease } from "@/lib/db/queue";
 import type { Store, Transaction } from "@/lib/db/store";
 import { oldObjectStepId, type Attempt } from "@/lib/plan/attempt";
 import type { StepState } from "@/lib/wire/changes";
@@ -21,11 +21,15 @@ export class Journal {
     private readonly states: Map<string, StepState>,
     /** Requests that were stored and have no result, by step. */
     readonly open: Map<string, Attempt>,
+    /** The time of its oldest entry, so that resuming does not start a deadline anew. */
+    readonly since: number,
   ) {}
 
   static async load(store: Store, lease: Lease, change: ChangeRecord): Promise<Journal> {
-    const states = new Map((await readResults(store, change)).map(({ stepId, state }) => [stepId, state]));
-    return new Journal(store, lease, states, await readOpenAttempts(store, change));
+    const results = await readResults(store, change);
+    const since = results[0] ? Date.parse(results[0].at) : Date.now();
+    const states = new Map(results.map(({ stepId, state }) => [stepId, state]));
+    return new Journal(store, lease, states, await readOpenAttempts(store, change), since);
   }
 
   stepsIn(...wanted: StepState[]): string[] {
@@ -62,6 +66,14 @@ export class Journal {
     await this.#commit({ entry: { ...entry, attempt: this.open.get(entry.stepId) }, cancellable: false });
     this.states.set(entry.stepId, entry.state);
     this.open.delete(entry.stepId);
+  }
+
+  /** Shows what the run waits for. It may go on waiting only if this answers true. */
+  waiting(statusDetail: string): Promise<boolean> {
+    return underLease(this.store, this.lease, async (tx, change) => {
+      await saveProgress(tx, change, { statusDetail });
+      return !change.cancelRequested;
+    });
   }
 
   /** At the end of a run, no request may be left looking as if it were still on its way. */

@@ -6,6 +6,7 @@ import { isTerminating } from "@/lib/kube/metadata";
 import { cleansItselfUp } from "@/lib/kube/rollout";
 import type { Attempt } from "@/lib/plan/attempt";
 import { fieldInPlace } from "@/lib/plan/compare";
+import { mayHaveLeftHistory } from "./job-history";
 
 export type Landing = "landed" | "not-landed" | "unknown";
 
@@ -35,5 +36,6 @@ export async function checkLanding(
   attempt: Attempt,
 ): Promise<{ landing: Landing; live?: JsonObject }> {
   const subject = await readSubject(cluster, attempt.write.target, attempt.write.subresource);
+  if (!subject && (await mayHaveLeftHistory(cluster, attempt))) return { landing: "unknown" };
   return { landing: landingOf(attempt, subject), live: subject?.live };
 }

@@ -1,8 +1,11 @@
 import { planCordon } from "@/lib/actions/cordon";
 import { planDelete } from "@/lib/actions/delete";
 import { planDeletePod } from "@/lib/actions/delete-pod";
+import { planDrain } from "@/lib/actions/drain";
 import { planEdit } from "@/lib/actions/edit";
 import { planRestart } from "@/lib/actions/restart";
+import { planRollback } from "@/lib/actions/rollback";
+import { planRunNow } from "@/lib/actions/run-now";
 import { planScale } from "@/lib/actions/scale";
 import { planSetConfig } from "@/lib/actions/set-config";
 import { planSetImage, planSetResources } from "@/lib/actions/set-container";
@@ -35,6 +38,12 @@ function draftOf(engine: Engine, planning: StackPlanning, intent: PinnedIntent):
     case "cordon":
     case "uncordon":
       return planCordon(planning, intent);
+    case "drain":
+      return planDrain(planning, intent);
+    case "rollback":
+      return planRollback(planning, intent);
+    case "run-now":
+      return planRunNow(planning, intent);
     case "set-image":
       return planSetImage(planning, intent);
     case "set-resources":

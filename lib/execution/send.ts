@@ -1,14 +1,23 @@
-import { isRefusal } from "@/lib/cluster/error";
+import { isBudgetRefusal, isRefusal } from "@/lib/cluster/error";
 import { commit } from "@/lib/cluster/write";
 import type { JsonObject } from "@/lib/kube/json";
 import { uidOf } from "@/lib/kube/metadata";
 import { describeTarget } from "@/lib/kube/target";
 import { attemptOf, oldObjectStepId, type Attempt } from "@/lib/plan/attempt";
-import type { Step } from "@/lib/plan/plan";
+import { matchOf } from "@/lib/plan/match";
+import { stepIdOf, type Step, type Write } from "@/lib/plan/plan";
 import { absorb } from "./absorb";
 import { cancelled, failed, type Ending } from "./ending";
 import { checkLanding } from "./landing";
 import type { Writer } from "./writer";
+
+/** Where the write went, if the step's own target does not say. */
+function otherTargetNote(stepId: string, { verb, target }: Write): string | undefined {
+  if (verb === "delete" || stepIdOf(target) === stepId) return undefined;
+  return verb === "evict"
+    ? `Its replacement, ${describeTarget(target)}, was evicted.`
+    : `It is ${describeTarget(target)}.`;
+}
 
 async function markWritten(
   writer: Writer,
@@ -16,7 +25,7 @@ async function markWritten(
   { write }: Attempt,
   object: JsonObject | undefined,
 ): Promise<void> {
-  const message = object && (await absorb(writer, write, object));
+  const message = otherTargetNote(stepId, write) ?? (object && (await absorb(writer, write, object)));
   await writer.journal.end({ stepId, state: "written", message, uid: uidOf(object) });
 }
 
@@ -55,6 +64,7 @@ export async function send(writer: Writer, stepId: string, step: Step): Promise<
     journal.notLanded.add(stepId);
     const isOtherObject = error.causes.some(({ field }) => field === "metadata.uid");
     if (error.status === 409 || error.status === 404 || isOtherObject) return "moved-on";
+    if (matchOf(step) && isBudgetRefusal(error)) return "moved-on";
     const message = `The cluster refused the write to ${describeTarget(step.target)}: ${error.message}`;
     await journal.end({ stepId, state: "failed", message });
     return failed(message);

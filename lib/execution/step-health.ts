@@ -9,7 +9,7 @@ import { lastingFault } from "@/lib/kube/pod-faults";
 import { targetOf } from "@/lib/kube/resource";
 import { cleansItselfUp, rolloutOf } from "@/lib/kube/rollout";
 import { selectorQuery } from "@/lib/kube/selectors";
-import { describeTarget, isKind, type Target } from "@/lib/kube/target";
+import { describeTarget, isKind, targetOfObject, type Target } from "@/lib/kube/target";
 import { fieldInPlace } from "@/lib/plan/compare";
 import { isRemoval, subresourceOf, type Field, type Step } from "@/lib/plan/plan";
 import { stackManager } from "@/lib/stacks/owner";
@@ -32,7 +32,8 @@ async function podsOf(cluster: Cluster, target: Target, live: JsonObject, scale?
   });
 }
 
-type Probe = { cluster: Cluster; faultsBefore: number };
+/** `uids` are those of the written objects, by step. */
+type Probe = { cluster: Cluster; faultsBefore: number; uids: Map<string, string> };
 
 async function rolloutHealth(
   { cluster, faultsBefore }: Probe,
@@ -69,7 +70,15 @@ function isUndone({ operation }: Step, field: Field, { live, document }: Subject
   );
 }
 
+/** Its name was made at execution, so it is found by its UID. A Job that is gone has left its CronJob's history. */
+async function createdHealth(probe: Probe, { id, target }: Step): Promise<Verdict> {
+  const all = await listObjects(probe.cluster, await resourceOf(probe.cluster, target), target.namespace);
+  const live = all.find((object) => uidOf(object) === probe.uids.get(id));
+  return live ? rolloutHealth(probe, targetOfObject(live), live) : healthy;
+}
+
 export async function stepHealth(probe: Probe, step: Step): Promise<Verdict> {
+  if (step.operation.verb === "create") return createdHealth(probe, step);
   if (isRemoval(step.effect)) return removalHealth(probe, step);
   const { target, basis, fields, operation } = step;
   const subresource = subresourceOf(operation);

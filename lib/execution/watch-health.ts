@@ -3,6 +3,7 @@ import { isClusterError } from "@/lib/cluster/error";
 import { durationMs } from "@/lib/config/schema";
 import { loadChange, saveTransition, type ChangeRecord } from "@/lib/db/changes";
 import { readCheckedPlan } from "@/lib/db/documents";
+import { readWrittenUids } from "@/lib/db/journal";
 import { saveProgress, targetsWrittenSince } from "@/lib/db/queue";
 import { transaction } from "@/lib/db/store";
 import { writingSteps } from "@/lib/plan/plan";
@@ -24,7 +25,8 @@ async function observe(engine: Engine, change: ChangeRecord, finishedAt: Date): 
   try {
     const graceMs = durationMs(engine.config().execution.faultGrace);
     const faultsBefore = Date.now() - finishedAt.getTime() < graceMs ? 0 : Date.now() - graceMs;
-    const probe = { cluster: { ...engine.clusters.get(change.cluster), changeId: change.id }, faultsBefore };
+    const uids = await readWrittenUids(engine.store, change);
+    const probe = { cluster: { ...engine.clusters.get(change.cluster), changeId: change.id }, faultsBefore, uids };
     const verdicts = await pMap(watched, (step) => stepHealth(probe, step), { concurrency: 8 });
     // A later change that began during these reads would look like someone undoing this one.
     const since = await targetsWrittenSince(engine.store, change, finishedAt);

@@ -1,7 +1,9 @@
 import pMap from "p-map";
+import { matchOf } from "@/lib/plan/match";
 import { writingSteps, type Step } from "@/lib/plan/plan";
 import { inStages } from "@/lib/plan/stages";
 import { concurrency } from "@/lib/stacks/planning";
+import { drainNode } from "./drain-node";
 import type { Ending } from "./ending";
 import { awaitReady } from "./readiness";
 import { writeStep } from "./write-step";
@@ -30,7 +32,7 @@ export async function untilEnding<Item>(
 /** `verified` are the steps of a plan that was just compared with the reviewed one. */
 export async function writeStages(writer: Writer, verified: Step[]): Promise<Ending> {
   const fresh = new Map(verified.map((step) => [step.id, step]));
-  const stages = inStages(writingSteps(writer.reviewed));
+  const stages = inStages(writingSteps(writer.reviewed).filter((step) => !matchOf(step)));
   for (const stage of stages) {
     const write = async (step: Step): Promise<Ending | undefined> => {
       writer.stopping.throwIfAborted();
@@ -44,5 +46,6 @@ export async function writeStages(writer: Writer, verified: Step[]): Promise<End
       (await untilEnding(stage === stages.at(-1) ? [] : stage, (step) => awaitReady(writer, step)));
     if (ending) return ending;
   }
-  return { status: "succeeded" };
+  const { drains } = writer.reviewed;
+  return drains ? drainNode(writer, drains) : { status: "succeeded" };
 }

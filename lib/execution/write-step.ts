@@ -1,5 +1,6 @@
 import { onlyStep, type Planning, type Preview } from "@/lib/actions/planning";
 import { conflictTries, previewOperation } from "@/lib/actions/preview";
+import { previewCreate } from "@/lib/actions/preview-create";
 import { describeTarget, isKind } from "@/lib/kube/target";
 import { oldObjectStepId } from "@/lib/plan/attempt";
 import { planDifferences } from "@/lib/plan/compare";
@@ -14,6 +15,7 @@ import type { Writer } from "./writer";
 
 function previewAgain(planning: Planning, { target, operation, basis }: Step): Promise<Preview> {
   if (operation.verb === "apply") return previewApply(planning, target, operation);
+  if (operation.verb === "create") return previewCreate(planning, target, operation);
   const owner = operation.verb === "delete" && operation.owner;
   return owner
     ? previewPrune(planning, owner, { target, uid: basis?.uid ?? "" })

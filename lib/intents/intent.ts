@@ -36,6 +36,13 @@ const intents = [
   }),
   z.strictObject({ type: z.literal("cordon"), cluster, name: nameSchema }),
   z.strictObject({ type: z.literal("uncordon"), cluster, name: nameSchema }),
+  z.strictObject({
+    type: z.literal("drain"),
+    cluster,
+    name: nameSchema,
+    deleteEmptyDirData: z.boolean().optional(),
+    force: z.boolean().optional(),
+  }),
   z.strictObject({ type: z.literal("set-image"), ...workload, container: containerSchema, image: imageSchema }),
   z
     .strictObject({
@@ -65,6 +72,12 @@ const intents = [
       error: "A key cannot be both set and removed.",
       path: ["remove"],
     }),
+  z.strictObject({
+    type: z.literal("rollback"),
+    ...workload,
+    toRevision: z.int("The revision must be a whole number.").min(0, "The revision must not be negative.").optional(),
+  }),
+  z.strictObject({ type: z.literal("run-now"), ...cronJob }),
   z.strictObject({ type: z.literal("suspend"), ...cronJob }),
   z.strictObject({ type: z.literal("resume"), ...cronJob }),
   z.strictObject({ type: z.literal("edit"), ...anyObject, patch: patchSchema }),
@@ -89,10 +102,7 @@ export const intentSchema = z.discriminatedUnion("type", intents, {
 export type Intent = z.infer<typeof intentSchema>;
 export type IntentType = Intent["type"];
 /** A request about live objects, as opposed to one about a stack or mutation rules. */
-export type ActionType = Exclude<
-  IntentType,
-  `stack-${string}` | `mutation-${string}` | `set-${string}` | "suspend" | "resume" | "edit" | "delete"
->;
+export type ActionType = Exclude<IntentType, `stack-${string}` | `mutation-${string}`>;
 export type IntentOf<Type extends IntentType> = Extract<Intent, { type: Type }>;
 /** An intent as it is stored. No request can supply `pinned`. */
 export type PinnedIntent<Some extends Intent = Intent> = Some & { pinned?: Pin };

@@ -54,12 +54,16 @@ export const configValuesSchema = objectSchema<Record<string, string>>("The set 
 
 const quantity = /^\+?(\d{1,20}(\.\d{0,20})?|\.\d{1,20})([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d{1,2})?$/;
 
+export function isQuantity(text: string): boolean {
+  return quantity.test(text);
+}
+
 /** By resource name. A null removes that request or limit. */
 export function quantitiesSchema(what: string): z.ZodType<JsonObject, JsonObject> {
   return objectSchema<JsonObject>(what, (quantities) => {
     const [name] =
       Object.entries(quantities).find(
-        ([, value]) => value !== null && (typeof value === "object" || !quantity.test(String(value))),
+        ([, value]) => value !== null && (typeof value === "object" || !isQuantity(String(value))),
       ) ?? [];
     return name === undefined ? undefined : `must give ${name} as a quantity, such as 250m, 2 or 512Mi`;
   });

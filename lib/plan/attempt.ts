@@ -1,7 +1,7 @@
 import { printFieldPath, withField } from "@/lib/kube/field-path";
 import { objectAt, type JsonObject } from "@/lib/kube/json";
 import { describeTarget, type Target } from "@/lib/kube/target";
-import type { Apply, Basis, Field, Operation, Step, Write } from "./plan";
+import type { Basis, Field, LiveOperation, Operation, Step, Write } from "./plan";
 
 /** A write as it is stored before it is sent, with what is needed to tell later whether it landed. */
 export type Attempt = {
@@ -9,13 +9,15 @@ export type Attempt = {
   /** Absent from a create. */
   basis?: Basis;
   expected: Field[];
+  /** When a create was first sent. */
+  at?: string;
 };
 
 export function withMetadata(object: JsonObject, metadata: JsonObject): JsonObject {
   return { ...object, metadata: { ...objectAt(object, "metadata"), ...metadata } };
 }
 
-export function writeOf(target: Target, operation: Exclude<Operation, Apply>, basis: Basis, now: Date): Write {
+export function writeOf(target: Target, operation: LiveOperation, basis: Basis, now: Date): Write {
   const preconditions = { uid: basis.uid, resourceVersion: basis.resourceVersion };
   if (operation.verb !== "patch") return { verb: operation.verb, target, body: { preconditions } };
   const { subresource, patch, timestampAt } = operation;
@@ -30,8 +32,9 @@ export function isTimestampField(operation: Operation, field: Field): boolean {
 }
 
 export function attemptOf({ target, operation, basis, fields, write }: Step, now: Date): Attempt {
+  if (write?.verb === "create") return { write, expected: [], at: now.toISOString() };
   if (write) return { write, basis, expected: basis && write.verb !== "delete" ? fields : [] };
-  if (!basis || operation.verb === "apply")
+  if (!basis || operation.verb === "apply" || operation.verb === "create")
     throw new Error(`The step for ${describeTarget(target)} was not previewed.`);
   const expected = fields.map((field) =>
     isTimestampField(operation, field) ? { at: field.at, after: now.toISOString() } : field,

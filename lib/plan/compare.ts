@@ -4,6 +4,7 @@ import { stringifyJson } from "@/lib/kube/json-text";
 import { isSecret } from "@/lib/kube/masking";
 import { describeTarget, targetKey } from "@/lib/kube/target";
 import { findingKey, type Finding } from "./finding";
+import { withoutMatched } from "./match";
 import { isRemoval, type Draft, type Field, type Step } from "./plan";
 
 type Comparable = Pick<Draft, "steps" | "findings">;
@@ -93,7 +94,8 @@ function newFindings(reviewed: Comparable, fresh: Comparable): Finding[] {
  * How a fresh plan departs from the reviewed one, in words. None means that it may be written. The words go to
  * everyone who sees the change, so they hold no Secret's value, and nothing of an object that was not reviewed.
  */
-export function planDifferences(reviewed: Comparable, fresh: Comparable): string[] {
+export function planDifferences(stored: Comparable, planned: Comparable): string[] {
+  const [reviewed, fresh] = withoutMatched(stored, planned);
   const freshSteps = new Map(fresh.steps.map((step) => [targetKey(step.target), step]));
   const reviewedKeys = new Set(reviewed.steps.map(({ target }) => targetKey(target)));
   const added = [...freshSteps].filter(([key, { effect }]) => !reviewedKeys.has(key) && effect !== "unchanged");

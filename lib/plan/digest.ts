@@ -1,5 +1,6 @@
 import { canonicalJson } from "@/lib/kube/json-text";
 import { targetKey } from "@/lib/kube/target";
+import { matchOf } from "./match";
 import type { Draft } from "./plan";
 
 /**
@@ -7,15 +8,18 @@ import type { Draft } from "./plan";
  * text. Findings are left out, because each viewer may see different ones.
  */
 export function digestText(cluster: string, { steps }: Pick<Draft, "steps">): string {
-  const reviewed = steps.map(({ target, effect, basis, fields }) => [
-    targetKey(target),
-    basis?.uid,
-    effect,
-    fields.map(({ at, before, after, deferred, autoscaled }) => ({
-      at,
-      before: autoscaled ? undefined : before,
-      after: deferred ? undefined : after,
-    })),
-  ]);
-  return canonicalJson([cluster, reviewed]);
+  const reviewed = steps
+    .filter((step) => !matchOf(step))
+    .map(({ target, effect, basis, fields }) => [
+      targetKey(target),
+      basis?.uid,
+      effect,
+      fields.map(({ at, before, after, deferred, autoscaled }) => ({
+        at,
+        before: autoscaled ? undefined : before,
+        after: deferred ? undefined : after,
+      })),
+    ]);
+  const matched = steps.flatMap((step) => matchOf(step) ?? []).sort();
+  return canonicalJson([cluster, [...reviewed, ...matched]]);
 }

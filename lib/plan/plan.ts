@@ -31,7 +31,18 @@ export type Operation =
       /** It is deleted only while it still belongs to this stack. */
       owner?: StackId;
     }
-  | { verb: "evict" };
+  | {
+      verb: "evict";
+      /** In a drain the step stands for one Pod with this key, which names its node and controller, whichever Pod that is by then. */
+      match?: string;
+    }
+  | Create;
+
+/** Creates an object under a new name. The step's target has a stand-in for it. */
+export type Create = { verb: "create"; object: JsonObject; namePrefix: string };
+
+/** An operation on an object that exists. */
+export type LiveOperation = Exclude<Operation, Apply | Create>;
 
 /** A server-side apply. */
 export type Apply = {
@@ -104,6 +115,8 @@ export type Draft = {
   steps: Step[];
   findings: Finding[];
   stack?: StackEffect;
+  /** The node that it empties. The evictions follow all other steps, and wait for their budgets. */
+  drains?: Target;
   /** Places that it copies Secrets from. Their approvers have a say too. */
   copiesFrom?: Place[];
   /** The plan shows whether these Secrets already hold values that the requester supplied. */

@@ -1,5 +1,6 @@
 import { afterEach, beforeAll, expect, test } from "vitest";
 import { printManifests } from "@/lib/manifests/print";
+import { executeChange } from "@/lib/services/changes/control";
 import { describeMutations } from "@/lib/services/mutations/describe";
 import { previewMutations } from "@/lib/services/mutations/preview";
 import { checkStackDrift } from "@/lib/services/stacks/check-drift";
@@ -280,4 +281,26 @@ test("the webhook is registered by a change, and leaves alone what a plan has al
   expect((await page()).webhook.upToDate).toBe(false);
   await applied(cs, { ...register, registered: false });
   expect((await page()).webhook.registered).toBe(false);
+});
+
+test("rules apply to single edits too, and a rule that changes the result makes one stale", async () => {
+  const space = await newSpace();
+  await admin.post(deployments(space), web);
+  await admin.post(rulesPath, limits("1Gi"));
+  const target = { namespace: space.name, kind: "deploy", name: "web" };
+  const setImage = { type: "set-image", ...target, container: "app", image: "app:2" };
+  for (const intent of [
+    setImage,
+    { type: "set-resources", ...target, container: "app", requests: { cpu: "1" } },
+    { type: "edit", ...target, patch: { spec: { minReadySeconds: 1 } } },
+  ]) {
+    expect((await cs.plan(intent)).steps[0].fields).toContainEqual({ path: memory, after: "1Gi", rules: ["limits"] });
+  }
+  const change = await cs.approved(setImage, { run: "manual" });
+  await admin.patch(`${rulesPath}/limits`, { spec: limits("2Gi").spec });
+  await executeChange(cs.developer, { id: change.id });
+  expect((await cs.finish(change)).status).toBe("stale");
+  expect((await cs.run(setImage)).status).toBe("succeeded");
+  const [container] = (await admin.get(`${deployments(space)}/web`)).spec.template.spec.containers;
+  expect(container).toMatchObject({ image: "app:2", resources: { limits: { memory: "2Gi" } } });
 });

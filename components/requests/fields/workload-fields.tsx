@@ -2,6 +2,8 @@ import { useEffect, type ReactNode } from "react";
 import { useKinds } from "@/components/api/clusters";
 import type { Collection } from "@/components/api/objects";
 import type { Draft } from "@/components/requests/request-form";
+import { Field } from "@/components/ui/field";
+import { Input } from "@/components/ui/inputs";
 import { useDebounced } from "@/components/ui/use-debounced";
 import { resourcesNamed, type ApiResource } from "@/lib/kube/resource";
 import { NameField } from "./name-field";
@@ -19,13 +21,17 @@ function wordFor(resource: ApiResource, kinds: ApiResource[]): string {
 export function WorkloadFields({
   draft,
   accepts,
+  usualKind = "Deployment",
+  clusterScoped = false,
 }: {
   draft: Draft;
   accepts: (kind: ApiResource) => boolean;
+  usualKind?: string;
+  clusterScoped?: boolean;
 }): ReactNode {
   const { data: kinds = [] } = useKinds(draft.cluster);
   const { suggest } = draft;
-  useEffect(() => suggest("kind", "Deployment"), [suggest]);
+  useEffect(() => suggest("kind", usualKind), [suggest, usualKind]);
   const suggestions = kinds
     .filter(accepts)
     .map((resource) => ({ value: wordFor(resource, kinds), note: resource.group }))
@@ -33,7 +39,11 @@ export function WorkloadFields({
   return (
     <>
       <div className="grid grid-cols-2 gap-3">
-        <NamespaceField draft={draft} />
+        {clusterScoped ? (
+          <Field label="Namespace">{(control) => <Input {...control} readOnly value="(whole cluster)" />}</Field>
+        ) : (
+          <NamespaceField draft={draft} />
+        )}
         <SuggestingField draft={draft} field="kind" label="Kind" suggestions={suggestions} />
       </div>
       <NameField draft={draft} label="Name" kind={draft.values.kind ?? ""} />

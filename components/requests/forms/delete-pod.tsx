@@ -1,9 +1,9 @@
 import { Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
+import { ConsentField, ticked } from "@/components/requests/fields/consent-field";
 import { NameField } from "@/components/requests/fields/name-field";
 import { NamespaceField } from "@/components/requests/fields/namespace-field";
 import type { Draft, RequestForm } from "@/components/requests/request-form";
-import { Choice } from "@/components/ui/inputs";
 import { isTerminating } from "@/lib/kube/metadata";
 
 function Fields({ draft }: { draft: Draft }): ReactNode {
@@ -11,12 +11,11 @@ function Fields({ draft }: { draft: Draft }): ReactNode {
     <>
       <NamespaceField draft={draft} />
       <NameField draft={draft} label="Pod" kind="pods" />
-      <Choice
-        type="checkbox"
+      <ConsentField
+        draft={draft}
+        field="force"
         label="Force"
         hint="Delete it even if a disruption budget refuses the eviction."
-        checked={draft.values.force === "true"}
-        onChange={(event) => draft.set("force", String(event.target.checked))}
       />
     </>
   );
@@ -28,6 +27,6 @@ export const deletePod: RequestForm = {
   icon: Trash2,
   subject: "pod",
   Fields,
-  toIntent: ({ namespace, name, force }) => ({ namespace, name, ...(force === "true" ? { force: true } : {}) }),
+  toIntent: ({ namespace, name, force }) => ({ namespace, name, force: ticked(force) }),
   fits: ({ group, kind }, pod) => group === "" && kind === "Pod" && !isTerminating(pod),
 };

@@ -4,7 +4,7 @@ import type { RequestForm } from "@/components/requests/request-form";
 import type { ApiResource } from "@/lib/kube/resource";
 
 // Discovery does not say which kinds roll their Pods. This only chooses what to suggest: the server decides.
-function rollsItsPods({ group, kind }: ApiResource): boolean {
+export function rollsItsPods({ group, kind }: ApiResource): boolean {
   return group === "apps" && ["Deployment", "StatefulSet", "DaemonSet"].includes(kind);
 }
 

@@ -2,6 +2,7 @@ import { Scaling } from "lucide-react";
 import { useEffect, type ReactNode } from "react";
 import { useObject } from "@/components/api/objects";
 import { TextField } from "@/components/requests/fields/text-field";
+import { wholeNumberIn } from "@/components/requests/fields/whole-number";
 import { useWorkloadTarget, WorkloadFields } from "@/components/requests/fields/workload-fields";
 import type { Draft, RequestForm } from "@/components/requests/request-form";
 import { count } from "@/components/ui/count";
@@ -10,12 +11,6 @@ import type { ApiResource } from "@/lib/kube/resource";
 
 function isScalable({ namespaced, subresources }: ApiResource): boolean {
   return namespaced && subresources.includes("scale");
-}
-
-/** `Number` would read "" as 0 and "1e3" as 1000. Anything but plain digits goes to the schema as it is, to be refused. */
-function replicasIn(text = ""): number | string | undefined {
-  if (text.trim() === "") return undefined;
-  return /^-?\d+$/.test(text.trim()) ? Number(text) : text;
 }
 
 function Fields({ draft }: { draft: Draft }): ReactNode {
@@ -48,6 +43,6 @@ export const scale: RequestForm = {
   icon: Scaling,
   subject: "workload",
   Fields,
-  toIntent: ({ namespace, kind, name, replicas }) => ({ namespace, kind, name, replicas: replicasIn(replicas) }),
+  toIntent: ({ namespace, kind, name, replicas }) => ({ namespace, kind, name, replicas: wholeNumberIn(replicas) }),
   fits: isScalable,
 };

@@ -1,0 +1,74 @@
+import { Gauge } from "lucide-react";
+import { useEffect, type ReactNode } from "react";
+import { ContainerFields, hasEditableTemplate, useContainer } from "@/components/requests/fields/container-fields";
+import { TextField } from "@/components/requests/fields/text-field";
+import type { Draft, RequestForm, Values } from "@/components/requests/request-form";
+import { isQuantity } from "@/lib/intents/values";
+import { textAt } from "@/lib/kube/json";
+
+const quantities = [
+  { section: "requests", resource: "cpu", label: "CPU request" },
+  { section: "limits", resource: "cpu", label: "CPU limit" },
+  { section: "requests", resource: "memory", label: "Memory request" },
+  { section: "limits", resource: "memory", label: "Memory limit" },
+].map((quantity) => ({ ...quantity, field: `${quantity.section}-${quantity.resource}` }));
+
+function QuantityField({ draft, quantity }: { draft: Draft; quantity: (typeof quantities)[number] }): ReactNode {
+  const { section, resource, field, label } = quantity;
+  const current = textAt(useContainer(draft), "resources", section, resource);
+  const { suggest } = draft;
+  useEffect(() => {
+    suggest(field, current);
+    suggest(`${field}-now`, current);
+  }, [suggest, field, current]);
+  return <TextField draft={draft} field={field} label={label} placeholder="None" />;
+}
+
+function Fields({ draft }: { draft: Draft }): ReactNode {
+  const error = draft.errors.requests;
+  return (
+    <>
+      <ContainerFields draft={draft} />
+      <div className="grid grid-cols-2 gap-3">
+        {quantities.map((quantity) => (
+          <QuantityField key={quantity.field} draft={draft} quantity={quantity} />
+        ))}
+      </div>
+      <p role={error && "alert"} className={`text-xs ${error ? "text-bad" : "text-muted"}`}>
+        {error ? "Change at least one of these." : "Empty a field to remove that request or limit."}
+      </p>
+    </>
+  );
+}
+
+/** Only what was changed, so that the request leaves alone what someone else sets meanwhile. */
+function changedIn(values: Values, wanted: string): object | undefined {
+  const entries = quantities.flatMap(({ section, resource, field }) => {
+    const text = values[field]?.trim() ?? "";
+    return section === wanted && text !== (values[`${field}-now`] ?? "") ? [[resource, text || null]] : [];
+  });
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+export const setResources: RequestForm = {
+  label: "Set resources",
+  description: "Change what one container requests, and its limits. Its Pods are replaced.",
+  icon: Gauge,
+  subject: "workload",
+  Fields,
+  toIntent({ namespace, kind, name, container, ...values }) {
+    return {
+      namespace,
+      kind,
+      name,
+      container,
+      requests: changedIn(values, "requests"),
+      limits: changedIn(values, "limits"),
+    };
+  },
+  faultsIn(values) {
+    const faulty = quantities.filter(({ field }) => !isQuantity(values[field]?.trim() || "0"));
+    return Object.fromEntries(faulty.map(({ field }) => [field, "Write a quantity, such as 250m, 2 or 512Mi."]));
+  },
+  fits: hasEditableTemplate,
+};

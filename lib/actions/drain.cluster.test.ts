@@ -1,0 +1,182 @@
+import { afterEach, beforeAll, beforeEach, expect, test } from "vitest";
+import { cancelChange } from "@/lib/services/changes/control";
+import { atFirstWrite, codes, writesThrough } from "@/testing/cluster-test";
+import { startFaultProxy } from "@/testing/fault-proxy";
+import { eventually, install } from "@/testing/installation";
+import { podTemplate, workload } from "@/testing/objects";
+import { ownCluster } from "@/testing/own-cluster";
+
+let admin, kubeconfig, proxy, cs, namespace;
+const nodePath = "/api/v1/nodes/node-1";
+const drain = { type: "drain", name: "node-1" };
+const path = (group, rest) => `/${group ? `apis/${group}` : "api"}/v1/namespaces/${namespace}/${rest}`;
+const podsOnNode = async () => (await admin.get("/api/v1/pods?fieldSelector=spec.nodeName=node-1")).items;
+const namesOnNode = async () => (await podsOnNode()).map(({ metadata }) => metadata.labels.app).sort();
+const isCordoned = async () => (await admin.get(nodePath)).spec.unschedulable === true;
+const evictions = () => writesThrough(proxy).filter(({ url }) => url.includes("/eviction"));
+const waiting = { status: "running", statusDetail: expect.stringMatching(/the drain waits.*budget web needs/) };
+
+beforeAll(async () => {
+  const own = await ownCluster();
+  ({ admin } = own);
+  ({ kubeconfig } = own.sandbox);
+  return own.stop;
+});
+beforeEach(async () => {
+  proxy = await startFaultProxy(kubeconfig);
+  cs = await install({ kubeconfig: proxy.kubeconfig });
+  namespace = await admin.namespace("drain");
+});
+afterEach(async () => {
+  await cs.close();
+  await proxy.stop();
+  await admin.patch(nodePath, { spec: { unschedulable: null } });
+  for (const kind of ["replicasets", "statefulsets", "daemonsets"]) await admin.delete(path("apps", kind));
+  await eventually(async () => {
+    await admin.delete(path("", "pods?gracePeriodSeconds=0"));
+    expect(await podsOnNode()).toEqual([]);
+  });
+});
+
+function templateOf(name, pod = {}) {
+  const { metadata, spec } = podTemplate(name);
+  return { metadata, spec: { ...spec, nodeSelector: { "kubernetes.io/hostname": "node-1" }, ...pod } };
+}
+
+function ready(name, count) {
+  return eventually(async () => {
+    const pods = (await podsOnNode()).filter(({ metadata }) => metadata.labels.app === name);
+    expect(pods.map(({ metadata, status }) => metadata.deletionTimestamp ?? status.phase)).toEqual(
+      Array(count).fill("Running"),
+    );
+    return pods;
+  });
+}
+
+async function start(kind, name, replicas = 1, pod = {}) {
+  const spec = { template: templateOf(name, pod), ...(kind === "DaemonSet" ? {} : { replicas }) };
+  await admin.post(path("apps", `${kind.toLowerCase()}s`), workload(kind, name, spec));
+  return ready(name, replicas);
+}
+
+function barePod(name, annotations = {}) {
+  const { metadata, spec } = templateOf(name, { nodeName: "node-1" });
+  return admin.post(path("", "pods"), { metadata: { ...metadata, name, annotations }, spec });
+}
+
+async function replace({ metadata }, count) {
+  await admin.delete(path("", `pods/${metadata.name}?gracePeriodSeconds=0`));
+  await ready(metadata.labels.app, count);
+}
+
+async function budget(minAvailable) {
+  const at = path("policy", "poddisruptionbudgets/web");
+  const spec = { minAvailable, selector: { matchLabels: { app: "web" } } };
+  await admin.apply(at, { apiVersion: "policy/v1", kind: "PodDisruptionBudget", metadata: { name: "web" }, spec });
+  await eventually(async () => {
+    const { status } = await admin.get(at);
+    expect([status.desiredHealthy, status.currentHealthy > 0]).toEqual([minAvailable, true]);
+  });
+}
+
+test("cordons, then evicts by UID; skips DaemonSet and mirror Pods; and asks before anything is lost", async () => {
+  await Promise.all([
+    start("ReplicaSet", "web", 2),
+    start("ReplicaSet", "cache", 1, { volumes: [{ name: "data", emptyDir: {} }] }),
+    start("DaemonSet", "agent"),
+    barePod("bare").then(() => ready("bare", 1)),
+    barePod("mirror", { "kubernetes.io/config.mirror": "1" }),
+  ]);
+  const blockers = async (more) =>
+    codes(await cs.plan({ ...drain, ...more })).filter((code) => code.startsWith("blocker"));
+  expect(await blockers({ force: true })).toEqual(["blocker data-loss"]);
+  expect(await blockers({ deleteEmptyDirData: true })).toEqual(["blocker no-controller"]);
+  await expect(cs.plan(drain, cs.guest)).rejects.toMatchObject({ code: "forbidden" });
+
+  const evicted = (await podsOnNode()).filter(({ metadata }) => !["agent", "mirror"].includes(metadata.labels.app));
+  const change = await cs.run({ ...drain, force: true, deleteEmptyDirData: true });
+  expect([change.status, await namesOnNode()]).toEqual(["succeeded", ["agent", "mirror"]]);
+  expect(codes(change.plan)).toEqual(expect.arrayContaining(["warning no-controller", "info pods-skipped"]));
+  const [cordon, ...rest] = writesThrough(proxy);
+  expect([cordon.url.split("?")[0], rest]).toEqual([nodePath, evictions()]);
+  expect(rest.map(({ body }) => JSON.parse(body).deleteOptions.preconditions.uid)).toEqual(
+    evicted.map(({ metadata }) => metadata.uid),
+  );
+});
+
+test("its approval covers replacements, and it waits for a budget through a restart without repeating", async () => {
+  const [[web], [db]] = await Promise.all([start("ReplicaSet", "web"), start("StatefulSet", "db")]);
+  await budget(1);
+  const change = await cs.approved(drain);
+  expect(codes(change.plan)).toContain("warning disruption-budget");
+  await Promise.all([replace(web, 1), replace(db, 1)]);
+  expect((await cs.plan(drain)).digest).toBe(change.plan.digest);
+
+  atFirstWrite(proxy, () => "drop-answer", "/eviction");
+  cs.work();
+  await cs.until(change, waiting);
+  await cs.stopWorkers();
+  cs.work();
+  await cs.until(change, { timeline: expect.arrayContaining([expect.objectContaining({ action: "change.resumed" })]) });
+  await budget(0);
+  const { status, results } = await cs.finish(change);
+  expect([status, await namesOnNode(), writesThrough(proxy).length]).toEqual(["succeeded", [], 3]);
+  expect(results.at(-1)).toMatchObject({ state: "written", message: expect.stringContaining("Its replacement") });
+});
+
+test("its approval covers no other controller, and no further Pod of the same one", async () => {
+  await start("ReplicaSet", "web");
+  const [first, second] = [await cs.approved(drain), await cs.submit(drain)];
+  await admin.patch(path("apps", "replicasets/web"), { spec: { replicas: 2 } });
+  await ready("web", 2);
+  expect((await cs.finish(first)).status).toBe("stale");
+
+  await admin.delete(path("apps", "replicasets/web"));
+  await ready("web", 0);
+  await start("ReplicaSet", "web");
+  expect((await cs.plan(drain)).digest).not.toBe(second.plan.digest);
+  expect([(await cs.finish(await cs.approve(second))).status, writesThrough(proxy)]).toEqual(["stale", []]);
+});
+
+test("a Pod that arrives just before the cordon stops the drain, with nothing evicted", async () => {
+  await start("ReplicaSet", "web");
+  atFirstWrite(proxy, async () => void (await barePod("late")));
+  expect(await cs.run(drain)).toMatchObject({
+    status: "failed",
+    statusDetail: expect.stringContaining("/late has come"),
+  });
+  expect(evictions()).toEqual([]);
+});
+
+test("a budget that refuses after the dry run is waited for, and a Pod that comes back is not chased", async () => {
+  await start("ReplicaSet", "web", 1, { nodeName: "node-1" });
+  atFirstWrite(proxy, () => budget(1), "/eviction");
+  const change = await cs.approved(drain);
+  cs.work();
+  await cs.until(change, waiting);
+  await budget(0);
+  expect([(await cs.finish(change)).status, evictions().length]).toEqual(["succeeded", 2]);
+});
+
+test("a drain that waits ends when it is cancelled, when the node is uncordoned, and at its deadline", async () => {
+  await start("ReplicaSet", "web");
+  await budget(1);
+  cs.work();
+  const cancelled = await cs.until(await cs.approved(drain), waiting);
+  await cancelChange(cs.developer, { id: cancelled.id });
+  expect([(await cs.finish(cancelled)).status, await isCordoned()]).toEqual(["cancelled", true]);
+
+  const undone = await cs.until(await cs.approved(drain), waiting);
+  await admin.patch(nodePath, { spec: { unschedulable: null } });
+  expect(await cs.finish(undone)).toMatchObject({
+    status: "failed",
+    statusDetail: expect.stringContaining("uncordoned"),
+  });
+
+  await cs.configure({ execution: { drainDeadline: "1s" } });
+  expect(await cs.run(drain)).toMatchObject({
+    status: "failed",
+    statusDetail: expect.stringMatching(/did not finish in 1s.*budget web/),
+  });
+  expect([evictions(), await namesOnNode()]).toEqual([[], ["web"]]);
+});
