@@ -35,14 +35,12 @@ test("a budget holds a drain up, and it finishes once the budget allows", async 
     await page.getByRole("checkbox", { name: /^Force/ }).check();
     await expect(form.preview).toContainText("the drain waits for it");
     await expectAccessible(page);
-    await page.screenshot({ path: "/tmp/intents-shots/drain.png", fullPage: true });
     await form.submit("The kernel needs a patch.");
     await page.waitForURL("/changes/*");
 
     await api.approve(await api.change(idIn(page.url())));
     await expect(review.status).toContainText("Running");
     await expect(review.decision).toContainText("budget web needs 1 healthy pods");
-    await page.screenshot({ path: "/tmp/intents-shots/drain-wait.png", fullPage: true });
     await kube.patch(`${budgets}/web`, { spec: { minAvailable: 0 } });
     await expect(review.status).toContainText("Succeeded");
     await expect(main).toContainText("2 steps were written");
@@ -59,7 +57,6 @@ test("an edit of the YAML raises an autoscaler's maximum", async ({ signedIn, ku
   const { page, review, newRequest: form } = await signedIn("developer");
   await page.goto(`/cluster?tab=configuration&namespace=${namespace}`);
   await expect(page.getByRole("row", { name: /1 to 5/ })).toBeVisible();
-  await page.screenshot({ path: "/tmp/intents-shots/cluster.png", fullPage: true });
   await page.getByRole("link", { name: `Edit ${namespace}/web` }).click();
 
   await page.getByRole("textbox", { name: "The object's YAML" }).getByText("maxReplicas").click();
@@ -69,7 +66,6 @@ test("an edit of the YAML raises an autoscaler's maximum", async ({ signedIn, ku
   for (let i = 0; i < 3; i += 1) await page.keyboard.press("Backspace");
   await expect(form.preview).toContainText("maxReplicas");
   await expectAccessible(page);
-  await page.screenshot({ path: "/tmp/intents-shots/edit.png", fullPage: true });
   await form.submit("The sale has begun.");
   await page.waitForURL("/changes/*");
 
@@ -94,7 +90,6 @@ test("a Secret's keys are set and removed, and no value is shown", async ({ sign
   await form.field("Value of new key 1").fill("5432");
   await expect(form.preview).toContainText("Change 3 keys");
   await expectAccessible(page);
-  await page.screenshot({ path: "/tmp/intents-shots/config.png", fullPage: true });
   await form.submit("The password was rotated.");
   await page.waitForURL("/changes/*");
 
@@ -125,11 +120,8 @@ test("the forms for a workload start from what it has now", async ({ signedIn, w
   await form.field("CPU request").fill("2m");
   await expect(form.preview).toContainText("requests.cpu");
   await expectAccessible(page);
-  await page.screenshot({ path: "/tmp/intents-shots/resources.png", fullPage: true });
 
   await choose("Roll back");
   await form.choose("Revision", "1");
   await expect(form.preview).toContainText("already as requested");
-  await page.setViewportSize({ width: 390, height: 800 });
-  await page.screenshot({ path: "/tmp/intents-shots/phone.png", fullPage: true });
 });
