@@ -1,6 +1,6 @@
 import { useEffect, useState, type ReactNode } from "react";
 import { PlanDiff } from "@/components/diff/plan-diff";
-import { Findings } from "@/components/plans/findings";
+import { PlanFindings } from "@/components/plans/plan-findings";
 import { PlanSummary } from "@/components/plans/plan-summary";
 import { Card } from "@/components/ui/card";
 import { Notice } from "@/components/ui/notice";
@@ -53,7 +53,7 @@ export function Review({ change, refreshError }: { change: ChangeView; refreshEr
           <>
             <PlanSummary plan={plan} />
             <ApprovalTerms change={change} />
-            <Findings findings={plan.findings} />
+            <PlanFindings plan={plan} />
             <PlanDiff key={plan.digest} steps={plan.steps} />
           </>
         )}

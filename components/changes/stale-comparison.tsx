@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { PlanDiff } from "@/components/diff/plan-diff";
-import { Findings } from "@/components/plans/findings";
+import { PlanFindings } from "@/components/plans/plan-findings";
 import { PlanSummary } from "@/components/plans/plan-summary";
 import { Section } from "@/components/ui/card";
 import { Notice } from "@/components/ui/notice";
@@ -39,7 +39,7 @@ function PlanColumn({ plan, when }: { plan: PlanView; when: string }): ReactNode
   return (
     <div className="space-y-4">
       <PlanSummary plan={plan} />
-      <Findings title={`Findings ${when}`} findings={plan.findings} />
+      <PlanFindings plan={plan} when={when} />
       <PlanDiff title={`Diff ${when}`} steps={plan.steps} />
     </div>
   );

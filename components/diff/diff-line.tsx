@@ -1,18 +1,22 @@
 import type { ReactNode } from "react";
 import { ElidedText, HighlightedText } from "./line-text";
 import type { Layout, LineRow } from "./rows";
+import type { RuleLines } from "./rule-lines";
+import { RuleTags } from "./rule-tags";
+
+export type RulesBySide = Record<"before" | "after", RuleLines>;
 
 const sides = {
   before: { sign: "−", word: "Removed:", tint: "bg-bad-soft", signColour: "text-bad" },
   after: { sign: "+", word: "Added:", tint: "bg-good-soft", signColour: "text-good" },
 };
 
-export function DiffLine({ row, layout }: { row: LineRow; layout: Layout }): ReactNode {
+export function DiffLine({ row, layout, rules }: { row: LineRow; layout: Layout; rules?: RulesBySide }): ReactNode {
   if (layout === "split") {
     return (
       <div className="grid grid-cols-2 divide-x">
-        <Side row={row} side="before" numbers={[row.before?.number]} />
-        <Side row={row} side="after" numbers={[row.after?.number]} />
+        <Side row={row} side="before" rules={rules} numbers={[row.before?.number]} />
+        <Side row={row} side="after" rules={rules} numbers={[row.after?.number]} />
       </div>
     );
   }
@@ -20,12 +24,12 @@ export function DiffLine({ row, layout }: { row: LineRow; layout: Layout }): Rea
     row.side === "after" ? undefined : row.before?.number,
     row.side === "before" ? undefined : row.after?.number,
   ];
-  return <Side row={row} side={row.side ?? "after"} numbers={numbers} />;
+  return <Side row={row} side={row.side ?? "after"} rules={rules} numbers={numbers} />;
 }
 
-type SideProps = { row: LineRow; side: "before" | "after"; numbers: (number | undefined)[] };
+type SideProps = { row: LineRow; side: "before" | "after"; numbers: (number | undefined)[]; rules?: RulesBySide };
 
-function Side({ row, side, numbers }: SideProps): ReactNode {
+function Side({ row, side, numbers, rules }: SideProps): ReactNode {
   const line = row[side];
   if (!line) return <div className="bg-sunken" />;
   const look = row.kind === "changed" ? sides[side] : undefined;
@@ -46,6 +50,7 @@ function Side({ row, side, numbers }: SideProps): ReactNode {
         ) : (
           <ElidedText text={line.text} />
         )}
+        {look && <RuleTags rules={rules?.[side].get(line.number)} className="ml-2" />}
       </span>
     </div>
   );

@@ -3,6 +3,7 @@ import { Fragment, useMemo, type ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
 import type { FieldView } from "@/lib/wire/plans";
 import { HighlightedText } from "./line-text";
+import { RuleTags } from "./rule-tags";
 import { SecretChange } from "./secret-change";
 import { TextDiff } from "./text-diff";
 import { valueText } from "./yaml-text";
@@ -79,6 +80,7 @@ export function FieldName({ field }: { field: FieldView }): ReactNode {
       </code>
       {field.masked && <Badge icon={EyeOff}>Secret value</Badge>}
       {field.reordered && <Badge icon={ArrowDownUp}>Order changes</Badge>}
+      <RuleTags rules={field.rules} />
     </div>
   );
 }

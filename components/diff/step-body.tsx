@@ -4,9 +4,10 @@ import type { Effect } from "@/lib/plan/plan";
 import type { JsonObject } from "@/lib/kube/json";
 import { describeTarget } from "@/lib/kube/target";
 import { printDocument } from "@/lib/manifests/print";
-import type { StepView } from "@/lib/wire/plans";
+import type { FieldView, StepView } from "@/lib/wire/plans";
 import { FieldRow } from "./field-row";
 import type { Layout } from "./rows";
+import { ruleLines } from "./rule-lines";
 import { TextDiff } from "./text-diff";
 import { numberedLines, YamlLine } from "./yaml-line";
 
@@ -43,7 +44,7 @@ function Contents({ step, view }: { step: StepView; view: DiffView }): ReactNode
   const { target, effect, fields, before, after } = step;
   // Every field of a new object is new, and YAML says that in a fraction of the room.
   if (effect === "create" && after) {
-    return <NewObject label={`YAML of ${describeTarget(target)}`} object={after} />;
+    return <NewObject label={`YAML of ${describeTarget(target)}`} object={after} fields={fields} />;
   }
   if (view !== "fields" && (before || after))
     return <YamlDiff step={step} layout={before && after ? view : "unified"} />;
@@ -54,25 +55,30 @@ function Contents({ step, view }: { step: StepView; view: DiffView }): ReactNode
   );
 }
 
-function NewObject({ label, object }: { label: string; object: JsonObject }): ReactNode {
+function NewObject({ label, object, fields }: { label: string; object: JsonObject; fields: FieldView[] }): ReactNode {
   const lines = useMemo(() => numberedLines(printDocument(object)), [object]);
+  const rules = useMemo(() => ruleLines(object, fields), [object, fields]);
   return (
     <div className="border-t py-1.5 shadow-[inset_3px_0_var(--color-good-mark)]">
       <LongList label={label} items={lines} rowHeight={20}>
-        {(line) => <YamlLine line={line} />}
+        {(line) => <YamlLine line={line} rules={rules.get(line.number)} />}
       </LongList>
     </div>
   );
 }
 
-function YamlDiff({ step: { before, after, target }, layout }: { step: StepView; layout: Layout }): ReactNode {
+function YamlDiff({ step: { before, after, target, fields }, layout }: { step: StepView; layout: Layout }): ReactNode {
   const texts = useMemo(
     () => ({ before: before && printDocument(before), after: after && printDocument(after) }),
     [before, after],
   );
+  const rules = useMemo(() => {
+    const removed = fields.filter((field) => field.after === undefined && !field.deferred);
+    return { before: ruleLines(before, removed), after: ruleLines(after, fields) };
+  }, [before, after, fields]);
   return (
     <div className="border-t">
-      <TextDiff label={`YAML of ${describeTarget(target)}`} {...texts} layout={layout} />
+      <TextDiff label={`YAML of ${describeTarget(target)}`} {...texts} layout={layout} rules={rules} />
     </div>
   );
 }

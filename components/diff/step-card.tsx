@@ -1,4 +1,4 @@
-import { ChevronRight, Import, ShieldQuestion } from "lucide-react";
+import { ChevronRight, Import, ShieldQuestion, WandSparkles } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import { Badge, StateBadge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
@@ -26,6 +26,7 @@ export const StepCard = memo(function StepCard({ step, view, open, onToggle }: P
             <span className="font-medium">{qualifiedName(target)}</span>
           </span>
           <span className="flex flex-wrap justify-end gap-1.5">
+            {step.fields.some(({ rules }) => rules) && <Badge icon={WandSparkles}>Mutated</Badge>}
             {adopted && <Badge icon={Import}>Adopted</Badge>}
             {!verified && effect !== "unchanged" && (
               <Badge tone="warn" icon={ShieldQuestion}>

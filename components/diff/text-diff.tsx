@@ -2,18 +2,24 @@ import { UnfoldVertical } from "lucide-react";
 import { useMemo, useState, type CSSProperties, type ReactNode } from "react";
 import { count } from "@/components/ui/count";
 import { LongList } from "@/components/ui/long-list";
-import { DiffLine } from "./diff-line";
+import { DiffLine, type RulesBySide } from "./diff-line";
 import { diffByLine, type Run } from "./line-diff";
 import { rowsOf, type Layout } from "./rows";
 
-type Props = { label: string; before: string | undefined; after: string | undefined; layout: Layout };
+type Props = {
+  label: string;
+  before: string | undefined;
+  after: string | undefined;
+  layout: Layout;
+  rules?: RulesBySide;
+};
 
 function gutterFor(runs: Run[]): CSSProperties & { "--gutter": string } {
   const lines = runs.reduce((sum, run) => sum + Math.max(run.before.length, run.after.length), 0);
   return { "--gutter": `${Math.max(String(lines).length, 2) + 2}ch` };
 }
 
-export function TextDiff({ label, before, after, layout }: Props): ReactNode {
+export function TextDiff({ label, before, after, layout, rules }: Props): ReactNode {
   const { runs, coarse } = useMemo(() => diffByLine(before, after), [before, after]);
   const [unfolded, setUnfolded] = useState<ReadonlySet<number>>(new Set());
   const rows = useMemo(() => rowsOf(runs, layout, unfolded), [runs, layout, unfolded]);
@@ -38,7 +44,7 @@ export function TextDiff({ label, before, after, layout }: Props): ReactNode {
               Show {count(row.lines, "unchanged line")}
             </button>
           ) : (
-            <DiffLine row={row} layout={layout} />
+            <DiffLine row={row} layout={layout} rules={rules} />
           )
         }
       </LongList>

@@ -1,11 +1,12 @@
 import type { ReactNode } from "react";
 import type { Line } from "./line-diff";
 import { ElidedText } from "./line-text";
+import { RuleTags } from "./rule-tags";
 
 const leadingKey = /^[ -]{0,200}[\w./-]{1,300}:(?= |$)/;
 
 /** A line of YAML that is read for itself, and not against another. */
-export function YamlLine({ line: { number, text } }: { line: Line }): ReactNode {
+export function YamlLine({ line: { number, text }, rules }: { line: Line; rules?: string[] }): ReactNode {
   const key = leadingKey.exec(text)?.[0] ?? "";
   return (
     <div className="flex gap-3 pr-2 font-mono text-xs/5">
@@ -15,6 +16,7 @@ export function YamlLine({ line: { number, text } }: { line: Line }): ReactNode 
       <span className="min-w-0 prose-text">
         <span className="text-accent">{key}</span>
         <ElidedText text={text.slice(key.length)} />
+        <RuleTags rules={rules} className="ml-2" />
       </span>
     </div>
   );

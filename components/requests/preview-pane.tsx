@@ -2,7 +2,8 @@ import { LoaderCircle, ScanEye } from "lucide-react";
 import type { ReactNode } from "react";
 import { PlanDiff } from "@/components/diff/plan-diff";
 import { ClusterChip } from "@/components/plans/cluster-chip";
-import { Findings, type FindingActions } from "@/components/plans/findings";
+import type { FindingActions } from "@/components/plans/findings";
+import { PlanFindings } from "@/components/plans/plan-findings";
 import { PlanSummary } from "@/components/plans/plan-summary";
 import { Button } from "@/components/ui/button";
 import { Section } from "@/components/ui/card";
@@ -76,7 +77,7 @@ function Plan({ cluster, plan, updating, actions }: PlanProps): ReactNode {
       </p>
       {/* "Low risk" would be a strange thing to say of a plan that cannot run. */}
       {blockersOf(plan.findings).length === 0 && <PlanSummary plan={plan} />}
-      <Findings findings={plan.findings} actions={actions} />
+      <PlanFindings plan={plan} actions={actions} />
       <PlanDiff steps={plan.steps} />
     </div>
   );

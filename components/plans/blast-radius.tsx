@@ -1,0 +1,103 @@
+import { ChevronRight, TriangleAlert } from "lucide-react";
+import { useState, type ReactNode } from "react";
+import { FieldRow } from "@/components/diff/field-row";
+import { Badge } from "@/components/ui/badge";
+import { Button } from "@/components/ui/button";
+import { Section } from "@/components/ui/card";
+import { count } from "@/components/ui/count";
+import { LongList } from "@/components/ui/long-list";
+import { describeTarget, isKind, qualifiedName, targetKey, type Target } from "@/lib/kube/target";
+import { ruleGroup, ruleKind } from "@/lib/mutation/definition";
+import type { Finding } from "@/lib/plan/finding";
+import type { FieldView, PlanView } from "@/lib/wire/plans";
+
+type Reached = Finding & { target: Target; fields: FieldView[] };
+
+const shownAtFirst = 5;
+
+export function isReached(finding: Finding): finding is Reached {
+  return finding.code === "rule-changes-object" && finding.target !== undefined && finding.fields !== undefined;
+}
+
+/** Only a plan whose checks all gave an answer can say that a rule reaches nothing. */
+function reachesNothing({ steps, findings }: PlanView): boolean {
+  const doubts = ["check-failed", "mutation-failed", "rule-changes-object", "rule-changed-object"];
+  return (
+    steps.some(({ target, effect }) => isKind(target, ruleGroup, ruleKind) && effect !== "unchanged") &&
+    !findings.some(({ code, severity }) => severity === "blocker" || doubts.includes(code))
+  );
+}
+
+/** What a change of mutation rules would do to the objects that exist. */
+export function BlastRadius({ title, plan }: { title: string; plan: PlanView }): ReactNode {
+  const [all, setAll] = useState(false);
+  const reached = plan.findings.filter(isReached);
+  if (reached.length === 0) {
+    const lead = "No object that exists now would be mutated differently.";
+    return (
+      reachesNothing(plan) && (
+        <Section title={title}>
+          <p className="text-muted">{lead}</p>
+        </Section>
+      )
+    );
+  }
+  const refusals = new Set(
+    plan.findings.flatMap(({ code, target }) => (code === "mutation-refused" && target ? targetKey(target) : [])),
+  );
+  const isRefused = ({ target }: Reached): boolean => refusals.has(targetKey(target));
+  const sorted = reached.toSorted((a, b) => Number(isRefused(b)) - Number(isRefused(a)));
+  const namespaces = new Set(reached.flatMap(({ target }) => target.namespace ?? []));
+  const atLeast = plan.findings.some(({ code }) => code === "check-failed") ? "At least " : "";
+  const where = namespaces.size > 3 ? count(namespaces.size, "namespace") : [...namespaces].join(", ");
+  return (
+    <Section
+      title={title}
+      lead={`${atLeast}${count(reached.length, "object")}${where && ` in ${where}`} would change when next written, and not before.`}
+    >
+      <ul className="@container divide-y overflow-clip rounded-lg border">
+        {sorted.slice(0, all ? undefined : shownAtFirst).map((finding, index) => (
+          <Row key={targetKey(finding.target)} finding={finding} refused={isRefused(finding)} first={index === 0} />
+        ))}
+      </ul>
+      {!all && sorted.length > shownAtFirst && (
+        <Button size="small" onClick={() => setAll(true)}>
+          Show {count(sorted.length - shownAtFirst, "more object")}
+        </Button>
+      )}
+    </Section>
+  );
+}
+
+type RowProps = { finding: Reached; refused: boolean; first: boolean };
+
+function Row({ finding: { target, fields }, refused, first }: RowProps): ReactNode {
+  const [open, setOpen] = useState(first);
+  return (
+    <li>
+      <button
+        type="button"
+        aria-expanded={open}
+        onClick={() => setOpen(!open)}
+        className="flex min-h-9 w-full items-center gap-2 bg-sunken px-3 py-1.5 text-left -outline-offset-2"
+      >
+        <ChevronRight className={open ? "rotate-90 text-muted" : "text-muted"} />
+        <span className="min-w-0 flex-1 wrap-anywhere">
+          <span className="text-muted">{isKind(target, "", "Pod") ? "New Pods like" : target.kind}</span>{" "}
+          <span className="font-medium">{qualifiedName(target)}</span>
+        </span>
+        {refused && (
+          <Badge tone="warn" icon={TriangleAlert}>
+            Refused
+          </Badge>
+        )}
+        <span className="shrink-0 text-xs text-muted">{count(fields.length, "field")}</span>
+      </button>
+      {open && (
+        <LongList label={`Fields of ${describeTarget(target)}`} items={fields} rowHeight={41}>
+          {(field) => <FieldRow field={field} />}
+        </LongList>
+      )}
+    </li>
+  );
+}
