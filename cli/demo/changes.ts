@@ -11,8 +11,11 @@ import type { ChangeView } from "@/lib/wire/changes";
 import { waitFor } from "@/sandbox/wait";
 import { demoCaller } from "./accounts";
 import { driftGiftCards, giftCards, giftCardsId } from "./gift-cards";
+import { ruleRequests } from "./rules";
 
-async function tellStory(developer: Caller, approver: Caller, guest: Caller, kubeconfig: string): Promise<void> {
+type Cast = Record<"developer" | "approver" | "admin" | "guest", Caller>;
+
+async function tellStory({ developer, approver, admin, guest }: Cast, kubeconfig: string): Promise<void> {
   const request = (who: Caller, intent: object, reason: string, run = "auto"): Promise<ChangeView> =>
     submitChange(who, { intent: { cluster: "sandbox", ...intent }, reason, run });
   const scale = (name: string, replicas: number, namespace = "shop"): object => ({
@@ -23,7 +26,7 @@ async function tellStory(developer: Caller, approver: Caller, guest: Caller, kub
     replicas,
   });
   const approve = ({ id, plan }: ChangeView, comment?: string): Promise<ChangeView> =>
-    approveChange(approver, { id, digest: plan.digest, comment });
+    approveChange(plan.needsAdmin ? admin : approver, { id, digest: plan.digest, comment });
   async function approveAndWait(change: ChangeView, comment?: string): Promise<void> {
     await approve(change, comment);
     await waitFor(
@@ -31,6 +34,8 @@ async function tellStory(developer: Caller, approver: Caller, guest: Caller, kub
       async () => !["approved", "running"].includes((await getChange(approver, { id: change.id })).status),
     );
   }
+
+  for (const { intent, reason } of ruleRequests) await approveAndWait(await request(developer, intent, reason));
 
   const apply = (release: 1 | 2 | 3): object => ({ type: "stack-apply", ...giftCardsId, files: giftCards(release) });
   await approveAndWait(await request(developer, apply(1), "First release of gift cards."));
@@ -83,9 +88,12 @@ export async function seedChanges(app: App, kubeconfig: string): Promise<void> {
   const worker = startWorker(app);
   try {
     await tellStory(
-      await demoCaller(app, "developer"),
-      await demoCaller(app, "approver"),
-      await demoCaller(app, "guest"),
+      {
+        developer: await demoCaller(app, "developer"),
+        approver: await demoCaller(app, "approver"),
+        admin: await demoCaller(app, "admin"),
+        guest: await demoCaller(app, "guest"),
+      },
       kubeconfig,
     );
   } finally {
