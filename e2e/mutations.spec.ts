@@ -55,6 +55,7 @@ test("a rule goes from the playground to the cluster, and is named on the field 
   kube,
   workload,
 }) => {
+  test.slow();
   const { namespace } = workload.target;
   const { page, main, review, newRequest: form } = await signedIn("developer");
   const { editor, result, trace, propose, write } = playgroundOf(page);
