@@ -13,7 +13,7 @@ const pages = [
   ["/settings?tab=tokens", "Expires"],
   ["/settings?tab=password", "Current password"],
   ["/settings?tab=clusters", "Reachable"],
-  ["/settings?tab=access", "Approvals needed"],
+  ["/settings?tab=access", "A request expires after"],
 ] as const;
 
 test("every page passes axe in both themes, and fits a phone", async ({ signedIn }) => {

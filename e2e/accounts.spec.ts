@@ -27,13 +27,15 @@ test("an invited person joins once, changes their password, and is shut out when
   await invited.doorway.join({ "Your name": "Invited", Password: first });
   await expect(invited.page.getByRole("link", { name: /Needs my review/ })).toHaveAttribute("aria-current", "page");
 
-  await invited.page.getByRole("link", { name: "Settings" }).click();
-  await invited.page.getByRole("link", { name: "Password" }).click();
+  const elsewhere = (await visitor()).page.context().request;
+  await expect(await elsewhere.post("/api/auth/sign-in/email", { data: { email, password: first } })).toBeOK();
+  await invited.page.goto("/settings?tab=password");
   await expect(invited.page.getByRole("link", { name: "Users" })).toHaveCount(0);
   await invited.page.getByLabel("Current password").fill(first);
   await invited.page.getByLabel("New password").fill(second);
   await invited.page.getByRole("button", { name: "Change password" }).click();
   await expect(invited.main).toContainText("Your password is changed");
+  expect((await elsewhere.get("/api/v1/me")).status()).toBe(401);
 
   await invited.signOut();
   await invited.page.goto(link);

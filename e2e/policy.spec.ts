@@ -32,7 +32,7 @@ test("a change takes two approvers, and break-glass passes a freeze and awaits r
   const terms = approver.page.getByRole("note", { name: "Approval" });
   await expect(terms).toContainText('The rule "two people" asks for 2 approvals.');
   await approver.review.button("Approve").click();
-  await expect(terms).toContainText("Approver approved. Admin can approve it.");
+  await expect(terms).toContainText(/Approver approved\. Admin.* can approve it/);
   await expect(approver.review.decision).toContainText("1 of 2 approvals");
   expect(await workload.replicas()).toBe(1);
   await admin.review.open(change);

@@ -1,4 +1,5 @@
-import { spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -10,16 +11,16 @@ type Counts = { passed: number; failed: number; skipped: number };
 const reports = mkdtempSync(join(tmpdir(), "countersign-reports-"));
 const total: Counts = { passed: 0, failed: 0, skipped: 0 };
 
-function run(title: string, args: string[], env: Record<string, string> = {}): boolean {
+async function run(title: string, args: string[], env: Record<string, string> = {}): Promise<boolean> {
   console.log(`\n== ${title}`);
   const started = Date.now();
-  const { status } = spawnSync("npx", args, { stdio: "inherit", env: { ...process.env, ...env } });
+  const [status] = await once(spawn("npx", args, { stdio: "inherit", env: { ...process.env, ...env } }), "exit");
   console.log(`== ${title}: ${status === 0 ? "passed" : "FAILED"} in ${Math.round((Date.now() - started) / 1000)} s`);
   return status === 0;
 }
 
-function check(title: string, ...args: string[]): void {
-  if (!run(title, args)) total.failed += 1;
+async function check(title: string, ...args: string[]): Promise<void> {
+  if (!(await run(title, args))) total.failed += 1;
 }
 
 /** A runner that fails with no failed test, as when a file does not load, still counts as one failure. */
@@ -30,16 +31,18 @@ function count<Report>(succeeded: boolean, file: string, read: (report: Report) 
   total.failed += Math.max(counts.failed, succeeded ? 0 : 1);
 }
 
+// Each of these keeps only one core busy, so they run beside the installation and the build.
+const linting = [
+  check("Format", "prettier", "--check", "--log-level", "warn", "."),
+  check("Lint", "eslint", "--max-warnings", "0", "."),
+];
 const browser = ensureChromium();
 await buildIfChanged();
-
-check("Format", "prettier", "--check", "--log-level", "warn", ".");
-check("Lint", "eslint", "--max-warnings", "0", ".");
-check("Types", "tsc");
+await Promise.all([...linting, check("Types", "tsc")]);
 
 const vitestReport = join(reports, "vitest.json");
 count<Record<"numPassedTests" | "numFailedTests" | "numPendingTests", number>>(
-  run("Unit and cluster tests", [
+  await run("Unit and cluster tests", [
     "vitest",
     "run",
     "--reporter=default",
@@ -52,7 +55,7 @@ count<Record<"numPassedTests" | "numFailedTests" | "numPendingTests", number>>(
 
 const playwrightReport = join(reports, "playwright.json");
 count<{ stats: Record<"expected" | "unexpected" | "flaky" | "skipped", number> }>(
-  run("Browser tests", ["playwright", "test", "--reporter=list,json"], {
+  await run("Browser tests", ["playwright", "test", "--reporter=list,json"], {
     COUNTERSIGN_CHROMIUM: browser,
     PLAYWRIGHT_JSON_OUTPUT_NAME: playwrightReport,
   }),

@@ -32,7 +32,7 @@ const authMessages: Record<string, string> = {
 
 /** better-auth has endpoints and an error format of its own. */
 export async function callAuth(
-  endpoint: "sign-in/email" | "sign-out" | "change-password",
+  endpoint: "sign-in/email" | "sign-out" | "change-password" | "revoke-other-sessions",
   body: object,
 ): Promise<void> {
   const response = await fetch(`/api/auth/${endpoint}`, {

@@ -19,7 +19,11 @@ export function Password(): ReactNode {
   const me = useMe();
   const form = useForm({
     schema,
-    send: (input) => callAuth("change-password", { ...input, revokeOtherSessions: true }).then(() => "changed"),
+    // `revokeOtherSessions` would swap this browser's cookie too, and a request under way would then be signed out.
+    send: (input) =>
+      callAuth("change-password", input)
+        .then(() => callAuth("revoke-other-sessions", {}))
+        .then(() => "changed"),
     onSent: (_result, element) => element.reset(),
   });
   return (

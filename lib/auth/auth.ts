@@ -24,6 +24,7 @@ const publicRoutes = [
   "/api/auth/sign-in/email",
   "/api/auth/sign-out",
   "/api/auth/change-password",
+  "/api/auth/revoke-other-sessions",
   "/api/auth/get-session",
 ];
 
