@@ -1,3 +1,4 @@
+import { readFile } from "node:fs/promises";
 import { ControlPlane } from "./control-plane";
 import { layoutOf, lockDataDir, prepareDataDir } from "./data-dir";
 import { writeKubeconfig } from "./kubeconfig";
@@ -43,7 +44,7 @@ export async function startSandbox({ dataDir, audit = false, log = () => {} }: S
 
     const simulation = new Simulation(await controlPlane.access("simulation"), log);
     cleanups.push(() => simulation.stop());
-    await simulation.start();
+    await simulation.start({ cert: await readFile(layout.cert), key: await readFile(layout.key) });
 
     const admin = await controlPlane.access("admin");
     await writeKubeconfig(layout.kubeconfig, admin);

@@ -6,6 +6,7 @@ import * as comment from "@/lib/services/changes/comment";
 import * as control from "@/lib/services/changes/control";
 import * as reject from "@/lib/services/changes/reject";
 import * as replan from "@/lib/services/changes/replan";
+import * as revert from "@/lib/services/changes/revert";
 import * as submit from "@/lib/services/changes/submit";
 import { act } from "@/lib/services/web/action";
 import type { ChangeView } from "@/lib/wire/changes";
@@ -37,6 +38,10 @@ export async function executeChange(input: unknown): Promise<Outcome<ChangeView>
 
 export async function cancelChange(input: unknown): Promise<Outcome<ChangeView>> {
   return act((caller) => control.cancelChange(caller, input));
+}
+
+export async function revertChange(input: unknown): Promise<Outcome<ChangeView>> {
+  return act((caller) => revert.revertChange(caller, input));
 }
 
 export async function replanChange(input: unknown): Promise<Outcome<ChangeView>> {

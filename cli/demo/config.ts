@@ -16,7 +16,7 @@ export async function demoConfigFile(dataDir: string, cluster: { name: string; c
   const file = join(dataDir, `${cluster.name}.countersign.yaml`);
   const grants = [
     { role: "requester", groups: demoGroups.developer },
-    { role: "approver", groups: demoGroups.approver },
+    { role: "approver", groups: demoGroups.approver, logs: true },
     { role: "requester", groups: demoGroups.guest, namespaces: ["shop"] },
   ];
   if (!existsSync(file)) await writeFile(file, stringify({ clusters: [cluster], grants, policy: { approvals: 1 } }));

@@ -40,6 +40,16 @@ export async function request<Value>(path: string, { query, body, signal }: Opti
   const post = { method: "POST", headers: { "content-type": "application/json" } };
   const init = body === undefined ? {} : { ...post, body: stringifyJson(body) };
   const response = await fetch(apiUrl(path, query), { ...init, signal }).catch(serverUnreachable);
+  return answerOf<Value>(response);
+}
+
+/** The same for an answer in plain text. */
+export async function requestText(path: string, query?: Query): Promise<string> {
+  const response = await fetch(apiUrl(path, query)).catch(serverUnreachable);
+  return response.ok ? response.text() : answerOf<never>(response);
+}
+
+async function answerOf<Value>(response: Response): Promise<Value> {
   const isJson = response.headers.get("content-type")?.includes("json");
   const answer = isJson ? parseJson(await response.text()) : undefined;
   // The casts trust our own server, which is compiled against the same wire types.

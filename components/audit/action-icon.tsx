@@ -1,4 +1,16 @@
-import { Activity, Dot, FileCog, KeyRound, MessageSquare, Play, Plus, RefreshCw, Snowflake, User } from "lucide-react";
+import {
+  Activity,
+  Dot,
+  FileCog,
+  KeyRound,
+  MessageSquare,
+  Play,
+  Plus,
+  RefreshCw,
+  Undo2,
+  Snowflake,
+  User,
+} from "lucide-react";
 import type { ReactNode } from "react";
 import { breakGlassLook, healthLooks, statusLooks } from "@/components/changes/status";
 import type { Look } from "@/components/ui/badge";
@@ -14,6 +26,8 @@ const marks: Partial<Record<AuditAction, Mark>> = {
   "change.execution-requested": { icon: Play, tone: "accent" },
   "change.started": { icon: Play, tone: "neutral" },
   "change.resumed": { icon: Play, tone: "neutral" },
+  "change.revert-proposed": { icon: Undo2, tone: "accent" },
+  "change.reverts": { icon: Undo2, tone: "accent" },
   "change.health": { icon: Activity, tone: "neutral" },
   "change.approved": statusLooks.approved,
   "change.approved-automatically": statusLooks.approved,

@@ -1,6 +1,8 @@
 import type { ReactNode } from "react";
 import { Notice } from "@/components/ui/notice";
 import type { ChangeView } from "@/lib/wire/changes";
+import { Cause } from "./cause";
+import { RevertOffer } from "./revert-offer";
 
 /** What went wrong belongs at the top of the page, and not only at the end of the timeline. */
 export function Trouble({ change }: { change: ChangeView }): ReactNode {
@@ -22,6 +24,8 @@ export function Trouble({ change }: { change: ChangeView }): ReactNode {
           {healthDetail}
         </Notice>
       )}
+      <RevertOffer change={change} />
+      <Cause change={change} />
     </>
   );
 }

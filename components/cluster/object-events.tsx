@@ -4,23 +4,13 @@ import { useKinds } from "@/components/api/clusters";
 import { useObjects } from "@/components/api/objects";
 import { Loaded } from "@/components/ui/states";
 import { Time } from "@/components/ui/time";
+import { timeOfEvent } from "@/lib/kube/events";
 import { numberAt, textAt, type JsonObject } from "@/lib/kube/json";
 import { uidOf } from "@/lib/kube/metadata";
 
 type Props = { cluster: string; target: { kind: string; namespace?: string; name: string } };
 
 const mostShown = 20;
-
-// Components that use the newer events API leave `lastTimestamp` empty.
-function timeOf(event: JsonObject): string {
-  return (
-    textAt(event, "series", "lastObservedTime") ??
-    textAt(event, "lastTimestamp") ??
-    textAt(event, "eventTime") ??
-    textAt(event, "metadata", "creationTimestamp") ??
-    ""
-  );
-}
 
 export function ObjectEvents({ cluster, target: { kind, namespace, name } }: Props): ReactNode {
   const resource = useKinds(cluster).data?.find((each) => each.group === "" && each.kind === "Event");
@@ -35,7 +25,7 @@ export function ObjectEvents({ cluster, target: { kind, namespace, name } }: Pro
         ) : (
           <ul aria-label={`Events of ${name}`} className="space-y-1.5 py-1 text-xs">
             {events
-              .toSorted((a, b) => timeOf(b).localeCompare(timeOf(a)))
+              .toSorted((a, b) => timeOfEvent(b).localeCompare(timeOfEvent(a)))
               .slice(0, mostShown)
               .map((event) => (
                 <EventItem key={uidOf(event)} event={event} />
@@ -59,7 +49,7 @@ function EventItem({ event }: { event: JsonObject }): ReactNode {
       <p>
         <span className="font-medium">{textAt(event, "reason")}</span> {textAt(event, "message")}{" "}
         <span className="text-muted">
-          · <Time at={timeOf(event)} />
+          · <Time at={timeOfEvent(event)} />
           {times > 1 && ` · ${times} times`}
         </span>
       </p>

@@ -1,4 +1,4 @@
-import { Layers } from "lucide-react";
+import { Layers, PackagePlus } from "lucide-react";
 import type { ReactNode } from "react";
 import { withQuery } from "@/components/api/request";
 import { useMe } from "@/components/shell/me";
@@ -44,6 +44,14 @@ export function TypePicker({ cluster, namespace, type, onChange }: Props): React
                 {types.map((each) => (
                   <TypeChoice key={each} type={each} checked={each === type} onChange={onChange} />
                 ))}
+                {subjects.includes("object") && (
+                  <ButtonLink
+                    href={withQuery("/new/service", { cluster, namespace })}
+                    className="bg-canvas px-2.5 shadow-none"
+                  >
+                    <PackagePlus /> New service
+                  </ButtonLink>
+                )}
                 {subjects.includes("object") && (
                   <ButtonLink
                     href={withQuery("/stacks/new", { cluster, namespace })}

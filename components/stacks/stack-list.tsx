@@ -1,6 +1,6 @@
 "use client";
 
-import { Layers, Plus, SearchX } from "lucide-react";
+import { Layers, PackagePlus, Plus, SearchX } from "lucide-react";
 import type { ReactNode } from "react";
 import { useStacks } from "@/components/api/stacks";
 import { PlaceFilters } from "@/components/inbox/place-filters";
@@ -33,9 +33,14 @@ export function StackList(): ReactNode {
   const isWanted = (id: StackId): boolean =>
     stackName(id).includes(search) && (!namespace || id.namespace === namespace);
   const apply = mayRequest && (
-    <ButtonLink href="/stacks/new" variant="primary">
-      <Plus /> Apply manifests
-    </ButtonLink>
+    <div className="flex flex-wrap gap-2">
+      <ButtonLink href="/new/service">
+        <PackagePlus /> New service
+      </ButtonLink>
+      <ButtonLink href="/stacks/new" variant="primary">
+        <Plus /> Apply manifests
+      </ButtonLink>
+    </div>
   );
 
   return (

@@ -39,8 +39,12 @@ export async function readDocument<Kind extends keyof Documents>(
 
 /** For anything that will reach a cluster: what is stored is parsed again, whoever stored it. */
 export async function readCheckedIntent(reader: Reader, change: Revision): Promise<PinnedIntent> {
-  const { pinned, ...intent } = await readDocument(reader, change, "intent");
-  return { ...intentSchema.parse(intent), ...(pinned ? { pinned: pinSchema.parse(pinned) } : {}) };
+  const { pinned, reverts, ...intent } = await readDocument(reader, change, "intent");
+  return {
+    ...intentSchema.parse(intent),
+    ...(pinned ? { pinned: pinSchema.parse(pinned) } : {}),
+    ...(reverts ? { reverts } : {}),
+  };
 }
 
 export async function readCheckedPlan(reader: Reader, change: Revision): Promise<Plan> {

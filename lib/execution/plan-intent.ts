@@ -26,6 +26,7 @@ import type { Actor } from "@/lib/workflow/grants";
 import { requireRole } from "@/lib/workflow/places";
 import { applyPolicy } from "./apply-policy";
 import type { Engine } from "./engine";
+import { asRevert } from "./reverting";
 
 function draftOf(engine: Engine, planning: StackPlanning, intent: PinnedIntent): Promise<Draft> {
   switch (intent.type) {
@@ -105,7 +106,8 @@ export async function planIntent(
   reviewed?: Plan,
 ): Promise<Plan> {
   const planning = startPlanning(engine, requester, intent, changeId);
-  const draft = await draftOf(engine, { ...planning, reviewed: reviewed?.steps }, intent);
+  const asked = await draftOf(engine, { ...planning, reviewed: reviewed?.steps }, intent);
+  const draft = intent.reverts ? await asRevert(engine.store, intent.reverts, asked) : asked;
   const findings = [...draft.findings, ...(await assessImpact({ ...planning, steps: draft.steps }))];
   if (writingSteps(draft).length === 0 && blockersOf(findings).length === 0) findings.push(nothingToDo);
   const assessed = await applyPolicy(planning, intent, { ...draft, findings });

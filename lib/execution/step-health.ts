@@ -23,7 +23,12 @@ function verdict(health: Health, target: Target, detail: string): Verdict {
   return { health, detail: `${describeTarget(target)}: ${detail.replace(/\.$/, "")}.` };
 }
 
-async function podsOf(cluster: Cluster, target: Target, live: JsonObject, scale?: JsonObject): Promise<JsonObject[]> {
+export async function podsOf(
+  cluster: Cluster,
+  target: Target,
+  live: JsonObject,
+  scale?: JsonObject,
+): Promise<JsonObject[]> {
   if (isKind(target, "", "Pod")) return [live];
   const labelSelector = textAt(scale, "status", "selector") ?? selectorQuery(objectAt(live, "spec", "selector"));
   if (!labelSelector || target.namespace === undefined) return [];

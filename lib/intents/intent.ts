@@ -104,8 +104,8 @@ export type IntentType = Intent["type"];
 /** A request about live objects, as opposed to one about a stack or mutation rules. */
 export type ActionType = Exclude<IntentType, `stack-${string}` | `mutation-${string}`>;
 export type IntentOf<Type extends IntentType> = Extract<Intent, { type: Type }>;
-/** An intent as it is stored. No request can supply `pinned`. */
-export type PinnedIntent<Some extends Intent = Intent> = Some & { pinned?: Pin };
+/** An intent as it is stored. No request can supply `pinned`, or `reverts`, the id of the change that it undoes. */
+export type PinnedIntent<Some extends Intent = Intent> = Some & { pinned?: Pin; reverts?: string };
 
 /** Where a request is made. Undefined means the whole cluster. */
 export function namespaceOf(intent: Intent): string | undefined {

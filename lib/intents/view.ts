@@ -15,7 +15,7 @@ function keepingNulls(masked: Json | undefined, given: Json | undefined): Json |
 }
 
 /** The only form in which an intent leaves the server: without the values of its Secrets. */
-export function viewIntent({ pinned, ...intent }: PinnedIntent): Intent {
+export function viewIntent({ pinned, reverts, ...intent }: PinnedIntent): Intent {
   if (intent.type === "edit" && namesSecret(intent.kind))
     return { ...intent, patch: objectAt(keepingNulls(maskSecret(intent.patch), intent.patch)) };
   if (intent.type === "set-config" && intent.set && namesSecret(intent.kind))

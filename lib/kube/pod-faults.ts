@@ -16,7 +16,7 @@ function causeIn(state: JsonObject): string {
   return message ? `: ${message}` : "";
 }
 
-function faultOf(pod: JsonObject): string | undefined {
+export function faultOf(pod: JsonObject): string | undefined {
   const scheduled = conditionOf(pod, "PodScheduled");
   if (scheduled?.reason === "Unschedulable") return `Pod ${nameOf(pod)} fits on no node${causeIn(scheduled)}`;
   for (const container of [

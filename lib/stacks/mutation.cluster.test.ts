@@ -1,6 +1,7 @@
 import { afterEach, beforeAll, expect, test } from "vitest";
 import { printManifests } from "@/lib/manifests/print";
 import { executeChange } from "@/lib/services/changes/control";
+import { revertChange } from "@/lib/services/changes/revert";
 import { describeMutations } from "@/lib/services/mutations/describe";
 import { previewMutations } from "@/lib/services/mutations/preview";
 import { checkStackDrift } from "@/lib/services/stacks/check-drift";
@@ -60,6 +61,20 @@ test("the CRD is installed, and rules are created, edited and deleted, each by a
   await byAdmin({ type: "mutation-rule-delete", name: "limits" });
   expect((await page()).rules).toEqual([]);
   await expect(cs.plan(propose(limits("1Gi")), cs.guest)).rejects.toMatchObject({ code: "forbidden" });
+});
+
+test("a rule's deletion, edit and creation are each reverted", async () => {
+  const created = await applied(cs, propose(limits("1Gi")));
+  const first = (await admin.get(`${rulesPath}/limits`)).spec;
+  const edited = await applied(cs, propose(limits("2Gi", { namespaces: ["shop"] })));
+  const deleted = await applied(cs, { type: "mutation-rule-delete", name: "limits" });
+  async function specsAfterReverting({ id }) {
+    await cs.finish(await cs.approve(await revertChange(cs.developer, { id, reason: "Back." }), cs.admin));
+    return (await admin.get(rulesPath)).items.map(({ spec }) => spec);
+  }
+  expect(await specsAfterReverting(deleted)).toMatchObject([{ match: { namespaces: ["shop"] } }]);
+  expect(await specsAfterReverting(edited)).toEqual([first]);
+  expect(await specsAfterReverting(created)).toEqual([]);
 });
 
 test("an invalid rule is refused with its position, and one that got in anyway is shown and not applied", async () => {

@@ -23,6 +23,8 @@ export const auditActions = {
   "change.failed": "stopped the run",
   "change.stale": "found the plan out of date",
   "change.cancelled": "cancelled the run",
+  "change.revert-proposed": "proposed a revert",
+  "change.reverts": "proposed it as a revert",
   "change.health": "checked the rollout",
   "secret.compared": "previewed new values for a Secret",
   "logs.read": "read a Pod's log",

@@ -6,6 +6,7 @@ import type { Requirement, Terms } from "@/lib/workflow/terms";
 import type { Person } from "./accounts";
 import type { AuditEntryView } from "./audit";
 import type { PlanView } from "./plans";
+import type { ChangeLink } from "./reverts";
 
 export type Page<Item> = { items: Item[]; next: string | null };
 
@@ -48,6 +49,10 @@ export type StepResult = { stepId: string; state: StepState; message?: string; a
 export type Permission = { allowed: true } | { allowed: false; applies: boolean; why: string };
 
 export type ChangeView = ChangeSummary & {
+  /** The change that this one undoes. */
+  reverts?: ChangeLink;
+  /** The reverts that were proposed for this one, oldest first, whatever became of them. */
+  revertedBy: ChangeLink[];
   /** Without the values of any Secrets. */
   intent: Intent;
   plan: PlanView;

@@ -1,4 +1,5 @@
 import { MERGE_PATCH, type ApiClient } from "@/sandbox/api-client";
+import { LOOPBACK } from "@/sandbox/ports";
 import { KUBERNETES_VERSION } from "@/sandbox/programs/versions";
 
 export type SimulatedNode = { name: string; zone: string; address: string; podNetwork: string };
@@ -12,11 +13,17 @@ export const NODES: SimulatedNode[] = [
 const NOT_READY = "node.kubernetes.io/not-ready";
 
 /** Creates the nodes that are missing. One that exists keeps its cordon, labels and taints. */
-export async function registerNodes(client: ApiClient): Promise<void> {
+export async function registerNodes(client: ApiClient, kubeletPort: number): Promise<void> {
   for (const node of NODES) {
     await client.createIfAbsent("/api/v1/nodes", manifestOf(node));
-    // Admission taints every new node, and the controller that would lift the taint is off.
     const path = `/api/v1/nodes/${node.name}`;
+    // This is where the API server asks for logs. The port is another in each run.
+    const status = {
+      addresses: [{ type: "InternalIP", address: LOOPBACK }],
+      daemonEndpoints: { kubeletEndpoint: { Port: kubeletPort } },
+    };
+    await client.call("PATCH", `${path}/status`, { body: { status }, contentType: MERGE_PATCH });
+    // Admission taints every new node, and the controller that would lift the taint is off.
     const { spec } = await client.call<{ spec: { taints?: { key: string }[] } }>("GET", path);
     if (!spec.taints?.some(({ key }) => key === NOT_READY)) continue;
     const taints = spec.taints.filter(({ key }) => key !== NOT_READY);
@@ -49,8 +56,6 @@ function manifestOf({ name, zone, podNetwork }: SimulatedNode): object {
       // A real node takes 110 Pods. These take enough for a benchmark.
       capacity: { cpu: "32", memory: "128Gi", "ephemeral-storage": "500Gi", pods: "2500" },
       allocatable: { cpu: "31500m", memory: "124Gi", "ephemeral-storage": "450Gi", pods: "2500" },
-      // With no address listed, a request for logs fails at once, where it would otherwise dial a made-up host.
-      addresses: [],
       conditions: [
         condition("MemoryPressure", "False", "KubeletHasSufficientMemory"),
         condition("DiskPressure", "False", "KubeletHasNoDiskPressure"),

@@ -26,6 +26,7 @@ export type ContainerStatus = {
     running?: { startedAt: string };
     terminated?: { exitCode: number; reason: string; startedAt: string; finishedAt: string };
   };
+  lastState?: { terminated?: object };
 };
 
 export type Condition = { type: string; status: "True" | "False"; reason?: string | null; lastTransitionTime?: string };

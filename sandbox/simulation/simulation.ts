@@ -3,6 +3,7 @@ import type { Access } from "@/sandbox/kubeconfig";
 import type { Log } from "@/sandbox/log";
 import { follow } from "./follow";
 import { kubelet } from "./kubelet";
+import { serveLogs, type KeyPair, type LogServer } from "./logs";
 import { registerNodes } from "./nodes";
 import { provisioner, reclaimer, registerStorageClass } from "./storage";
 
@@ -11,6 +12,7 @@ export class Simulation {
   private readonly client: ApiClient;
   private readonly stopping = new AbortController();
   private loops: Promise<void>[] = [];
+  private logServer: LogServer | undefined;
 
   constructor(
     access: Access,
@@ -19,9 +21,10 @@ export class Simulation {
     this.client = new ApiClient(access, "kubelet");
   }
 
-  async start(): Promise<void> {
+  async start(keyPair: KeyPair): Promise<void> {
     const { client, log } = this;
-    await registerNodes(client);
+    this.logServer = await serveLogs(client, keyPair);
+    await registerNodes(client, this.logServer.port);
     await registerStorageClass(client);
     const context = { client, log, signal: this.stopping.signal };
     this.loops = [
@@ -33,6 +36,7 @@ export class Simulation {
 
   async stop(): Promise<void> {
     this.stopping.abort();
+    this.logServer?.close();
     this.client.close();
     await Promise.all(this.loops);
   }

@@ -6,7 +6,7 @@ import { notText, quoted, type Issue } from "./issue";
 import { dnsLabel } from "./object-name";
 
 const code = "invalid-port-name";
-const rule =
+export const portNameRule =
   "A container's port name is an IANA service name: at most 15 characters of a-z, 0-9 and hyphens, with at least one letter, and no hyphen at an end or beside another. A Service's own port name may have 63.";
 
 /** For each object, the fix of each bad port name that it has or refers to. */
@@ -42,7 +42,7 @@ export function planRenames(objects: Placed[], defaultNamespace: string): Rename
 export function portIssues(placed: Placed, renames: Renames): Issue[] {
   const badName = (what: string, { path, value }: PortUse, isReference: boolean): Issue[] => {
     if (typeof value !== "string") {
-      return isReference ? [] : [{ code, path, message: `The ${what} ${notText(value)} ${rule}` }];
+      return isReference ? [] : [{ code, path, message: `The ${what} ${notText(value)} ${portNameRule}` }];
     }
     const fault = value === "" ? undefined : portNameFault(value);
     if (!fault) return [];
@@ -50,7 +50,7 @@ export function portIssues(placed: Placed, renames: Renames): Issue[] {
     const message =
       isReference && !fix && /^\d+$/.test(value)
         ? `The ${what} ${quoted(value)} is in quotes, so it is read as a name. Remove the quotes to make it a number.`
-        : `The ${what} ${quoted(value)} ${fault}. ${rule}`;
+        : `The ${what} ${quoted(value)} ${fault}. ${portNameRule}`;
     return [{ code, path, message, ...(fix ? { fix } : {}) }];
   };
   return [

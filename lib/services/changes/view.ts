@@ -8,6 +8,7 @@ import { viewPlan } from "@/lib/plan/view";
 import type { Caller } from "@/lib/services/app";
 import type { ChangeSummary, ChangeView, Permission } from "@/lib/wire/changes";
 import type { PlanView } from "@/lib/wire/plans";
+import { revertLinksIn } from "@/lib/wire/reverts";
 import { breakGlassRefusal, mayBreakGlass } from "@/lib/workflow/break-glass";
 import { changeActions, type ChangeAction } from "@/lib/workflow/change";
 import { grantsFor, hasRole, type Actor } from "@/lib/workflow/grants";
@@ -64,8 +65,10 @@ export async function viewOf(caller: Caller, stored: ChangeRecord): Promise<Chan
   const change = underPolicy(stored, caller.config().policy);
   const view = (plan: Plan): PlanView => planViewFor(actor, change.cluster, plan);
   const stale = change.status === "stale" ? await readDocument(store, change, "staleness") : undefined;
+  const timeline = await timelineOf(store, change.id);
   return {
     ...summaryOf(change),
+    ...revertLinksIn(timeline),
     intent: await readDocument(store, change, "intent-view"),
     plan: view(await readDocument(store, change, "plan")),
     approvals: change.approvals.map(({ approver, digest, at }) => ({ approver, digest, at: at.toISOString() })),
@@ -74,7 +77,7 @@ export async function viewOf(caller: Caller, stored: ChangeRecord): Promise<Chan
     waitingFor: await waitingFor(caller, change),
     results: await readResults(store, change),
     stale: stale && { differences: stale.differences, plan: stale.plan && view(stale.plan) },
-    timeline: await timelineOf(store, change.id),
+    timeline,
     actions: permissionsOf(caller, change),
   };
 }

@@ -1,0 +1,36 @@
+import type { ReactNode } from "react";
+import { useMe } from "@/components/shell/me";
+import type { AilingPod } from "@/lib/wire/cause";
+import { mayReadLogs } from "@/lib/workflow/grants";
+import { LogTail } from "./log-tail";
+
+type Props = { cluster: string; namespace: string; pod: AilingPod };
+
+export function CausePod({ cluster, namespace, pod: { name, unscheduled, containers } }: Props): ReactNode {
+  const mayRead = mayReadLogs(useMe(), { cluster, namespace });
+  return (
+    <div className="space-y-1.5">
+      <p className="font-medium">Pod {name}</p>
+      {unscheduled && <p>It fits on no node: {unscheduled}</p>}
+      {containers.map((container) => (
+        <div key={container.name} className="space-y-1.5">
+          <p>
+            <span className="text-muted">Container {container.name}:</span> {container.state}
+          </p>
+          {container.previous && (
+            <p>
+              <span className="text-muted">Its previous run:</span> {container.previous}
+            </p>
+          )}
+          {!container.hasLog && !container.previous ? (
+            mayRead && <p className="text-xs text-muted">It has not started, so it has no log.</p>
+          ) : mayRead ? (
+            <LogTail cluster={cluster} namespace={namespace} pod={name} container={container} />
+          ) : (
+            <p className="text-xs text-muted">Your grants do not allow reading its log.</p>
+          )}
+        </div>
+      ))}
+    </div>
+  );
+}

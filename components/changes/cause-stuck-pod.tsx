@@ -1,0 +1,43 @@
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { hasCode, withQuery } from "@/components/api/request";
+import { useSubmit } from "@/components/requests/use-submit";
+import { useMe } from "@/components/shell/me";
+import { Button } from "@/components/ui/button";
+import { Notice } from "@/components/ui/notice";
+import { describeTarget, type Target } from "@/lib/kube/target";
+import type { ChangeView } from "@/lib/wire/changes";
+import { hasRole } from "@/lib/workflow/grants";
+
+type Props = { change: ChangeView; workload: Target; pod: string };
+
+export function StuckPod({ change: { cluster, number }, workload, pod }: Props): ReactNode {
+  const intent = { type: "delete-pod", cluster, namespace: workload.namespace ?? "", name: pod } as const;
+  const reason = `Pod ${pod} is stuck on an earlier template, and holds up ${describeTarget(workload)}. See #${number}.`;
+  const submit = useSubmit(() => {});
+  const action = hasRole(useMe(), "requester", intent) && (
+    <Button
+      variant="primary"
+      busy={submit.isPending || submit.isSuccess}
+      onClick={() => submit.mutate({ intent, reason })}
+    >
+      Request its eviction
+    </Button>
+  );
+  return (
+    <Notice tone="warn" title={`Pod ${pod} has to be evicted`} action={action}>
+      It still has an earlier template, and a StatefulSet does not replace a Pod that is not ready. Once evicted, it
+      starts again with the current template and keeps its volume claims.
+      {submit.error && (
+        <p className="mt-1 font-medium">
+          {submit.error.message}{" "}
+          {hasCode(submit.error, "blocked") && (
+            <Link href={withQuery("/new", intent)} className="link">
+              Open the request form
+            </Link>
+          )}
+        </p>
+      )}
+    </Notice>
+  );
+}

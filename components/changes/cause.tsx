@@ -1,0 +1,92 @@
+import { useQuery } from "@tanstack/react-query";
+import { TriangleAlert } from "lucide-react";
+import type { ReactNode } from "react";
+import { request } from "@/components/api/request";
+import { Card, Section } from "@/components/ui/card";
+import { count } from "@/components/ui/count";
+import { Loaded } from "@/components/ui/states";
+import { Time } from "@/components/ui/time";
+import { describeTarget, isKind, targetKey } from "@/lib/kube/target";
+import type { Ailing, Cause as CauseView } from "@/lib/wire/cause";
+import type { ChangeView } from "@/lib/wire/changes";
+import { CausePod } from "./cause-pod";
+import { StuckPod } from "./cause-stuck-pod";
+
+export function Cause({ change }: { change: ChangeView }): ReactNode {
+  const { id, cluster, health, plan } = change;
+  // After a revert, a stuck Pod is worth telling of before the rollout counts as degraded.
+  const mayBeStuck =
+    health === "progressing" &&
+    change.reverts !== undefined &&
+    plan.steps.some(({ target }) => isKind(target, "apps", "StatefulSet"));
+  const wanted = health === "degraded" || mayBeStuck;
+  const query = useQuery({
+    queryKey: ["cluster", cluster, "cause", id],
+    queryFn: ({ signal }) => request<CauseView>(`/changes/${id}/cause`, { signal }),
+    enabled: wanted,
+    refetchInterval: plan.steps.length > 20 ? 30_000 : 3000,
+    gcTime: 0,
+  });
+  if (!wanted) return null;
+  return (
+    <>
+      {query.data?.items.flatMap(({ target, pods }) =>
+        pods
+          .filter(({ stuck }) => stuck)
+          .map(({ name }) => (
+            <StuckPod key={`${target.namespace}/${name}`} change={change} workload={target} pod={name} />
+          )),
+      )}
+      {health === "degraded" && (
+        <Section
+          title="Cause"
+          aside={<p className="text-xs text-muted">From Pod status and events, as they are now</p>}
+        >
+          <Loaded query={query} what="the cause" rows={1}>
+            {({ items, total }) => (
+              <>
+                {total === 0 && <p className="text-muted">No workload of this change is held up now.</p>}
+                {items.map((item) => (
+                  <Workload key={targetKey(item.target)} cluster={cluster} ailing={item} />
+                ))}
+                {total > items.length && (
+                  <p className="text-muted">And {count(total - items.length, "more workload")}.</p>
+                )}
+              </>
+            )}
+          </Loaded>
+        </Section>
+      )}
+    </>
+  );
+}
+
+function Workload({ cluster, ailing }: { cluster: string; ailing: Ailing }): ReactNode {
+  const { target, detail, pods, unreadyPods, events } = ailing;
+  return (
+    <Card className="divide-y wrap-anywhere *:px-3 *:py-2">
+      <p className="bg-sunken">
+        <span className="font-medium">{describeTarget(target)}</span> <span className="text-muted">· {detail}</span>
+      </p>
+      {pods.map((pod) => (
+        <CausePod key={pod.name} cluster={cluster} namespace={target.namespace ?? ""} pod={pod} />
+      ))}
+      {unreadyPods > pods.length && <p className="text-muted">And {count(unreadyPods - pods.length, "more Pod")}.</p>}
+      {events.length > 0 && (
+        <ul aria-label={`Warning events of ${target.name}`} className="space-y-1.5 text-xs">
+          {events.map(({ about, reason, message, at }, i) => (
+            <li key={i} className="flex gap-2">
+              <TriangleAlert className="text-warn" />
+              <p className="min-w-0">
+                <span className="font-medium">{reason}:</span> {message}{" "}
+                <span className="text-muted">
+                  · {about} · <Time at={at} />
+                </span>
+              </p>
+            </li>
+          ))}
+        </ul>
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,59 @@
+import { useQuery } from "@tanstack/react-query";
+import { Undo2 } from "lucide-react";
+import Link from "next/link";
+import { useState, type ReactNode } from "react";
+import { changesKey } from "@/components/api/changes";
+import { request } from "@/components/api/request";
+import { Button } from "@/components/ui/button";
+import type { ChangeView } from "@/lib/wire/changes";
+import type { ChangeLink, RevertOffer as Offer } from "@/lib/wire/reverts";
+import type { Status } from "@/lib/workflow/change";
+import { RevertDialog } from "./revert-dialog";
+
+const afterRun: Status[] = ["succeeded", "failed", "cancelled"];
+
+function LinkTo({ words, change }: { words: string; change: ChangeLink }): ReactNode {
+  return (
+    <Link href={`/changes/${change.id}`} className="link">
+      {words} #{change.number}
+    </Link>
+  );
+}
+
+/** The links between a change and its reverts, and the way to a new one or the reason why there is none. */
+export function RevertOffer({ change }: { change: ChangeView }): ReactNode {
+  const { id, status, health, reverts, revertedBy } = change;
+  const [asking, setAsking] = useState(false);
+  const hasRun = afterRun.includes(status);
+  const { data: offer, error } = useQuery({
+    queryKey: [...changesKey, "one", id, "revert"],
+    queryFn: ({ signal }) => request<Offer>(`/changes/${id}/revert`, { signal }),
+    enabled: hasRun,
+    gcTime: 0,
+  });
+  const linked = reverts !== undefined || revertedBy.length > 0;
+  if (!hasRun && !linked) return null;
+  const urgent = (health === "degraded" || status === "failed") && !linked;
+  return (
+    <div className="flex min-h-8 flex-wrap items-center gap-x-4 gap-y-2">
+      {reverts && <LinkTo words="This reverts" change={reverts} />}
+      {revertedBy.map((revert) => (
+        <LinkTo key={revert.id} words="A revert was proposed in" change={revert} />
+      ))}
+      {hasRun && offer?.possible === false && !offer.open && (
+        <p className="text-muted">No revert is offered. {offer.why}</p>
+      )}
+      {error && <p className="text-muted">Could not find out whether it can be reverted. {error.message}</p>}
+      {hasRun && offer?.possible && (
+        <Button
+          className={linked ? "ml-auto" : undefined}
+          variant={urgent ? "primary" : "plain"}
+          onClick={() => setAsking(true)}
+        >
+          <Undo2 /> Revert this change
+        </Button>
+      )}
+      {asking && <RevertDialog change={change} onClose={() => setAsking(false)} />}
+    </div>
+  );
+}

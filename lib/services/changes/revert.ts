@@ -1,0 +1,87 @@
+import { readObject } from "@/lib/cluster/read";
+import { appendAudit } from "@/lib/db/audit";
+import { timelineOf } from "@/lib/db/audit-list";
+import { announce, loadChange, type ChangeRecord } from "@/lib/db/changes";
+import type { Reader, Transaction } from "@/lib/db/store";
+import { readDone } from "@/lib/execution/reverting";
+import { intentSchema, type Intent } from "@/lib/intents/intent";
+import { submissionSchema } from "@/lib/intents/submission";
+import { withoutServerFields } from "@/lib/kube/metadata";
+import { inverseOf } from "@/lib/plan/inverse";
+import type { Caller } from "@/lib/services/app";
+import type { ChangeView } from "@/lib/wire/changes";
+import type { PlanView } from "@/lib/wire/plans";
+import { parseInput, Problem } from "@/lib/wire/problem";
+import { revertLinksIn, type ChangeLink, type RevertOffer } from "@/lib/wire/reverts";
+import type { Status } from "@/lib/workflow/change";
+import { hasRoleIn } from "@/lib/workflow/grants";
+import { requireRole } from "@/lib/workflow/places";
+import { changeInput, loadVisibleChange } from "./access";
+import { planPinned } from "./plan-request";
+import { submitChange } from "./submit";
+import { planViewFor } from "./view";
+
+const revertInput = submissionSchema.omit({ intent: true }).extend(changeInput.shape);
+
+const openStatuses: Status[] = ["pending", "approved", "running"];
+const notFinished = "Only a change that has finished can be reverted. Withdraw or cancel this one instead.";
+const underWay = ({ number }: ChangeLink): string => `Its revert, #${number}, is already under way.`;
+
+async function openRevertOf(reader: Reader, change: ChangeRecord): Promise<ChangeLink | undefined> {
+  for (const link of revertLinksIn(await timelineOf(reader, change.id)).revertedBy)
+    if (openStatuses.includes((await loadChange(reader, link.id)).status)) return link;
+  return undefined;
+}
+
+/** Whether the caller can propose a revert. It asks no cluster. */
+export async function offerRevert({ store, actor }: Caller, input: unknown): Promise<RevertOffer> {
+  const change = await loadVisibleChange(store, actor, parseInput(changeInput, input).id);
+  if (openStatuses.includes(change.status)) return { possible: false, why: notFinished };
+  const inverse = inverseOf(await readDone(store, change));
+  if ("why" in inverse) return { possible: false, why: inverse.why };
+  const open = await openRevertOf(store, change);
+  if (open) return { possible: false, why: underWay(open), open };
+  if (hasRoleIn(actor, "requester", change.places)) return { possible: true };
+  return { possible: false, why: "It takes the requester role everywhere that the change wrote." };
+}
+
+/** It may hold a Secret's earlier values, so it goes to the planner and never to the caller. */
+async function inverseIntent({ store, actor, clusters }: Caller, change: ChangeRecord): Promise<Intent> {
+  for (const place of change.places) requireRole(actor, "requester", place);
+  if (openStatuses.includes(change.status)) throw new Problem("wrong-state", notFinished);
+  const done = await readDone(store, change);
+  const [step] = done.written;
+  const live = step?.after && (await readObject(clusters.get(change.cluster), step.target));
+  const inverse = inverseOf({ ...done, live: live && withoutServerFields(live) });
+  if ("intent" in inverse) return parseInput(intentSchema, inverse.intent);
+  const message = `#${change.number} cannot be reverted. ${inverse.why}`;
+  throw new Problem("blocked", message, [{ code: "no-inverse", severity: "blocker", message }]);
+}
+
+export async function previewRevert(caller: Caller, input: unknown): Promise<PlanView> {
+  const change = await loadVisibleChange(caller.store, caller.actor, parseInput(changeInput, input).id);
+  const { plan } = await planPinned(caller, { ...(await inverseIntent(caller, change)), reverts: change.id });
+  return planViewFor(caller.actor, change.cluster, plan);
+}
+
+export async function revertChange(caller: Caller, input: unknown): Promise<ChangeView> {
+  const { store, actor } = caller;
+  const { id, ...submission } = parseInput(revertInput, input);
+  const change = await loadVisibleChange(store, actor, id);
+  const intent = await inverseIntent(caller, change);
+  const planned = await planPinned(caller, { ...intent, reverts: id });
+
+  async function onInsert(tx: Transaction, revert: ChangeRecord): Promise<void> {
+    const open = await openRevertOf(tx, change);
+    if (open) throw new Problem("already-exists", underWay(open));
+    const about = (other: ChangeLink) => ({
+      otherId: other.id,
+      otherNumber: other.number,
+      summary: `#${revert.number} undoes #${change.number}.`,
+    });
+    await appendAudit(tx, { action: "change.reverts", actor, changeId: revert.id, details: about(change) });
+    await appendAudit(tx, { action: "change.revert-proposed", actor, changeId: id, details: about(revert) });
+    announce(tx, change);
+  }
+  return submitChange(caller, { ...submission, intent }, undefined, { planned, onInsert });
+}

@@ -1,0 +1,27 @@
+import type { Target } from "@/lib/kube/target";
+
+export type AilingContainer = {
+  name: string;
+  state: string;
+  /** Whether it has started, and so has a log. */
+  hasLog: boolean;
+  /** How the container before this one ended. That one has a log too. */
+  previous?: string;
+};
+
+export type AilingPod = {
+  name: string;
+  /** Why no node takes it. */
+  unscheduled?: string;
+  containers: AilingContainer[];
+  /** It is of an earlier template, and its StatefulSet waits for it instead of replacing it. */
+  stuck: boolean;
+};
+
+export type WarningEvent = { about: string; reason: string; message: string; at: string };
+
+/** A workload whose rollout has not finished, as it is now. `pods` has the first few of `unreadyPods`. */
+export type Ailing = { target: Target; detail: string; unreadyPods: number; pods: AilingPod[]; events: WarningEvent[] };
+
+/** `items` has the first few of `total`. */
+export type Cause = { items: Ailing[]; total: number };

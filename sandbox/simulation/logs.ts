@@ -1,0 +1,50 @@
+import { once } from "node:events";
+import { createServer } from "node:https";
+import type { AddressInfo } from "node:net";
+import type { ApiClient } from "@/sandbox/api-client";
+import { LOOPBACK } from "@/sandbox/ports";
+import type { Pod } from "./objects";
+
+export type KeyPair = { cert: Buffer; key: Buffer };
+export type LogServer = { port: number; close(): void };
+
+const logPath = /^\/containerLogs\/([a-z0-9-]+)\/([a-z0-9][a-z0-9.-]*)\/([a-z0-9-]+)$/;
+
+async function answer(client: ApiClient, requested: string): Promise<[status: number, text: string]> {
+  const url = new URL(requested, `https://${LOOPBACK}`);
+  const [, namespace, name, container] = logPath.exec(url.pathname) ?? [];
+  if (!container) return [404, "The sandbox's nodes serve only logs."];
+  const { status } = await client.call<Pod>("GET", `/api/v1/namespaces/${namespace}/pods/${name}`);
+  const statuses = [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])];
+  const found = statuses.find((each) => each.name === container);
+  const previous = url.searchParams.get("previous") === "true";
+  if (!found?.lastState?.terminated) {
+    if (previous) return [400, `The container ${container} in Pod ${name} has not run before.`];
+    if (!found || found.state.waiting) return [400, `The container ${container} in Pod ${name} is waiting to start.`];
+  }
+  const lines = [
+    "This log is simulated: the sandbox runs no containers.",
+    `It stands for the ${previous ? "previous" : "current"} container ${container} of ${namespace}/${name}.`,
+    `Its image is ${found.image}.`,
+  ];
+  const tail = Number(url.searchParams.get("tailLines") ?? lines.length);
+  return [
+    200,
+    lines
+      .slice(Math.max(lines.length - tail, 0))
+      .map((line) => `${line}\n`)
+      .join(""),
+  ];
+}
+
+/** The one part of a kubelet's own API that is simulated. The API server passes log requests on to it. */
+export async function serveLogs(client: ApiClient, keyPair: KeyPair): Promise<LogServer> {
+  const server = createServer(keyPair, async (request, response) => {
+    const [status, text] = await answer(client, request.url ?? "").catch(() => [404, "There is no such Pod."] as const);
+    response.writeHead(status, { "content-type": "text/plain" }).end(text);
+  });
+  await once(server.listen(0, LOOPBACK), "listening");
+  // A server on a TCP port has such an address.
+  const { port } = server.address() as AddressInfo;
+  return { port, close: () => server.close().closeAllConnections() };
+}
