@@ -1,4 +1,4 @@
-import { dig, isJsonObject, textAt, type JsonObject } from "./json";
+import { dig, isJsonObject, objectsAt, textAt, type JsonObject } from "./json";
 import { groupOf } from "./target";
 
 const inSpec = ["spec", "template"];
@@ -33,4 +33,16 @@ export function podTemplateOf(object: JsonObject): JsonObject | undefined {
 export function podSpecOf(object: JsonObject): JsonObject | undefined {
   const spec = dig(podTemplateOf(object), "spec");
   return isJsonObject(spec) ? spec : undefined;
+}
+
+export function emptyDirsOf(spec: JsonObject | undefined): string[] {
+  return objectsAt(spec, "volumes").flatMap(({ name, emptyDir }) => (emptyDir ? String(name) : []));
+}
+
+/** The names that a Service's `targetPort` can refer to. Of the init containers, only sidecars serve. */
+export function portNamesOf(spec: JsonObject | undefined): string[] {
+  const sidecars = objectsAt(spec, "initContainers").filter(({ restartPolicy }) => restartPolicy === "Always");
+  return [...objectsAt(spec, "containers"), ...sidecars]
+    .flatMap((container) => objectsAt(container, "ports"))
+    .flatMap((port) => textAt(port, "name") ?? []);
 }

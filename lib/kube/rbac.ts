@@ -1,0 +1,74 @@
+import { objectsAt, type JsonObject } from "./json";
+
+function listAt(rule: JsonObject, key: string): string[] {
+  const list = rule[key];
+  return Array.isArray(list) ? list.map(String) : [];
+}
+
+const ruleLists = ["verbs", "apiGroups", "resources", "nonResourceURLs"];
+
+function covers(rule: JsonObject, other: JsonObject): boolean {
+  const [names, otherNames] = [listAt(rule, "resourceNames"), listAt(other, "resourceNames")];
+  const coversList = (key: string): boolean =>
+    listAt(rule, key).includes("*") || listAt(other, key).every((item) => listAt(rule, key).includes(item));
+  const coversNames = names.length === 0 || (otherNames.length > 0 && otherNames.every((one) => names.includes(one)));
+  return coversNames && ruleLists.every(coversList);
+}
+
+/** The rules with a wildcard that grant something which the earlier role did not, in words. */
+export function newWildcards(before: JsonObject | undefined, after: JsonObject | undefined): string[] {
+  return objectsAt(after, "rules")
+    .filter((rule) => ruleLists.some((key) => listAt(rule, key).some((item) => item === "*" || item.startsWith("*/"))))
+    .filter((rule) => !objectsAt(before, "rules").some((earlier) => covers(earlier, rule)))
+    .map((rule) => {
+      const on = [...listAt(rule, "resources"), ...listAt(rule, "nonResourceURLs")].join(", ");
+      const groups = listAt(rule, "apiGroups").map((group) => group || "core");
+      return `${listAt(rule, "verbs").join(", ")} on ${on}${groups.length > 0 ? ` in ${groups.join(", ")}` : ""}`;
+    });
+}
+
+const rbac = "rbac.authorization.k8s.io";
+const writes = ["create", "update", "patch"];
+const workloads = ["pods", "replicationcontrollers", "deployments", "replicasets", "statefulsets", "daemonsets"];
+const webhooks = ["mutatingwebhookconfigurations", "validatingwebhookconfigurations"];
+
+/** Permissions that lead to more than they name. */
+const powers: [words: string, verbs: string[], groups: string[], resources: string[]][] = [
+  ["read Secrets", ["get", "list", "watch"], [""], ["secrets"]],
+  ["run Pods under any ServiceAccount", writes, ["", "apps", "batch"], [...workloads, "jobs", "cronjobs"]],
+  ["run commands in Pods", ["get", ...writes], [""], ["pods/exec", "pods/attach", "pods/ephemeralcontainers"]],
+  ["control kubelets", ["get", "create"], [""], ["nodes/proxy"]],
+  ["mount any path of a node", ["create"], [""], ["persistentvolumes"]],
+  ["issue tokens", ["create"], [""], ["serviceaccounts/token"]],
+  ["approve certificates", writes, ["certificates.k8s.io"], ["certificatesigningrequests/approval"]],
+  ["act as someone else", ["impersonate"], [""], ["users", "groups", "serviceaccounts"]],
+  ["grant any permission", ["bind", "escalate"], [rbac], ["roles", "clusterroles"]],
+  ["grant access", writes, [rbac], ["rolebindings", "clusterrolebindings"]],
+  ["change admission webhooks", writes, ["admissionregistration.k8s.io"], webhooks],
+];
+
+function allows(rule: JsonObject, key: string, wanted: string[]): boolean {
+  const matches = (item: string, one: string): boolean =>
+    item === "*" || item === one || (item.startsWith("*/") && one.endsWith(item.slice(1)));
+  return listAt(rule, key).some((item) => wanted.some((one) => matches(item, one)));
+}
+
+/** What makes a role powerful, in words. None for an ordinary one. */
+export function powersOf(role: JsonObject | undefined): string[] {
+  const rules = objectsAt(role, "rules");
+  if (rules.some((rule) => covers(rule, { verbs: ["*"], apiGroups: ["*"], resources: ["*"] }))) return ["do anything"];
+  const held = powers.filter(([, verbs, groups, resources]) =>
+    rules.some(
+      (rule) =>
+        allows(rule, "verbs", verbs) &&
+        allows(rule, "apiGroups", groups) &&
+        allows(rule, "resources", resources) &&
+        // Reading a Secret that the rule names leads no further.
+        !(resources.includes("secrets") && listAt(rule, "resourceNames").length > 0),
+    ),
+  );
+  const changesAll = rules.some(
+    (rule) => listAt(rule, "resources").includes("*") && allows(rule, "verbs", [...writes, "delete"]),
+  );
+  return [...held.map(([words]) => words), ...(changesAll ? ["change every kind of an API group"] : [])];
+}

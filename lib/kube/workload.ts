@@ -1,0 +1,59 @@
+import { dig, numberAt, textAt, type Json, type JsonObject } from "./json";
+import { controllerOf, isTerminating } from "./metadata";
+import { targetOfObject, targetSchema, type Target } from "./target";
+
+/** How many Pods a workload runs at once. A DaemonSet's count is in its status; a new one counts as one. */
+export function podCountOf(workload: JsonObject | undefined): number {
+  if (!workload || dig(workload, "spec", "suspend") === true) return 0;
+  if (workload.kind === "DaemonSet") return numberAt(workload, "status", "desiredNumberScheduled") ?? 1;
+  if (workload.kind !== "Job" && workload.kind !== "CronJob") return numberAt(workload, "spec", "replicas") ?? 1;
+  const job = dig(workload, "spec", "jobTemplate") ?? workload;
+  return Math.min(numberAt(job, "spec", "parallelism") ?? 1, numberAt(job, "spec", "completions") ?? Infinity);
+}
+
+export function isBatch({ kind }: Target): boolean {
+  return kind === "Job" || kind === "CronJob";
+}
+
+export function isActivePod(pod: JsonObject): boolean {
+  return !isTerminating(pod) && !["Succeeded", "Failed"].includes(textAt(pod, "status", "phase") ?? "");
+}
+
+/** What a Pod belongs to, or else the Pod itself. A Deployment names each ReplicaSet after itself and a hash. */
+export function workloadOfPod(pod: JsonObject): Target {
+  const owner = controllerOf(pod);
+  if (!owner || owner.kind === "Node") return targetOfObject(pod);
+  const hash = `-${textAt(pod, "metadata", "labels", "pod-template-hash")}`;
+  const { apiVersion, kind, name } =
+    owner.kind === "ReplicaSet" && owner.name.endsWith(hash)
+      ? { ...owner, kind: "Deployment", name: owner.name.slice(0, -hash.length) }
+      : owner;
+  const namespace = textAt(pod, "metadata", "namespace");
+  return targetSchema.safeParse({ apiVersion, kind, namespace, name }).data ?? targetOfObject(pod);
+}
+
+/** A count, or a percentage of `total`. */
+export function scaledCount(value: Json | undefined, total: number, round: (exact: number) => number): number {
+  return (typeof value === "string" ? round((Number.parseInt(value) * total) / 100) : Number(value)) || 0;
+}
+
+/** How a new template reaches the Pods: `restarted` of them in all, with at most `unavailable` down at once. */
+export type Pace = { held?: "paused" | "OnDelete"; restarted: number; unavailable: number };
+
+export function paceOf(workload: JsonObject): Pace | undefined {
+  const { kind } = workload;
+  if (kind !== "Deployment" && kind !== "StatefulSet" && kind !== "DaemonSet") return undefined;
+  const pods = podCountOf(workload);
+  const strategy = dig(workload, "spec", kind === "Deployment" ? "strategy" : "updateStrategy");
+  const setting = (name: string): Json | undefined => dig(strategy, "rollingUpdate", name);
+  if (dig(workload, "spec", "paused") === true) return { held: "paused", restarted: 0, unavailable: 0 };
+  if (textAt(strategy, "type") === "OnDelete") return { held: "OnDelete", restarted: 0, unavailable: 0 };
+  if (textAt(strategy, "type") === "Recreate") return { restarted: pods, unavailable: pods };
+
+  const [surge, down] = kind === "Deployment" ? ["25%", "25%"] : [0, 1];
+  const surges = scaledCount(setting("maxSurge") ?? surge, pods, Math.ceil) > 0;
+  const allowed = scaledCount(setting("maxUnavailable") ?? down, pods, kind === "DaemonSet" ? Math.ceil : Math.floor);
+  const restarted = Math.max(0, pods - scaledCount(setting("partition"), pods, Math.floor));
+  // With neither a spare Pod nor a missing one allowed, the controller takes one down anyway.
+  return { restarted, unavailable: Math.min(restarted, surges ? allowed : Math.max(allowed, 1)) };
+}
