@@ -18,8 +18,11 @@ export function atFirstWrite(proxy: FaultProxy, act: Interceptor, path = "") {
   });
 }
 
+/** Without the notes that come with every rollout, and with every second request for the same thing. */
 export const codes = ({ findings }: { findings: { code: string; severity: string }[] }) =>
-  findings.map(({ severity, code }) => `${severity} ${code}`);
+  findings
+    .filter(({ code }) => code !== "rollout" && code !== "overlap")
+    .map(({ severity, code }) => `${severity} ${code}`);
 
 export async function installKind(...args: Parameters<typeof customKind>) {
   const [group, , plural] = args;

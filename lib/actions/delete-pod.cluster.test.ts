@@ -99,7 +99,7 @@ test("evicts one Pod and leaves the other, and is healthy once it is replaced", 
   const change = await cs.run(deletePod(space, ` ${gone.metadata.name} `));
   expect(change).toMatchObject({
     intent: { name: gone.metadata.name },
-    plan: { findings: [], steps: [{ effect: "evict" }] },
+    plan: { findings: [{ code: "rollout" }], steps: [{ effect: "evict" }] },
   });
   await cs.until(change, { status: "succeeded", health: "healthy" });
   const names = (await space.pods()).map(({ metadata }) => metadata.name);

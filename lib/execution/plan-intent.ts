@@ -108,8 +108,10 @@ export async function planIntent(
   const planning = startPlanning(engine, requester, intent, changeId);
   const asked = await draftOf(engine, { ...planning, reviewed: reviewed?.steps }, intent);
   const draft = intent.reverts ? await asRevert(engine.store, intent.reverts, asked) : asked;
-  const findings = [...draft.findings, ...(await assessImpact({ ...planning, steps: draft.steps }))];
+  const impact = await assessImpact(planning, draft);
+  const findings = [...draft.findings, ...impact.findings];
   if (writingSteps(draft).length === 0 && blockersOf(findings).length === 0) findings.push(nothingToDo);
   const assessed = await applyPolicy(planning, intent, { ...draft, findings });
-  return { ...assessed, ...assessRisk(assessed), digest: digestOf(engine, intent.cluster, assessed) };
+  const digest = digestOf(engine, intent.cluster, assessed);
+  return { ...assessed, ...assessRisk(assessed), digest, graph: impact.graph };
 }

@@ -146,7 +146,7 @@ test("is not stale for a status update", async ({ cs, space }) => {
   await admin.patch(space.core("services/web/status"), {
     status: { loadBalancer: { ingress: [{ hostname: "a.example.com" }] } },
   });
-  expect((await cs.finish(await cs.approve(change))).status).toBe("succeeded");
+  expect((await cs.finish(await cs.approve(change, cs.admin))).status).toBe("succeeded");
 });
 
 test("dry-runs an unverified step before writing it, and waits for a new field's CRD", async ({ cs, space, proxy }) => {

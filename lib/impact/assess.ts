@@ -1,32 +1,78 @@
-import { isClusterError } from "@/lib/cluster/error";
-import type { Finding } from "@/lib/plan/finding";
+import { targetKey } from "@/lib/kube/target";
+import { blockersOf, type Finding } from "@/lib/plan/finding";
+import type { Graph } from "@/lib/plan/graph";
+import type { Draft } from "@/lib/plan/plan";
+import { accessCheck } from "./access";
 import { autoscalerCheck } from "./autoscaler";
-import type { Check, Scene } from "./check";
+import { autoscalerMetricsCheck } from "./autoscaler-metrics";
+import { blastRadiusOf } from "./blast-radius";
+import { budgetRoomCheck } from "./budget-room";
+import { capacityCheck } from "./capacity";
+import { checkFailed, type Check, type Inquiry } from "./check";
+import { consumersCheck } from "./consumers";
 import { dataLossCheck } from "./data-loss";
 import { disruptionBudgetCheck } from "./disruption-budget";
+import { ingressBackendsCheck } from "./ingress-backends";
 import { noControllerCheck } from "./no-controller";
+import { otherManagersCheck } from "./other-managers";
+import { overlapCheck } from "./overlap";
+import { podAdmissionCheck } from "./pod-admission";
+import { podDataCheck } from "./pod-data";
+import { privilegeCheck } from "./privilege";
+import { quotaCheck } from "./quota";
+import { referencesCheck } from "./references";
+import { rolloutCheck } from "./rollout";
 import { ruleReachCheck } from "./rule-reach";
 import { scaleToZeroCheck } from "./scale-to-zero";
+import { trafficCheck } from "./traffic";
 
+// Findings of one severity are shown in this order.
 const checks: Check[] = [
+  privilegeCheck,
+  accessCheck,
   scaleToZeroCheck,
   autoscalerCheck,
+  autoscalerMetricsCheck,
   disruptionBudgetCheck,
+  budgetRoomCheck,
   noControllerCheck,
   dataLossCheck,
+  podDataCheck,
+  trafficCheck,
+  ingressBackendsCheck,
+  rolloutCheck,
+  podAdmissionCheck,
+  quotaCheck,
+  capacityCheck,
+  referencesCheck,
+  consumersCheck,
+  otherManagersCheck,
   ruleReachCheck,
+  overlapCheck,
 ];
 
-async function runCheck(check: Check, scene: Scene): Promise<Finding[]> {
+type Impact = { findings: Finding[]; graph?: Graph };
+
+async function runCheck(check: Check, inquiry: Inquiry): Promise<Finding[]> {
   try {
-    return await check.run(scene);
+    return await check.run(inquiry);
   } catch (error) {
-    if (!isClusterError(error)) throw error;
-    const message = `Could not check ${check.question}, so do not assume that all is well. ${error.message}`;
-    return [{ code: "check-failed", severity: "warning", message, check: check.question }];
+    return [checkFailed(check.question, error)];
   }
 }
 
-export async function assessImpact(scene: Scene): Promise<Finding[]> {
-  return (await Promise.all(checks.map((check) => runCheck(check, scene)))).flat();
+async function draw(inquiry: Inquiry): Promise<Impact> {
+  try {
+    return { findings: [], graph: await blastRadiusOf(inquiry) };
+  } catch (error) {
+    // No verdict rests on the drawing. A check that needs the same read warns for itself.
+    return { findings: [{ ...checkFailed("what depends on these objects", error), severity: "info" }] };
+  }
+}
+
+export async function assessImpact(planning: Omit<Inquiry, "steps" | "blocked">, draft: Draft): Promise<Impact> {
+  const blocked = new Set(blockersOf(draft.findings).flatMap(({ target }) => (target ? targetKey(target) : [])));
+  const inquiry = { ...planning, steps: draft.steps, blocked };
+  const [drawn, ...found] = await Promise.all([draw(inquiry), ...checks.map((check) => runCheck(check, inquiry))]);
+  return { ...drawn, findings: [...found.flat(), ...drawn.findings] };
 }

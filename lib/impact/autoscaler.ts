@@ -9,9 +9,9 @@ import type { Check } from "./check";
 import type { Reads } from "./reads";
 import { replicaChanges, type ReplicaChange } from "./replicas";
 
-const autoscalers = ["autoscaling", "HorizontalPodAutoscaler"] as const;
+export const autoscalers = ["autoscaling", "HorizontalPodAutoscaler"] as const;
 
-function scales(autoscaler: JsonObject, target: Target): boolean {
+export function scales(autoscaler: JsonObject, target: Target): boolean {
   const scaled = (key: string): string => textAt(autoscaler, "spec", "scaleTargetRef", key) ?? "";
   return scaled("name") === target.name && isKind(target, splitApiVersion(scaled("apiVersion")).group, scaled("kind"));
 }

@@ -1,5 +1,6 @@
 import { targetKey, type Target } from "@/lib/kube/target";
 import type { FieldView } from "@/lib/wire/plans";
+import type { Place } from "@/lib/workflow/grants";
 
 export type Severity = "info" | "warning" | "blocker";
 
@@ -22,6 +23,8 @@ export type Finding = {
   target?: Target;
   /** Other objects that the message names. A viewer who may not see them all gets no details. */
   related?: Target[];
+  /** A change that the message names. It takes a grant on all its places to learn of it. */
+  otherChange?: { id: string; places: Place[] };
   /** With `check-failed`: the question that could not be answered. */
   check?: string;
   /** Only the operator's policy makes it a blocker, so break-glass may pass it. */

@@ -5,6 +5,7 @@ import type { JsonObject } from "@/lib/kube/json";
 import { targetKey, type Target } from "@/lib/kube/target";
 import type { Place } from "@/lib/workflow/grants";
 import type { Finding } from "./finding";
+import type { Graph } from "./graph";
 
 export type Effect = "create" | "update" | "replace" | "delete" | "evict" | "unchanged";
 export type Risk = "low" | "medium" | "high";
@@ -123,7 +124,7 @@ export type Draft = {
   comparedSecrets?: { targets: Target[]; fingerprint: string };
 };
 
-export type Plan = Draft & { digest: string; risk: Risk; riskReasons: string[] };
+export type Plan = Draft & { digest: string; risk: Risk; riskReasons: string[]; graph?: Graph };
 
 export function isRemoval(effect: Effect): boolean {
   return effect === "delete" || effect === "evict";

@@ -15,15 +15,28 @@ const highRiskFindings = new Map([
   ["data-loss", "Data will be lost"],
   ["privilege-escalation", "It widens privileges"],
   ["scale-to-zero", "A workload stops entirely"],
-  ["disruption-budget", "It goes past a disruption budget"],
+  ["disruption-budget", "It conflicts with a disruption budget"],
   ["no-controller", "A Pod will not come back"],
+  ["downtime", "A workload is down for a while"],
+  ["service-loses-endpoints", "A Service stops answering"],
 ]);
 
+const mediumRiskFindings = new Map([
+  ["pod-refused", "New Pods will be refused"],
+  ["no-capacity", "Pods may find no node"],
+  ["missing-reference", "Something that is needed will be missing"],
+  ["service-selects-nothing", "A Service leads nowhere"],
+  ["hpa-managed", "It conflicts with an autoscaler"],
+  ["other-manager", "Something else will undo it"],
+  ["check-failed", "A check could not be made"],
+]);
+
+function changesGuards(plan: Pick<Draft, "steps">): boolean {
+  return writingSteps(plan).some(({ target }) => isGuarded(target));
+}
+
 export function needsAdmin(plan: Pick<Draft, "steps" | "findings">): boolean {
-  return (
-    writingSteps(plan).some(({ target }) => isGuarded(target)) ||
-    plan.findings.some(({ code }) => code === "privilege-escalation")
-  );
+  return changesGuards(plan) || plan.findings.some(({ code }) => code === "privilege-escalation");
 }
 
 function count(items: unknown[], one: string, many: string): string {
@@ -37,11 +50,14 @@ export function assessRisk(plan: Draft): { risk: Risk; riskReasons: string[] } {
     ...plan.steps
       .filter(({ effect }) => effect === "replace")
       .map(({ target }) => `${describeTarget(target)} is replaced`),
-    ...(needsAdmin(plan) ? ["It changes access or admission rules"] : []),
+    ...(changesGuards(plan) ? ["It changes access or admission rules"] : []),
   ];
-  const warnings = serious.filter(({ code, severity }) => severity === "warning" && !highRiskFindings.has(code));
+  const warnings = serious.filter(
+    ({ code, severity }) => severity === "warning" && !highRiskFindings.has(code) && !mediumRiskFindings.has(code),
+  );
   const removals = plan.steps.filter(({ effect }) => isRemoval(effect));
   const medium = [
+    ...new Set(serious.flatMap(({ code }) => mediumRiskFindings.get(code) ?? [])),
     ...(removals.length > 0 ? [`It removes ${count(removals, "an object", "objects")}`] : []),
     ...(warnings.length > 0 ? [`It has ${count(warnings, "a warning", "warnings")}`] : []),
   ];

@@ -3,7 +3,9 @@ import type { JsonObject } from "@/lib/kube/json";
 import { changedMask, isSecret, isSecretValue, mask, maskSecret } from "@/lib/kube/masking";
 import type { Target } from "@/lib/kube/target";
 import type { FieldView, PlanView, StepView } from "@/lib/wire/plans";
+import type { Place } from "@/lib/workflow/grants";
 import { worstFirst, type Finding } from "./finding";
+import { subgraph } from "./graph";
 import type { Field, Plan, Step } from "./plan";
 import { needsAdmin } from "./risk";
 
@@ -51,15 +53,22 @@ export function viewStep(step: Shown): StepView {
   };
 }
 
-function viewFinding(finding: Finding, maySee: (target: Target) => boolean): Finding {
-  const { code, severity, target, byPolicy, related = [] } = finding;
+type MaySee<What> = (what: What) => boolean;
+
+function viewFinding(finding: Finding, maySee: MaySee<Target>, maySeePlace: MaySee<Place>): Finding {
+  const { code, severity, target, byPolicy, related = [], otherChange } = finding;
+  if (otherChange && !otherChange.places.every(maySeePlace)) {
+    const message = "Another open change, which your grants do not cover, touches the same object.";
+    return { code, severity, message, byPolicy, ...(target && maySee(target) ? { target } : {}) };
+  }
   if (related.every(maySee) && (!target || maySee(target))) return finding;
   const message = `A check (${code}) concerns objects that your grants do not cover. An approver with wider grants can read it.`;
   return { code, severity, message, byPolicy, ...(target && maySee(target) ? { target } : {}) };
 }
 
 /** The only form in which a plan leaves the server: Secrets masked, and cut down to what this viewer may see. */
-export function viewPlan(plan: Plan, maySee: (target: Target) => boolean): PlanView {
+export function viewPlan(plan: Plan, maySee: MaySee<Target>, maySeePlace: MaySee<Place> = () => false): PlanView {
+  const graph = plan.graph && subgraph(plan.graph, ({ target }) => maySee(target));
   const { title, digest, risk, riskReasons } = plan;
   return {
     title,
@@ -69,6 +78,7 @@ export function viewPlan(plan: Plan, maySee: (target: Target) => boolean): PlanV
     needsAdmin: needsAdmin(plan),
     ...(plan.stack?.commit ? { commit: plan.stack.commit } : {}),
     steps: plan.steps.filter(({ target }) => maySee(target)).map(viewStep),
-    findings: worstFirst(plan.findings).map((finding) => viewFinding(finding, maySee)),
+    findings: worstFirst(plan.findings).map((finding) => viewFinding(finding, maySee, maySeePlace)),
+    ...(graph?.edges.length ? { graph } : {}),
   };
 }

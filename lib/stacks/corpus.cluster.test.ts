@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { readdir, readFile } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
+import { warnings } from "@/testing/impact";
 import { ownCluster } from "@/testing/own-cluster";
 import { applied } from "@/testing/stacks";
 
@@ -63,8 +64,31 @@ describe.skipIf(!corpus)("published manifests (set COUNTERSIGN_CORPUS)", () => {
     const change = await applied(cs, intent);
     expect(change.plan.steps.map(({ effect }) => effect)).toEqual(Array(count).fill("create"));
     await cs.until(change, { health: "healthy" });
+    // They ask for load balancers and for wide roles, and are otherwise sound.
+    expect(warnings(change.plan).filter((code) => code !== "privilege-escalation")).toEqual([]);
 
     expect(await kubectlDiff(namespace, join(corpus, set), files)).toEqual([]);
     expect((await cs.plan(intent)).steps.map(({ effect }) => effect)).toEqual(Array(count).fill("unchanged"));
+  });
+
+  test("a new image for any Deployment of online-boutique gets no warning", async () => {
+    const namespace = await admin.namespace("corpus");
+    const files = await filesIn(join(corpus, "online-boutique"));
+    const intent = { type: "stack-apply", namespace, stack: "published", files };
+    const change = await applied(cs, intent);
+    await cs.until(change, { health: "healthy" });
+    const image = "registry.example.com/next:2";
+    const deployments = change.plan.steps.filter(({ target }) => target.kind === "Deployment");
+    expect(deployments).toHaveLength(12);
+    for (const { target, after } of deployments) {
+      const container = after.spec.template.spec.containers[0].name;
+      const plan = await cs.plan({ type: "set-image", namespace, kind: "deploy", name: target.name, container, image });
+      expect(plan, target.name).toMatchObject({ risk: "low", findings: [{ code: "rollout", severity: "info" }] });
+    }
+    const bumped = files.map((file) => ({
+      ...file,
+      content: file.content.replace(/image: \S*frontend\S*/, `image: ${image}`),
+    }));
+    expect((await cs.plan({ ...intent, files: bumped })).findings).toMatchObject([{ code: "rollout" }]);
   });
 });

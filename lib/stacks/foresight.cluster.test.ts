@@ -108,5 +108,6 @@ test("refuses two Services that ask for one node port, but not one that uses it 
     nodePort: 30053,
   }));
   const services = ["a", "b"].map((name) => service(name, { type: "NodePort", ports }));
-  expect(codes(await cs.plan(stackOf(space, services)))).toEqual(["blocker node-port-clash"]);
+  const found = codes(await cs.plan(stackOf(space, services)));
+  expect(found.filter((code) => code.startsWith("blocker"))).toEqual(["blocker node-port-clash"]);
 });

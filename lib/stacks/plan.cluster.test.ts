@@ -18,7 +18,7 @@ test("previews creates without writing, applies them, and then finds nothing to 
     "create Job migrate",
     "create Pod debug",
   ]);
-  expect([plan.findings, plan.risk, writesThrough(proxy)]).toEqual([[], "low", []]);
+  expect([codes(plan), writesThrough(proxy)]).toEqual([["warning privilege-escalation"], []]);
 
   // Addresses, generated labels and the token volume's name differ in each dry run.
   expect((await cs.plan(intent)).digest).toBe(plan.digest);

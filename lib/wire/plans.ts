@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from "@/lib/kube/json";
 import type { Target } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
+import type { Graph } from "@/lib/plan/graph";
 import type { Effect, Risk } from "@/lib/plan/plan";
 import type { Terms } from "@/lib/workflow/terms";
 
@@ -45,6 +46,8 @@ export type PlanView = {
   steps: StepView[];
   /** Worst first. */
   findings: Finding[];
+  /** The blast radius. Absent where nothing that changes is joined to anything else. */
+  graph?: Graph;
 };
 
 /** A plan before it is submitted, with what it would take to approve it. */

@@ -11,12 +11,13 @@ import type { PlanView } from "@/lib/wire/plans";
 import { revertLinksIn } from "@/lib/wire/reverts";
 import { breakGlassRefusal, mayBreakGlass } from "@/lib/workflow/break-glass";
 import { changeActions, type ChangeAction } from "@/lib/workflow/change";
-import { grantsFor, hasRole, type Actor } from "@/lib/workflow/grants";
+import { grantsFor, hasRole, type Actor, type Place } from "@/lib/workflow/grants";
 import { refusalOf } from "@/lib/workflow/rules";
 import { approvalsNeeded, lacksAdmin, outstanding, underPolicy } from "@/lib/workflow/terms";
 
 export function planViewFor(viewer: Actor, cluster: string, plan: Plan): PlanView {
-  return viewPlan(plan, ({ namespace }) => hasRole(viewer, "viewer", { cluster, namespace }));
+  const maySee = (place: Place): boolean => hasRole(viewer, "viewer", place);
+  return viewPlan(plan, ({ namespace }) => maySee({ cluster, namespace }), maySee);
 }
 
 export function summaryOf(change: ChangeRecord): ChangeSummary {

@@ -1,0 +1,79 @@
+import { jsonEqual, objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
+import { newWildcards, powersOf } from "@/lib/kube/rbac";
+import { describeTarget, groupOf, targetKey, targetOfObject, targetSchema, type Target } from "@/lib/kube/target";
+import type { Finding } from "@/lib/plan/finding";
+import { writingSteps, type Step } from "@/lib/plan/plan";
+import { getAfter, listAfter } from "./after";
+import { checkFailed, type Check, type Inquiry } from "./check";
+import { gather } from "./gather";
+import { listed } from "./words";
+
+const rbac = "rbac.authorization.k8s.io";
+const question = "whether roles grant more";
+const escalation = { code: "privilege-escalation", severity: "warning" } as const;
+
+function roleOf(binding: JsonObject | undefined): Target | undefined {
+  const [kind, name] = [textAt(binding, "roleRef", "kind"), textAt(binding, "roleRef", "name")];
+  if (kind !== "Role" && kind !== "ClusterRole") return undefined;
+  const namespace = textAt(binding, "metadata", "namespace");
+  if (kind === "Role" && !namespace) return undefined;
+  return targetSchema.safeParse({ apiVersion: `${rbac}/v1`, kind, name, ...(kind === "Role" && { namespace }) }).data;
+}
+
+function subjectsOf(binding: JsonObject | undefined): string[] {
+  return objectsAt(binding, "subjects").map(({ kind, name, namespace }) => {
+    const home = kind === "ServiceAccount" && (namespace || textAt(binding, "metadata", "namespace"));
+    return `${kind} ${home ? `${home}/` : ""}${name}`;
+  });
+}
+
+async function judgeBinding(inquiry: Inquiry, { target, before }: Step): Promise<Finding[]> {
+  const after = await getAfter(inquiry, target);
+  const role = roleOf(after);
+  const had = jsonEqual(before?.roleRef, after?.roleRef) ? subjectsOf(before) : [];
+  const subjects = subjectsOf(after).filter((subject) => !had.includes(subject));
+  const powers = role && subjects.length > 0 ? powersOf(await getAfter(inquiry, role)) : [];
+  if (!role || powers.length === 0) return [];
+  const where = target.namespace ? `in ${target.namespace}` : "in the whole cluster";
+  const message = `${describeTarget(target)} gives ${role.kind} ${role.name} to ${listed(subjects)}, who can then ${listed(powers)} ${where}. Bind a narrower role if one will do.`;
+  return [{ ...escalation, target, related: [role], message }];
+}
+
+/** A role that grows, or that appears under a name which is already bound, reaches people with no new binding. */
+async function judgeHolders(inquiry: Inquiry, { target, before, after }: Step): Promise<Finding[]> {
+  const had = powersOf(before);
+  const powers = had.includes("do anything") ? [] : powersOf(after).filter((power) => !had.includes(power));
+  if (powers.length === 0) return [];
+  const kinds = target.namespace ? ["RoleBinding"] : ["RoleBinding", "ClusterRoleBinding"];
+  const planned = new Set(inquiry.steps.filter(({ effect }) => effect === "create").map(({ id }) => id));
+  const bindings = (await gather(kinds, (kind) => listAfter(inquiry, rbac, kind, target.namespace))).filter(
+    (binding) => {
+      const role = textAt(binding, "roleRef", "name") === target.name && roleOf(binding);
+      return role && role.kind === target.kind && !planned.has(targetKey(targetOfObject(binding)));
+    },
+  );
+  const subjects = bindings.flatMap(subjectsOf);
+  if (subjects.length === 0) return [];
+  const message = `${describeTarget(target)} is bound to ${listed(subjects)}, who can then ${listed(powers)}. Make sure that each of them should.`;
+  return [{ ...escalation, target, related: bindings.map(targetOfObject), message }];
+}
+
+function judgeWildcards({ target, before, after }: Step): Finding[] {
+  const wildcards = newWildcards(before, after);
+  if (wildcards.length === 0) return [];
+  const message = `${describeTarget(target)} gains a wildcard: ${wildcards.join("; ")}. That also grants whatever is added to the cluster later. Name the verbs and resources instead.`;
+  return [{ ...escalation, target, path: "rules", message }];
+}
+
+export const accessCheck: Check = {
+  question,
+  run: (inquiry) =>
+    gather(
+      writingSteps(inquiry).filter(({ target, after }) => after && groupOf(target) === rbac),
+      async (step) => {
+        const judge = step.target.kind.endsWith("Binding") ? judgeBinding : judgeHolders;
+        const granted = await judge(inquiry, step).catch((error: unknown) => [checkFailed(question, error)]);
+        return [...judgeWildcards(step), ...granted];
+      },
+    ),
+};

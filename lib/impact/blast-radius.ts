@@ -1,0 +1,97 @@
+import type { JsonObject } from "@/lib/kube/json";
+import { indexByLabels, serviceSelectorOf } from "@/lib/kube/label-index";
+import { backendsOf, referencesOf } from "@/lib/kube/references";
+import { isKind, targetKey, targetOfObject, type Target } from "@/lib/kube/target";
+import { blastRadius, graphNode, type Graph, type GraphEdge, type GraphNode, type Tier } from "@/lib/plan/graph";
+import { writingSteps, type Step } from "@/lib/plan/plan";
+import { listAfter, stepOn } from "./after";
+import type { Inquiry } from "./check";
+import { isReferable } from "./consumers";
+import { displacedPods } from "./displaced";
+import { endpointOf } from "./endpoints";
+import { byNamespace, gather } from "./gather";
+import { ingresses } from "./ingress-backends";
+import { runsPods, workloadChanges, workloadsAfter } from "./workloads";
+
+type Member = { target: Target; before?: JsonObject; after?: JsonObject };
+type Members = Record<Exclude<Tier, "configuration">, Member[]>;
+
+function edgesOf({ ingress, service, workload }: Members, side: "before" | "after"): GraphEdge[] {
+  const edge = (from: Target, to: Target): GraphEdge => ({ from: targetKey(from), to: targetKey(to) });
+  const services = new Map(service.flatMap((one) => (one[side] ? [[one.target.name, one.target]] : [])));
+  const select = indexByLabels(
+    workload.flatMap(({ target, [side]: object }) => (object ? endpointOf(target, object) : [])),
+  );
+  return [
+    ...ingress.flatMap(({ target, [side]: object }) =>
+      backendsOf(object)
+        .flatMap(({ name }) => services.get(name) ?? [])
+        .map((to) => edge(target, to)),
+    ),
+    ...service.flatMap((one) => select(serviceSelectorOf(one[side])).map(({ owner }) => edge(one.target, owner))),
+    ...workload.flatMap(({ target, [side]: object }) =>
+      referencesOf(object, target.namespace).map((to) => edge(target, to.target)),
+    ),
+  ];
+}
+
+/** What is there afterwards, with what the plan knows of how it was, and of what it removes. */
+function withChanges(remaining: { target: Target; object: JsonObject }[], changes: Member[]): Member[] {
+  const unchanged = remaining.map(({ target, object }) => ({ target, before: object, after: object }));
+  return [...new Map([...unchanged, ...changes].map((member) => [targetKey(member.target), member])).values()];
+}
+
+async function graphOf(inquiry: Inquiry, namespace: string, steps: Step[]): Promise<Graph> {
+  const ofKind = async (group: string, kind: string): Promise<Member[]> =>
+    withChanges(
+      (await listAfter(inquiry, group, kind, namespace)).map((object) => ({ target: targetOfObject(object), object })),
+      steps.filter(({ target }) => isKind(target, group, kind)),
+    );
+  const isLocal = ({ target }: Member): boolean => target.namespace === namespace;
+  const displaced = (await displacedPods(inquiry)).filter(isLocal);
+  const [ingress, service, others] = await Promise.all([
+    ofKind(...ingresses),
+    ofKind("", "Service"),
+    // A change to workloads alone reaches no other workload.
+    steps.every(({ target }) => runsPods(target)) ? [] : workloadsAfter(inquiry, namespace),
+  ]);
+  const workload = withChanges(
+    [...displaced.map(({ target, pods: [object = {}] }) => ({ target, object })), ...others],
+    (await workloadChanges(inquiry)).filter(isLocal),
+  );
+  const members = { ingress, service, workload };
+  const used = workload.flatMap(({ before, after }) => [before, after].flatMap((one) => referencesOf(one, namespace)));
+
+  const evicted = new Set(displaced.map(({ target }) => targetKey(target)));
+  const nodeIn =
+    (tier: Tier) =>
+    ({ target }: Member): GraphNode =>
+      graphNode(
+        tier,
+        target,
+        stepOn(inquiry, target)?.effect ?? (evicted.has(targetKey(target)) ? "evict" : undefined),
+      );
+  const nodes = [
+    ...ingress.map(nodeIn("ingress")),
+    ...service.map(nodeIn("service")),
+    ...workload.map(nodeIn("workload")),
+    ...withChanges([], used).map(nodeIn("configuration")),
+  ];
+  const edges = [
+    ...edgesOf(members, "before").map((edge): GraphEdge => ({ ...edge, lost: true })),
+    ...edgesOf(members, "after"),
+  ];
+  return blastRadius({ nodes, edges: [...new Map(edges.map((edge) => [`${edge.from} ${edge.to}`, edge])).values()] });
+}
+
+function isDrawn({ target }: Step): boolean {
+  return runsPods(target) || isReferable(target) || isKind(target, "", "Service") || isKind(target, ...ingresses);
+}
+
+export async function blastRadiusOf(inquiry: Inquiry): Promise<Graph> {
+  const drawn = writingSteps(inquiry).filter((step) => isDrawn(step) && !inquiry.blocked.has(step.id));
+  const graphs = await gather(byNamespace(drawn), async ([namespace, steps]) => [
+    await graphOf(inquiry, namespace, steps),
+  ]);
+  return { nodes: graphs.flatMap(({ nodes }) => nodes), edges: graphs.flatMap(({ edges }) => edges) };
+}

@@ -1,0 +1,41 @@
+import { jsonEqual, type JsonObject } from "@/lib/kube/json";
+import { podAmounts, type Amounts } from "@/lib/kube/pod-resources";
+import { podSpecOf } from "@/lib/kube/pod-template";
+import { usesDefaultScheduler } from "@/lib/kube/scheduling";
+import type { Target } from "@/lib/kube/target";
+import { listAfter } from "./after";
+import type { Inquiry } from "./check";
+import { displacedPods } from "./displaced";
+import { gather } from "./gather";
+import { startsPods, workloadChanges, type WorkloadChange } from "./workloads";
+
+/** Pods that need a node. `count` of them need room that their workload does not have now. */
+export type Demand = { target: Target; spec: JsonObject; requests: Amounts; count: number };
+
+/** Whether the new Pods may not fit where the old ones are: they ask for more, or for other nodes. */
+export function outgrows({ before, after }: WorkloadChange): boolean {
+  const [was, now] = [before && podSpecOf(before), after && podSpecOf(after)];
+  const earlier = podAmounts(was, "requests");
+  return (
+    [...podAmounts(now, "requests")].some(([resource, amount]) => amount > (earlier.get(resource) ?? 0)) ||
+    ["nodeSelector", "affinity", "tolerations"].some((key) => !jsonEqual(was?.[key], now?.[key]))
+  );
+}
+
+async function plannedDemand(inquiry: Inquiry, change: WorkloadChange): Promise<Demand[]> {
+  const { target, after, from, to } = change;
+  const spec = after && podSpecOf(after);
+  if (!spec || !startsPods(change) || !usesDefaultScheduler(spec)) return [];
+  const requests = podAmounts(spec, "requests", await listAfter(inquiry, "", "LimitRange", target.namespace));
+  return [{ target, spec, requests, count: outgrows(change) ? to : Math.max(0, to - from) }];
+}
+
+export async function demandsOf(inquiry: Inquiry): Promise<Demand[]> {
+  const displaced = (await displacedPods(inquiry)).flatMap(({ target, pods }) => {
+    const spec = { ...podSpecOf(pods[0] ?? {}), nodeName: undefined };
+    // A bare Pod does not come back, and a DaemonSet's comes back to the room that it left.
+    if (target.kind === "Pod" || target.kind === "DaemonSet" || !usesDefaultScheduler(spec)) return [];
+    return { target, spec, requests: podAmounts(spec, "requests"), count: pods.length };
+  });
+  return [...displaced, ...(await gather(await workloadChanges(inquiry), (change) => plannedDemand(inquiry, change)))];
+}

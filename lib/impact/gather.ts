@@ -1,0 +1,26 @@
+import pMap from "p-map";
+import type { Target } from "@/lib/kube/target";
+
+/** Asks about many things side by side, without flooding the cluster. */
+export async function gather<Item, Result>(
+  items: Iterable<Item>,
+  ask: (item: Item) => Promise<Result[]> | Result[],
+): Promise<Result[]> {
+  return (await pMap(items, ask, { concurrency: 16 })).flat();
+}
+
+export function groupBy<Item>(items: Item[], keyOf: (item: Item) => string | undefined): Map<string, Item[]> {
+  const groups = new Map<string, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (key === undefined) continue;
+    const group = groups.get(key) ?? [];
+    group.push(item);
+    groups.set(key, group);
+  }
+  return groups;
+}
+
+export function byNamespace<Item extends { target: Target }>(items: Item[]): Map<string, Item[]> {
+  return groupBy(items, ({ target }) => target.namespace);
+}

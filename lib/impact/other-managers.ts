@@ -1,0 +1,88 @@
+import { objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
+import { annotationsOf, controllerOf, labelsOf } from "@/lib/kube/metadata";
+import { describeTarget, isKind, targetSchema, type Target } from "@/lib/kube/target";
+import type { Finding } from "@/lib/plan/finding";
+import { isRemoval, subresourceOf, writingSteps, type Step } from "@/lib/plan/plan";
+import type { Check, Inquiry } from "./check";
+import { gather } from "./gather";
+
+type Keeper = { who: string; when: string; instead: string; related?: Target[] };
+
+const instanceLabel = "app.kubernetes.io/instance";
+
+function controller(object: JsonObject, { namespace }: Target): Keeper | undefined {
+  const owner = controllerOf(object);
+  if (!owner) return undefined;
+  const { apiVersion, kind, name } = owner;
+  const target = targetSchema.safeParse({ apiVersion, kind, name, ...(namespace && { namespace }) }).data;
+  const related = target ? [target] : [];
+  return { who: `${kind} ${name}`, when: "when its controller next looks", instead: `Change that ${kind}`, related };
+}
+
+function argo(object: JsonObject, { kind, name }: Target): Keeper | undefined {
+  const id = textAt(annotationsOf(object), "argocd.argoproj.io/tracking-id");
+  // Tools copy annotations from one object to another, and Argo CD ignores an id that names a different one.
+  const tracked = id?.includes(`/${kind}:`) && id.endsWith(`/${name}`) ? id.split(":")[0] : undefined;
+  // Nearly every chart sets the instance label, so it only counts on an object that Argo CD has written.
+  const wrote = objectsAt(object, "metadata", "managedFields").some(({ manager }) => `${manager}`.startsWith("argocd"));
+  const labels = labelsOf(object);
+  const app = tracked ?? labels["argocd.argoproj.io/instance"] ?? (wrote ? labels[instanceLabel] : undefined);
+  if (!app) return undefined;
+  const when = "at its next sync, or at once if it heals itself";
+  return { who: `the Argo CD application ${app}`, when, instead: "Change it in Git" };
+}
+
+function flux(object: JsonObject): Keeper | undefined {
+  const marks = { ...labelsOf(object), ...annotationsOf(object) };
+  const source = (group: string): string | undefined => {
+    const name = marks[`${group}.toolkit.fluxcd.io/name`];
+    return name ? [marks[`${group}.toolkit.fluxcd.io/namespace`], name].filter(Boolean).join("/") : undefined;
+  };
+  const isLeftAlone =
+    marks["kustomize.toolkit.fluxcd.io/reconcile"] === "disabled" ||
+    /^(ignore|ifnotpresent)$/i.test(`${marks["kustomize.toolkit.fluxcd.io/ssa"]}`);
+  const instead = "Change it in Git";
+  if (source("kustomize") && !isLeftAlone) {
+    return { who: `the Flux Kustomization ${source("kustomize")}`, when: "at its next interval", instead };
+  }
+  const when = "at its next upgrade, or sooner if it corrects drift";
+  return source("helm") ? { who: `the Flux HelmRelease ${source("helm")}`, when, instead } : undefined;
+}
+
+function helm(object: JsonObject): Keeper | undefined {
+  const release = annotationsOf(object)["meta.helm.sh/release-name"];
+  if (!release) return undefined;
+  return { who: `the Helm release ${release}`, when: "at its next upgrade", instead: "Change the release's values" };
+}
+
+function isJudged({ target, effect, operation, before, adopted }: Step): boolean {
+  // A stack's own object is its own, whatever its manifest was rendered by. Conflicts over its fields are reported apart.
+  if (operation.verb === "apply") return adopted === true;
+  if (!before || (operation.verb === "delete" && operation.owner)) return false;
+  // Whoever removes one of these expects its controller to carry on.
+  const isDisposable = isKind(target, "", "Pod") || (isKind(target, "batch", "Job") && isRemoval(effect));
+  return !(isDisposable && controllerOf(before));
+}
+
+async function judge({ reads }: Inquiry, { target, effect, operation, before, fields }: Step): Promise<Finding[]> {
+  const needsLive = subresourceOf(operation) || labelsOf(before)[instanceLabel];
+  const object = (needsLive ? await reads.get(target) : before) ?? {};
+  const keeper = controller(object, target) ?? argo(object, target) ?? flux(object) ?? helm(object);
+  const asked = fields.filter(({ deferred, autoscaled }) => !deferred && !autoscaled);
+  if (!keeper || (effect === "update" && asked.length === 0)) return [];
+
+  const { who, when, instead, related } = keeper;
+  const managed = `${describeTarget(target)} is managed by ${who}`;
+  // These tools put back the fields that they set, and leave others. A controller may write the whole object.
+  if (effect === "update" && !related && asked.every((field) => field.before === undefined)) {
+    const message = `${managed}. This only adds fields, which it usually leaves alone, but its source will not have them.`;
+    return [{ code: "other-manager", severity: "info", target, message }];
+  }
+  const message = `${managed}, which will ${isRemoval(effect) ? "create it again" : "undo this"} ${when}. ${instead} for a lasting effect.`;
+  return [{ code: "other-manager", severity: "warning", target, related, message }];
+}
+
+export const otherManagersCheck: Check = {
+  question: "whether something else manages the objects",
+  run: (inquiry) => gather(writingSteps(inquiry).filter(isJudged), (step) => judge(inquiry, step)),
+};

@@ -1,0 +1,66 @@
+import { textAt } from "@/lib/kube/json";
+import { emptyDirsOf, podSpecOf } from "@/lib/kube/pod-template";
+import { describeTarget } from "@/lib/kube/target";
+import { isBatch, paceOf } from "@/lib/kube/workload";
+import type { Finding } from "@/lib/plan/finding";
+import type { Check, Inquiry } from "./check";
+import { displacedPods, isPaced, podsOfWorkload, type Displaced } from "./displaced";
+import { gather } from "./gather";
+import { counted, listed } from "./words";
+import { workloadChanges, type WorkloadChange } from "./workloads";
+
+const heldBack = {
+  paused: "its rollouts are paused. They restart when it is resumed",
+  OnDelete: "its update strategy is OnDelete. Each gets the new template when it is deleted",
+};
+
+function judge({ step, target, after, from, to, renewed }: WorkloadChange): Finding[] {
+  const pace = after && paceOf(after);
+  if (!pace || !renewed || from === 0 || to === 0) return [];
+  const name = describeTarget(target);
+  const note = (message: string): Finding[] => [{ code: "rollout", severity: "info", target, message }];
+  const emptyDirs = emptyDirsOf(podSpecOf(after));
+  const emptied = emptyDirs.length > 0 ? ` What they hold in the emptyDir ${listed(emptyDirs)} is lost.` : "";
+  const downtime = (why: string, advice: string): Finding[] => {
+    const message = `${name} will be down until a new Pod is ready: ${why}.${emptied} Choose a quiet time, or ${advice}.`;
+    return [{ code: "downtime", severity: "warning", target, message }];
+  };
+
+  if (step.effect === "replace") {
+    return downtime(`replacing it stops its ${counted(from, "Pod")} at once`, "start the new one under another name");
+  }
+  if (pace.held) return note(`No Pod of ${name} restarts now, because ${heldBack[pace.held]}.`);
+  if (textAt(after, "spec", "strategy", "type") === "Recreate") {
+    return downtime(`its Recreate strategy stops its ${counted(from, "Pod")} first`, "use a rolling update");
+  }
+  const fewest = Math.min(from, to - pace.unavailable);
+  if (fewest > 0) {
+    const restarted = counted(Math.min(from, pace.restarted), "Pod");
+    return note(`${name} restarts ${restarted}, and keeps at least ${fewest} of ${to} available meanwhile.${emptied}`);
+  }
+  return to === 1
+    ? downtime("its only Pod stops before the new one starts", "add a replica first")
+    : downtime(`its maxUnavailable lets all ${to} Pods stop at once`, "lower maxUnavailable");
+}
+
+async function judgeDisplaced(inquiry: Inquiry, displaced: Displaced): Promise<Finding[]> {
+  const { target, pods } = displaced;
+  if (target.kind === "Pod" || isBatch(target)) return [];
+  const all = (await podsOfWorkload(inquiry, target)).length;
+  const name = describeTarget(target);
+  if (pods.length < all || (await isPaced(inquiry, displaced))) {
+    const message = `${name} replaces ${pods.length} of its ${counted(all, "Pod")}.`;
+    return [{ code: "rollout", severity: "info", target, message }];
+  }
+  const lost = pods.length === 1 ? "its only Pod" : `all ${pods.length} of its Pods`;
+  const message = `${name} loses ${lost}, and will be down until a new one is ready. Choose a quiet time, or add a replica elsewhere first.`;
+  return [{ code: "downtime", severity: "warning", target, message }];
+}
+
+export const rolloutCheck: Check = {
+  question: "which Pods restart",
+  run: async (inquiry) => [
+    ...(await workloadChanges(inquiry)).flatMap(judge),
+    ...(await gather(await displacedPods(inquiry), (displaced) => judgeDisplaced(inquiry, displaced))),
+  ],
+};

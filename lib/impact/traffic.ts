@@ -1,0 +1,119 @@
+import { jsonEqual, objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
+import { indexByLabels, serviceSelectorOf } from "@/lib/kube/label-index";
+import { isBuiltInGroup } from "@/lib/kube/resource";
+import { selectorQuery } from "@/lib/kube/selectors";
+import { describeTarget, groupOf, isKind, targetOfObject, type Target } from "@/lib/kube/target";
+import type { Finding } from "@/lib/plan/finding";
+import { writingSteps, type Step } from "@/lib/plan/plan";
+import { listAfter, stepOn } from "./after";
+import { oncePerPlan, type Check, type Inquiry } from "./check";
+import { displacedPods } from "./displaced";
+import { endpointOf, endpointsIn, type Endpoint, type Endpoints } from "./endpoints";
+import { byNamespace, gather } from "./gather";
+import { ingressesTo } from "./ingress-backends";
+import { distinct, listed, named } from "./words";
+import { workloadChanges, workloadsAfter, type WorkloadChange } from "./workloads";
+
+type Lookup = Record<keyof Endpoints, (selector: JsonObject | undefined) => Endpoint[]>;
+type Harm = Pick<Finding, "code" | "severity" | "path"> & { what: string; advice: string; causes?: Target[] };
+
+const lost = { code: "service-loses-endpoints", severity: "warning" } as const;
+const ownersOf = (endpoints: Endpoint[]): Target[] => distinct(endpoints.map(({ owner }) => owner));
+
+function targetPortsOf(service: JsonObject | undefined): string[] {
+  return objectsAt(service, "spec", "ports").flatMap((port) => textAt(port, "targetPort") ?? []);
+}
+
+function unserved(service: JsonObject | undefined, endpoints: Endpoint[]): string[] {
+  return targetPortsOf(service).filter((name) => !endpoints.some(({ ports }) => ports.includes(name)));
+}
+
+const templatesIn = oncePerPlan(async (inquiry: Inquiry, namespace: string) =>
+  indexByLabels((await workloadsAfter(inquiry, namespace)).map(({ target, object }) => endpointOf(target, object))),
+);
+
+// An operator's Pods have labels that nothing in the plan shows.
+const mayGetPods = oncePerPlan(({ steps }: Inquiry) =>
+  steps.some(({ target, effect }) => effect === "create" && !isBuiltInGroup(groupOf(target))),
+);
+
+async function harmTo(
+  inquiry: Inquiry,
+  namespace: string,
+  service: JsonObject,
+  find: Lookup,
+): Promise<Harm | undefined> {
+  const selector = serviceSelectorOf(service);
+  if (!selector) return undefined;
+  const step = stepOn(inquiry, targetOfObject(service));
+  const earlier = step ? step.before : service;
+  const [before, after] = [find.before(serviceSelectorOf(earlier)), find.after(selector)];
+  const isReselected = !jsonEqual(serviceSelectorOf(earlier), selector);
+  const matches = `its selector ${selectorQuery({ matchLabels: selector })} will match no`;
+
+  if (after.length === 0 && before.length > 0) {
+    const what = `loses its last endpoint: ${matches} running Pod. Until now it led to ${named(ownersOf(before))}`;
+    const advice = "Keep a Pod with those labels, or point the Service at others first.";
+    return { ...lost, what, advice, causes: ownersOf(before) };
+  }
+  if (after.length === 0) {
+    if (!isReselected || (await templatesIn(inquiry, namespace))(selector).length > 0) return undefined;
+    const severity = mayGetPods(inquiry) ? "info" : "warning";
+    const advice = "Compare it with the labels of the Pod template.";
+    return { code: "service-selects-nothing", severity, what: `leads nowhere: ${matches} Pod and no workload`, advice };
+  }
+  const unservedBefore = before.length > 0 ? unserved(earlier, before) : [];
+  const ports = unserved(service, after).filter((name) => !unservedBefore.includes(name));
+  if (ports.length > 0) {
+    const what = `sends traffic to the port named ${listed(ports)}, which ${named(ownersOf(after))} will not have`;
+    const advice = "Use the same name in the Service's targetPort and in the container's ports.";
+    const code = before.length > 0 ? lost.code : "service-selects-nothing";
+    return { ...lost, code, path: "spec.ports", what, advice, causes: ownersOf(after) };
+  }
+  if (before.length === 0 || find.meanwhile(selector).length > 0) return undefined;
+  const what = `has no endpoint until a new Pod of ${named(ownersOf(after))} is ready`;
+  return { ...lost, what, advice: "Choose a quiet time, or add a replica elsewhere first.", causes: ownersOf(after) };
+}
+
+async function judgeNamespace(inquiry: Inquiry, namespace: string): Promise<Finding[]> {
+  const services = await listAfter(inquiry, "", "Service", namespace);
+  if (services.length === 0) return [];
+  const { before, meanwhile, after } = await endpointsIn(inquiry, namespace);
+  const find = { before: indexByLabels(before), meanwhile: indexByLabels(meanwhile), after: indexByLabels(after) };
+  return gather(services, async (service) => {
+    const harm = await harmTo(inquiry, namespace, service, find);
+    if (!harm) return [];
+    const { what, advice, causes = [], ...finding } = harm;
+    const target = targetOfObject(service);
+    const ingresses = await ingressesTo(inquiry, target);
+    const reached = ingresses.length > 0 ? ` Requests through ${named(ingresses)} will fail.` : "";
+    const message = `${describeTarget(target)} ${what}.${reached} ${advice}`;
+    return [{ ...finding, target, related: [...causes, ...ingresses], message }];
+  });
+}
+
+function movesEndpoints({ target, before, after, from, to }: WorkloadChange): boolean {
+  if (!before || !after || from === 0 || to < from) return to !== from;
+  const [was, now] = [endpointOf(target, before), endpointOf(target, after)];
+  return !jsonEqual(was.labels, now.labels) || !jsonEqual(was.ports, now.ports);
+}
+
+function redirects({ target, before, after }: Step): boolean {
+  const routeOf = (service?: JsonObject): JsonObject => ({
+    to: serviceSelectorOf(service),
+    at: targetPortsOf(service),
+  });
+  return isKind(target, "", "Service") && !!after && !jsonEqual(routeOf(before), routeOf(after));
+}
+
+export const trafficCheck: Check = {
+  question: "whether Services keep their endpoints",
+  async run(inquiry) {
+    const causes = [
+      ...(await workloadChanges(inquiry)).filter(movesEndpoints),
+      ...(await displacedPods(inquiry)),
+      ...writingSteps(inquiry).filter((step) => redirects(step) && !inquiry.blocked.has(step.id)),
+    ];
+    return gather(byNamespace(causes).keys(), (namespace) => judgeNamespace(inquiry, namespace));
+  },
+};

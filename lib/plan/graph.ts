@@ -1,0 +1,38 @@
+import { targetKey, type Target } from "@/lib/kube/target";
+import type { Effect } from "./plan";
+
+/** From where requests come in to what they depend on. An edge goes from one tier to the next. */
+export const tiers = ["ingress", "service", "workload", "configuration"] as const;
+export type Tier = (typeof tiers)[number];
+
+/** `effect` is set where the plan writes to the object, or removes its Pods. */
+export type GraphNode = { id: string; tier: Tier; target: Target; effect?: Effect };
+/** `lost` if it holds today, and will not once the plan is written. */
+export type GraphEdge = { from: string; to: string; lost?: true };
+export type Graph = { nodes: GraphNode[]; edges: GraphEdge[] };
+
+export function graphNode(tier: Tier, target: Target, effect?: Effect): GraphNode {
+  return { id: targetKey(target), tier, target, ...(effect && { effect }) };
+}
+
+export function subgraph({ nodes, edges }: Graph, keep: (node: GraphNode) => boolean): Graph {
+  const kept = nodes.filter(keep);
+  const ids = new Set(kept.map(({ id }) => id));
+  return { nodes: kept, edges: edges.filter(({ from, to }) => ids.has(from) && ids.has(to)) };
+}
+
+/** What changes, all that depends on it, and all that it depends on. Not its siblings, and nothing that stands alone. */
+export function blastRadius(graph: Graph): Graph {
+  const changed = graph.nodes.filter(({ effect }) => effect).map(({ id }) => id);
+  function reach(near: "from" | "to", far: "from" | "to"): Set<string> {
+    const reached = new Set(changed);
+    for (let hop = 1; hop < tiers.length; hop += 1) {
+      for (const edge of graph.edges) if (reached.has(edge[near])) reached.add(edge[far]);
+    }
+    return reached;
+  }
+  const [below, above] = [reach("from", "to"), reach("to", "from")];
+  const radius = subgraph(graph, ({ id }) => below.has(id) || above.has(id));
+  const joined = new Set(radius.edges.flatMap(({ from, to }) => [from, to]));
+  return subgraph(radius, ({ id }) => joined.has(id));
+}
