@@ -1,5 +1,6 @@
 import { useEffect, useState, type ReactNode } from "react";
 import { PlanDiff } from "@/components/diff/plan-diff";
+import { BlastGraph } from "@/components/impact/blast-graph";
 import { PlanFindings } from "@/components/plans/plan-findings";
 import { PlanSummary } from "@/components/plans/plan-summary";
 import { Card } from "@/components/ui/card";
@@ -54,6 +55,7 @@ export function Review({ change, refreshError }: { change: ChangeView; refreshEr
             <PlanSummary plan={plan} />
             <ApprovalTerms change={change} />
             <PlanFindings plan={plan} />
+            {plan.graph && <BlastGraph graph={plan.graph} findings={plan.findings} />}
             <PlanDiff key={plan.digest} steps={plan.steps} />
           </>
         )}

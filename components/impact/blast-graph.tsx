@@ -1,0 +1,60 @@
+import { Fragment, useMemo, type ReactNode } from "react";
+import { Section } from "@/components/ui/card";
+import { count } from "@/components/ui/count";
+import { targetKey } from "@/lib/kube/target";
+import type { Finding } from "@/lib/plan/finding";
+import type { Graph, Tier } from "@/lib/plan/graph";
+import { GraphBox } from "./graph-box";
+import { GraphLines } from "./graph-lines";
+import { columnsOf } from "./layout";
+
+const tierNames: Record<Tier, [one: string, many: string]> = {
+  ingress: ["Ingress", "Ingresses"],
+  service: ["Service", "Services"],
+  workload: ["workload", "workloads"],
+  configuration: ["piece of configuration", "pieces of configuration"],
+};
+
+export function BlastGraph({ graph, findings }: { graph: Graph; findings: Finding[] }): ReactNode {
+  const warned = useMemo(
+    () => new Set(findings.flatMap(({ severity, target }) => (severity !== "info" && target ? targetKey(target) : []))),
+    [findings],
+  );
+  const columns = useMemo(() => columnsOf(graph, warned), [graph, warned]);
+  const hidden = columns.flatMap(({ tier, hidden }) => (hidden > 0 ? count(hidden, ...tierNames[tier]) : []));
+  const notes = [
+    graph.edges.some(({ lost }) => lost) && "A dashed line is a link that this change breaks.",
+    hidden.length > 0 && `Not drawn: ${hidden.join(", ")}.`,
+  ].filter(Boolean);
+
+  return (
+    <Section title="Blast radius">
+      <div
+        role="group"
+        aria-label="Graph"
+        tabIndex={0}
+        className="overflow-x-auto rounded-lg border bg-sunken p-2 md:px-3"
+      >
+        <div className="flex flex-col max-md:min-w-min md:flex-row">
+          {columns.map((column, index) => {
+            const next = columns[index + 1];
+            return (
+              <Fragment key={column.tier}>
+                <ul
+                  aria-label={tierNames[column.tier][1]}
+                  className="flex max-md:*:w-28 md:max-w-64 md:min-w-0 md:flex-1 md:flex-col"
+                >
+                  {column.nodes.map((node) => (
+                    <GraphBox key={node.id} node={node} graph={graph} warned={warned.has(node.id)} />
+                  ))}
+                </ul>
+                {next && <GraphLines from={column} to={next} edges={graph.edges} />}
+              </Fragment>
+            );
+          })}
+        </div>
+      </div>
+      {notes.length > 0 && <p className="text-xs text-muted">{notes.join(" ")}</p>}
+    </Section>
+  );
+}

@@ -1,0 +1,47 @@
+import type { ReactNode } from "react";
+import { effectLooks } from "@/components/diff/effects";
+import { severityLooks } from "@/components/plans/severity";
+import { StateIcon } from "@/components/ui/badge";
+import { toneSurface, toneText } from "@/components/ui/tone";
+import { describeTarget } from "@/lib/kube/target";
+import type { Graph, GraphNode } from "@/lib/plan/graph";
+
+type Props = { node: GraphNode; graph: Graph; warned: boolean };
+
+/** What the lines show, for a screen reader. */
+function linesInWords({ id, tier }: GraphNode, { nodes, edges }: Graph): string {
+  const verb = tier === "workload" ? "uses" : "leads to";
+  return edges
+    .filter(({ from }) => from === id)
+    .flatMap(({ to, lost }) => {
+      const other = nodes.find((node) => node.id === to)?.target;
+      return other ? `It ${lost ? "no longer " : ""}${verb} ${describeTarget(other)}.` : [];
+    })
+    .join(" ");
+}
+
+export function GraphBox({ node, graph, warned }: Props): ReactNode {
+  const { target, effect } = node;
+  const look = effect && effectLooks[effect];
+  return (
+    <li className="flex min-w-28 flex-1 basis-0 items-center justify-center max-md:px-1 md:py-1">
+      <div
+        title={describeTarget(target)}
+        className={`relative flex w-full items-center gap-1.5 rounded-md border px-2 py-1 ${look ? toneSurface[look.tone] : "bg-canvas"}`}
+      >
+        <div className="min-w-0 flex-1">
+          <p className="truncate text-xs text-muted">
+            {look && <span className={`font-medium ${toneText[look.tone]}`}>{look.label} </span>}
+            {target.kind}
+          </p>
+          <p className="truncate font-medium">{target.name}</p>
+        </div>
+        {warned && <StateIcon look={severityLooks.warning} />}
+        <span className="sr-only">
+          {warned && "It has a warning. "}
+          {linesInWords(node, graph)}
+        </span>
+      </div>
+    </li>
+  );
+}
