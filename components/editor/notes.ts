@@ -57,9 +57,11 @@ class NoteWidget extends WidgetType {
 function decorationsOf(notes: Note[], text: Text): Range<Decoration>[] {
   return notes.flatMap((note) => {
     const { from, to } = text.line(Math.min(Math.max(note.line, 1), text.lines));
+    // It hangs above the next line where there is one. Hung below its own, typing at that line's end loses the line break.
+    const side = to < text.length ? -1 : 1;
     return [
       Decoration.line({ class: toneSurface[severityLooks[note.severity].tone] }).range(from),
-      Decoration.widget({ widget: new NoteWidget(note), block: true, side: 1 }).range(to),
+      Decoration.widget({ widget: new NoteWidget(note), block: true, side }).range(side < 0 ? to + 1 : to),
     ];
   });
 }
@@ -74,8 +76,8 @@ export const notesField = StateField.define<DecorationSet>({
       if (effect.is(setNotes)) return Decoration.set(decorationsOf(effect.value, newDoc), true);
     }
     if (changes.empty) return shown;
-    const isUntouched = (position: number): boolean => {
-      const { from, to } = startState.doc.lineAt(position);
+    const isUntouched = (position: number, _to: number, { spec }: Decoration): boolean => {
+      const { from, to } = startState.doc.lineAt(spec.side < 0 ? position - 1 : position);
       return !changes.touchesRange(from, to);
     };
     return shown.update({ filter: isUntouched }).map(changes);
