@@ -4,7 +4,7 @@ import { containerStatusesOf } from "./object-state";
 type Column = { label: string; long?: true; text: (object: JsonObject) => string | undefined };
 
 /** One table of the Cluster page. `kind` is resolved through discovery. */
-export type Listing = { title: string; kind: string; columns: Column[] };
+export type Listing = { title: string; kind: string; columns: Column[]; stateless?: true };
 
 const images: Column = {
   label: "Images",
@@ -68,10 +68,10 @@ export const listingTabs: [ListingTab, ...ListingTab[]] = [
     tab: "configuration",
     label: "Configuration",
     listings: [
-      { title: "ConfigMaps", kind: "configmaps.", columns: [keys] },
-      { title: "Secrets", kind: "secrets.", columns: [keys] },
-      { title: "Autoscalers", kind: "horizontalpodautoscalers.autoscaling", columns: [replicaRange] },
-      { title: "Services", kind: "services.", columns: [textColumn("Type", "spec", "type")] },
+      { title: "ConfigMaps", stateless: true, kind: "configmaps.", columns: [keys] },
+      { title: "Secrets", stateless: true, kind: "secrets.", columns: [keys] },
+      { title: "Autoscalers", stateless: true, kind: "horizontalpodautoscalers.autoscaling", columns: [replicaRange] },
+      { title: "Services", stateless: true, kind: "services.", columns: [textColumn("Type", "spec", "type")] },
     ],
   },
   {

@@ -3,6 +3,7 @@ import { useMemo } from "react";
 import { request } from "@/components/api/request";
 import { useDebounced } from "@/components/ui/use-debounced";
 import type { Intent } from "@/lib/intents/intent";
+import { namesSecret } from "@/lib/kube/masking";
 import { parseJson, stringifyJson } from "@/lib/kube/json-text";
 import type { PreviewView } from "@/lib/wire/plans";
 
@@ -17,7 +18,9 @@ export type Preview = {
 /** `behind`: the form has been edited since the intent was made from it. */
 export function usePreview(intent: Intent | undefined, behind = false): Preview {
   const wanted = useMemo(() => (intent ? stringifyJson(intent) : ""), [intent]);
-  const asked = useDebounced(wanted, 300);
+  // Each preview of a half-typed value counts against the limit on guesses at a Secret.
+  const setsSecret = (intent?.type === "set-config" || intent?.type === "edit") && namesSecret(intent.kind);
+  const asked = useDebounced(wanted, setsSecret ? 1200 : 300);
   const query = useQuery({
     queryKey: ["preview", asked],
     queryFn: asked

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import { printFieldPath, valueAt, withField } from "@/lib/kube/field-path";
-import { isJsonObject, objectAt, type JsonObject } from "@/lib/kube/json";
+import { printFieldPath, withField } from "@/lib/kube/field-path";
+import { dig, isJsonObject, objectAt, type Json, type JsonObject } from "@/lib/kube/json";
 import { canonicalJson } from "@/lib/kube/json-text";
 import { changedMask, isSecretValue, mask } from "@/lib/kube/masking";
 import { describeTarget } from "@/lib/kube/target";
@@ -11,20 +11,37 @@ import type { Located } from "./locate";
 
 type SecretPatch = Pick<Draft, "findings" | "comparedSecrets"> & { patch: JsonObject };
 
-const sections = [["data"], ["stringData"], ["metadata", "annotations"]];
+const sections = [
+  { from: ["data"], to: ["data"] },
+  { from: ["stringData"], to: ["data"] },
+  { from: ["metadata", "annotations"], to: ["metadata", "annotations"] },
+];
+const base64 = z.base64();
+
+function faultOf(section: string, value: Json | undefined, current: Json | undefined): [string, string] | undefined {
+  if (value === null || (value === mask && current !== undefined)) return undefined;
+  if (value === mask || value === changedMask)
+    return ["masked-value", "is a mask, and there is no value under that key for it to stand for. Write the value."];
+  if (typeof value !== "string") return ["invalid-value", "must be text. Put it in quotes."];
+  if (section === "data" && !base64.safeParse(value).success)
+    return ["invalid-value", "is not base64. Plain text goes under stringData."];
+  return undefined;
+}
 
 /** A patch of a Secret with no mask and no `stringData` left in it. A mask keeps the value under its own key. */
 export function secretPatch({ target, live }: Located, given: JsonObject): SecretPatch {
-  let patch = isJsonObject(given.stringData) ? withField(given, ["stringData"], undefined) : given;
+  let patch = given;
   const findings: Finding[] = [];
   const supplied: unknown[] = [];
-  for (const section of sections) {
-    for (const [key, value] of Object.entries(objectAt(given, ...section))) {
-      const isPlainText = section[0] === "stringData";
-      const at = isPlainText ? ["data", key] : [...section, key];
-      const current = valueAt(live, at);
-      const refuse = (code: string, why: string): void => {
-        const path = printFieldPath([...section, key]);
+  for (const { from, to } of sections) {
+    const values = dig(given, ...from);
+    if (!isJsonObject(values)) continue;
+    const isPlainText = from[0] === "stringData";
+    const kept = Object.entries(values).flatMap(([key, value]) => {
+      const current = dig(live, ...to, key);
+      const [code, why] = faultOf(from.join("."), value, current) ?? [];
+      if (code) {
+        const path = printFieldPath([...from, key]);
         findings.push({
           code,
           severity: "blocker",
@@ -32,19 +49,15 @@ export function secretPatch({ target, live }: Located, given: JsonObject): Secre
           path,
           message: `${path} of ${describeTarget(target)} ${why}`,
         });
-      };
-      if (value === mask && current !== undefined) patch = withField(patch, at, undefined);
-      else if (value === mask || value === changedMask)
-        refuse("masked-value", "is a mask, and there is no value under that key for it to stand for. Write the value.");
-      else if (value === null) patch = withField(patch, at, null);
-      else if (typeof value !== "string") refuse("invalid-value", "must be text. Put it in quotes.");
-      else if (section[0] === "data" && !z.base64().safeParse(value).success)
-        refuse("invalid-value", "is not base64. Plain text goes under stringData.");
-      else {
-        if (isPlainText) patch = withField(patch, at, Buffer.from(value).toString("base64"));
-        if (current !== undefined && isSecretValue(at, current)) supplied.push([at, valueAt(patch, at)]);
       }
-    }
+      if (code || value === mask) return [];
+      const sent = isPlainText && typeof value === "string" ? Buffer.from(value).toString("base64") : value;
+      if (sent !== null && current !== undefined && isSecretValue([...to, key], current))
+        supplied.push([to, key, sent]);
+      return [[key, sent]];
+    });
+    patch = withField(patch, from, undefined);
+    patch = withField(patch, to, { ...objectAt(patch, ...to), ...Object.fromEntries(kept) });
   }
   if (supplied.length === 0) return { patch, findings };
   const fingerprint = createHash("sha256")

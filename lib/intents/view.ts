@@ -1,12 +1,7 @@
 import { isJsonObject, member, objectAt, type Json } from "@/lib/kube/json";
-import { mask, maskSecret } from "@/lib/kube/masking";
+import { mask, maskSecret, namesSecret } from "@/lib/kube/masking";
 import { maskFiles } from "@/lib/manifests/secrets";
 import type { Intent, PinnedIntent } from "./intent";
-
-/** Every word by which kubectl knows a Secret. They have no short name. */
-export function namesSecret(kind: string): boolean {
-  return /^secrets?(\.|$)/i.test(kind.trim());
-}
 
 /** In a patch a null removes a key, and hides nothing. */
 function keepingNulls(masked: Json | undefined, given: Json | undefined): Json | undefined {

@@ -17,6 +17,11 @@ export function isSecret(target: { apiVersion: string; kind: string }): boolean 
   return isKind(target, "", "Secret");
 }
 
+/** Every word by which kubectl knows a Secret. They have no short name. */
+export function namesSecret(kind: string): boolean {
+  return /^secrets?(\.|$)/i.test(kind.trim());
+}
+
 /**
  * Tools copy a Secret into its annotations: kubectl and kapp the whole object as JSON, OpenShift a token as it is.
  * Which are hidden never depends on the Secret's values, or the mask itself would confirm a guess.
