@@ -123,7 +123,8 @@ test("writes nothing for a row that says approved and has no approval, or only t
   for (const selfApproved of [false, true]) {
     const { id, plan } = await cs.submit(space.scale("cart", 2), {}, cs.admin);
     const approval = { changeId: id, revision: 1, approverId: cs.admin.actor.id, digest: plan.digest, at: new Date() };
-    if (selfApproved) await client.approval.create({ data: approval });
+    const standing = JSON.stringify({ groups: [], isAdmin: true });
+    if (selfApproved) await client.approval.create({ data: { ...approval, standing } });
     await client.change.update({
       where: { id },
       data: { status: "approved", dueAt: new Date(), terms: JSON.stringify({ requirements: [] }) },
