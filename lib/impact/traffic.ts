@@ -1,7 +1,6 @@
 import { jsonEqual, objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
 import { indexByLabels, serviceSelectorOf } from "@/lib/kube/label-index";
 import { isBuiltInGroup } from "@/lib/kube/resource";
-import { selectorQuery } from "@/lib/kube/selectors";
 import { describeTarget, groupOf, isKind, targetOfObject, type Target } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
 import { writingSteps, type Step } from "@/lib/plan/plan";
@@ -49,7 +48,8 @@ async function harmTo(
   const earlier = step ? step.before : service;
   const [before, after] = [find.before(serviceSelectorOf(earlier)), find.after(selector)];
   const isReselected = !jsonEqual(serviceSelectorOf(earlier), selector);
-  const matches = `its selector ${selectorQuery({ matchLabels: selector })} will match no`;
+  const pairs = Object.entries(selector).map(([key, value]) => `${key}=${value}`);
+  const matches = `its selector ${pairs.join(",")} will match no`;
 
   if (after.length === 0 && before.length > 0) {
     const what = `loses its last endpoint: ${matches} running Pod. Until now it led to ${named(ownersOf(before))}`;
