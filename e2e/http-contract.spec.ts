@@ -82,6 +82,15 @@ test("a script plans, submits, approves and executes, and each step out of turn 
   expect([...first.items, ...second.items]).toEqual(
     (await admin.get(`/audit?change=${created.body.id}`)).body.items.filter(({ seq }) => seq <= newest).slice(0, 4),
   );
+
+  expectProblem(await developer.post(`${path}/revert`, {}), 422, "invalid-input");
+  const revert = await developer.post(`${path}/revert`, { reason });
+  expect(revert).toMatchObject({
+    status: 201,
+    body: { status: "pending", intent: { replicas: 1 }, reverts: { id: created.body.id } },
+  });
+  expectProblem(await admin.post(`${path}/revert`, { reason }), 409, "already-exists");
+  expect((await developer.post(`/changes/${revert.body.id}/withdraw`)).status).toBe(200);
 });
 
 test("an Idempotency-Key makes one change, and lists come in pages, newest first", async ({
