@@ -44,7 +44,7 @@ export async function applyPolicy(
     findings.push({
       code: "freeze",
       severity: "info",
-      message: `${describeFreeze(frozen)} This can be approved now, and will not run before then.`,
+      message: `${describeFreeze(frozen)} This can be approved now, and runs after that unless its approval has expired.`,
     });
   return { ...draft, findings };
 }

@@ -45,3 +45,19 @@ test("a weekly freeze agrees with the wall clock of its zone", () => {
     ),
   );
 });
+
+test.for([
+  // Nights and weekends: it starts again while it is open.
+  ["0 18 * * *", "0 8 * * MON-FRI", "2026-06-06T10:00:00Z", "2026-06-08T06:00:00.000Z"],
+  ["0 18 * * *", "0 8 * * MON-FRI", "2026-06-08T10:00:00Z", undefined],
+  // One night a week: it ends again while it is closed.
+  ["0 17 * * FRI", "0 8 * * *", "2026-06-03T10:00:00Z", undefined],
+  ["0 17 * * FRI", "0 8 * * *", "2026-06-05T20:00:00Z", "2026-06-06T06:00:00.000Z"],
+  ["0 0 * * SAT,SUN", "0 0 * * *", "2026-06-07T10:00:00Z", "2026-06-07T22:00:00.000Z"],
+  // The hour that the clocks skip, and the one that they repeat.
+  ["0 2 * * *", "0 3 * * *", "2026-03-29T10:00:00Z", undefined],
+  ["30 2 * * *", "0 4 * * *", "2026-03-29T01:10:00Z", "2026-03-29T02:00:00.000Z"],
+  ["30 2 * * *", "0 3 * * *", "2026-10-25T01:10:00Z", "2026-10-25T02:00:00.000Z"],
+])("a freeze from %s until %s, at %s, lasts until %s", ([from, to, time, end]) => {
+  expect(until([{ ...weekend, from, until: to }], time)).toBe(end);
+});

@@ -8,10 +8,14 @@ export function nextTime(pattern: string, timeZone: string, after: Date): Date |
   return new Cron(pattern, { timezone: timeZone }).nextRun(after);
 }
 
-/** A window is open when its next end comes before its next start. That holds across changes of the clock. */
+/** A window runs from its latest start to the first end after that. Either pattern may fire more often than the other. */
 function endOf({ from, until, timeZone }: Freeze, now: Date): Date | undefined {
-  const [start, end] = [nextTime(from, timeZone, now), nextTime(until, timeZone, now)];
-  return end && (!start || end < start) ? end : undefined;
+  const starts = new Cron(from, { timezone: timeZone });
+  const [start] = starts.previousRuns(1, new Date(now.getTime() - now.getMilliseconds() + 1000));
+  if (!start) return undefined;
+  // A start in the hour that the clocks skip is moved to that hour's end, where the window may end too.
+  const end = nextTime(until, timeZone, starts.match(start) ? start : new Date(start.getTime() - 1000));
+  return end && end > now ? end : undefined;
 }
 
 /** Of the freezes that hold the change at that time, the one that ends last. */
