@@ -2,7 +2,7 @@ import { durationMs } from "@/lib/config/schema";
 import type { ChangeRecord } from "@/lib/db/changes";
 import { readCheckedIntent, readCheckedPlan } from "@/lib/db/documents";
 import { planDifferences } from "@/lib/plan/compare";
-import { withPolicyWaived } from "@/lib/workflow/break-glass";
+import { planPastPolicy } from "@/lib/workflow/break-glass";
 import { checkAuthority } from "./authority";
 import { cancelled, failed, type Ending } from "./ending";
 import type { Engine } from "./engine";
@@ -42,7 +42,7 @@ export async function execute(
   const frozen = frozenBecause(engine, change);
   if (frozen) return failed(frozen);
   const planned = await planIntent(engine, authority.requester, intent, change.id, reviewed);
-  const fresh = change.terms.glassBrokenBy ? withPolicyWaived(planned) : planned;
+  const fresh = change.terms.glassBrokenBy ? planPastPolicy(planned) : planned;
   const differences = planDifferences(reviewed, fresh);
   if (differences.length > 0) return { status: "stale", differences, plan: fresh };
   return writeStages(writer, fresh.steps);

@@ -1,4 +1,5 @@
-import type { Draft } from "@/lib/plan/plan";
+import type { Draft, Plan } from "@/lib/plan/plan";
+import { assessRisk } from "@/lib/plan/risk";
 import { Problem } from "@/lib/wire/problem";
 import type { ChangeState } from "./change";
 import { hasRoleIn, type Actor } from "./grants";
@@ -36,4 +37,10 @@ export function withPolicyWaived<Planned extends Pick<Draft, "findings">>(plan: 
     ...plan,
     findings: plan.findings.map((finding) => (finding.byPolicy ? { ...finding, severity: "warning" } : finding)),
   };
+}
+
+/** The plan that break-glass runs. What it passes has become a warning, and so weighs on the risk. */
+export function planPastPolicy(plan: Plan): Plan {
+  const waived = withPolicyWaived(plan);
+  return { ...waived, ...assessRisk(waived) };
 }

@@ -38,18 +38,21 @@ function shortest(durations: string[]): string {
 
 /** With `plan`, the terms may be automatic. Without, they are what people would have to give. */
 export function termsOf(policy: Policy, change: Governed, plan?: Pick<Draft, "steps" | "findings">): Terms {
-  const rules = rulesFor(policy, change);
+  const first = rulesFor(policy, change);
   const isUnderstood = plan && !needsAdmin(plan) && !plan.findings.some(({ code }) => code === "check-failed");
-  const strict = rules.filter(({ automatic }) => !automatic);
+  const isRoutine = isUnderstood && first.every(({ automatic }) => automatic);
+  // An automatic rule that does not approve the change must not hide a stricter rule below it.
+  const byPeople = { ...policy, rules: policy.rules.filter(({ automatic }) => !automatic) };
+  const rules = isRoutine ? first : rulesFor(byPeople, change);
   return {
-    requirements: (strict.length > 0 ? strict : rules).map(({ name, approvals, groups }) => ({
+    requirements: rules.map(({ name, approvals, groups }) => ({
       rule: name,
       approvals,
       groups,
     })),
     requestExpiry: shortest(rules.map((rule) => rule.requestExpiry ?? policy.requestExpiry)),
     approvalExpiry: shortest(rules.map((rule) => rule.approvalExpiry ?? policy.approvalExpiry)),
-    ...(isUnderstood && strict.length === 0 ? { automatic: true } : {}),
+    ...(isRoutine ? { automatic: true } : {}),
   };
 }
 

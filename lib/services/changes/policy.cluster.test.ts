@@ -56,7 +56,7 @@ test("a change meets the rule of every namespace that it reaches, and today's wh
     { name: "rest", automatic: true },
   ];
   const { ana } = await underPolicy(cs, space, { rules });
-  await expect(cs.approve(change)).rejects.toMatchObject({ code: "forbidden" });
+  expect((await cs.approve(change)).status).toBe("pending");
   expect((await cs.approve(change, ana)).status).toBe("approved");
 });
 

@@ -6,7 +6,7 @@ import { canonicalJson } from "@/lib/kube/json-text";
 import type { Caller } from "@/lib/services/app";
 import type { ChangeView } from "@/lib/wire/changes";
 import { parseInput, Problem } from "@/lib/wire/problem";
-import { withPolicyWaived } from "@/lib/workflow/break-glass";
+import { planPastPolicy } from "@/lib/workflow/break-glass";
 import { describeFreeze, freezeOn } from "@/lib/workflow/freezes";
 import { loadVisibleChange } from "./access";
 import { runWithoutWaiting } from "./break-glass";
@@ -60,7 +60,7 @@ export async function submitChange(
   const { reason, run, digest, breakGlass } = submission;
   requireSoundRun(run, breakGlass);
   const { intent, plan: planned } = prepared?.planned ?? (await planRequest(caller, submission.intent));
-  const plan = breakGlass ? withPolicyWaived(planned) : planned;
+  const plan = breakGlass ? planPastPolicy(planned) : planned;
   const frozen = typeof run !== "string" && freezeOn(caller.config().policy, governed(intent, plan), new Date(run.at));
   if (frozen) refuseRun("run.at", `That time is in a freeze. ${describeFreeze(frozen)}`);
   const terms = termsOfReview(caller, intent, plan);
