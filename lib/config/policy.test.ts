@@ -10,6 +10,12 @@ test.for([
   ["rules: [{name: a, match: {intents: [scales]}}]", "intents.0"],
   ["rules: [{name: a, match: {namespaces: []}}]", "lists nothing"],
   ["guardrails: [{name: a, message: b, expression: 'object.spec +'}]", "At character"],
+  ["guardrails: [{name: a, message: b, expression: 'has(container.image)'}]", "each: container"],
+  ["guardrails: [{starter: image-tag, kinds: [deployments]}]", "must be a kind"],
+  ["guardrails: [{starter: image-tag, kinds: [apps/Deployment]}]", "must be a kind"],
+  ["blockers: [{codes: [freeze]}]", "cannot be raised"],
+  ["rules: [{name: a}, {name: b, approvals: 2}]", "never applies"],
+  ["rules: [{name: a, match: {risks: [low]}}, {name: a}]", "same name"],
   ["guardrails: [{name: a}]", "needs a starter"],
   ["guardrails: [{starter: image-tag, match: {risks: [low]}}]", "risks"],
   [freeze("2026-12-24 12:00", "2026-12-25 12:00", "Berlin"), "must be a time zone"],
@@ -28,3 +34,13 @@ test("an automatic rule covers only low risk unless it says more, and break-glas
   );
   expect([rules.map(({ match }) => match.risks), breakGlass]).toEqual([[["low"], ["medium"]], []]);
 });
+
+test.for(["rules: [{name: a, match: M}]", "blockers: [{codes: [data-loss], match: M}]"])(
+  "refuses %s for a cluster that the file does not list",
+  (entry) => {
+    const naming = (name) => () =>
+      policy(`${entry.replace("M", `{clusters: ["${name}"]}`)}\nclusters: [{name: production}]`);
+    expect(naming("prod")).toThrow(/line 2: .*matches none of the clusters/);
+    expect(naming("prod*")).not.toThrow();
+  },
+);

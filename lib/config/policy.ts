@@ -4,6 +4,7 @@ import { compileExpression } from "@/lib/mutation/cel/expression";
 import { describeTextFault } from "@/lib/mutation/fault";
 import { groupSchema } from "@/lib/wire/account-inputs";
 import { nextTime } from "@/lib/workflow/freezes";
+import { matchesPattern } from "@/lib/workflow/grants";
 import { guardrailVariables, starterGuardrails } from "@/lib/workflow/guardrails";
 import type { ApprovalRule, Guardrail, Policy } from "@/lib/workflow/policy";
 import { duration, namespacePattern } from "./values";
@@ -39,13 +40,22 @@ const expression = z.string().superRefine((source, context) => {
   if ("fault" in compiled) context.addIssue({ code: "custom", message: describeTextFault("expression", compiled) });
 });
 
+const kind = z
+  .string()
+  .regex(/^[A-Z][A-Za-z0-9]*(\.[a-z0-9.-]+)?$/, "must be a kind, such as Deployment or Deployment.apps");
+
+function readsContainer(source: string | undefined): boolean {
+  const others = guardrailVariables.filter((variable) => variable !== "container");
+  return source !== undefined && "fault" in compileExpression(source, others);
+}
+
 const guardrail = z
   .strictObject({
     starter: z.enum(Object.keys(starterGuardrails)).optional(),
     name: name.optional(),
     match: scopeWithoutRisk,
     severity: z.enum(["warning", "blocker"]).default("warning"),
-    kinds: some(z.string().min(1)).optional(),
+    kinds: some(kind).optional(),
     each: z.literal("container").optional(),
     expression: expression.optional(),
     excusedWhileSame: expression.optional(),
@@ -59,7 +69,26 @@ const guardrail = z
       message: "a guardrail needs a starter, or a name, an expression and a message",
     });
     return z.NEVER;
-  });
+  })
+  .refine(
+    (one) => one.each || ![one.expression, one.excusedWhileSame].some(readsContainer),
+    "the variable container needs `each: container`",
+  );
+
+const approvalRules = z.array(rule).superRefine((rules, context) => {
+  for (const [i, one] of rules.entries()) {
+    const refuse = (message: string): void => context.addIssue({ code: "custom", path: [i], message });
+    const above = rules.slice(0, i);
+    const catchAll = above.find(({ match, automatic }) => !automatic && Object.keys(match).length === 0);
+    if (catchAll) refuse(`never applies, since the rule "${catchAll.name}" above it matches everything`);
+    if (above.some(({ name }) => name === one.name)) refuse("two rules have the same name");
+  }
+});
+
+const findingCode = z
+  .string()
+  .regex(/^[a-z-]+$/, "must be a finding's code")
+  .refine((code) => code !== "freeze", "cannot be raised: a freeze holds a change when it is due");
 
 const localTime = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d$/;
 const moment = z
@@ -97,13 +126,13 @@ export const policySchema = z
     approvals: approvals.default(1),
     requestExpiry: duration.default("3d"),
     approvalExpiry: duration.default("24h"),
-    rules: z.array(rule).default([]),
+    rules: approvalRules.default([]),
     guardrails: z.array(guardrail).default([]),
     blockers: z
       .array(
         z.strictObject({
           match: scopeWithoutRisk,
-          codes: some(z.string().regex(/^[a-z-]+$/, "must be a finding's code")),
+          codes: some(findingCode),
         }),
       )
       .default([]),
@@ -120,3 +149,19 @@ export const policySchema = z
     }));
     return { ...policy, rules };
   });
+
+/** A misspelt cluster would switch its entry off without a word. */
+export function requireListedClusters(
+  { policy, clusters }: { policy: Policy; clusters?: { name: string }[] },
+  context: z.RefinementCtx,
+): void {
+  if (!clusters) return;
+  for (const section of ["rules", "guardrails", "blockers", "freezes", "breakGlass"] as const) {
+    for (const [i, { match }] of policy[section].entries()) {
+      const stray = match.clusters?.find((pattern) => !clusters.some(({ name }) => matchesPattern(pattern, name)));
+      if (stray === undefined) continue;
+      const path = ["policy", section, i, "match", "clusters"];
+      context.addIssue({ code: "custom", path, message: `"${stray}" matches none of the clusters in this file` });
+    }
+  }
+}

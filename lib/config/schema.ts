@@ -3,7 +3,7 @@ import { clusterNameSchema } from "@/lib/kube/names";
 import { emailSchema, groupSchema } from "@/lib/wire/account-inputs";
 import { roles, type Grant, type Role } from "@/lib/workflow/grants";
 import { mutationsSchema } from "./mutations";
-import { policySchema } from "./policy";
+import { policySchema, requireListedClusters } from "./policy";
 import { repositorySchema } from "./repositories";
 import { trackedSchema } from "./tracked";
 import { duration, namespacePattern } from "./values";
@@ -43,7 +43,7 @@ const defaultGrants = (["viewer", "requester", "approver"] as const).map((role) 
   grantToGroup(role, `countersign:${role}s`),
 );
 
-export const configSchema = z.strictObject({
+const sections = z.strictObject({
   clusters: z
     .array(clusterSchema)
     .min(1)
@@ -68,6 +68,8 @@ export const configSchema = z.strictObject({
   stacks: z.strictObject({ driftEvery: duration.default("5m") }).prefault({}),
   mutations: mutationsSchema,
 });
+
+export const configSchema = sections.superRefine(requireListedClusters, { when: ({ issues }) => issues.length === 0 });
 
 export type Config = z.infer<typeof configSchema>;
 export type ClusterConfig = z.infer<typeof clusterSchema>;
