@@ -246,6 +246,9 @@ test("the preview uses drafts or the cluster's rules, masks Secrets, and keeps a
   await expect(preview(cs.guest, [web], { ...inShop, namespace: "payments" })).rejects.toMatchObject({
     code: "forbidden",
   });
+  await expect(preview(cs.guest, [object("v1", "Namespace", "payments")], inShop)).rejects.toMatchObject({
+    code: "forbidden",
+  });
   await expect(describeMutations(cs.guest, { cluster: "sandbox" })).rejects.toMatchObject({ code: "forbidden" });
 
   const copy = rule(

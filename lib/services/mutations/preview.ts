@@ -6,7 +6,7 @@ import { listRules, mutationContext, mutationSettings, ruleSetOf } from "@/lib/i
 import type { JsonObject } from "@/lib/kube/json";
 import { isSecret, maskSecret } from "@/lib/kube/masking";
 import { clusterNameSchema, namespaceSchema } from "@/lib/kube/names";
-import { parseTarget, targetOfObject, type Target } from "@/lib/kube/target";
+import { isKind, parseTarget, targetOfObject, type Target } from "@/lib/kube/target";
 import { readManifests } from "@/lib/manifests/read";
 import { mutate, type MutationContext } from "@/lib/mutation/mutate";
 import { readRules, type Rule } from "@/lib/mutation/rule";
@@ -67,7 +67,10 @@ async function settingOf(caller: Caller, input: Input): Promise<Setting> {
     async place(target) {
       const namespace =
         (await findResource(cluster, target))?.namespaced === false ? undefined : (target.namespace ?? input.namespace);
-      if (namespace !== undefined) requireRole(caller.actor, "viewer", { cluster: cluster.name, namespace });
+      // The engine also goes by a Namespace's own name, and by a namespace that a cluster-scoped object names.
+      const claimed = isKind(target, "", "Namespace") ? target.name : target.namespace;
+      const judgedIn = namespace ?? (drafts ? undefined : claimed);
+      if (judgedIn !== undefined) requireRole(caller.actor, "viewer", { cluster: cluster.name, namespace: judgedIn });
       return mutationContext({ cluster, config, reads }, namespace);
     },
   };
@@ -78,7 +81,10 @@ async function resultOf(setting: Setting, { settings }: Input, given: JsonObject
   const before = isSecret(named) ? maskSecret(given) : given;
   const context = await setting.place(named);
   const { object, patch, trace, error } = mutate(before, setting.rules, settings ? { ...context, settings } : context);
-  const shown = trace.filter(({ outcome }) => setting.showsEveryRule || outcome !== "not-matched");
+  // The rules after one that failed were never tried, so it is not known whether they match.
+  const shown = trace.filter(
+    ({ outcome }) => setting.showsEveryRule || (error ? outcome === "failed" : outcome !== "not-matched"),
+  );
   return {
     target: parseTarget({ ...named, namespace: context.namespace }),
     before,
