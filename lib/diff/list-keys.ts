@@ -2,7 +2,7 @@ import { itemKeyValue, type ItemKeys } from "@/lib/kube/field-path";
 import type { Json } from "@/lib/kube/json";
 
 // The keys by which Kubernetes merges these lists. One port number may stand twice, once for TCP and once for UDP.
-const keysByList = new Map<string, string[][]>([
+export const mergeKeys: [list: string, keys: string[][]][] = [
   [
     "ports",
     [
@@ -15,6 +15,11 @@ const keysByList = new Map<string, string[][]>([
   ["hostAliases", [["ip"]]],
   ["topologySpreadConstraints", [["topologyKey", "whenUnsatisfiable"]]],
   ["ownerReferences", [["uid"]]],
+];
+
+// Kubernetes replaces these whole, and a reader still knows their items by a key.
+const keysByList = new Map<string, string[][]>([
+  ...mergeKeys,
   ["subjects", [["name"], ["kind", "name"], ["kind", "namespace", "name"]]],
   ["rules", [["host"]]],
   ["paths", [["path"]]],

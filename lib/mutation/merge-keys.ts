@@ -1,3 +1,4 @@
+import { mergeKeys } from "@/lib/diff/list-keys";
 import { itemKeyValue, type FieldPath, type ItemKeys } from "@/lib/kube/field-path";
 import { isJsonObject, type Json, type JsonObject } from "@/lib/kube/json";
 import type { ItemSelector } from "./location";
@@ -8,18 +9,7 @@ const byName = `containers initContainers ephemeralContainers env volumes imageP
 // Fewer than the diff's, which takes any key that tells items apart. Two tolerations with one `key` are two tolerations.
 const keysByList = new Map<string, string[][]>([
   ...byName.map((list): [string, string[][]] => [list, [["name"]]]),
-  [
-    "ports",
-    [
-      ["containerPort", "protocol"],
-      ["port", "protocol"],
-    ],
-  ],
-  ["volumeMounts", [["mountPath"]]],
-  ["volumeDevices", [["devicePath"]]],
-  ["hostAliases", [["ip"]]],
-  ["topologySpreadConstraints", [["topologyKey", "whenUnsatisfiable"]]],
-  ["ownerReferences", [["uid"]]],
+  ...mergeKeys,
 ]);
 
 export function selects(selector: ItemSelector, item: Json): item is JsonObject {
