@@ -145,7 +145,12 @@ test("goes stale when a budget appears after the approval", async ({ cs, space, 
   await protect(space);
   expect(await cs.finish(change)).toMatchObject({
     status: "stale",
-    stale: { differences: ["There is a new blocker: disruption-budget."] },
+    stale: {
+      differences: [
+        expect.stringContaining("no longer accepts its dry run"),
+        "There is a new blocker: disruption-budget.",
+      ],
+    },
   });
   expect(writesThrough(proxy)).toEqual([]);
 });

@@ -3,7 +3,12 @@ import { ruleGroup } from "@/lib/mutation/definition";
 import { isRemoval, writingSteps, type Draft, type Risk } from "./plan";
 
 // Countersign writes with its own powers, so whoever controls these could come to control the cluster.
-const guardedGroups = ["rbac.authorization.k8s.io", "admissionregistration.k8s.io", ruleGroup];
+const guardedGroups = [
+  "rbac.authorization.k8s.io",
+  "admissionregistration.k8s.io",
+  "apiregistration.k8s.io",
+  ruleGroup,
+];
 
 function isGuarded(target: Target): boolean {
   // Deleting or narrowing the CRD would switch every rule off.
