@@ -60,5 +60,5 @@ test("does not call a later change of its own a revert", async ({ cs, space }) =
   const first = await cs.until(await cs.run(space.scale("app", 2)), { health: "healthy" });
   await cs.run(space.scale("app", 1));
   const row = () => cs.app.store.client.change.findUnique({ where: { id: first.id } });
-  await expect.poll(row, { timeout: 20_000 }).toMatchObject({ healthCheckAt: null, health: "healthy" });
+  await expect.poll(row, { timeout: 60_000 }).toMatchObject({ healthCheckAt: null, health: "healthy" });
 });

@@ -185,10 +185,19 @@ test("a manual change waits for Execute, and a scheduled one for its time", asyn
   await space.deploy("cart", 1);
   cs.work();
   const manual = await cs.approved(space.scale("cart", 2), { run: "manual" });
-  const at = new Date(Date.now() + 1500).toISOString();
-  const scheduled = await cs.approved(space.restart("cart"), { run: { at } });
-  const { timeline } = await cs.finish(scheduled);
-  expect(timeline.find(({ action }) => action === "change.started").at >= at).toBe(true);
+  const at = new Date(Date.now() + 3_600_000);
+  const scheduled = await cs.approved(space.restart("cart"), { run: { at: at.toISOString() } });
+  await cs.run({
+    type: "edit",
+    namespace: space.name,
+    kind: "sa",
+    name: "default",
+    patch: { metadata: { labels: { a: "b" } } },
+  });
+  const { change: rows } = cs.app.store.client;
+  expect(await rows.findUnique({ where: { id: scheduled.id } })).toMatchObject({ status: "approved", dueAt: at });
+  await rows.update({ where: { id: scheduled.id }, data: { dueAt: new Date() } });
+  expect((await cs.finish(scheduled)).status).toBe("succeeded");
   expect([(await cs.read(manual)).status, await space.replicas("cart")]).toEqual(["approved", 1]);
   await executeChange(cs.developer, { id: manual.id });
   expect((await cs.finish(manual)).status).toBe("succeeded");

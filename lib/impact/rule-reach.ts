@@ -11,9 +11,9 @@ import { describeTarget, isKind, targetOfObject, type Target } from "@/lib/kube/
 import { ruleGroup, ruleKind } from "@/lib/mutation/definition";
 import { mutatedBy, withoutMarker } from "@/lib/mutation/marker";
 import { builtInKinds, mayMatch, mutate, type Mutated } from "@/lib/mutation/mutate";
-import type { Rule } from "@/lib/mutation/rule";
+import { describeFault, parseRule, type Rule } from "@/lib/mutation/rule";
 import type { Finding } from "@/lib/plan/finding";
-import { writingSteps } from "@/lib/plan/plan";
+import { writingSteps, type Step } from "@/lib/plan/plan";
 import { viewField } from "@/lib/plan/view";
 import { listAfter } from "./after";
 import type { Check, Scene } from "./check";
@@ -110,11 +110,25 @@ function earlierWork(objects: JsonObject[], names: string[]): Finding[] {
   });
 }
 
+/** An edit can break a rule too, and the cluster's schema would let it. */
+function faultsOf({ target, after }: Step): Finding[] {
+  const parsed = after && isKind(target, ruleGroup, ruleKind) ? parseRule(after) : undefined;
+  if (!parsed || "rule" in parsed) return [];
+  return parsed.faults.map((fault) => ({
+    code: "invalid-rule",
+    severity: "blocker",
+    target,
+    message: `Rule ${target.name}, ${describeFault(fault)}`,
+  }));
+}
+
 export const ruleReachCheck: Check = {
   question,
   async run(scene) {
     const names = writingSteps(scene).flatMap(({ target }) => (isKind(target, ruleGroup, ruleKind) ? target.name : []));
     if (names.length === 0) return [];
+    const faults = writingSteps(scene).flatMap(faultsOf);
+    if (faults.length > 0) return faults;
     const [before, after] = [
       ruleSetOf(await listRules(scene.reads)).rules,
       ruleSetOf(await listAfter(scene, ruleGroup, ruleKind, undefined)).rules,

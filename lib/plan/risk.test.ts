@@ -13,6 +13,7 @@ test.each([
   ["wider privileges", [scale(2, 5)], [finding("warning", "privilege-escalation")], "high", true],
   ["a change to RBAC", [scale(2, 5), inGroup("rbac.authorization.k8s.io")], [], "high", true],
   ["a removed webhook", [inGroup("admissionregistration.k8s.io", { effect: "delete" })], [], "high", true],
+  ["an APIService", [inGroup("apiregistration.k8s.io")], [], "high", true],
   ["a mutation rule", [inGroup("countersign.dev")], [], "high", true],
   ["RBAC that stays as it is", [inGroup("rbac.authorization.k8s.io", { effect: "unchanged" })], [], "low", false],
 ])("judges %s", (_what, steps, findings, risk, admin) => {

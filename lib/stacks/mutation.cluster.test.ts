@@ -87,6 +87,10 @@ test("an invalid rule is refused with its position, and one that got in anyway i
   for (const intent of [propose(invalid), stackOf(space, [invalid])]) {
     expect((await cs.plan(intent)).findings).toMatchObject([{ code: "invalid-rule", severity: "blocker", line: 12 }]);
   }
+  await admin.post(rulesPath, limits("1Gi"));
+  const edit = { type: "edit", kind: "mutationrule", name: "limits", patch: { spec: invalid.spec } };
+  expect(codes(await cs.plan(edit))).toEqual(["blocker invalid-rule"]);
+  await admin.delete(`${rulesPath}/limits`);
   await admin.post(rulesPath, invalid);
   expect((await page()).rules).toMatchObject([
     { name: "broken", faults: [expect.stringContaining("spec.mutations[0].template")] },
