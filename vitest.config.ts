@@ -9,6 +9,8 @@ export default defineConfig({
     env: { COUNTERSIGN_LOG_LEVEL: "silent" },
     // Cluster tests mostly wait for controllers, so more workers than cores make the run shorter.
     maxWorkers: 4,
+    // Loading the libraries anew for each file would take a quarter of the run. So no test may mock a module.
+    isolate: false,
     projects: [
       {
         extends: true,

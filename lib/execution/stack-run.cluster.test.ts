@@ -113,21 +113,21 @@ test("a worker that takes over halfway writes only the rest", async ({ cs, space
 });
 
 test("a cancel stops the next stage, but never leaves a replaced object deleted", async ({ cs, space, proxy }) => {
-  await applied(cs, stackOf(space, [job("task"), configMap("old")]));
-  const change = await cs.submit(stackOf(space, [job("task", "task:2")], { replace: true }));
+  await applied(cs, stackOf(space, [service("db"), configMap("old")]));
+  const change = await cs.submit(stackOf(space, [service("db", { clusterIP: "None" })], { replace: true }));
   beforeWrite(
     proxy,
     ({ method }) => method === "DELETE",
     async () => void (await cancelChange(cs.developer, { id: change.id })),
   );
   expect((await cs.finish(await cs.approve(change))).status).toBe("cancelled");
-  expect((await admin.get(space.path("batch/v1", "jobs/task"))).spec.template.spec.containers[0].image).toBe("task:2");
+  expect((await admin.get(space.core("services/db"))).spec.clusterIP).toBe("None");
   expect((await admin.request("GET", space.core("configmaps/old"))).status).toBe(200);
 });
 
 test("a cancel during an outage does not leave a replaced object deleted either", async ({ cs, space, proxy }) => {
-  await applied(cs, stackOf(space, [job("task")]));
-  const change = await cs.submit(stackOf(space, [job("task", "task:2")], { replace: true }));
+  await applied(cs, stackOf(space, [service("db")]));
+  const change = await cs.submit(stackOf(space, [service("db", { clusterIP: "None" })], { replace: true }));
   let drops = 0;
   proxy.intercept(async (request) => {
     if (drops-- > 0) return "drop";
@@ -136,7 +136,7 @@ test("a cancel during an outage does not leave a replaced object deleted either"
     drops = 12;
   });
   await cs.finish(await cs.approve(change));
-  expect((await admin.get(space.path("batch/v1", "jobs/task"))).spec.template.spec.containers[0].image).toBe("task:2");
+  expect((await admin.get(space.core("services/db"))).spec.clusterIP).toBe("None");
 });
 
 test("is not stale for a status update", async ({ cs, space }) => {

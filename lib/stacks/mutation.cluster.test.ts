@@ -270,6 +270,16 @@ test("the preview uses drafts or the cluster's rules, masks Secrets, and keeps a
   });
 });
 
+test("a rule that fails in a preview leaves the object alone, and does not reveal another team's rules", async () => {
+  const setting = (template) => ({ action: "merge", location: "data.a", template });
+  await admin.post(rulesPath, rule("broken", { kinds: ["ConfigMap"] }, setting("${{ object.missing }}")));
+  await admin.post(rulesPath, rule("for-payments", { kinds: ["ConfigMap"], namespaces: ["payments"] }, setting("b")));
+  const input = { manifests: printManifests([configMap("a")]), cluster: "sandbox", namespace: "shop" };
+  const [result] = (await previewMutations(cs.guest, input)).results;
+  expect(result).toMatchObject({ after: configMap("a"), patch: [], error: expect.stringContaining("broken") });
+  expect(result.trace.map(({ rule }) => rule)).toEqual(["broken"]);
+});
+
 test("the webhook is registered by a change, and leaves alone what a plan has already mutated", async () => {
   const space = await newSpace();
   const register = { type: "mutation-webhook", registered: true };

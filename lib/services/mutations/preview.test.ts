@@ -1,4 +1,4 @@
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { parseConfig } from "@/lib/config/parse";
 import { previewMutations } from "./preview";
 
@@ -8,21 +8,11 @@ const rule = (name, match, template) => ({
   metadata: { name },
   spec: { match: { kinds: ["ConfigMap"], ...match }, mutations: [{ action: "merge", location: "data.a", template }] },
 });
-const broken = rule("broken", {}, "${{ object.missing }}");
-const theirs = rule("for-payments", { namespaces: ["payments"] }, "b");
 const configMap = { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "a", labels: { "acme.tier": "web" } } };
-
-vi.mock("@/lib/impact/rules", async (original) => ({
-  ...(await original()),
-  listRules: async () => [broken, theirs],
-  mutationContext: async (_scene, namespace) => ({ namespace }),
-}));
-vi.mock("@/lib/cluster/cluster", () => ({ findResource: async () => ({ namespaced: true }) }));
 
 const caller = {
   actor: { grants: [{ role: "viewer", clusters: ["*"], namespaces: ["shop"] }] },
   config: () => parseConfig("{}", "c.yaml"),
-  clusters: { get: (name) => ({ name }) },
 };
 const preview = async (input) =>
   (await previewMutations(caller, { manifests: JSON.stringify(configMap), ...input })).results;
@@ -35,10 +25,4 @@ test("tries draft rules with no cluster, under the settings that are given", asy
   expect(await preview({ rules, settings: { selectorPrefix: "acme" } })).toMatchObject([
     { before: configMap, after: { data: { a: "b" } }, trace: [{ rule: "web", outcome: "applied" }] },
   ]);
-});
-
-test("a rule that fails leaves the object alone, and does not reveal another team's rules", async () => {
-  const [result] = await preview({ cluster: "prod", namespace: "shop" });
-  expect(result).toMatchObject({ after: configMap, patch: [], error: expect.stringContaining("broken") });
-  expect(result.trace.map(({ rule }) => rule)).toEqual(["broken"]);
 });

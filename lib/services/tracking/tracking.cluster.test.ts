@@ -203,7 +203,7 @@ test("does not run on an author's approval, however it was stored", async ({ cs,
   git.set("1", { author: email("approver") });
   const change = await cs.submit(git.intent);
   await cs.app.store.client.change.update({ where: { id: change.id }, data: { authors: "[]" } });
-  expect((await cs.finish(await cs.approve(change))).statusDetail).toContain("0 of 1 approvals");
+  expect((await cs.finish(await cs.approve(change))).statusDetail).toContain("it lacks 1 approval");
   expect(writesThrough(proxy)).toEqual([]);
 });
 
