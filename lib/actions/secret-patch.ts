@@ -52,7 +52,8 @@ export function secretPatch({ target, live }: Located, given: JsonObject): Secre
       }
       if (code || value === mask) return [];
       const sent = isPlainText && typeof value === "string" ? Buffer.from(value).toString("base64") : value;
-      if (sent !== null && current !== undefined && isSecretValue([...to, key], current))
+      // A new key counts too: the same value gives the same digest as someone else's change that adds it.
+      if (sent !== null && [current, sent].some((each) => isSecretValue([...to, key], each)))
         supplied.push([to, key, sent]);
       return [[key, sent]];
     });

@@ -72,6 +72,13 @@ test("guesses at a Secret's value are limited, whichever intent makes them", asy
   await expect(guess(30)).rejects.toMatchObject({ code: "rate-limited" });
 });
 
+test("a guess at a key that a pending change adds is audited, since the digest confirms it", async ({ cs, space }) => {
+  const intent = (await secretIn(space)).setConfig({ added: fresh });
+  const pending = await cs.submit(intent);
+  expect((await cs.plan(intent, cs.guest)).digest).toBe(pending.plan.digest);
+  expect((await listAuditEntries(cs.admin, { action: "secret.compared" })).items).toHaveLength(2);
+});
+
 for (const [kind, source, volume] of [
   ["ConfigMap", "configMap", { name: "app" }],
   ["Secret", "secret", { secretName: "app" }],

@@ -120,7 +120,7 @@ export type Draft = {
   drains?: Target;
   /** Places that it copies Secrets from. Their approvers have a say too. */
   copiesFrom?: Place[];
-  /** The plan shows whether these Secrets already hold values that the requester supplied. */
+  /** The plan shows whether these Secrets, or other changes to them, hold values that the requester supplied. */
   comparedSecrets?: { targets: Target[]; fingerprint: string };
 };
 

@@ -6,7 +6,7 @@ import { stackIdOf, stackName } from "@/lib/intents/stack";
 import { canonicalJson } from "@/lib/kube/json-text";
 import { isKind, targetKey } from "@/lib/kube/target";
 import { blockersOf, type Finding } from "@/lib/plan/finding";
-import type { Draft, Step } from "@/lib/plan/plan";
+import type { Draft } from "@/lib/plan/plan";
 import { entriesOf, type Entry } from "./entries";
 import { originOf, type Origin, type StackApply } from "./origin";
 import { findOwnStack, type StackPlanning } from "./planning";
@@ -40,11 +40,8 @@ function lastAppliedIn(
   return async (key) => (await (loading ??= load())).get(key);
 }
 
-function comparedSecrets(entries: Entry[], steps: Step[]): Draft["comparedSecrets"] {
-  const existing = new Set(steps.filter(({ basis }) => basis).map(({ id }) => id));
-  const compared = entries.filter(
-    ({ target, supplied = {} }) => existing.has(targetKey(target)) && Object.keys(supplied).length > 0,
-  );
+function comparedSecrets(entries: Entry[]): Draft["comparedSecrets"] {
+  const compared = entries.filter(({ supplied = {} }) => Object.keys(supplied).length > 0);
   if (compared.length === 0) return undefined;
   const values = canonicalJson(compared.map(({ target, supplied }) => [target, supplied]));
   return {
@@ -100,6 +97,6 @@ export async function planStackApply(planning: StackPlanning, intent: StackApply
     findings: [...faults, ...mutator.findings, ...applied.findings, ...pruned.findings, ...copied],
     stack: { id, released, commit: intent.pinned?.commit },
     copiesFrom,
-    comparedSecrets: comparedSecrets(read.entries, applied.steps),
+    comparedSecrets: comparedSecrets(read.entries),
   };
 }

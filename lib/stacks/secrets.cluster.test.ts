@@ -121,14 +121,16 @@ test("withholds a refusal that quotes a value, and the copy that kubectl keeps",
   expectNone(["live-password"], plan);
 });
 
-test("audits each guess at an existing Secret's value, and allows only so many", async ({ cs, space }) => {
+test("audits each guess at a Secret's value, even before it exists, and allows only so many", async ({ cs, space }) => {
   const guess = (password, who?) => cs.plan(stackOf(space, [secret({ password })]), who);
   const audited = async () => (await listAuditEntries(cs.admin, { action: "secret.compared" })).items;
-  await applied(cs, stackOf(space, [secret({ password: "right" })]));
+  await guess("guess-0");
+  expect(await audited()).toHaveLength(1);
+  await applied(cs, stackOf(space, [secret({ password: "first" })]));
   await guess("(hidden)");
-  expect(await audited()).toEqual([]);
+  expect(await audited()).toHaveLength(2);
 
-  for (let i = 0; i < 30; i += 1) await guess(`guess-${i}`);
+  for (let i = 1; i < 29; i += 1) await guess(`guess-${i}`);
   await guess("guess-0");
   expect(await audited()).toHaveLength(30);
   await expect(guess("right")).rejects.toMatchObject({ code: "rate-limited" });

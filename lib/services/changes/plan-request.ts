@@ -13,7 +13,10 @@ import { requireRole } from "@/lib/workflow/places";
 const guessesAllowed = 30;
 const guessWindowMinutes = 10;
 
-/** A plan that says "unchanged" confirms a guess at a Secret's value. The same values again are no new guess. */
+/**
+ * A plan that says "unchanged", or has the digest of another change, confirms a guess at a Secret's value. The same
+ * values again are no new guess.
+ */
 async function countGuess({ store, actor }: Caller, cluster: string, { comparedSecrets }: Plan): Promise<void> {
   if (!comparedSecrets) return;
   const values = store.keys.sign("submission", `${actor.id} ${cluster} ${comparedSecrets.fingerprint}`).slice(0, 16);
@@ -22,7 +25,7 @@ async function countGuess({ store, actor }: Caller, cluster: string, { comparedS
     const recent = await recentDetails(tx, actor.email, "secret.compared", since);
     if (recent.some((details) => details.values === values)) return;
     if (recent.length >= guessesAllowed) {
-      const limit = `${guessesAllowed} different sets of values for existing Secrets in ${guessWindowMinutes} minutes`;
+      const limit = `${guessesAllowed} different sets of values for Secrets in ${guessWindowMinutes} minutes`;
       throw new Problem("rate-limited", `A person may preview ${limit}. Wait a little, or leave the values masked.`);
     }
     const summary = `${comparedSecrets.targets.map(describeTarget).join(", ")} in ${cluster}`;
