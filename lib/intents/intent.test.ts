@@ -28,6 +28,8 @@ test.each([
   [{ type: "edit", patch: [] }, /must be an object/],
   [{ type: "edit" }, /must be an object/],
   [{ type: "edit", patch: { metadata: null } }, /keep metadata/],
+  [{ type: "edit", patch: { metadata: { annotations: ["a=b"] } } }, /annotations as an object/],
+  [{ type: "edit", patch: { metadata: { annotations: null } } }, undefined],
   [{ type: "edit", patch: { a: new Date(0) } }, /not JSON/],
   [{ type: "edit", patch: nested(201) }, /limit of 200/],
   [{ type: "edit", patch: { a: "x".repeat(4 << 20) } }, /limit of 3 MiB/],

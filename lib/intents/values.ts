@@ -36,9 +36,11 @@ function objectSchema<Value extends JsonObject>(
   });
 }
 
-export const patchSchema = objectSchema<JsonObject>("The patch", ({ metadata }) =>
-  metadata === undefined || isJsonObject(metadata) ? undefined : "must keep metadata an object",
-);
+export const patchSchema = objectSchema<JsonObject>("The patch", ({ metadata = {} }) => {
+  if (!isJsonObject(metadata)) return "must keep metadata an object";
+  // Anything else would be read as no annotations, and remove them all.
+  return isJsonObject(metadata.annotations ?? {}) ? undefined : "must give metadata.annotations as an object, or null";
+});
 
 const keyRule = 'at most 253 letters, digits, "-", "_" or ".", not "." and not starting with ".."';
 const isConfigKey = (key: string): boolean => /^(?!\.$|\.\.)[-.\w]{1,253}$/.test(key);
