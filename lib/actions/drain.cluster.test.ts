@@ -1,5 +1,7 @@
 import { afterEach, beforeAll, beforeEach, expect, test } from "vitest";
 import { cancelChange } from "@/lib/services/changes/control";
+import { replanChange } from "@/lib/services/changes/replan";
+import { revertChange } from "@/lib/services/changes/revert";
 import { atFirstWrite, codes, writesThrough } from "@/testing/cluster-test";
 import { startFaultProxy } from "@/testing/fault-proxy";
 import { eventually, install } from "@/testing/installation";
@@ -146,6 +148,21 @@ test("a Pod that arrives just before the cordon stops the drain, with nothing ev
     statusDetail: expect.stringContaining("/late has come"),
   });
   expect(evictions()).toEqual([]);
+});
+
+test("so does one more Pod of a reviewed controller; and after a replan, the revert still uncordons", async () => {
+  await start("ReplicaSet", "web");
+  atFirstWrite(proxy, async () => {
+    await admin.patch(path("apps", "replicasets/web"), { spec: { replicas: 2 } });
+    await ready("web", 2);
+  });
+  const { id, status, statusDetail } = await cs.run(drain);
+  expect([status, statusDetail, evictions()]).toEqual(["failed", expect.stringContaining("was not reviewed"), []]);
+
+  const drained = await cs.finish(await cs.approve(await replanChange(cs.developer, { id })));
+  expect([drained.status, await isCordoned(), await namesOnNode()]).toEqual(["succeeded", true, []]);
+  const revert = await cs.finish(await cs.approve(await revertChange(cs.developer, { id, reason: "Back." })));
+  expect([revert.status, await isCordoned()]).toEqual(["succeeded", false]);
 });
 
 test("a budget that refuses after the dry run is waited for, and a Pod that comes back is not chased", async () => {

@@ -10,14 +10,28 @@ import { oldObjectStepId } from "@/lib/plan/attempt";
 import type { Finding } from "@/lib/plan/finding";
 import { inverseOf, type Done } from "@/lib/plan/inverse";
 import { laterWorkFindings } from "@/lib/plan/later-work";
-import { writingSteps, type Draft } from "@/lib/plan/plan";
+import { writingSteps, type Draft, type Step } from "@/lib/plan/plan";
+
+/** A replan shows what an earlier run wrote as unchanged, so every run of the change counts. */
+async function writtenSteps(store: Reader, { id, revision: last }: ChangeRecord): Promise<Step[]> {
+  const written = new Map<string, Step>();
+  for (let revision = 1; revision <= last; revision += 1) {
+    const results = await readResults(store, { id, revision });
+    const ids = new Set(
+      results.flatMap(({ state, stepId }) => (state === "written" || state === "unknown" ? stepId : [])),
+    );
+    if (ids.size === 0) continue;
+    for (const step of (await readCheckedPlan(store, { id, revision })).steps)
+      if (ids.has(step.id) || ids.has(oldObjectStepId(step.id)))
+        written.set(step.id, { ...step, adopted: step.adopted ?? written.get(step.id)?.adopted });
+  }
+  return [...written.values()];
+}
 
 export async function readDone(store: Reader, change: ChangeRecord): Promise<Done> {
   const { pinned, reverts, ...intent } = await readCheckedIntent(store, change);
   const plan = await readCheckedPlan(store, change);
-  const results = (await readResults(store, change)).filter(({ state }) => state === "written" || state === "unknown");
-  const ids = new Set(results.map(({ stepId }) => stepId));
-  const written = plan.steps.filter(({ id }) => ids.has(id) || ids.has(oldObjectStepId(id)));
+  const written = await writtenSteps(store, change);
   return { intent, written, earlierRevision: plan.stack && (await revisionBefore(store, plan.stack.id, change)) };
 }
 

@@ -5,7 +5,7 @@ import { isJsonObject, member, objectAt, textAt, type JsonObject } from "@/lib/k
 import { changedMask, isSecret, mask } from "@/lib/kube/masking";
 import { mergePatchBetween } from "@/lib/kube/merge-patch";
 import { isKind, splitApiVersion } from "@/lib/kube/target";
-import type { Inverse } from "./inverse";
+import type { Done, Inverse } from "./inverse";
 import type { Step } from "./plan";
 
 export function containerIn(object: JsonObject | undefined, wanted: string): JsonObject | undefined {
@@ -50,7 +50,7 @@ function textOfSecret(base64: string): string | undefined {
   return Buffer.from(text).toString("base64") === base64 && text !== mask && text !== changedMask ? text : undefined;
 }
 
-export function setConfigBack(intent: IntentOf<"set-config">, written: Step[]): Inverse {
+export function setConfigBack(intent: IntentOf<"set-config">, { written, live }: Done): Inverse {
   const step = written.find(({ target }) => isSecret(target) || isKind(target, "", "ConfigMap"));
   if (!step) return { why: "No value changed, and a restart cannot be undone." };
   const { target, before, after } = step;
@@ -65,7 +65,7 @@ export function setConfigBack(intent: IntentOf<"set-config">, written: Step[]): 
     else if ((stored ?? textAt(before, "binaryData", key)) === undefined) remove.push(key);
     else {
       const note = `The earlier value of ${key} is not text, so this is an edit, which restarts nothing.`;
-      return { intent: editBack(intent.cluster, step), note };
+      return { intent: editBack(intent.cluster, step, step === written[0] ? live : undefined), note };
     }
   }
   return { intent: { ...intent, set: Object.fromEntries(set), remove } };

@@ -64,7 +64,7 @@ export function inverseOf(done: Done): Inverse {
     case "set-resources":
       return { intent: setResourcesBack(intent, step) };
     case "set-config":
-      return setConfigBack(intent, written);
+      return setConfigBack(intent, done);
     case "edit":
     case "rollback":
       return { intent: editBack(cluster, step, live) };

@@ -2,7 +2,7 @@ import { expect } from "vitest";
 import { listAuditEntries } from "@/lib/services/audit/list";
 import { readThroughProxy } from "@/lib/services/clusters/proxy";
 import type { ChangeView } from "@/lib/wire/changes";
-import { admin, codes, isWrite, test, type Space } from "@/testing/cluster-test";
+import { admin, atFirstWrite, codes, isWrite, test, type Space } from "@/testing/cluster-test";
 import { email, eventually, type Installation } from "@/testing/installation";
 import { podTemplate, workload } from "@/testing/objects";
 import { applied, configMap, effects, job, stackOf } from "@/testing/stacks";
@@ -20,6 +20,7 @@ async function carryOut(cs: Installation, revert: ChangeView) {
   return done;
 }
 const reverted = async (cs: Installation, change: ChangeView) => carryOut(cs, await propose(cs, change));
+const refusal = { status: 403, body: JSON.stringify({ kind: "Status", code: 403, message: "Not today." }) };
 const on = (space: Space, kind: string, name = "app") => ({ namespace: space.name, kind, name });
 const changedSince = ({ plan }: ChangeView) =>
   plan.findings.filter(({ code }) => code === "changed-since").map(({ message }) => message);
@@ -126,7 +127,6 @@ test("a stack goes back to what stood before: a revision, or nothing", async ({ 
 
 test("a stack change that failed halfway goes back to the last revision", async ({ cs, space, proxy }) => {
   await applied(cs, stackOf(space, [configMap("a", { key: "1" })]));
-  const refusal = { status: 403, body: JSON.stringify({ kind: "Status", code: 403, message: "Not today." }) };
   proxy.intercept((request) => (isWrite(request) && request.url.includes("/deployments/") ? refusal : undefined));
   const failed = await cs.run(
     stackOf(space, [configMap("a", { key: "2" }), configMap("b"), workload("Deployment", "app")]),
@@ -135,6 +135,34 @@ test("a stack change that failed halfway goes back to the last revision", async 
   const revert = await reverted(cs, failed);
   expect([effects(revert.plan), changedSince(revert)]).toEqual([["update ConfigMap a", "delete ConfigMap b"], []]);
   expect((await admin.get(space.core("configmaps/a"))).data.key).toBe("1");
+});
+
+test("a revert warns before it deletes what the change adopted, even in a run before a replan", async ({
+  cs,
+  space,
+  proxy,
+}) => {
+  await applied(cs, stackOf(space, [configMap("a")]));
+  await admin.post(space.core("configmaps"), configMap("theirs"));
+  atFirstWrite(proxy, () => refusal, "/deployments/");
+  const failed = await cs.run(
+    stackOf(space, [configMap("a"), configMap("theirs"), workload("Deployment", "app", { replicas: 0 })]),
+  );
+  const warnings = async () =>
+    (await previewRevert(cs.developer, { id: failed.id })).findings.filter(({ code }) => code === "deletes-adopted");
+  expect([failed.status, await warnings()]).toMatchObject(["failed", [{ target: { name: "theirs" } }]]);
+  await carryOut(cs, await replanChange(cs.developer, { id: failed.id }));
+  expect(await warnings()).toMatchObject([{ severity: "warning", target: { name: "theirs" } }]);
+});
+
+test("a ConfigMap's binary value goes back, and keys that were added since stay", async ({ cs, space }) => {
+  const path = space.core("configmaps/app");
+  await admin.post(space.core("configmaps"), { metadata: { name: "app" }, binaryData: { a: "AA==" } });
+  const change = await applied(cs, { type: "set-config", ...on(space, "cm"), set: { a: "text" } });
+  await admin.patch(path, { data: { later: "kept" } });
+  await reverted(cs, change);
+  const { data, binaryData } = await admin.get(path);
+  expect([data, binaryData]).toEqual([{ later: "kept" }, { a: "AA==" }]);
 });
 
 test("a StatefulSet stays stuck after a revert, until the Pod that the cause names is evicted", async ({
