@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { admin, test } from "@/testing/cluster-test";
+import { admin, installKind, test } from "@/testing/cluster-test";
 import { autoscaler, podTemplate, workload } from "@/testing/objects";
 
 const broken = "registry.example.com/app:broken";
@@ -27,6 +27,30 @@ test("Pods that fit on no node turn it degraded, and other changes still run mea
   await space.deploy("other", 0);
   await cs.until(await cs.run(space.scale("other", 1)), { health: "healthy" });
   await cs.until(change, { health: "degraded", healthDetail: expect.stringContaining("fits on no node") });
+});
+
+test("Pods that the cluster refuses turn a Deployment degraded, long before the deadline", async ({ cs, space }) => {
+  await cs.configure({ execution: { faultGrace: "1s" } });
+  const template = podTemplate("app");
+  await space.deploy("app", 0, {
+    template: { ...template, spec: { ...template.spec, serviceAccountName: "missing" } },
+  });
+  await cs.until(await cs.run(space.scale("app", 1)), {
+    health: "degraded",
+    healthDetail: expect.stringMatching(/its Pods are refused.*"missing" not found/),
+  });
+});
+
+test("the health of a Pod's eviction tells nothing of a controller outside its namespace", async ({ cs, space }) => {
+  const type = { apiVersion: "health.example.com/v1", kind: "Fleet" };
+  await installKind("health.example.com", "Fleet", "fleets", { scope: "Cluster" });
+  const status = { conditions: [{ type: "Stalled", status: "True", message: "another team's trouble" }] };
+  const fleet = await admin.post(`/apis/${type.apiVersion}/fleets`, { ...type, metadata: { name: "all" }, status });
+  const ownerReferences = [{ ...type, name: "all", uid: fleet.metadata.uid, controller: true }];
+  await admin.post(space.core("pods"), { metadata: { name: "app", ownerReferences }, spec: podTemplate("app").spec });
+  const change = await cs.run({ type: "delete-pod", namespace: space.name, name: "app" });
+  const judged = await cs.until(change, { health: expect.stringMatching(/healthy|degraded/) });
+  expect([judged.health, judged.healthDetail]).toEqual(["healthy", undefined]);
 });
 
 test("a rollout that outlasts the deadline turns degraded", async ({ cs, space }) => {

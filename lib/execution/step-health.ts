@@ -5,7 +5,7 @@ import { printFieldPath, valueAt } from "@/lib/kube/field-path";
 import { objectAt, textAt, type JsonObject } from "@/lib/kube/json";
 import { isManagedBy, managerOf } from "@/lib/kube/managed-fields";
 import { controllerOf, uidOf } from "@/lib/kube/metadata";
-import { lastingFault } from "@/lib/kube/pod-faults";
+import { lastingFault, lastingRefusal } from "@/lib/kube/pod-faults";
 import { targetOf } from "@/lib/kube/resource";
 import { cleansItselfUp, rolloutOf } from "@/lib/kube/rollout";
 import { selectorQuery } from "@/lib/kube/selectors";
@@ -49,7 +49,8 @@ async function rolloutHealth(
   const rollout = rolloutOf(live);
   if (rollout.state === "current") return healthy;
   if (rollout.state === "failed") return verdict("degraded", target, rollout.detail);
-  const fault = lastingFault(await podsOf(cluster, target, live, scale), faultsBefore);
+  const fault =
+    lastingRefusal(live, faultsBefore) ?? lastingFault(await podsOf(cluster, target, live, scale), faultsBefore);
   return fault ? verdict("degraded", target, fault) : verdict("progressing", target, rollout.detail);
 }
 
@@ -61,6 +62,8 @@ async function removalHealth(probe: Probe, { target, basis, before }: Step): Pro
   const owner = isKind(target, "", "Pod") ? controllerOf(before) : undefined;
   if (!owner || isKind(owner, "batch", "Job")) return healthy;
   const controller = targetOf(await resourceOf(cluster, owner), target.namespace, owner.name);
+  // Everyone who sees the change reads the verdict, and their grants may end at the Pod's namespace.
+  if (controller.namespace === undefined) return healthy;
   const live = await readObject(cluster, controller);
   return live ? rolloutHealth(probe, controller, live) : healthy;
 }

@@ -46,3 +46,11 @@ export function lastingFault(pods: JsonObject[], bornBefore: number): string | u
     .map(faultOf)
     .find((fault) => fault !== undefined);
 }
+
+/** That the cluster has refused to create a workload's Pods since before `before`. Such Pods show no fault of their own. */
+export function lastingRefusal(workload: JsonObject, before: number): string | undefined {
+  const failure = conditionOf(workload, "ReplicaFailure");
+  if (failure?.status !== "True" || failure.reason !== "FailedCreate") return undefined;
+  const since = Date.parse(textAt(failure, "lastTransitionTime") ?? "");
+  return since <= before ? `its Pods are refused${causeIn(failure)}` : undefined;
+}
