@@ -82,3 +82,16 @@ test("goes stale when a harm appears after the approval, and writes nothing", as
   expect((await cs.finish(change)).stale.differences).toEqual(["There is a new warning: service-loses-endpoints."]);
   expect(await space.replicas("web")).toBe(1);
 });
+
+test("stays valid when a warning comes to name fewer objects, and not when it names another", async ({ cs, space }) => {
+  const use = (name) =>
+    admin.post(space.apps("deployments"), deployment(name, 0, { envFrom: [{ configMapRef: { name: "settings" } }] }));
+  await admin.post(space.core("configmaps"), configMap("settings"));
+  await use("web");
+  const early = await cs.approved(about(space, "delete", "cm", "settings"));
+  await use("brief");
+  expect((await cs.finish(early)).status).toBe("stale");
+  const late = await cs.approved(about(space, "delete", "cm", "settings"));
+  await admin.delete(space.apps("deployments/brief"));
+  expect((await cs.finish(late)).status).toBe("succeeded");
+});

@@ -76,7 +76,17 @@ function stepDifferences(reviewed: Step, fresh: Step | undefined, gone: Set<stri
 }
 
 function newFindings(reviewed: Comparable, fresh: Comparable): Finding[] {
-  const known = new Set(reviewed.findings.map(findingKey));
+  // Jobs finish and Pods leave while a change waits, and a warning that names fewer objects tells nothing new.
+  const subjectOf = (finding: Finding): string => findingKey({ ...finding, related: [] });
+  const known = new Map<string, Set<string>[]>();
+  for (const finding of reviewed.findings) {
+    const named = new Set(finding.related?.map(targetKey));
+    known.set(subjectOf(finding), [...(known.get(subjectOf(finding)) ?? []), named]);
+  }
+  const isKnown = (finding: Finding): boolean =>
+    (known.get(subjectOf(finding)) ?? []).some((named) =>
+      (finding.related ?? []).every((one) => named.has(targetKey(one))),
+    );
   const steps = new Map(reviewed.steps.map((step) => [targetKey(step.target), step]));
   function isExpected({ code, target }: Finding): boolean {
     const step = target && steps.get(targetKey(target));
@@ -85,8 +95,7 @@ function newFindings(reviewed: Comparable, fresh: Comparable): Finding[] {
   }
   return fresh.findings.filter(
     (finding) =>
-      !isExpected(finding) &&
-      (finding.severity === "blocker" || (finding.severity === "warning" && !known.has(findingKey(finding)))),
+      !isExpected(finding) && (finding.severity === "blocker" || (finding.severity === "warning" && !isKnown(finding))),
   );
 }
 
