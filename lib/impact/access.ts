@@ -8,11 +8,11 @@ import { checkFailed, type Check, type Inquiry } from "./check";
 import { gather } from "./gather";
 import { listed } from "./words";
 
-const rbac = "rbac.authorization.k8s.io";
+export const rbac = "rbac.authorization.k8s.io";
 const question = "whether roles grant more";
 const escalation = { code: "privilege-escalation", severity: "warning" } as const;
 
-function roleOf(binding: JsonObject | undefined): Target | undefined {
+export function roleOf(binding: JsonObject | undefined): Target | undefined {
   const [kind, name] = [textAt(binding, "roleRef", "kind"), textAt(binding, "roleRef", "name")];
   if (kind !== "Role" && kind !== "ClusterRole") return undefined;
   const namespace = textAt(binding, "metadata", "namespace");
@@ -20,8 +20,9 @@ function roleOf(binding: JsonObject | undefined): Target | undefined {
   return targetSchema.safeParse({ apiVersion: `${rbac}/v1`, kind, name, ...(kind === "Role" && { namespace }) }).data;
 }
 
-function subjectsOf(binding: JsonObject | undefined): string[] {
-  return objectsAt(binding, "subjects").map(({ kind, name, namespace }) => {
+export function subjectsOf(binding: JsonObject | undefined): string[] {
+  return objectsAt(binding, "subjects").map((subject) => {
+    const [kind, name, namespace] = ["kind", "name", "namespace"].map((key) => textAt(subject, key));
     const home = kind === "ServiceAccount" && (namespace || textAt(binding, "metadata", "namespace"));
     return `${kind} ${home ? `${home}/` : ""}${name}`;
   });

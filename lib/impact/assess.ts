@@ -3,6 +3,7 @@ import { blockersOf, type Finding } from "@/lib/plan/finding";
 import type { Graph } from "@/lib/plan/graph";
 import type { Draft } from "@/lib/plan/plan";
 import { accessCheck } from "./access";
+import { accountCheck } from "./account";
 import { autoscalerCheck } from "./autoscaler";
 import { autoscalerMetricsCheck } from "./autoscaler-metrics";
 import { blastRadiusOf } from "./blast-radius";
@@ -30,6 +31,7 @@ import { trafficCheck } from "./traffic";
 const checks: Check[] = [
   privilegeCheck,
   accessCheck,
+  accountCheck,
   scaleToZeroCheck,
   autoscalerCheck,
   autoscalerMetricsCheck,

@@ -1,49 +1,59 @@
 import { isClusterError } from "@/lib/cluster/error";
-import { dig, jsonEqual, objectAt, objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
+import { jsonEqual, type JsonObject } from "@/lib/kube/json";
 import { controllerOf } from "@/lib/kube/metadata";
-import { containersOf } from "@/lib/kube/pod-resources";
 import { podSpecOf } from "@/lib/kube/pod-template";
-import { describeTarget, isKind, targetSchema } from "@/lib/kube/target";
+import { describeTarget, groupOf, isKind, targetSchema } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
 import { writingSteps, type Step } from "@/lib/plan/plan";
 import type { Check, Inquiry } from "./check";
 import { gather } from "./gather";
+import { exposureOf, hostAccessOf, tokenAccountsOf, unenforcedIn, volumePathsOf } from "./privilege-sources";
 
-const hostNamespaces = { hostNetwork: "network", hostPID: "processes", hostIPC: "shared memory" };
+type Reading = { of(object: JsonObject | undefined): string[]; say(gained: string): string };
 
-function hostAccessOf(object: JsonObject | undefined): string[] {
-  // Custom workloads keep their template where a Deployment does.
-  const spec = (object && podSpecOf(object)) ?? objectAt(object, "spec", "template", "spec");
-  const containers = containersOf(spec);
-  const isPrivileged = (container: JsonObject): boolean =>
-    dig(container, "securityContext", "privileged") === true ||
-    [container, spec].some((holder) => dig(holder, "securityContext", "windowsOptions", "hostProcess") === true);
-  const mounts = containers.flatMap((container) => objectsAt(container, "volumeMounts"));
-  return [
-    ...containers.filter(isPrivileged).map(({ name }) => `the privileged container ${name}`),
-    ...Object.entries(hostNamespaces).flatMap(([field, what]) =>
-      spec[field] === true ? `the node's ${what} (${field})` : [],
-    ),
-    ...objectsAt(spec, "volumes").flatMap((volume) => {
-      const path = textAt(volume, "hostPath", "path");
-      if (path === undefined) return [];
-      const isWritable = mounts.some(({ name, readOnly }) => name === volume.name && readOnly !== true);
-      return [`the node's path ${path}`, ...(isWritable ? [`write access to ${path}`] : [])];
-    }),
-  ];
-}
+const ofPods: Reading = {
+  of: hostAccessOf,
+  say: (gained) =>
+    `gains ${gained}. That reaches past the container to the node, so make sure that it is needed and that the image is trusted.`,
+};
 
-function exposureOf(service: JsonObject | undefined): string[] {
-  const type = textAt(service, "spec", "type");
-  const ports = objectsAt(service, "spec", "ports").map(({ port, protocol }) => `${port}/${protocol ?? "TCP"}`);
-  const onNodes = ports.map((port) => `${port} on every node`);
-  if (type !== "LoadBalancer") return type === "NodePort" ? onNodes : [];
-  const balanced = ports.map((port) => `${port} through a load balancer`);
-  return dig(service, "spec", "allocateLoadBalancerNodePorts") === false ? balanced : [...balanced, ...onNodes];
-}
+const ofCoreKinds = new Map<string, Reading>([
+  [
+    "Service",
+    {
+      of: exposureOf,
+      say: (ports) =>
+        `opens to traffic from outside the cluster: port ${ports}. Make sure that it is meant to be reached from there.`,
+    },
+  ],
+  [
+    "Secret",
+    {
+      of: tokenAccountsOf,
+      say: (account) =>
+        `gets a token of ServiceAccount ${account} that never expires. Whoever reads or mounts it can act as that account, so use a projected token if one will do.`,
+    },
+  ],
+  [
+    "PersistentVolume",
+    {
+      of: volumePathsOf,
+      say: (path) =>
+        `gives the node's path ${path} to any Pod that claims it, whatever Pod Security allows. Make sure that the path holds nothing else.`,
+    },
+  ],
+  [
+    "Namespace",
+    {
+      of: unenforcedIn,
+      say: (levels) =>
+        `stops enforcing Pod Security at the level ${levels}. Make sure that its Pods need more than that allows.`,
+    },
+  ],
+]);
 
 /** A Job that is its CronJob's template, run now, gets nothing that the schedule would not give it. */
-async function isScheduledAnyway({ reads }: Inquiry, { target, after }: Step): Promise<boolean> {
+export async function isScheduledAnyway({ reads }: Inquiry, { target, after }: Step): Promise<boolean> {
   const owner = controllerOf(after);
   const cronJob = targetSchema.safeParse({ ...target, kind: "CronJob", name: owner?.name }).data;
   if (!after || !isKind(target, "batch", "Job") || owner?.kind !== "CronJob" || !cronJob) return false;
@@ -55,14 +65,13 @@ async function isScheduledAnyway({ reads }: Inquiry, { target, after }: Step): P
 
 async function judge(inquiry: Inquiry, step: Step): Promise<Finding[]> {
   const { target, before, after } = step;
-  const isService = isKind(target, "", "Service");
-  const privilegesOf = isService ? exposureOf : hostAccessOf;
-  const had = privilegesOf(before);
-  const gained = privilegesOf(after).filter((privilege) => !had.includes(privilege));
+  // A new Namespace had no rule to lose.
+  if (!after || (!before && isKind(target, "", "Namespace"))) return [];
+  const reading = (groupOf(target) === "" && ofCoreKinds.get(target.kind)) || ofPods;
+  const had = reading.of(before);
+  const gained = [...new Set(reading.of(after))].filter((privilege) => !had.includes(privilege));
   if (gained.length === 0 || (await isScheduledAnyway(inquiry, step))) return [];
-  const message = isService
-    ? `${describeTarget(target)} opens to traffic from outside the cluster: port ${gained.join(", ")}. Make sure that it is meant to be reached from there.`
-    : `${describeTarget(target)} gains ${gained.join(", ")}. That reaches past the container to the node, so make sure that it is needed and that the image is trusted.`;
+  const message = `${describeTarget(target)} ${reading.say(gained.join(", "))}`;
   return [{ code: "privilege-escalation", severity: "warning", target, message }];
 }
 

@@ -150,6 +150,19 @@ describe.concurrent("data loss", () => {
     expect((await admin.get(kept)).status.phase).toBe("Released");
   });
 
+  test("names what goes with a Namespace, and the volume does go", async ({ cs, space }) => {
+    await admin.post(
+      space.core("persistentvolumeclaims"),
+      object("v1", "PersistentVolumeClaim", "data", { spec: claimSpec }),
+    );
+    await admin.post(space.core("services"), service("web"));
+    const volume = await boundVolume(space, "data");
+    const { plan } = await applied(cs, { type: "delete", kind: "ns", name: space.name });
+    expect(said(plan, "data-loss")).toMatch(/with 1 Service among them. The data of the volume claim data goes too/);
+    await gone(space.core("services/web"));
+    await gone(volume);
+  });
+
   test("names the objects that go with a CRD", async ({ cs, space }) => {
     const group = `${space.name}.example.com`;
     await installKind(group, "Note", "notes");
@@ -216,6 +229,63 @@ describe.concurrent("privilege", () => {
     );
     expect(said(wider, "privilege-escalation")).toMatch(/gains the node's processes \(hostPID\), the node's path \/\./);
     expect(said(wider, "privilege-escalation")).toContain("port 80/TCP through a load balancer.");
+  });
+
+  test("takes an admin for a powerful account, and for a token, which the cluster does issue", async ({
+    cs,
+    space,
+  }) => {
+    for (const [name, role] of [
+      ["strong", "admin"],
+      ["weak", "view"],
+    ]) {
+      await admin.post(space.core("serviceaccounts"), object("v1", "ServiceAccount", name));
+      const subjects = [{ kind: "ServiceAccount", name }];
+      await admin.post(space.path(`${rbac}/v1`, "rolebindings"), {
+        ...binding("ClusterRole", role),
+        metadata: { name },
+        subjects,
+      });
+    }
+    const runAs = (serviceAccountName) => cs.plan(stackOf(space, [deployment("web", 0, {}, { serviceAccountName })]));
+    expect(warnings(await runAs("weak"))).toEqual([]);
+    expect(said(await runAs("strong"), "privilege-escalation")).toContain(
+      "run as ServiceAccount strong, which can read Secrets",
+    );
+    await space.deploy("old", 0, { template: template("old", {}, { serviceAccountName: "strong" }) });
+    expect(warnings(await cs.plan(space.restart("old")))).toEqual([]);
+
+    const annotations = { "kubernetes.io/service-account.name": "strong" };
+    const secret = (type) => stackOf(space, [object("v1", "Secret", "token", { type }, { annotations })]);
+    expect(warnings(await cs.plan(secret("Opaque")))).toEqual([]);
+    const { plan } = await applied(cs, secret("kubernetes.io/service-account-token"));
+    expect([plan.needsAdmin, said(plan, "privilege-escalation")]).toEqual([
+      true,
+      expect.stringContaining("never expires"),
+    ]);
+    await eventually(async () => expect((await admin.get(space.core("secrets/token"))).data.token).toBeDefined());
+    expect(warnings(await cs.plan(edit(space, "secret", "token", { metadata: { labels: { a: "b" } } })))).toEqual([]);
+  });
+
+  test("sees the other ways to the node and to the outside", async ({ cs, space }) => {
+    const gained = async (one) => said(await cs.plan(stackOf(space, [one])), "privilege-escalation");
+    const adding = (name) => deployment("web", 0, { securityContext: { capabilities: { add: [name] } } });
+    expect(await gained(adding("NET_BIND_SERVICE"))).toBe("");
+    expect(await gained(adding("cap_sys_admin"))).toContain("the capability SYS_ADMIN");
+    expect(await gained(deployment("web", 0, { ports: [{ containerPort: 80, hostPort: 81 }] }))).toContain(
+      "node's port 81",
+    );
+    expect(await gained(service("web", { externalIPs: ["192.0.2.1"] }))).toContain("80/TCP at 192.0.2.1");
+    const spec = { accessModes: ["ReadWriteOnce"], capacity: { storage: "1Gi" }, hostPath: { path: "/etc" } };
+    expect(await gained(object("v1", "PersistentVolume", space.name, { spec }))).toContain("the node's path /etc");
+
+    const enforce = (level) => ({ metadata: { labels: { "pod-security.kubernetes.io/enforce": level } } });
+    await admin.patch(`/api/v1/namespaces/${space.name}`, enforce("baseline"));
+    const relabel = (level) => cs.plan({ type: "edit", kind: "ns", name: space.name, patch: enforce(level) });
+    expect(warnings(await relabel("restricted"))).toEqual([]);
+    expect(said(await relabel(null), "privilege-escalation")).toContain(
+      "stops enforcing Pod Security at the level baseline",
+    );
   });
 
   test("judges a role by its rules, whatever its name", async ({ cs, space }) => {
