@@ -39,6 +39,15 @@ test("foresees that a drain's Pods fit nowhere else, and stays valid while they 
   expect(said(await cs.plan(scale(5)), "no-capacity")).toContain("2 of 2 new Pods");
   expect(warnings(await cs.plan({ type: "delete-pod", namespace: name, name: doomed }))).toEqual([]);
   expect(warnings(await cs.plan({ type: "cordon", name: node }))).toEqual([]);
+  const taint = (effect) => ({
+    type: "edit",
+    kind: "node",
+    name: node,
+    patch: { spec: { taints: [{ key: "repair", effect }] } },
+  });
+  expect(warnings(await cs.plan(taint("NoSchedule")))).toEqual([]);
+  expect(warnings(await cs.plan(taint("NoExecute")))).toEqual(["no-capacity"]);
+  expect(warnings(await cs.plan({ type: "delete", kind: "node", name: node }))).toEqual(["no-capacity"]);
 
   const change = await cs.submit(drain);
   expect(change.plan.findings[0]).toMatchObject({ code: "no-capacity", target: { kind: "Deployment", name: "big" } });

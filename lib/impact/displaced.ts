@@ -6,7 +6,8 @@ import { isActivePod, workloadOfPod } from "@/lib/kube/workload";
 import { getAfter, listAfter } from "./after";
 import { oncePerPlan, type Inquiry } from "./check";
 import { gather, groupBy } from "./gather";
-import { activePods, isPodRemoval, runsPods, startsPods, workloadChanges, type Workload } from "./workloads";
+import { podsRemovedBy } from "./removed-pods";
+import { activePods, runsPods, startsPods, workloadChanges, type Workload } from "./workloads";
 
 /**
  * The Pods of one workload that a plan evicts or deletes. Findings are about `target`, their workload, because Pods
@@ -15,12 +16,13 @@ import { activePods, isPodRemoval, runsPods, startsPods, workloadChanges, type W
 export type Displaced = { target: Target; pods: JsonObject[]; evicted: boolean };
 
 export const displacedPods = oncePerPlan((inquiry: Inquiry): Promise<Displaced[]> => {
-  const steps = inquiry.steps.filter((step) => isPodRemoval(step) && !inquiry.blocked.has(step.id));
-  const owned = gather(steps, async ({ target, effect, before }) => {
-    // The step holds no status, and a Pod that has finished is missed by nobody.
-    const pod = (await inquiry.reads.get(target)) ?? before;
-    return pod && isActivePod(pod) ? [{ owner: workloadOfPod(pod), pod, effect }] : [];
-  });
+  const steps = inquiry.steps.filter((step) => !inquiry.blocked.has(step.id));
+  const owned = gather(steps, async (step) =>
+    // A Pod that has finished is missed by nobody.
+    (await podsRemovedBy(inquiry, step))
+      .filter(isActivePod)
+      .map((pod) => ({ owner: workloadOfPod(pod), pod, effect: step.effect })),
+  );
   return owned.then((all) =>
     [...groupBy(all, ({ owner }) => targetKey(owner)).values()].flatMap((group) => {
       const [first] = group;

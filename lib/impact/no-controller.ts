@@ -1,13 +1,13 @@
 import { controllerOf } from "@/lib/kube/metadata";
-import { describeTarget, isKind } from "@/lib/kube/target";
-import { isRemoval } from "@/lib/plan/plan";
+import { describeTarget } from "@/lib/kube/target";
 import type { Check } from "./check";
+import { displacedPods } from "./displaced";
 
 export const noControllerCheck: Check = {
   question: "whether a Pod comes back",
-  run: ({ steps }) =>
-    steps
-      .filter(({ target, effect, before }) => isRemoval(effect) && isKind(target, "", "Pod") && !controllerOf(before))
+  run: async (inquiry) =>
+    (await displacedPods(inquiry))
+      .filter(({ pods }) => !controllerOf(pods[0]))
       .map(({ target }) => ({
         code: "no-controller",
         severity: "warning",

@@ -60,7 +60,8 @@ function isJudged({ target, effect, operation, before, adopted }: Step): boolean
   if (operation.verb === "apply") return adopted === true;
   if (!before || (operation.verb === "delete" && operation.owner)) return false;
   // Whoever removes one of these expects its controller to carry on.
-  const isDisposable = isKind(target, "", "Pod") || (isKind(target, "batch", "Job") && isRemoval(effect));
+  const isRemade = isKind(target, "batch", "Job") || isKind(target, "apps", "ReplicaSet");
+  const isDisposable = isKind(target, "", "Pod") || (isRemade && isRemoval(effect));
   return !(isDisposable && controllerOf(before));
 }
 

@@ -30,6 +30,51 @@ describe.concurrent("rollout", () => {
     });
   });
 
+  test("foresees the rollout that resuming lets go", async ({ cs, space }) => {
+    await space.deploy("web", 1, { strategy: { type: "Recreate" } });
+    await admin.patch(space.apps("deployments/web"), { spec: { paused: true } });
+    const resume = about(space, "edit", "deploy", "web", { patch: { spec: { paused: false } } });
+    expect((await cs.plan(resume)).findings).toEqual([]);
+    await admin.patch(space.apps("deployments/web"), { spec: { template: template("web", { image: broken.image }) } });
+    await eventually(async () => expect((await statusOf(space, "deployments/web")).updatedReplicas).toBeUndefined());
+    expect(warnings((await applied(cs, resume)).plan)).toEqual(["downtime"]);
+    await eventually(async () => expect((await statusOf(space, "deployments/web")).availableReplicas).toBeUndefined());
+  });
+
+  test("foresees that Pods go with their ReplicaSet, and lets an empty one go", async ({ cs, space }) => {
+    await Promise.all([space.deploy("web", 2), space.deploy("idle", 0)]);
+    const old = (await space.pods()).map(({ metadata }) => metadata.name);
+    const [idle, web] = (await admin.get(space.apps("replicasets"))).items.map(({ metadata }) =>
+      about(space, "delete", "rs", metadata.name),
+    );
+    expect(warnings(await cs.plan(idle))).toEqual([]);
+    expect(said((await applied(cs, web)).plan, "downtime")).toContain("web loses all 2 of its Pods");
+    await eventually(async () =>
+      expect((await space.pods()).filter(({ metadata }) => old.includes(metadata.name))).toEqual([]),
+    );
+  });
+
+  test("foresees that a DaemonSet selects no node any more", async ({ cs, space }) => {
+    await admin.post(space.apps("daemonsets"), workload("DaemonSet", "agent"));
+    await eventually(async () => expect((await statusOf(space, "daemonsets/agent")).numberReady).toBeGreaterThan(1));
+    const inZone = (zone) => {
+      const nodeSelector = { "topology.kubernetes.io/zone": zone };
+      return about(space, "edit", "ds", "agent", { patch: { spec: { template: { spec: { nodeSelector } } } } });
+    };
+    expect(warnings(await cs.plan(inZone("sandbox-a")))).toEqual([]);
+    expect(warnings((await applied(cs, inZone("typo"))).plan)).toEqual(["scale-to-zero"]);
+    await eventually(async () => expect(await space.pods()).toEqual([]));
+  });
+
+  test("does not miss a bare Pod that has finished", async ({ cs, space }) => {
+    const { spec } = template("once", {}, { restartPolicy: "Never", schedulerName: "none" });
+    await eventually(() => admin.post(space.core("pods"), object("v1", "Pod", "once", { spec })));
+    const remove = about(space, "delete", "pod", "once");
+    expect(warnings(await cs.plan(remove))).toEqual(["no-controller"]);
+    await admin.patch(space.core("pods/once/status"), { status: { phase: "Succeeded" } });
+    expect(warnings(await cs.plan(remove))).toEqual([]);
+  });
+
   test("warns of a StatefulSet's only Pod", async ({ cs, space }) => {
     await admin.post(space.apps("statefulsets"), workload("StatefulSet", "db", { replicas: 1 }));
     await admin.post(space.apps("statefulsets"), workload("StatefulSet", "trio", { replicas: 3 }));
@@ -105,6 +150,28 @@ describe.concurrent("Pod admission", () => {
     await eventually(async () =>
       expect(said(await cs.plan(space.restart("web")), "pod-refused")).toContain("spare Pod"),
     );
+  });
+
+  test("foresees that a full quota holds a rollout up, and that a Pod past it does not come back", async ({
+    cs,
+    space,
+  }) => {
+    await space.deploy("web", 2);
+    await addQuota(space, { pods: "2" });
+    const names = async () => (await space.pods()).map(({ metadata }) => metadata.name);
+    const old = await names();
+    const evict = { type: "delete-pod", namespace: space.name, name: old[0] };
+    expect(warnings(await cs.plan(evict))).toEqual([]);
+    expect(said((await applied(cs, space.restart("web"))).plan, "pod-refused")).toContain("spare Pod");
+    await podsRefused(space, "web", /exceeded quota/);
+    expect(await names()).toEqual(old);
+
+    await admin.patch(space.core("resourcequotas/team"), { spec: { hard: { pods: "1" } } });
+    await eventually(async () =>
+      expect((await admin.get(space.core("resourcequotas/team"))).status.hard.pods).toBe("1"),
+    );
+    expect(said((await applied(cs, evict)).plan, "pod-refused")).toContain("allows 1 of pods");
+    await eventually(async () => expect(await names()).toEqual([old[1]]));
   });
 });
 

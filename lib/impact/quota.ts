@@ -9,8 +9,12 @@ import { paceOf } from "@/lib/kube/workload";
 import type { Finding } from "@/lib/plan/finding";
 import { listAfter } from "./after";
 import type { Check, Inquiry } from "./check";
+import { displacedPods } from "./displaced";
 import { byNamespace, gather } from "./gather";
 import { activePods, startsPods, workloadChanges, type WorkloadChange } from "./workloads";
+
+/** A workload's change, or displaced Pods that come back as they were. */
+type Turnover = Omit<WorkloadChange, "step"> & Partial<WorkloadChange>;
 
 /** The quota's own count, or, for a limit that it has not counted yet, that of the running Pods. */
 async function usedOf(inquiry: Inquiry, quota: JsonObject, hard: Amounts): Promise<Amounts> {
@@ -21,20 +25,20 @@ async function usedOf(inquiry: Inquiry, quota: JsonObject, hard: Amounts): Promi
   return new Map([...running, ...counted]);
 }
 
-async function podsAfter(inquiry: Inquiry, { target, before, after, to }: WorkloadChange): Promise<number> {
+async function podsAfter(inquiry: Inquiry, { target, before, after, to }: Turnover): Promise<number> {
   const spec = after && podSpecOf(after);
   if (target.kind !== "DaemonSet" || before || !spec) return to;
   return (await listAfter(inquiry, "", "Node", undefined)).filter((node) => mayRunOn(spec, node)).length;
 }
 
 /** Such a rollout stops no Pod until a spare one is ready. */
-function needsSpare({ step, after, from, to, renewed }: WorkloadChange): boolean {
+function needsSpare({ step, after, from, to, renewed }: Turnover): boolean {
   const pace = after && paceOf(after);
   const surgesOnly = pace !== undefined && pace.restarted > 0 && pace.unavailable === 0;
-  return renewed && step.effect === "update" && from > 0 && to >= from && surgesOnly;
+  return renewed && step?.effect === "update" && from > 0 && to >= from && surgesOnly;
 }
 
-async function judge(inquiry: Inquiry, quota: JsonObject, changes: WorkloadChange[]): Promise<Finding[]> {
+async function judge(inquiry: Inquiry, quota: JsonObject, changes: Turnover[]): Promise<Finding[]> {
   const own = targetOfObject(quota);
   const hard = amountsOf(objectAt(quota, "spec", "hard"));
   const used = await usedOf(inquiry, quota, hard);
@@ -78,7 +82,17 @@ export const quotaCheck: Check = {
     const changes = (await workloadChanges(inquiry)).filter(
       ({ target, from }) => target.kind !== "CronJob" && (target.kind !== "Job" || from === 0),
     );
-    return gather(byNamespace(changes), async ([namespace, local]) => {
+    const returning = (await displacedPods(inquiry))
+      .filter(({ target }) => target.kind !== "Pod")
+      .map(({ target, pods }) => ({
+        target,
+        before: pods[0],
+        after: pods[0],
+        from: pods.length,
+        to: pods.length,
+        renewed: true,
+      }));
+    return gather(byNamespace<Turnover>([...changes, ...returning]), async ([namespace, local]) => {
       if (!local.some(startsPods)) return [];
       return gather(await listAfter(inquiry, "", "ResourceQuota", namespace), (quota) => judge(inquiry, quota, local));
     });
