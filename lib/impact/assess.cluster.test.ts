@@ -95,3 +95,8 @@ test("stays valid when a warning comes to name fewer objects, and not when it na
   await admin.delete(space.apps("deployments/brief"));
   expect((await cs.finish(late)).status).toBe("succeeded");
 });
+
+test("shows the cluster's refusal of an object that no check can read", async ({ cs, space }) => {
+  const role = object("rbac.authorization.k8s.io/v1", "Role", "odd", { rules: [{ verbs: [{ toString: 1 }] }] });
+  expect(warnings(await cs.plan(stackOf(space, [role])))).toEqual(["rejected-by-cluster", "check-failed"]);
+});

@@ -1,3 +1,4 @@
+import { ClusterError } from "@/lib/cluster/error";
 import { targetKey } from "@/lib/kube/target";
 import { blockersOf, type Finding } from "@/lib/plan/finding";
 import type { Graph } from "@/lib/plan/graph";
@@ -55,11 +56,18 @@ const checks: Check[] = [
 
 type Impact = { findings: Finding[]; graph?: Graph };
 
+/** An object that the cluster refuses can have any shape, and its blocker already stops the plan. */
+function failure(question: string, error: unknown, { blocked }: Inquiry): Finding {
+  const isMalformed = error instanceof TypeError && blocked.size > 0;
+  const cause = isMalformed ? new ClusterError("cluster-error", "Settle the blockers first.", 422) : error;
+  return checkFailed(question, cause);
+}
+
 async function runCheck(check: Check, inquiry: Inquiry): Promise<Finding[]> {
   try {
     return await check.run(inquiry);
   } catch (error) {
-    return [checkFailed(check.question, error)];
+    return [failure(check.question, error, inquiry)];
   }
 }
 
@@ -68,7 +76,7 @@ async function draw(inquiry: Inquiry): Promise<Impact> {
     return { findings: [], graph: await blastRadiusOf(inquiry) };
   } catch (error) {
     // No verdict rests on the drawing. A check that needs the same read warns for itself.
-    return { findings: [{ ...checkFailed("what depends on these objects", error), severity: "info" }] };
+    return { findings: [{ ...failure("what depends on these objects", error, inquiry), severity: "info" }] };
   }
 }
 
