@@ -1,6 +1,6 @@
 import { printFieldPath, valueAt, withField, type FieldPath } from "@/lib/kube/field-path";
 import { objectAt, type JsonObject } from "@/lib/kube/json";
-import { changedMask, mask } from "@/lib/kube/masking";
+import { changedMask, isSecretValue, mask } from "@/lib/kube/masking";
 import { describeTarget, type Target } from "@/lib/kube/target";
 import { foldStringData } from "@/lib/manifests/secrets";
 import type { Finding } from "@/lib/plan/finding";
@@ -32,5 +32,9 @@ export function unmaskSecret(target: Target, given: JsonObject, earlier: JsonObj
     const message = `${path} of ${describeTarget(target)} is a mask, and the stack has no value of that Secret and key for it to stand for. Write the value.`;
     return { code: "masked-value", severity: "blocker", target, path, message };
   });
-  return { object, findings, supplied: Object.fromEntries(typed.filter(([, value]) => !isMask(value))) };
+  const hidden = Object.entries(objectAt(given, "metadata", "annotations"))
+    .filter(([key, value]) => isSecretValue(["metadata", "annotations", key], value))
+    .map(([key, value]) => [`annotation ${key}`, value] as const);
+  const supplied = Object.fromEntries([...typed, ...hidden].filter(([, value]) => !isMask(value)));
+  return { object, findings, supplied };
 }

@@ -140,6 +140,14 @@ test("audits each guess at a Secret's value, even before it exists, and allows o
   await guess("right", cs.guest);
 });
 
+test("audits a guess at a hidden annotation too", async ({ cs, space }) => {
+  const metadata = { name: "token", annotations: { "openshift.io/token-secret.value": "right" } };
+  await admin.post(space.core("secrets"), { metadata });
+  const plan = await cs.plan(stackOf(space, [{ apiVersion: "v1", kind: "Secret", metadata }]));
+  expect(plan.steps[0].fields.filter(({ masked }) => masked)).toEqual([]);
+  expect((await listAuditEntries(cs.admin, { action: "secret.compared" })).items).toHaveLength(1);
+});
+
 test("goes stale if a mask has come to stand for another value, so no revision holds the old one", async ({
   cs,
   space,
