@@ -97,7 +97,13 @@ test("a submit whose answer is lost can be repeated, and makes one change", asyn
   const { page, newRequest: form, main, review, inbox } = await signedIn("developer");
   await form.open({ type: "restart", ...workload.target });
   await expect(form.preview).toContainText("Restart");
-  await page.route(/\/new\?/, (route) => route.fetch().then(() => route.abort()), { times: 1 });
+  // The page also prefetches its own address, and that must not be the request that is lost.
+  let lost = false;
+  await page.route(/\/new\?/, (route) => {
+    if (lost || route.request().method() !== "POST") return route.continue();
+    lost = true;
+    return route.fetch().then(() => route.abort());
+  });
 
   await form.submit("The connection drops.");
   await expect(main).toContainText("Countersign did not answer");
