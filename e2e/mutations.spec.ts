@@ -1,6 +1,7 @@
 import type { Page } from "@playwright/test";
 import { expectAccessible } from "./setup/axe";
 import { expect, test } from "./setup/fixtures";
+import { loseNextAction } from "./setup/network";
 
 const rules = "/apis/countersign.dev/v1alpha1/mutationrules";
 
@@ -89,7 +90,7 @@ test("a rule goes from the playground to the cluster, and is named on the field 
     /1 object in .*\/web1 fieldmetadata.labels.owner.*team-web/,
   );
   await expectFit(page);
-  await page.route("/mutations/playground*", (route) => route.abort(), { times: 1 });
+  await loseNextAction(page, "request");
   await form.submit("Everything needs an owner.");
   await expect(main).toContainText("did not answer");
   await page.goBack();

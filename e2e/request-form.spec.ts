@@ -1,5 +1,6 @@
 import type { Body } from "@/testing/kube";
 import { expect, test } from "./setup/fixtures";
+import { loseNextAction } from "./setup/network";
 
 const unsafeNames = [
   ["", /must not be empty/],
@@ -97,13 +98,7 @@ test("a submit whose answer is lost can be repeated, and makes one change", asyn
   const { page, newRequest: form, main, review, inbox } = await signedIn("developer");
   await form.open({ type: "restart", ...workload.target });
   await expect(form.preview).toContainText("Restart");
-  // The page also prefetches its own address, and that must not be the request that is lost.
-  let lost = false;
-  await page.route(/\/new\?/, (route) => {
-    if (lost || route.request().method() !== "POST") return route.continue();
-    lost = true;
-    return route.fetch().then(() => route.abort());
-  });
+  await loseNextAction(page, "answer");
 
   await form.submit("The connection drops.");
   await expect(main).toContainText("Countersign did not answer");

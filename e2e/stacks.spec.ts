@@ -2,6 +2,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import type { App } from "./pages/app";
 import { expectAccessible } from "./setup/axe";
 import { expect, test } from "./setup/fixtures";
+import { loseNextAction } from "./setup/network";
 
 const withLongPortName = `apiVersion: apps/v1
 kind: Deployment
@@ -56,7 +57,7 @@ test("pasted manifests get a port name fixed, are reviewed, and reach the cluste
   await expect(stacks.notes).toHaveCount(0);
   expect(previews.map((body) => body.includes("long-container-port-name"))).toEqual([false]);
 
-  await page.route("/stacks/new*", (route) => route.abort(), { times: 1 });
+  await loseNextAction(page, "request");
   await form.submit("The first release.");
   await expect(developer.main).toContainText("did not answer");
   await expect(stacks.editor).toContainText("- name: long-cont-port");
