@@ -13,11 +13,11 @@ import { merge, pod, ruleObject } from "@/testing/mutation";
 import { installRuleKind, rulesPath } from "@/testing/rules";
 import { webhookConfiguration } from "./configuration";
 import { selfSigned } from "./self-signed";
-import { createWebhook, webhookStatus } from "./webhook";
+import { createWebhook } from "./webhook";
 
 beforeAll(() => installRuleKind(admin));
 
-const status = (cs: Installation) => webhookStatus(cs.app, "sandbox");
+const status = (cs: Installation) => cs.app.webhook.status("sandbox");
 const ready = (cs: Installation) => eventually(() => expect(status(cs)).toEqual({ enabled: true, ready: true }));
 
 async function bundleOf(cs: Installation) {

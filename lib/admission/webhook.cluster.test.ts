@@ -12,7 +12,6 @@ import { merge, pod, replace, ruleObject } from "@/testing/mutation";
 import { workload } from "@/testing/objects";
 import { installRuleKind, rulesPath } from "@/testing/rules";
 import { webhookConfiguration } from "./configuration";
-import { webhookStatus } from "./webhook";
 
 let cs: Installation;
 let space: Space;
@@ -88,7 +87,7 @@ beforeAll(async () => {
   webhook = { enabled: true, host: LOOPBACK, port, url: `https://${LOOPBACK}:${port}`, exemptNamespaces: [home] };
   cs = await install({ kubeconfig: inject("sandbox").kubeconfig, config: { mutations: { webhook } } });
   await cs.app.webhook.start();
-  await eventually(() => expect(webhookStatus(cs.app, "sandbox")).toEqual({ enabled: true, ready: true }));
+  await eventually(() => expect(cs.app.webhook.status("sandbox")).toEqual({ enabled: true, ready: true }));
   await register();
   await eventually(async () => {
     const { body } = await dryRun(space.core("pods"), plainPod("probe"));

@@ -107,7 +107,3 @@ export function createWebhook({ store, clusters, config }: Engine): Webhook {
     },
   };
 }
-
-export function webhookStatus({ webhook }: { webhook: Webhook }, cluster: string): WebhookStatus {
-  return webhook.status(cluster);
-}

@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { durationMs } from "@/lib/workflow/duration";
 import { parseConfig } from "./parse";
-import { durationMs, operatorGroup } from "./schema";
+import { operatorGroup } from "./schema";
 
 const parse = (text) => parseConfig(text, "/etc/countersign/config.yaml");
 const grant = (line) => `grants:\n  - role: viewer\n    groups: [sre]\n    ${line}\n`;

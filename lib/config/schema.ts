@@ -8,8 +8,6 @@ import { repositorySchema } from "./repositories";
 import { trackedSchema } from "./tracked";
 import { duration, namespacePattern } from "./values";
 
-export { durationMs } from "@/lib/workflow/duration";
-
 const clusterSchema = z
   .strictObject({
     name: clusterNameSchema,

@@ -1,8 +1,8 @@
-import { durationMs } from "@/lib/config/schema";
 import type { ChangeRecord } from "@/lib/db/changes";
 import { readCheckedIntent, readCheckedPlan } from "@/lib/db/documents";
 import { planDifferences } from "@/lib/plan/compare";
 import { planPastPolicy } from "@/lib/workflow/break-glass";
+import { durationMs } from "@/lib/workflow/duration";
 import { checkAuthority } from "./authority";
 import { cancelled, failed, type Ending } from "./ending";
 import type { Engine } from "./engine";

@@ -1,9 +1,9 @@
-import { durationMs } from "@/lib/config/schema";
 import { saveTransition } from "@/lib/db/changes";
 import { readDocument, saveDocument, storablePlan } from "@/lib/db/documents";
 import { underLease, type Lease } from "@/lib/db/queue";
 import { oldObjectStepId } from "@/lib/plan/attempt";
 import { recordStack } from "@/lib/stacks/record";
+import { durationMs } from "@/lib/workflow/duration";
 import type { Ending } from "./ending";
 import type { Engine } from "./engine";
 import type { Journal } from "./journal";

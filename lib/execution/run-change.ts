@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isClusterError, isOutage } from "@/lib/cluster/error";
-import { durationMs } from "@/lib/config/schema";
 import { loadChange } from "@/lib/db/changes";
 import { readCheckedPlan } from "@/lib/db/documents";
 import { extendLease, LeaseLost, saveProgress, underLease, type Lease } from "@/lib/db/queue";
 import { isStorageError } from "@/lib/db/store";
 import { messageOf } from "@/lib/runtime/errors";
 import { findingsOfInput, isInvalidInput, isProblem } from "@/lib/wire/problem";
+import { durationMs } from "@/lib/workflow/duration";
 import { cancelled, failed, type Ending } from "./ending";
 import type { Engine } from "./engine";
 import { execute } from "./execute";

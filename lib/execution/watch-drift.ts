@@ -1,10 +1,10 @@
-import { durationMs } from "@/lib/config/schema";
 import { postponeDriftCheck, saveDrift } from "@/lib/db/drift";
 import { readRevision } from "@/lib/db/revisions";
 import { findStack } from "@/lib/db/stacks";
 import { shareReads } from "@/lib/impact/reads";
 import type { StackId } from "@/lib/intents/stack";
 import { findDrift } from "@/lib/stacks/drift";
+import { durationMs } from "@/lib/workflow/duration";
 import type { Engine } from "./engine";
 
 /** Compares a stack's newest revision with the cluster, stores what it saw, and sets the time of the next look. */

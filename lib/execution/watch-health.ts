@@ -1,6 +1,5 @@
 import pMap from "p-map";
 import { isClusterError } from "@/lib/cluster/error";
-import { durationMs } from "@/lib/config/schema";
 import { loadChange, saveTransition, type ChangeRecord } from "@/lib/db/changes";
 import { readCheckedPlan } from "@/lib/db/documents";
 import { readWrittenUids } from "@/lib/db/journal";
@@ -9,6 +8,7 @@ import { transaction } from "@/lib/db/store";
 import { writingSteps } from "@/lib/plan/plan";
 import { isProblem } from "@/lib/wire/problem";
 import type { Health } from "@/lib/workflow/change";
+import { durationMs } from "@/lib/workflow/duration";
 import type { Engine } from "./engine";
 import { stepHealth, type Verdict } from "./step-health";
 

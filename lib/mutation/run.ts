@@ -3,6 +3,7 @@ import { objectAt, textAt, type Json, type JsonObject } from "@/lib/kube/json";
 import { isSecret, maskSecret } from "@/lib/kube/masking";
 import { labelsOf } from "@/lib/kube/metadata";
 import { isKind } from "@/lib/kube/target";
+import { withMetadata } from "@/lib/plan/attempt";
 import type { Scope } from "./cel/expression";
 import { celConverter } from "./cel/values";
 import type { MutationContext } from "./context";
@@ -23,10 +24,6 @@ export type Run = {
 };
 
 const hiddenText = `hidden-${crypto.getRandomValues(new Uint32Array(4)).join("")}`;
-
-function withMetadata(object: JsonObject, fields: JsonObject): JsonObject {
-  return { ...object, metadata: { ...objectAt(object, "metadata"), ...fields } };
-}
 
 function withoutValues(secret: JsonObject): JsonObject {
   const masked = maskSecret(secret, () => hiddenText);

@@ -1,6 +1,6 @@
-import { durationMs } from "@/lib/config/schema";
 import { trackingKey } from "@/lib/config/tracked";
 import type { App } from "@/lib/services/app";
+import { durationMs } from "@/lib/workflow/duration";
 import { lookAt } from "./look";
 
 const looksAtOnce = 4;
