@@ -1,8 +1,8 @@
-import { Command } from "commander";
-import { messageOf } from "@/lib/runtime/errors";
+import { createProgram, runProgram } from "./program";
 
 // Each command is loaded when it is chosen, so that none pays for the others' imports.
-const program = new Command("countersign");
+// It shows its result with `print` from ./output, and throws when it has none.
+const program = createProgram();
 
 program
   .command("serve")
@@ -23,9 +23,4 @@ program
   .option("--head <hash>", "an entry's hash from the log; without it, a cut-off end goes unnoticed")
   .action(async (options) => (await import("./audit-verify")).auditVerify(options));
 
-try {
-  await program.parseAsync();
-} catch (error) {
-  console.error(messageOf(error));
-  process.exit(1);
-}
+await runProgram(program);

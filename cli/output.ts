@@ -1,0 +1,46 @@
+import { isProblem, problemDocument } from "@/lib/wire/problem";
+import { stringifyJson } from "@/lib/kube/json-text";
+import { messageOf } from "@/lib/runtime/errors";
+import { printable } from "./terminal";
+
+export const formats = ["text", "json"] as const;
+export type Format = (typeof formats)[number];
+
+/** As with `diff`: 1 is an answer, such as "they differ" or "it is broken", and 2 means that there is no answer. */
+export const exitCodes = { no: 1, trouble: 2 } as const;
+
+let format: Format = "text";
+
+export function chooseFormat(chosen: Format): void {
+  format = chosen;
+}
+
+/** A command's result, in the format that `-o` chose. `text` is printed as it is: pass others' words through `printable`. */
+export function print(json: unknown, text: string | (() => string)): void {
+  const output = format === "json" ? printable(stringifyJson(json)) : typeof text === "string" ? text : text();
+  if (output) process.stdout.write(`${output}\n`);
+}
+
+/** Progress goes to stderr, so that stdout holds the result alone. */
+export function note(text: string): void {
+  process.stderr.write(`${printable(text)}\n`);
+}
+
+export function printError(error: unknown): void {
+  if (format === "text") return note(messageOf(error));
+  print({ error: isProblem(error) ? problemDocument(error) : { code: "failed", detail: messageOf(error) } }, "");
+}
+
+/** `process.exit` drops what a pipe has not taken yet. */
+export async function flushOutput(): Promise<void> {
+  await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))));
+}
+
+/** A reader such as `head` may leave early. The command still finishes, and its exit code stands. */
+export function ignoreClosedPipes(): void {
+  for (const stream of [process.stdout, process.stderr]) {
+    stream.on("error", (error: NodeJS.ErrnoException) => {
+      if (error.code !== "EPIPE") throw error;
+    });
+  }
+}
