@@ -12,6 +12,8 @@ const startMilliseconds = 300_000;
 // A developer's own settings must not point a test at their database or their configuration.
 const unset = { DATABASE_URL: "", COUNTERSIGN_CONFIG: "", COUNTERSIGN_SECRET: "" };
 
+export type Server = Awaited<ReturnType<typeof startServer>>;
+
 /** Runs one of the project's own npm scripts, on an empty data folder and a free port. */
 export async function startServer(script: "demo" | "start", settings: Record<string, string> = {}) {
   const dataDir = await mkdtemp(join(tmpdir(), "countersign-e2e-"));
@@ -39,14 +41,22 @@ export async function startServer(script: "demo" | "start", settings: Record<str
     await rm(dataDir, { recursive: true, force: true });
   }
 
-  /** `kill -9`, for `npm start` only. */
+  /** Reaches every process of the server, for `npm start` only. */
+  function signal(name: NodeJS.Signals) {
+    process.kill(-child.pid!, name);
+  }
+
   async function kill() {
-    process.kill(-child.pid!, "SIGKILL");
+    signal("SIGKILL");
     await closed;
   }
 
   async function restart() {
     ({ child, closed } = launch());
+    await ready();
+  }
+
+  async function ready() {
     await until("an answer", () =>
       fetch(`${url}/readyz`).then(
         ({ ok }) => ok,
@@ -72,5 +82,5 @@ export async function startServer(script: "demo" | "start", settings: Record<str
     }
   }
 
-  return { url, dataDir, until, stop, kill, restart };
+  return { url, dataDir, output: () => output, until, ready, stop, signal, kill, restart };
 }
