@@ -47,6 +47,7 @@ const config = [
   {
     ignores: [
       ".next/**",
+      "dist/**",
       ".data/**",
       "lib/db/generated/**",
       "next-env.d.ts",
