@@ -1,5 +1,6 @@
 import { Transaction } from "@codemirror/state";
 import { EditorView, placeholder as placeholderOf } from "@codemirror/view";
+import { getNonce } from "get-nonce";
 import { useEffect, useEffectEvent, useLayoutEffect, useRef, type ReactNode } from "react";
 import { sharedEnds } from "@/components/diff/line-diff";
 import { setNotes, type Note } from "./notes";
@@ -38,6 +39,7 @@ export function CodeMirror({ label, value, onChange, placeholder = "", notes, go
       doc: held.current,
       extensions: [
         yamlSetup,
+        EditorView.cspNonce.of(getNonce() ?? ""),
         placeholderOf(placeholder),
         EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
         EditorView.updateListener.of(({ docChanged, transactions, state }) => {

@@ -1,4 +1,4 @@
-import { test as base, expect, type BrowserContext } from "@playwright/test";
+import { test as base, expect, type BrowserContext, type BrowserContextOptions } from "@playwright/test";
 import { App } from "@/e2e/pages/app";
 import { kube, type Kube } from "@/testing/kube";
 import { apiOf } from "./api";
@@ -15,8 +15,10 @@ type Fixtures = {
   http: ReturnType<typeof clientsOf>;
   workload: Awaited<ReturnType<typeof createWorkload>>;
   /** A new browser context with nobody signed in, on the demo unless another server is named. */
-  visitor: (url?: string) => Promise<App>;
+  visitor: (url?: string, options?: BrowserContextOptions) => Promise<App>;
   signedIn: (account: Account) => Promise<App>;
+  /** What the content security policy refused. A test fails if it leaves any here. */
+  violations: string[];
 };
 
 // Signing in is slow on purpose, and rate-limited, so each account does it once.
@@ -29,13 +31,28 @@ export const test = base.extend<Fixtures>({
   http: ({ demo }, use) => use(clientsOf(demo)),
   workload: async ({ kube }, use) => use(await createWorkload(kube)),
 
-  async visitor({ browser, demo }, use) {
+  async violations({}, use) {
+    const violations: string[] = [];
+    await use(violations);
+    expect(violations, "violations of the content security policy").toEqual([]);
+  },
+
+  async visitor({ browser, demo, violations }, use) {
     const contexts: BrowserContext[] = [];
     const errors: Error[] = [];
-    await use(async (url = demo.url) => {
-      const context = await browser.newContext({ baseURL: url });
+    await use(async (url = demo.url, options = {}) => {
+      const context = await browser.newContext({ baseURL: url, ...options });
       contexts.push(context);
       context.on("weberror", (error) => errors.push(error.error()));
+      // Unlike the browser's own messages, the event also tells of a refused `eval` whose error was caught.
+      context.on("console", (message) => {
+        if (message.text().startsWith("Violation: ")) violations.push(message.text());
+      });
+      await context.addInitScript(() =>
+        addEventListener("securitypolicyviolation", ({ effectiveDirective, blockedURI, sourceFile }) =>
+          console.log(`Violation: ${effectiveDirective} refused ${blockedURI} from ${sourceFile} at ${location.href}`),
+        ),
+      );
       return new App(await context.newPage());
     });
     await Promise.all(contexts.map((context) => context.close()));

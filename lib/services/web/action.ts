@@ -4,18 +4,20 @@ import type { App, Caller } from "@/lib/services/app";
 import { currentApp } from "@/lib/services/server";
 import type { Outcome } from "@/lib/wire/problem";
 import { callerOfCookie, unauthenticated } from "./authenticate";
+import { requireOwnSite } from "./own-site";
 import { documentOfError } from "./problems";
 
 async function outcomeOf<Value>(work: (app: App) => Promise<Value>): Promise<Outcome<Value>> {
   const app = await currentApp();
   try {
+    requireOwnSite(app.settings, { method: "POST", headers: await headers() });
     return { ok: true, value: await work(app) };
   } catch (error) {
     return { ok: false, problem: documentOfError(app, error) };
   }
 }
 
-/** Runs a service as a server action, for whoever the cookie belongs to. Next.js checks where the request came from. */
+/** Runs a service as a server action, for whoever the cookie belongs to. */
 export function act<Value>(service: (caller: Caller) => Promise<Value>): Promise<Outcome<Value>> {
   return outcomeOf(async (app) => {
     const caller = await callerOfCookie(app, await headers());

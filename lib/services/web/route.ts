@@ -1,23 +1,15 @@
-import { sameOrigins } from "@/lib/auth/auth";
 import { isJsonObject } from "@/lib/kube/json";
 import type { App, Caller } from "@/lib/services/app";
 import { currentApp } from "@/lib/services/server";
 import { Problem, problemDocument } from "@/lib/wire/problem";
 import { callerOfCookie, callerOfToken, unauthenticated } from "./authenticate";
 import { readJsonBody } from "./body";
+import { requireOwnSite } from "./own-site";
 import { documentOfError } from "./problems";
 import { jsonResponse, problemResponse } from "./responses";
 
 type RouteContext = { params: Promise<Record<string, string | string[]>> };
 export type RouteHandler = (request: Request, context: RouteContext) => Promise<Response>;
-
-/** A browser adds the cookie to requests that other sites make, too. It also says where each one comes from. */
-function requireOwnSite({ settings }: App, { method, headers }: Request): void {
-  const [site, origin] = [headers.get("sec-fetch-site"), headers.get("origin")];
-  const isOwn = site === null ? origin === null || sameOrigins(settings.url).includes(origin) : site === "same-origin";
-  if (method !== "GET" && !isOwn)
-    throw new Problem("forbidden", "The sign-in cookie only works from Countersign's own pages.");
-}
 
 async function authenticate(app: App, request: Request): Promise<Caller> {
   const authorization = request.headers.get("authorization");
@@ -25,7 +17,7 @@ async function authenticate(app: App, request: Request): Promise<Caller> {
     ? callerOfCookie(app, request.headers)
     : callerOfToken(app, authorization));
   if (!caller) throw unauthenticated();
-  if (authorization === null) requireOwnSite(app, request);
+  if (authorization === null) requireOwnSite(app.settings, request);
   return caller;
 }
 
