@@ -4,7 +4,7 @@ import tseslint from "typescript-eslint";
 // Imports point one way. A folder may import its own layer and those listed after it.
 const layers = [
   ["services"],
-  ["admission", "auth", "execution"],
+  ["admission", "auth", "execution", "notifications"],
   ["actions", "stacks"],
   ["impact"],
   ["cluster", "db"],

@@ -1,6 +1,7 @@
 import { dirname, resolve } from "node:path";
 import { isMap, isNode, isScalar, LineCounter, parseDocument, visit, type Document } from "yaml";
 import { withCertificatesIn } from "./mutations";
+import { withReceiverFilesIn } from "./notifications";
 import { withFilesIn } from "./repositories";
 import { configSchema, type Config } from "./schema";
 
@@ -62,5 +63,12 @@ export function parseConfig(text: string, file: string): Config {
   );
   const repositories = result.data.repositories.map((repository) => withFilesIn(dirname(file), repository));
   const webhook = withCertificatesIn(dirname(file), result.data.mutations.webhook);
-  return { ...result.data, clusters, repositories, mutations: { ...result.data.mutations, webhook } };
+  const receivers = result.data.notifications.receivers.map((receiver) => withReceiverFilesIn(dirname(file), receiver));
+  return {
+    ...result.data,
+    clusters,
+    repositories,
+    notifications: { receivers },
+    mutations: { ...result.data.mutations, webhook },
+  };
 }

@@ -3,6 +3,7 @@ import { clusterNameSchema } from "@/lib/kube/names";
 import { emailSchema, groupSchema } from "@/lib/wire/account-inputs";
 import { roles, type Grant, type Role } from "@/lib/workflow/grants";
 import { mutationsSchema } from "./mutations";
+import { notificationsSchema } from "./notifications";
 import { policySchema, requireListedClusters } from "./policy";
 import { repositorySchema } from "./repositories";
 import { trackedSchema } from "./tracked";
@@ -65,6 +66,7 @@ const sections = z.strictObject({
     .prefault({}),
   stacks: z.strictObject({ driftEvery: duration.default("5m") }).prefault({}),
   mutations: mutationsSchema,
+  notifications: notificationsSchema,
 });
 
 export const configSchema = sections.superRefine(requireListedClusters, { when: ({ issues }) => issues.length === 0 });

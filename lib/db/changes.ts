@@ -6,12 +6,14 @@ import { targetKey } from "@/lib/kube/target";
 import type { Plan, Risk } from "@/lib/plan/plan";
 import { needsAdmin } from "@/lib/plan/risk";
 import { newId } from "@/lib/runtime/ids";
+import { metrics } from "@/lib/runtime/metrics";
 import type { Person } from "@/lib/wire/accounts";
 import { Problem } from "@/lib/wire/problem";
 import type { BreakGlass, ChangeState, Health, Status } from "@/lib/workflow/change";
 import { placesOf } from "@/lib/workflow/places";
 import type { Standing, Terms } from "@/lib/workflow/terms";
 import { appendAudit, type AuditEvent } from "./audit";
+import { tellOfPlan, tellOfTransition } from "./change-news";
 import { saveDocument, storablePlan } from "./documents";
 import type { Change, Prisma } from "./generated/client";
 import { placeOfRow } from "./places";
@@ -147,7 +149,9 @@ export async function insertChange(tx: Transaction, request: NewChange): Promise
   await attachPlan(tx, row, intent, plan);
   const details = { ...requestDetails(plan), comment: request.reason };
   await appendAudit(tx, { action: "change.requested", actor: requester, changeId: row.id, details });
-  return announce(tx, await loadChange(tx, row.id));
+  const change = await loadChange(tx, row.id);
+  await tellOfPlan(tx, change, requester, plan.riskReasons);
+  return announce(tx, change);
 }
 
 /** Starts a new revision. Approvals and results belong to the old one, and so no longer count. */
@@ -163,7 +167,9 @@ export async function replacePlan(
   const reset = { statusDetail: null, dueAt: null, finishedAt: null, cancelRequested: false };
   const update = { ...planColumns(plan, change.reason, change.requester), ...terms, ...reset, revision };
   const event = { action: "change.replanned", actor, details: requestDetails(plan) } as const;
-  return saveTransition(tx, change, { ...update, status: "pending" }, event);
+  const replanned = await saveTransition(tx, change, { ...update, status: "pending" }, event);
+  await tellOfPlan(tx, replanned, actor, plan.riskReasons);
+  return replanned;
 }
 
 export async function addApproval(
@@ -177,7 +183,7 @@ export async function addApproval(
   });
 }
 
-/** The only way to change a change's state: conditional on the version that was read, and with its audit entry. */
+/** The only way to change a change's state: conditional on the version read, with its audit entry and notification. */
 export async function saveTransition(
   tx: Transaction,
   change: ChangeRecord,
@@ -196,7 +202,11 @@ export async function saveTransition(
   });
   if (count === 0) throw new Problem("wrong-state", "Someone else acted on this change just now. Look at it again.");
   await appendAudit(tx, { ...event, changeId: change.id });
-  return announce(tx, await loadChange(tx, change.id));
+  const saved = await loadChange(tx, change.id);
+  await tellOfTransition(tx, change, saved, event);
+  if (change.status === "running" && saved.status !== "running")
+    tx.afterCommit(() => metrics().runs.inc({ status: saved.status }));
+  return announce(tx, saved);
 }
 
 export function announce<Changed extends Pick<ChangeRecord, "id" | "places">>(

@@ -1,4 +1,5 @@
 import { startWorker } from "@/lib/execution/worker";
+import { startNotifier } from "@/lib/notifications/notifier";
 import { messageOf } from "@/lib/runtime/errors";
 import { readSettings } from "@/lib/runtime/settings";
 import { offerFirstAdmin } from "./accounts/join";
@@ -26,10 +27,11 @@ async function start(): Promise<void> {
   await app.webhook.start();
   const worker = startWorker(app);
   const tracker = startTracker(app);
+  const notifier = startNotifier(app);
   async function stop(): Promise<void> {
     // Whatever is still under way by then is in the journal, and the next start resumes it.
     setTimeout(() => process.exit(0), shutdownMs).unref();
-    await Promise.all([worker.stop(), tracker.stop()]);
+    await Promise.all([worker.stop(), tracker.stop(), notifier.stop()]);
     await app.close();
     process.exit(0);
   }

@@ -36,6 +36,7 @@ export const auditActions = {
   "user.password-changed": "changed their password",
   "token.created": "created an API token",
   "token.revoked": "revoked an API token",
+  "receiver.tested": "sent a test notification",
   "config.loaded": "loaded a new configuration",
 } as const;
 

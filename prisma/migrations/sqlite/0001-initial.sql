@@ -169,6 +169,23 @@ CREATE TABLE "AuditEntry" (
 );
 
 -- CreateTable
+CREATE TABLE "OutboxMessage" (
+    "number" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "id" TEXT NOT NULL,
+    "state" TEXT NOT NULL,
+    "receiver" TEXT,
+    "type" TEXT NOT NULL,
+    "changeId" TEXT,
+    "message" TEXT NOT NULL,
+    "attempts" INTEGER NOT NULL DEFAULT 0,
+    "dueAt" DATETIME NOT NULL,
+    "heldUntil" DATETIME,
+    "attemptedAt" DATETIME,
+    "error" TEXT,
+    "createdAt" DATETIME NOT NULL
+);
+
+-- CreateTable
 CREATE TABLE "Fact" (
     "name" TEXT NOT NULL PRIMARY KEY,
     "value" TEXT NOT NULL
@@ -304,6 +321,15 @@ CREATE INDEX "AuditEntry_actorEmail_seq_idx" ON "AuditEntry"("actorEmail", "seq"
 
 -- CreateIndex
 CREATE INDEX "AuditEntry_at_idx" ON "AuditEntry"("at");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "OutboxMessage_id_key" ON "OutboxMessage"("id");
+
+-- CreateIndex
+CREATE INDEX "OutboxMessage_state_receiver_number_idx" ON "OutboxMessage"("state", "receiver", "number");
+
+-- CreateIndex
+CREATE INDEX "OutboxMessage_receiver_attemptedAt_idx" ON "OutboxMessage"("receiver", "attemptedAt");
 
 -- CreateIndex
 CREATE UNIQUE INDEX "Invitation_tokenHash_key" ON "Invitation"("tokenHash");

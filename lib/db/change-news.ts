@@ -1,0 +1,66 @@
+import type { ChangeEventType, ChangeNews } from "@/lib/wire/notifications";
+import type { AuditEvent } from "./audit";
+import type { ChangeRecord } from "./changes";
+import { dropUnrouted, enqueue } from "./outbox";
+import type { Transaction } from "./store";
+
+function newsOf(change: ChangeRecord, riskReasons?: string[]): ChangeNews["change"] {
+  const { id, number, revision, title, cluster, status, risk, reason, requester, places } = change;
+  const namespaces = places.flatMap((place) => (place.cluster === cluster && place.namespace) || []);
+  const health = change.health ?? undefined;
+  return { id, number, revision, title, cluster, namespaces, status, health, risk, riskReasons, reason, requester };
+}
+
+/** Callers hand over whole actors, with their groups and grants. */
+function personOf(actor: AuditEvent["actor"]): ChangeNews["actor"] {
+  return actor && { id: actor.id, name: actor.name, email: actor.email };
+}
+
+/** A Pod in a crash loop takes a rollout in and out of `degraded`, which is news only once. */
+async function isFirstOfItsHealth({ client }: Transaction, { id, health }: ChangeRecord): Promise<boolean> {
+  const where = { changeId: id, action: "change.health", details: { contains: `"health":"${health}"` } };
+  return (await client.auditEntry.count({ where })) === 1;
+}
+
+async function typeOf(
+  tx: Transaction,
+  before: ChangeRecord,
+  after: ChangeRecord,
+  { action }: AuditEvent,
+): Promise<ChangeEventType | undefined> {
+  const { status, health } = after;
+  if (action === "change.glass-broken") return "change.break_glass";
+  if (status !== before.status) return status === "pending" || status === "running" ? undefined : `change.${status}`;
+  const isAiling = health !== before.health && (health === "degraded" || health === "reverted");
+  return isAiling && (await isFirstOfItsHealth(tx, after)) ? "change.degraded" : undefined;
+}
+
+export async function tellOfPlan(
+  tx: Transaction,
+  change: ChangeRecord,
+  actor: AuditEvent["actor"],
+  riskReasons: string[],
+): Promise<void> {
+  if (change.terms.automatic) return;
+  const news = { change: newsOf(change, riskReasons), actor: personOf(actor) };
+  await enqueue(tx, { type: "change.needs_review", places: change.places, news });
+}
+
+/** Comes after the transition's audit entry. */
+export async function tellOfTransition(
+  tx: Transaction,
+  before: ChangeRecord,
+  after: ChangeRecord,
+  event: AuditEvent,
+): Promise<void> {
+  const type = await typeOf(tx, before, after, event);
+  if (!type) return;
+  // A change that is submitted with break-glass is pending for part of one transaction.
+  if (type === "change.break_glass") await dropUnrouted(tx, after.id, "change.needs_review");
+  const detail = event.details?.comment ?? event.details?.summary;
+  await enqueue(tx, {
+    type,
+    places: after.places,
+    news: { change: newsOf(after), actor: personOf(event.actor), detail },
+  });
+}

@@ -1,0 +1,90 @@
+import type { Receiver } from "@/lib/config/notifications";
+import type { Config } from "@/lib/config/schema";
+import { claimDelivery, dropDelivery, routeMessages, settleDelivery, sweepOutbox } from "@/lib/db/outbox";
+import type { Delivery, Verdict } from "@/lib/db/outbox";
+import type { Store } from "@/lib/db/store";
+import { metrics } from "@/lib/runtime/metrics";
+import type { Settings } from "@/lib/runtime/settings";
+import { afterFailure, triedForMs } from "./retry";
+import { isFor } from "./routing";
+import { send, sendTimeoutMs } from "./send";
+
+type Notifying = { store: Store; settings: Pick<Settings, "url">; config(): Config };
+type Options = { pollMs?: number; timeoutMs?: number };
+
+const leaseMs = 60_000;
+const sweepEveryMs = 10 * 60_000;
+const keptForMs = 7 * 86_400_000;
+
+async function deliver(app: Notifying, receiver: Receiver, delivery: Delivery, timeoutMs: number): Promise<void> {
+  const { id, attempts, createdAt, message } = delivery;
+  const { type, news } = message;
+  // The receiver may have been narrowed while this waited.
+  if (!isFor(receiver, message)) return dropDelivery(app.store, delivery);
+  const data = { ...news, url: `${app.settings.url}/changes/${news.change.id}` };
+  const failure = await send(receiver, id, { type, timestamp: createdAt.toISOString(), data }, timeoutMs);
+  const verdict: Verdict = failure ? afterFailure(delivery, failure, Date.now()) : { state: "delivered" };
+  await settleDelivery(app.store, delivery, verdict);
+
+  metrics().notifications.inc({ result: verdict.state === "waiting" ? "failed" : verdict.state });
+  const about = { receiver: receiver.name, type, change: news.change.id, attempts, why: failure?.error };
+  if (verdict.state === "waiting") app.store.log.warn(about, "A notification failed, and will be tried again");
+  if (verdict.state === "abandoned") app.store.log.error(about, "A notification was given up");
+}
+
+async function sweep({ store }: Notifying): Promise<void> {
+  const ago = (ms: number): Date => new Date(Date.now() - ms);
+  const count = await sweepOutbox(store, { abandon: ago(triedForMs), remove: ago(keptForMs) });
+  if (count === 0) return;
+  metrics().notifications.inc({ result: "abandoned" }, count);
+  store.log.error({ count }, "Notifications that waited for a day were given up");
+}
+
+/** Empties the outbox. Each receiver has a job of its own, so one that hangs delays no other. */
+export function startNotifier(
+  app: Notifying,
+  { pollMs = 1000, timeoutMs = sendTimeoutMs }: Options = {},
+): { stop(): Promise<void> } {
+  const receivers = (): Receiver[] => app.config().notifications.receivers;
+  const jobs = new Map<string, Promise<void>>();
+  let stopped = false;
+  let sweptAt = 0;
+
+  function startJob(key: string, job: () => Promise<void>): void {
+    if (stopped || jobs.has(key)) return;
+    const report = (err: unknown): void =>
+      app.store.log.error({ err }, "The notifier met an error, and will try again");
+    const done = job().catch(report);
+    jobs.set(
+      key,
+      done.finally(() => jobs.delete(key)),
+    );
+  }
+
+  async function serve(name: string): Promise<void> {
+    while (!stopped) {
+      const receiver = receivers().find((each) => each.name === name);
+      const delivery = receiver && (await claimDelivery(app.store, name, leaseMs));
+      if (!delivery) return;
+      await deliver(app, receiver, delivery, timeoutMs);
+    }
+  }
+
+  async function look(): Promise<void> {
+    await routeMessages(app.store, (message) => receivers().flatMap((one) => (isFor(one, message) ? one.name : [])));
+    if (Date.now() - sweptAt >= sweepEveryMs) {
+      await sweep(app);
+      sweptAt = Date.now();
+    }
+    for (const { name } of receivers()) startJob(`serve ${name}`, () => serve(name));
+  }
+
+  const timer = setInterval(() => startJob("look", look), pollMs);
+  return {
+    async stop() {
+      stopped = true;
+      clearInterval(timer);
+      await Promise.all(jobs.values());
+    },
+  };
+}

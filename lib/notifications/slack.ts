@@ -1,0 +1,89 @@
+import type { JsonObject } from "@/lib/kube/json";
+import type { Person } from "@/lib/wire/accounts";
+import type { ChangeEventType, ChangeNews, Notification } from "@/lib/wire/notifications";
+
+const headlines: Record<ChangeEventType, string> = {
+  "change.needs_review": "needs review",
+  "change.approved": "was approved",
+  "change.rejected": "was rejected",
+  "change.withdrawn": "was withdrawn",
+  "change.expired": "expired",
+  "change.break_glass": "runs by break-glass, and needs review afterwards",
+  "change.succeeded": "was applied",
+  "change.failed": "failed",
+  "change.cancelled": "was cancelled",
+  "change.stale": "is out of date, and was not applied",
+  "change.degraded": "is degraded",
+};
+
+// Slack refuses a field of more than 2,000 characters, and escaping makes up to five of one.
+const longestText = 400;
+
+function escaped(text: string): string {
+  // On one line, so that a reason cannot pose as more fields.
+  const characters = [...text.replace(/[\s\p{Cc}]+/gu, " ").toWellFormed()];
+  const clipped = characters.length > longestText ? [...characters.slice(0, longestText - 1), "…"] : characters;
+  return clipped.join("").replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+}
+
+/** Slack finds no mention, link or formatting in plain text. */
+function plain(text: string): JsonObject {
+  return { type: "plain_text", text: escaped(text), emoji: false };
+}
+
+function paragraph(text: string): JsonObject {
+  return { type: "section", text: plain(text) };
+}
+
+function nameOf({ name, email }: Person): string {
+  return `${name} (${email})`;
+}
+
+function headlineOf(type: ChangeEventType, { change }: ChangeNews): string {
+  if (type === "change.degraded" && change.health === "reverted") return `#${change.number} was undone in the cluster`;
+  return `#${change.number} ${headlines[type]}${type === "change.needs_review" && change.revision > 1 ? " again" : ""}`;
+}
+
+function whatHappened(type: ChangeEventType, { change, actor, detail }: ChangeNews): string | undefined {
+  if (!actor) return detail;
+  if (type === "change.needs_review") return change.revision > 1 ? `Planned again by ${nameOf(actor)}` : undefined;
+  return `By ${nameOf(actor)}${detail && detail !== change.reason ? `: ${detail}` : ""}`;
+}
+
+function blocksOf(type: ChangeEventType, news: ChangeNews): JsonObject[] {
+  const { title, cluster, namespaces, risk, riskReasons = [], requester, reason } = news.change;
+  const happened = whatHappened(type, news);
+  const fields = [
+    `Where: ${cluster}${namespaces.length > 0 ? ` / ${namespaces.join(", ")}` : ""}`,
+    `Requested by: ${nameOf(requester)}`,
+    [`Risk: ${risk}`, ...riskReasons].join(". "),
+  ];
+  return [
+    { ...paragraph(title), fields: fields.map(plain) },
+    paragraph(`Reason: ${reason}`),
+    ...(happened ? [paragraph(happened)] : []),
+  ];
+}
+
+function message(headline: string, summary: string, blocks: JsonObject[], url: string): JsonObject {
+  return {
+    // Slack reads this one for mentions, so it holds nothing that a person wrote. It is what a phone shows.
+    text: summary,
+    unfurl_links: false,
+    blocks: [
+      { type: "header", text: plain(headline) },
+      ...blocks,
+      { type: "section", text: { type: "mrkdwn", text: `<${url}|Open in Countersign>`, verbatim: true } },
+    ],
+  };
+}
+
+export function slackMessage({ type, data }: Notification): JsonObject {
+  if (type === "receiver.test") {
+    const headline = "A test from Countersign";
+    return message(headline, headline, [paragraph(`Sent by ${nameOf(data.actor)}`)], data.url);
+  }
+  const { cluster, risk } = data.change;
+  const headline = headlineOf(type, data);
+  return message(headline, `${headline} (${escaped(cluster)}, ${risk} risk)`, blocksOf(type, data), data.url);
+}
