@@ -13,6 +13,7 @@ import type { Reader } from "./store";
 export type ChangeFilter = PageRequest & {
   view?: "review" | "mine" | "all";
   status?: Status[];
+  number?: number;
   cluster?: string;
   namespace?: string;
   q?: string;
@@ -28,7 +29,7 @@ export function listChanges(
   const words = filter.q?.toLowerCase().split(/\s+/).filter(Boolean) ?? [];
   const AND: Prisma.ChangeWhereInput[] = [
     roughlyWithinGrants(viewer, view === "review" ? "approver" : "viewer"),
-    { cluster, status: status && { in: status } },
+    { cluster, number: filter.number, status: status && { in: status } },
     view === "review" ? { OR: [{ status: "pending" }, { awaitsReview: true }], requesterId: { not: viewer.id } } : {},
     view === "mine" ? { requesterId: viewer.id } : {},
     namespace === undefined ? {} : { places: { some: { namespace } } },

@@ -25,28 +25,33 @@ const replicas = z
   .max(2 ** 31 - 1, "Replicas must be at most 2,147,483,647.");
 
 const intents = [
-  z.strictObject({ type: z.literal("scale"), ...workload, replicas }),
-  z.strictObject({ type: z.literal("restart"), ...workload }),
+  z.strictObject({ type: z.literal("scale").describe("Set a workload's number of replicas"), ...workload, replicas }),
+  z.strictObject({ type: z.literal("restart").describe("Restart a workload's Pods, as a rollout"), ...workload }),
   z.strictObject({
-    type: z.literal("delete-pod"),
+    type: z.literal("delete-pod").describe("Evict a Pod"),
     cluster,
     namespace: namespaceSchema,
     name: nameSchema,
-    force: z.boolean().optional(),
+    force: z.boolean().optional().describe("Delete it even past a disruption budget"),
   }),
-  z.strictObject({ type: z.literal("cordon"), cluster, name: nameSchema }),
-  z.strictObject({ type: z.literal("uncordon"), cluster, name: nameSchema }),
+  z.strictObject({ type: z.literal("cordon").describe("Keep new Pods off a node"), cluster, name: nameSchema }),
+  z.strictObject({ type: z.literal("uncordon").describe("Let a node take Pods again"), cluster, name: nameSchema }),
   z.strictObject({
-    type: z.literal("drain"),
+    type: z.literal("drain").describe("Cordon a node and evict its Pods"),
     cluster,
     name: nameSchema,
-    deleteEmptyDirData: z.boolean().optional(),
-    force: z.boolean().optional(),
+    deleteEmptyDirData: z.boolean().optional().describe("Also evict Pods with emptyDir volumes, whose data is lost"),
+    force: z.boolean().optional().describe("Also evict Pods that no controller will replace"),
   }),
-  z.strictObject({ type: z.literal("set-image"), ...workload, container: containerSchema, image: imageSchema }),
+  z.strictObject({
+    type: z.literal("set-image").describe("Change a container's image"),
+    ...workload,
+    container: containerSchema,
+    image: imageSchema,
+  }),
   z
     .strictObject({
-      type: z.literal("set-resources"),
+      type: z.literal("set-resources").describe("Change a container's requests and limits"),
       ...workload,
       container: containerSchema,
       requests: quantitiesSchema("The set of requests").optional(),
@@ -58,11 +63,11 @@ const intents = [
     }),
   z
     .strictObject({
-      type: z.literal("set-config"),
+      type: z.literal("set-config").describe("Set or remove keys of a ConfigMap or Secret"),
       ...workload,
       set: configValuesSchema.optional(),
       remove: z.array(configKeySchema).max(10_000, "The limit is 10,000 keys to remove.").optional(),
-      restartConsumers: z.boolean().optional(),
+      restartConsumers: z.boolean().optional().describe("Also restart the workloads that use it"),
     })
     .refine(({ set = {}, remove = [] }) => Object.keys(set).length + remove.length > 0, {
       error: "Set or remove at least one key.",
@@ -73,22 +78,40 @@ const intents = [
       path: ["remove"],
     }),
   z.strictObject({
-    type: z.literal("rollback"),
+    type: z.literal("rollback").describe("Return a workload to an earlier revision"),
     ...workload,
-    toRevision: z.int("The revision must be a whole number.").min(0, "The revision must not be negative.").optional(),
+    toRevision: z
+      .int("The revision must be a whole number.")
+      .min(0, "The revision must not be negative.")
+      .optional()
+      .describe("By default, the one before the current one"),
   }),
-  z.strictObject({ type: z.literal("run-now"), ...cronJob }),
-  z.strictObject({ type: z.literal("suspend"), ...cronJob }),
-  z.strictObject({ type: z.literal("resume"), ...cronJob }),
-  z.strictObject({ type: z.literal("edit"), ...anyObject, patch: patchSchema }),
-  z.strictObject({ type: z.literal("delete"), ...anyObject }),
+  z.strictObject({ type: z.literal("run-now").describe("Start a Job from a CronJob"), ...cronJob }),
+  z.strictObject({ type: z.literal("suspend").describe("Suspend a CronJob"), ...cronJob }),
+  z.strictObject({ type: z.literal("resume").describe("Resume a CronJob"), ...cronJob }),
+  z.strictObject({
+    type: z.literal("edit").describe("Patch any object"),
+    ...anyObject,
+    patch: patchSchema.describe("A JSON merge patch"),
+  }),
+  z.strictObject({ type: z.literal("delete").describe("Delete any object"), ...anyObject }),
   stackApplySchema,
   stackDeleteSchema,
-  z.strictObject({ type: z.literal("mutation-install"), cluster }),
-  z.strictObject({ type: z.literal("mutation-rule-apply"), cluster, rule: z.string("The rule is required, as YAML.") }),
-  z.strictObject({ type: z.literal("mutation-rule-delete"), cluster, name: nameSchema }),
+  z.strictObject({ type: z.literal("mutation-install").describe("Install the MutationRule CRD"), cluster }),
   z.strictObject({
-    type: z.literal("mutation-webhook"),
+    type: z.literal("mutation-rule-apply").describe("Create or change a mutation rule"),
+    cluster,
+    rule: z
+      .string("The rule is required, as YAML.")
+      .meta({ description: "The rule", contentMediaType: "application/yaml" }),
+  }),
+  z.strictObject({
+    type: z.literal("mutation-rule-delete").describe("Delete a mutation rule"),
+    cluster,
+    name: nameSchema,
+  }),
+  z.strictObject({
+    type: z.literal("mutation-webhook").describe("Register or remove the admission webhook"),
     cluster,
     registered: z.boolean("Say whether it is to be registered."),
   }),

@@ -42,9 +42,9 @@ const pathSchema = text("The path")
 
 /** Where in Git a stack's manifests are. */
 export const sourceSchema = z.strictObject({
-  git: repositoryUrlSchema,
-  ref: refSchema.default("HEAD"),
-  path: pathSchema.default("."),
+  git: repositoryUrlSchema.describe("The Git repository that holds the manifests"),
+  ref: refSchema.default("HEAD").describe("A branch, tag or full commit ID"),
+  path: pathSchema.default(".").describe("A folder or file in the repository"),
 });
 
 export type Source = z.infer<typeof sourceSchema>;

@@ -19,23 +19,27 @@ const fileSchema = z.strictObject({
 });
 
 const revisionSchema = z.strictObject({
-  number: z.int32("A revision's number must be a whole number.").min(1, "Revisions are numbered from 1."),
-  /** Another stack, to promote from. Without it the revision is one of this stack's own. */
-  of: stackIdSchema.optional(),
+  number: z
+    .int32("A revision's number must be a whole number.")
+    .min(1, "Revisions are numbered from 1.")
+    .describe("An earlier revision to apply"),
+  of: stackIdSchema.optional().describe("Another stack, to promote from"),
 });
 
 export const stackApplySchema = stackIdSchema
   .extend({
-    type: z.literal("stack-apply"),
+    type: z.literal("stack-apply").describe("Apply a set of manifests"),
     manifests: z.string("The manifests must be text.").optional(),
     files: z.array(fileSchema).optional(),
     source: sourceSchema.optional(),
     revision: revisionSchema.optional(),
-    prune: z.boolean().optional(),
-    takeOver: z.boolean().optional(),
-    replace: z.boolean().optional(),
-    /** Also removes the fields that others have added since the revision was applied. */
-    restore: z.boolean().optional(),
+    prune: z.boolean().optional().describe("Delete what has left the manifests. On by default."),
+    takeOver: z.boolean().optional().describe("Overwrite fields that another manager owns"),
+    replace: z.boolean().optional().describe("Delete and create again where a field is immutable"),
+    restore: z
+      .boolean()
+      .optional()
+      .describe("Also remove the fields that others have added since the revision was applied"),
   })
   .refine(
     ({ manifests, files, source, revision }) =>
@@ -47,7 +51,9 @@ export const stackApplySchema = stackIdSchema
     path: ["restore"],
   });
 
-export const stackDeleteSchema = stackIdSchema.extend({ type: z.literal("stack-delete") });
+export const stackDeleteSchema = stackIdSchema.extend({
+  type: z.literal("stack-delete").describe("Delete all of a stack's objects"),
+});
 
 /** What a Git source gave when the change was requested. The server adds it, and every later plan uses it. */
 export const pinSchema = z.strictObject({

@@ -29,11 +29,18 @@ function jsonFault(root: unknown): string | undefined {
 function objectSchema<Value extends JsonObject>(
   what: string,
   shapeFault: (object: JsonObject) => string | undefined,
+  values?: z.core.JSONSchema.BaseSchema,
 ): z.ZodType<Value, Value> {
-  return z.custom<Value>(isJsonObject, `${what} must be an object.`).superRefine((object, context) => {
-    const fault = jsonFault(object) ?? shapeFault(object);
-    if (fault) context.addIssue({ code: "custom", message: `${what} ${fault}.` });
-  });
+  return (
+    z
+      .custom<Value>(isJsonObject, `${what} must be an object.`)
+      .superRefine((object, context) => {
+        const fault = jsonFault(object) ?? shapeFault(object);
+        if (fault) context.addIssue({ code: "custom", message: `${what} ${fault}.` });
+      })
+      // The OpenAPI document and the CLI's flags cannot see into a custom schema.
+      .meta({ type: "object", additionalProperties: values ?? true })
+  );
 }
 
 export const patchSchema = objectSchema<JsonObject>("The patch", ({ metadata = {} }) => {
@@ -48,11 +55,15 @@ const isConfigKey = (key: string): boolean => /^(?!\.$|\.\.)[-.\w]{1,253}$/.test
 export const configKeySchema = z.string("A key must be text.").refine(isConfigKey, `A key must be ${keyRule}.`);
 
 // A bad key is not quoted: it may be a Secret's value in the wrong place.
-export const configValuesSchema = objectSchema<Record<string, string>>("The set of values", (values) => {
-  if (!Object.keys(values).every(isConfigKey)) return `must have keys of ${keyRule}`;
-  const notText = Object.keys(values).find((key) => typeof values[key] !== "string");
-  return notText && `must give "${notText}" as text`;
-});
+export const configValuesSchema = objectSchema<Record<string, string>>(
+  "The set of values",
+  (values) => {
+    if (!Object.keys(values).every(isConfigKey)) return `must have keys of ${keyRule}`;
+    const notText = Object.keys(values).find((key) => typeof values[key] !== "string");
+    return notText && `must give "${notText}" as text`;
+  },
+  { type: "string" },
+);
 
 const quantity = /^\+?(\d{1,20}(\.\d{0,20})?|\.\d{1,20})([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d{1,2})?$/;
 
@@ -62,13 +73,17 @@ export function isQuantity(text: string): boolean {
 
 /** By resource name. A null removes that request or limit. */
 export function quantitiesSchema(what: string): z.ZodType<JsonObject, JsonObject> {
-  return objectSchema<JsonObject>(what, (quantities) => {
-    const [name] =
-      Object.entries(quantities).find(
-        ([, value]) => value !== null && (typeof value === "object" || !isQuantity(String(value))),
-      ) ?? [];
-    return name === undefined ? undefined : `must give ${name} as a quantity, such as 250m, 2 or 512Mi`;
-  });
+  return objectSchema<JsonObject>(
+    what,
+    (quantities) => {
+      const [name] =
+        Object.entries(quantities).find(
+          ([, value]) => value !== null && (typeof value === "object" || !isQuantity(String(value))),
+        ) ?? [];
+      return name === undefined ? undefined : `must give ${name} as a quantity, such as 250m, 2 or 512Mi`;
+    },
+    { type: ["string", "number", "null"] },
+  );
 }
 
 export const containerSchema = z

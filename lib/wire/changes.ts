@@ -24,6 +24,8 @@ export type ChangeSummary = {
   statusDetail?: string;
   health?: Health;
   healthDetail?: string;
+  /** Its health is no longer watched, and stays as it is. */
+  healthFinal?: true;
   risk: Risk;
   reason: string;
   requester: Person;

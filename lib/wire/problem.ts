@@ -1,7 +1,7 @@
 import type { ZodError, ZodType } from "zod";
 import type { Finding } from "@/lib/plan/finding";
 
-const statusByCode = {
+export const statusByCode = {
   unauthenticated: 401,
   forbidden: 403,
   "self-approval": 403,

@@ -12,7 +12,7 @@ const time = z.iso
   .datetime({ offset: true, error: "That is not an RFC 3339 time." })
   .transform((text) => new Date(text));
 
-const auditInput = pageInput.extend({
+export const auditInput = pageInput.extend({
   change: idSchema.optional(),
   action: z.enum(Object.keys(auditActions)).optional(),
   actor: z

@@ -7,7 +7,10 @@ import { approve } from "@/lib/workflow/approval";
 import { standingOf } from "@/lib/workflow/terms";
 import { actOn, changeInput } from "./access";
 
-const approveInput = changeInput.extend({ digest: digestSchema, comment: proseSchema("The comment").optional() });
+export const approveInput = changeInput.extend({
+  digest: digestSchema,
+  comment: proseSchema("The comment").optional(),
+});
 
 export async function approveChange(caller: Caller, input: unknown): Promise<ChangeView> {
   const { actor } = caller;

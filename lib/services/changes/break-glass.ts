@@ -28,7 +28,8 @@ export function runWithoutWaiting(
   });
 }
 
-const breakInput = changeInput.extend({
+export const reviewInput = changeInput.extend({ comment: proseSchema("The comment").optional() });
+export const breakInput = changeInput.extend({
   digest: digestSchema,
   reason: requiredProseSchema("The reason for breaking the glass"),
 });
@@ -42,7 +43,7 @@ export async function breakGlass(caller: Caller, input: unknown): Promise<Change
 }
 
 export async function reviewBreakGlass(caller: Caller, input: unknown): Promise<ChangeView> {
-  const { id, comment } = parseInput(changeInput.extend({ comment: proseSchema("The comment").optional() }), input);
+  const { id, comment } = parseInput(reviewInput, input);
   const event = {
     action: "change.glass-reviewed",
     actor: caller.actor,

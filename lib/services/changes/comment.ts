@@ -5,7 +5,7 @@ import type { ChangeView } from "@/lib/wire/changes";
 import { parseInput } from "@/lib/wire/problem";
 import { actOn, changeInput } from "./access";
 
-const commentInput = changeInput.extend({ comment: requiredProseSchema("The comment") });
+export const commentInput = changeInput.extend({ comment: requiredProseSchema("The comment") });
 
 export async function commentOnChange(caller: Caller, input: unknown): Promise<ChangeView> {
   const { id, comment } = parseInput(commentInput, input);

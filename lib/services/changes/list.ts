@@ -8,19 +8,23 @@ import { parseInput } from "@/lib/wire/problem";
 import { statuses } from "@/lib/workflow/change";
 import { summaryOf } from "./view";
 
-const listInput = pageInput.extend({
+const numberHelp = "A change's number is a whole number from 1.";
+
+export const changeListInput = pageInput.extend({
   view: z.enum(["review", "mine", "all"]).optional(),
   status: z
     .string()
     .transform((text) => [...new Set(text.split(","))])
     .pipe(z.array(z.enum(statuses)))
+    .describe(`With commas between them, any of: ${statuses.join(", ")}`)
     .optional(),
+  number: z.coerce.number(numberHelp).pipe(z.int32(numberHelp).min(1, numberHelp)).optional(),
   cluster: clusterNameSchema.optional(),
   namespace: namespaceSchema.optional(),
   q: z.string().max(200, "A search may have at most 200 characters.").optional(),
 });
 
 export async function listChanges({ store, actor, config }: Caller, input: unknown): Promise<Page<ChangeSummary>> {
-  const { items, next } = await queryChanges(store, actor, config().policy, parseInput(listInput, input));
+  const { items, next } = await queryChanges(store, actor, config().policy, parseInput(changeListInput, input));
   return { items: items.map(summaryOf), next };
 }

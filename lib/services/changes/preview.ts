@@ -9,10 +9,10 @@ import { planRequest } from "./plan-request";
 import { governed } from "./terms";
 import { planViewFor } from "./view";
 
-const previewInput = z.strictObject({ intent: intentSchema });
+export const planInput = z.strictObject({ intent: intentSchema });
 
 export async function previewPlan(caller: Caller, input: unknown): Promise<PreviewView> {
-  const { intent } = parseInput(previewInput, input);
+  const { intent } = parseInput(planInput, input);
   const { plan } = await planRequest(caller, intent);
   const [{ policy }, change] = [caller.config(), governed(intent, plan)];
   const view = planViewFor(caller.actor, intent.cluster, plan);

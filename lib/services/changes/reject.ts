@@ -5,7 +5,7 @@ import type { ChangeView } from "@/lib/wire/changes";
 import { parseInput } from "@/lib/wire/problem";
 import { actOn, changeInput } from "./access";
 
-const rejectInput = changeInput.extend({ comment: requiredProseSchema("A comment that says why") });
+export const rejectInput = changeInput.extend({ comment: requiredProseSchema("A comment that says why") });
 
 export async function rejectChange(caller: Caller, input: unknown): Promise<ChangeView> {
   const { id, comment } = parseInput(rejectInput, input);

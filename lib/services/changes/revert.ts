@@ -21,7 +21,7 @@ import { planPinned } from "./plan-request";
 import { submitChange } from "./submit";
 import { planViewFor } from "./view";
 
-const revertInput = submissionSchema.omit({ intent: true }).extend(changeInput.shape);
+export const revertInput = submissionSchema.omit({ intent: true }).extend(changeInput.shape);
 
 const openStatuses: Status[] = ["pending", "approved", "running"];
 const notFinished = "Only a change that has finished can be reverted. Withdraw or cancel this one instead.";

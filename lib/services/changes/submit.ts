@@ -14,7 +14,7 @@ import { planRequest, type Planned } from "./plan-request";
 import { approveIfRoutine, governed, termsOfReview } from "./terms";
 import { viewOf } from "./view";
 
-const keySchema = z
+export const idempotencyKeySchema = z
   .string()
   .regex(/^[\x20-\x7e]{1,255}$/, "An Idempotency-Key has 1 to 255 printable ASCII characters.")
   .optional();
@@ -44,7 +44,7 @@ export async function submitChange(
 ): Promise<ChangeView> {
   const { store, actor } = caller;
   const submission = parseInput(submissionSchema, input);
-  const idempotencyKey = parseInput(keySchema, key);
+  const idempotencyKey = parseInput(idempotencyKeySchema, key);
   const submissionDigest = store.keys.sign("submission", canonicalJson(submission));
 
   async function earlierSubmission(reader: Reader): Promise<ChangeRecord | undefined> {

@@ -28,6 +28,7 @@ export function summaryOf(change: ChangeRecord): ChangeSummary {
     statusDetail: change.statusDetail ?? undefined,
     health: change.health ?? undefined,
     healthDetail: change.healthDetail ?? undefined,
+    healthFinal: (change.health !== null && change.healthCheckAt === null) || undefined,
     automatic: change.terms.automatic,
     breakGlass: change.breakGlass ? { ...change.breakGlass, reviewed: !change.awaitsReview } : undefined,
     createdAt: change.createdAt.toISOString(),

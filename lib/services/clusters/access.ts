@@ -5,7 +5,7 @@ import type { Caller } from "@/lib/services/app";
 import { parseInput, Problem } from "@/lib/wire/problem";
 import { grantsOn } from "@/lib/workflow/grants";
 
-const clusterInput = z.object({ cluster: clusterNameSchema });
+export const clusterInput = z.object({ cluster: clusterNameSchema });
 
 /** A cluster in which the caller may see something. What they may see in it is for each service to check. */
 export function visibleCluster({ clusters, actor }: Caller, input: unknown): Cluster {

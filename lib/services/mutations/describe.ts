@@ -1,16 +1,15 @@
-import { z } from "zod";
 import { planRegistration, registrationTarget } from "@/lib/admission/plan-registration";
 import { findResource } from "@/lib/cluster/cluster";
 import { shareReads } from "@/lib/impact/reads";
 import { listRules } from "@/lib/impact/rules";
 import type { JsonObject } from "@/lib/kube/json";
 import { nameOf, withoutServerFields } from "@/lib/kube/metadata";
-import { clusterNameSchema } from "@/lib/kube/names";
 import { printManifests } from "@/lib/manifests/print";
 import { ruleApiVersion, ruleKind } from "@/lib/mutation/definition";
 import { describeFault, parseRule } from "@/lib/mutation/rule";
 import { writingSteps } from "@/lib/plan/plan";
 import type { Caller } from "@/lib/services/app";
+import { clusterInput } from "@/lib/services/clusters/access";
 import { ownerOf } from "@/lib/stacks/owner";
 import type { MutationsView, RuleView } from "@/lib/wire/mutations";
 import { parseInput } from "@/lib/wire/problem";
@@ -28,7 +27,7 @@ function ruleView(object: JsonObject, cluster: string): RuleView {
 }
 
 export async function describeMutations(caller: Caller, input: unknown): Promise<MutationsView> {
-  const { cluster: name } = parseInput(z.object({ cluster: clusterNameSchema }), input);
+  const { cluster: name } = parseInput(clusterInput, input);
   requireRole(caller.actor, "viewer", { cluster: name });
   const cluster = caller.clusters.get(name);
   const reads = shareReads(cluster);

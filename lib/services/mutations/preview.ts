@@ -18,7 +18,7 @@ import { parseInput, Problem } from "@/lib/wire/problem";
 import { hasRole } from "@/lib/workflow/grants";
 import { requireRole } from "@/lib/workflow/places";
 
-const previewInput = z
+export const previewInput = z
   .strictObject({
     manifests: z.string("The manifests are required, as text."),
     rules: z.string("The rules must be text.").optional(),

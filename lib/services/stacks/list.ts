@@ -7,13 +7,16 @@ import type { Page } from "@/lib/wire/changes";
 import { parseInput } from "@/lib/wire/problem";
 import type { StackSummary } from "@/lib/wire/stacks";
 
-const listInput = pageInput.extend({ cluster: clusterNameSchema.optional(), namespace: namespaceSchema.optional() });
+export const stackListInput = pageInput.extend({
+  cluster: clusterNameSchema.optional(),
+  namespace: namespaceSchema.optional(),
+});
 
 export function stackSummaryOf({ id, revision, objectCount, deleted, lastChange, drift }: StackRecord): StackSummary {
   return { ...id, name: id.stack, revision, objectCount, deleted, lastChange: summaryOf(lastChange), drift };
 }
 
 export async function listStacks({ store, actor }: Caller, input: unknown): Promise<Page<StackSummary>> {
-  const { items, next } = await queryStacks(store, actor, parseInput(listInput, input));
+  const { items, next } = await queryStacks(store, actor, parseInput(stackListInput, input));
   return { items: items.map(stackSummaryOf), next };
 }

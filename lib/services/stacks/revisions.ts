@@ -14,6 +14,8 @@ import { loadVisibleStack } from "./access";
 
 const numberHelp = "A revision is a whole number, from 1.";
 const revisionNumber = z.coerce.number(numberHelp).pipe(z.int32(numberHelp).min(1, numberHelp));
+export const revisionInput = stackIdSchema.extend({ number: revisionNumber });
+export const diffInput = stackIdSchema.extend({ from: revisionNumber, to: revisionNumber });
 
 async function loadRevision(
   { store }: Caller,
@@ -27,7 +29,7 @@ async function loadRevision(
 }
 
 export async function getRevision(caller: Caller, input: unknown): Promise<RevisionView> {
-  const { number, ...id } = parseInput(stackIdSchema.extend({ number: revisionNumber }), input);
+  const { number, ...id } = parseInput(revisionInput, input);
   const [summary, { files, applied }] = await loadRevision(caller, await loadVisibleStack(caller, id), number);
   return {
     ...summary,
@@ -49,7 +51,7 @@ function stepsBetween(from: AppliedObject[], to: AppliedObject[]): StepView[] {
 }
 
 export async function diffRevisions(caller: Caller, input: unknown): Promise<RevisionDiff> {
-  const { from, to, ...id } = parseInput(stackIdSchema.extend({ from: revisionNumber, to: revisionNumber }), input);
+  const { from, to, ...id } = parseInput(diffInput, input);
   const stack = await loadVisibleStack(caller, id);
   const [[, earlier], [, later]] = [await loadRevision(caller, stack, from), await loadRevision(caller, stack, to)];
   return { from, to, steps: stepsBetween(earlier.applied, later.applied) };

@@ -8,7 +8,7 @@ import type { TrackedRefList, TrackedRefView } from "@/lib/wire/git";
 import { parseInput } from "@/lib/wire/problem";
 import { hasRole, hasRoleIn } from "@/lib/workflow/grants";
 
-const listInput = z.strictObject({ cluster: clusterNameSchema.optional() });
+export const trackedInput = z.strictObject({ cluster: clusterNameSchema.optional() });
 const withheld = "This commit could not be planned. Preview it as a request of your own to see why.";
 
 async function viewOf({ store, actor }: Caller, tracked: TrackedRef): Promise<TrackedRefView> {
@@ -24,7 +24,7 @@ async function viewOf({ store, actor }: Caller, tracked: TrackedRef): Promise<Tr
 }
 
 export async function listTracked(caller: Caller, input: unknown): Promise<TrackedRefList> {
-  const { cluster } = parseInput(listInput, input);
+  const { cluster } = parseInput(trackedInput, input);
   const visible = caller
     .config()
     .tracked.filter((tracked) => (!cluster || tracked.cluster === cluster) && hasRole(caller.actor, "viewer", tracked));

@@ -6,7 +6,7 @@ import type { RepositoryList } from "@/lib/wire/git";
 import { parseInput } from "@/lib/wire/problem";
 import { requireRole } from "@/lib/workflow/places";
 
-const placeInput = z.strictObject({ cluster: clusterNameSchema, namespace: namespaceSchema });
+export const placeInput = z.strictObject({ cluster: clusterNameSchema, namespace: namespaceSchema });
 
 export function listRepositories({ actor, config }: Caller, input: unknown): RepositoryList {
   const place = parseInput(placeInput, input);
