@@ -18,6 +18,8 @@ CREATE TABLE "Change" (
     "reason" TEXT NOT NULL,
     "searchText" TEXT NOT NULL,
     "requesterId" TEXT NOT NULL,
+    "onBehalfOfId" TEXT,
+    "signIn" TEXT,
     "authors" TEXT,
     "run" TEXT NOT NULL,
     "dueAt" DATETIME,
@@ -34,7 +36,8 @@ CREATE TABLE "Change" (
     "submissionDigest" TEXT,
     "createdAt" DATETIME NOT NULL,
     "updatedAt" DATETIME NOT NULL,
-    CONSTRAINT "Change_requesterId_fkey" FOREIGN KEY ("requesterId") REFERENCES "User" ("id") ON DELETE RESTRICT ON UPDATE CASCADE
+    CONSTRAINT "Change_requesterId_fkey" FOREIGN KEY ("requesterId") REFERENCES "User" ("id") ON DELETE RESTRICT ON UPDATE CASCADE,
+    CONSTRAINT "Change_onBehalfOfId_fkey" FOREIGN KEY ("onBehalfOfId") REFERENCES "User" ("id") ON DELETE SET NULL ON UPDATE CASCADE
 );
 
 -- CreateTable
@@ -73,6 +76,7 @@ CREATE TABLE "Approval" (
     "revision" INTEGER NOT NULL,
     "approverId" TEXT NOT NULL,
     "standing" TEXT NOT NULL,
+    "signIn" TEXT,
     "digest" TEXT NOT NULL,
     "at" DATETIME NOT NULL,
 
@@ -192,11 +196,35 @@ CREATE TABLE "Fact" (
 );
 
 -- CreateTable
+CREATE TABLE "RateCount" (
+    "key" TEXT NOT NULL PRIMARY KEY,
+    "count" INTEGER NOT NULL,
+    "endsAt" DATETIME NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "Token" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "hash" TEXT NOT NULL,
+    "userId" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "start" TEXT NOT NULL,
+    "handovers" TEXT NOT NULL,
+    "createdAt" DATETIME NOT NULL,
+    "expiresAt" DATETIME NOT NULL,
+    "lastUsedAt" DATETIME,
+    CONSTRAINT "Token_userId_fkey" FOREIGN KEY ("userId") REFERENCES "User" ("id") ON DELETE RESTRICT ON UPDATE CASCADE
+);
+
+-- CreateTable
 CREATE TABLE "Invitation" (
     "id" TEXT NOT NULL PRIMARY KEY,
     "tokenHash" TEXT NOT NULL,
     "email" TEXT,
     "groups" TEXT NOT NULL,
+    "issuerId" TEXT,
+    "handovers" TEXT NOT NULL DEFAULT '[]',
+    "purpose" TEXT NOT NULL DEFAULT 'password',
     "expiresAt" DATETIME NOT NULL
 );
 
@@ -209,6 +237,13 @@ CREATE TABLE "User" (
     "image" TEXT,
     "groups" TEXT NOT NULL DEFAULT '[]',
     "disabled" BOOLEAN NOT NULL DEFAULT false,
+    "isService" BOOLEAN NOT NULL DEFAULT false,
+    "handovers" TEXT NOT NULL DEFAULT '[]',
+    "ssoIssuer" TEXT,
+    "ssoSubject" TEXT,
+    "ssoGroups" TEXT NOT NULL DEFAULT '[]',
+    "ssoAt" DATETIME,
+    "linkedAt" DATETIME,
     "createdAt" DATETIME NOT NULL DEFAULT CURRENT_TIMESTAMP,
     "updatedAt" DATETIME NOT NULL
 );
@@ -290,6 +325,9 @@ CREATE INDEX "Change_status_number_idx" ON "Change"("status", "number");
 CREATE INDEX "Change_requesterId_number_idx" ON "Change"("requesterId", "number");
 
 -- CreateIndex
+CREATE INDEX "Change_onBehalfOfId_number_idx" ON "Change"("onBehalfOfId", "number");
+
+-- CreateIndex
 CREATE INDEX "Change_healthCheckAt_idx" ON "Change"("healthCheckAt");
 
 -- CreateIndex
@@ -332,10 +370,22 @@ CREATE INDEX "OutboxMessage_state_receiver_number_idx" ON "OutboxMessage"("state
 CREATE INDEX "OutboxMessage_receiver_attemptedAt_idx" ON "OutboxMessage"("receiver", "attemptedAt");
 
 -- CreateIndex
+CREATE INDEX "RateCount_endsAt_idx" ON "RateCount"("endsAt");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Token_hash_key" ON "Token"("hash");
+
+-- CreateIndex
+CREATE INDEX "Token_userId_idx" ON "Token"("userId");
+
+-- CreateIndex
 CREATE UNIQUE INDEX "Invitation_tokenHash_key" ON "Invitation"("tokenHash");
 
 -- CreateIndex
 CREATE UNIQUE INDEX "User_email_key" ON "User"("email");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "User_ssoIssuer_ssoSubject_key" ON "User"("ssoIssuer", "ssoSubject");
 
 -- CreateIndex
 CREATE UNIQUE INDEX "Session_token_key" ON "Session"("token");
