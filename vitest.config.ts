@@ -2,6 +2,24 @@ import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
 const exclude = ["**/node_modules/**", ".next/**", "dist/**", "e2e/**"];
+const setupFiles = ["testing/seed-properties.ts"];
+const [sandbox, postgres] = ["testing/shared-sandbox.ts", "testing/shared-postgres.ts"];
+
+const unit = {
+  include: ["**/*.test.ts"],
+  exclude: [...exclude, "**/*.cluster.test.ts"],
+  setupFiles,
+  testTimeout: 30_000,
+};
+const cluster = { include: ["**/*.cluster.test.ts"], exclude, setupFiles, testTimeout: 90_000, hookTimeout: 120_000 };
+
+// Every test runs on SQLite. The storage and worker tests run again on PostgreSQL, and with this variable all do.
+const allOnPostgres = process.env.COUNTERSIGN_TEST_POSTGRES === "all";
+const again = {
+  unit: ["lib/db/**/*.test.ts", "prisma/*.test.ts"],
+  cluster: ["lib/execution/once.cluster.test.ts", "lib/db/**/*.cluster.test.ts"],
+};
+const onlyPostgres = "lib/db/postgres/**";
 
 export default defineConfig({
   resolve: { alias: { "@": fileURLToPath(new URL(".", import.meta.url)) } },
@@ -12,28 +30,15 @@ export default defineConfig({
     // Loading the libraries anew for each file would take a quarter of the run. So no test may mock a module.
     isolate: false,
     projects: [
+      { ...unit, name: "unit", exclude: [...unit.exclude, onlyPostgres] },
+      { ...cluster, name: "cluster", exclude: [...exclude, onlyPostgres], globalSetup: [sandbox] },
+      { ...unit, name: "unit-postgres", include: allOnPostgres ? unit.include : again.unit, globalSetup: [postgres] },
       {
-        extends: true,
-        test: {
-          name: "unit",
-          include: ["**/*.test.ts"],
-          exclude: [...exclude, "**/*.cluster.test.ts"],
-          setupFiles: ["testing/seed-properties.ts"],
-          testTimeout: 30_000,
-        },
+        ...cluster,
+        name: "cluster-postgres",
+        include: allOnPostgres ? cluster.include : again.cluster,
+        globalSetup: [sandbox, postgres],
       },
-      {
-        extends: true,
-        test: {
-          name: "cluster",
-          include: ["**/*.cluster.test.ts"],
-          exclude,
-          globalSetup: ["testing/shared-sandbox.ts"],
-          setupFiles: ["testing/seed-properties.ts"],
-          testTimeout: 90_000,
-          hookTimeout: 120_000,
-        },
-      },
-    ],
+    ].map((test) => ({ extends: true, test })),
   },
 });

@@ -2,8 +2,15 @@ import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { PrismaLibSql } from "@prisma/adapter-libsql";
-import { bindMigrationAwareSqlAdapterFactory } from "@prisma/driver-adapter-utils";
+import {
+  bindMigrationAwareSqlAdapterFactory,
+  type SqlDriverAdapter,
+  type SqlMigrationAwareDriverAdapterFactory,
+  type SqlResultSet,
+} from "@prisma/driver-adapter-utils";
 import type { DiffTarget, SchemaEngine } from "@prisma/schema-engine-wasm";
+import type { Provider } from "@/lib/db/database";
+import { schemaFor } from "./providers";
 
 type Bindings = WebAssembly.ModuleImports & {
   __wbg_set_wasm: (exports: WebAssembly.Exports) => void;
@@ -27,22 +34,41 @@ async function loadEngine(): Promise<typeof SchemaEngine> {
 // The bindings cache views of the memory of one instance, so a second instance would read garbage.
 let loaded: Promise<typeof SchemaEngine> | undefined;
 
-function datamodel(schema: string | undefined): DiffTarget {
+function datamodel(provider: Provider, schema: string | undefined): DiffTarget {
   if (schema === undefined) return { tag: "empty" };
-  return { tag: "schemaDatamodel", files: [{ path: "schema.prisma", content: schema }] };
+  return { tag: "schemaDatamodel", files: [{ path: "schema.prisma", content: schemaFor(provider, schema) }] };
+}
+
+// The engine wants a database even to compare two schemas, and takes no more than the dialect from it.
+function emptyDatabase(provider: Provider): SqlMigrationAwareDriverAdapterFactory {
+  const sqlite = new PrismaLibSql({ url: ":memory:" });
+  if (provider === "sqlite") return sqlite;
+  const dialect = { provider: "postgres", adapterName: "none" } as const;
+  const queryRaw = async (): Promise<SqlResultSet> => ({ columnNames: [], columnTypes: [], rows: [] });
+  const answers = { queryRaw, executeRaw: async () => 0 };
+  const connect = async (): Promise<SqlDriverAdapter> => Object.assign(await sqlite.connect(), dialect, answers);
+  return { ...dialect, connect, connectToShadowDb: connect };
 }
 
 /** The SQL that takes a database from one schema to another. Undefined if they need the same tables. */
-export async function schemaDiff(from: string | undefined, to: string): Promise<string | undefined> {
-  const adapter = bindMigrationAwareSqlAdapterFactory(new PrismaLibSql({ url: ":memory:" }));
+export async function schemaDiff(
+  provider: Provider,
+  from: string | undefined,
+  to: string,
+): Promise<string | undefined> {
+  const adapter = bindMigrationAwareSqlAdapterFactory(emptyDatabase(provider));
   const Engine = await (loaded ??= loadEngine());
-  const engine = await Engine.new({ datamodels: [["schema.prisma", to]] }, () => undefined, adapter);
+  const datamodels: [string, string][] = [["schema.prisma", schemaFor(provider, to)]];
+  const engine = await Engine.new({ datamodels }, () => undefined, adapter);
   const { stdout, exitCode } = await engine.diff({
-    from: datamodel(from),
-    to: datamodel(to),
+    from: datamodel(provider, from),
+    to: datamodel(provider, to),
     script: true,
     exitCode: true,
     filters: { externalTables: [], externalEnums: [] },
   });
-  return exitCode === 0 ? undefined : (stdout ?? undefined);
+  if (exitCode === 0 || !stdout) return undefined;
+  if (provider === "sqlite") return stdout;
+  // Text then sorts by its bytes, as in SQLite, whatever the locale of the database. The schema is the user's choice.
+  return stdout.replace(/("|DATA TYPE) TEXT\b/g, '$& COLLATE "C"').replace(/-- CreateSchema\n.*\n+/, "");
 }

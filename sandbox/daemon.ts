@@ -3,7 +3,14 @@ import { closeSync, openSync, readFileSync } from "node:fs";
 import { messageOf } from "./log";
 import { waitFor } from "./wait";
 
-export type Command = { name: string; path: string; args: string[]; cwd: string; logFile: string };
+export type Command = {
+  name: string;
+  path: string;
+  args: string[];
+  cwd: string;
+  logFile: string;
+  user?: { uid: number; gid: number } | undefined;
+};
 
 // No exit handler runs after `kill -9`, but the kernel still closes our end of the pipe. The subshell waits for that
 // and then ends its own process group, which holds only itself and the program.
@@ -27,6 +34,7 @@ export class Daemon {
     const output = openSync(command.logFile, "w", 0o600);
     // Its own process group also keeps Ctrl-C away from it, so that `stop` decides the order of the shutdown.
     this.child = spawn("/bin/sh", ["-c", TIED_TO_PARENT, command.name, command.path, ...command.args], {
+      ...command.user,
       cwd: command.cwd,
       detached: true,
       stdio: ["pipe", output, output],
@@ -61,7 +69,7 @@ export class Daemon {
     }
   }
 
-  async stop(signal: "SIGTERM" | "SIGKILL"): Promise<void> {
+  async stop(signal: NodeJS.Signals): Promise<void> {
     this.stopping = true;
     this.child.kill(signal);
     const escalation = setTimeout(() => this.child.kill("SIGKILL"), GRACE_MS);

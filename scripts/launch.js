@@ -4,6 +4,7 @@ import { createHash } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
+import { schemaFor } from "../prisma/providers.js";
 
 const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
 if (major < 20 || (major === 20 && minor < 19)) {
@@ -36,11 +37,16 @@ whenChanged("package-lock.json", "node_modules/.countersign-stamp", () => {
   run("npm", [...install, "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"]);
 });
 
-whenChanged("prisma/schema.prisma", "lib/db/generated/.stamp", () => {
-  // Prisma only checks that its schema engine exists, so any file will do.
-  run(process.execPath, ["node_modules/prisma/build/index.js", "generate"], {
-    PRISMA_SCHEMA_ENGINE_BINARY: process.execPath,
-  });
+whenChanged("prisma/schema.prisma", "lib/db/generated/postgresql/.stamp", () => {
+  const generate = (schema) =>
+    // Prisma only checks that its schema engine exists, so any file will do.
+    run(process.execPath, ["node_modules/prisma/build/index.js", "generate", "--schema", schema], {
+      PRISMA_SCHEMA_ENGINE_BINARY: process.execPath,
+    });
+  generate("prisma/schema.prisma");
+  const derived = "lib/db/generated/postgresql.prisma";
+  writeFileSync(derived, schemaFor("postgresql", readFileSync("prisma/schema.prisma", "utf8")));
+  generate(derived);
 });
 
 const [file] = process.argv.splice(2, 1);

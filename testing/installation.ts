@@ -14,6 +14,7 @@ import { getChange } from "@/lib/services/changes/get";
 import { previewPlan } from "@/lib/services/changes/preview";
 import { submitChange } from "@/lib/services/changes/submit";
 import type { ChangeView } from "@/lib/wire/changes";
+import { databaseVariables } from "./postgres";
 
 const people = ["developer", "approver", "second", "admin", "guest", "shopkeeper", "viewer", "nobody"] as const;
 export const email = (name: string) => `${name}@test.example`;
@@ -43,7 +44,11 @@ export async function install({ kubeconfig = "", guestNamespace = "shop", config
   const writeConfig = (changes: object) =>
     writeFile(configFile, stringify({ clusters, grants: grantsWith(guestNamespace), ...config, ...changes }));
   await writeConfig({});
-  const settings = readSettings({ COUNTERSIGN_DATA_DIR: dataDir, COUNTERSIGN_CONFIG: configFile });
+  const settings = readSettings({
+    ...(await databaseVariables()),
+    COUNTERSIGN_DATA_DIR: dataDir,
+    COUNTERSIGN_CONFIG: configFile,
+  });
   const app = await openApp(settings, { timeoutMs, retryDelayMs: 5 });
 
   async function as(name: string, groups: string[] = []): Promise<Caller> {

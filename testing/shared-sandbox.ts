@@ -2,8 +2,8 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type {} from "vitest";
-import type { TestProject } from "vitest/node";
 import { startSandbox } from "@/sandbox/sandbox";
+import { sharedSetup } from "./shared-setup";
 
 declare module "vitest" {
   export interface ProvidedContext {
@@ -12,7 +12,7 @@ declare module "vitest" {
 }
 
 /** One sandbox for all cluster tests. A test that stops the API server starts a sandbox of its own. */
-export default async function setup(project: TestProject) {
+export default sharedSetup("sandbox", async () => {
   const dataDir = await mkdtemp(join(tmpdir(), "countersign-sandbox-"));
   const removeData = () => rm(dataDir, { recursive: true, force: true });
   const sandbox = await startSandbox({ dataDir, audit: true, log: console.log }).catch(async (error) => {
@@ -20,9 +20,8 @@ export default async function setup(project: TestProject) {
     throw error;
   });
   const { kubeconfig, server, kubectl, auditLog } = sandbox;
-  project.provide("sandbox", { kubeconfig, server, kubectl, auditLog: auditLog! });
-  return async () => {
-    await sandbox.stop();
-    await removeData();
+  return {
+    value: { kubeconfig, server, kubectl, auditLog: auditLog! },
+    stop: () => sandbox.stop().then(removeData),
   };
-}
+});

@@ -5,6 +5,7 @@ import { pino } from "pino";
 import { onTestFinished } from "vitest";
 import { closeStore, openStore } from "@/lib/db/store";
 import { deriveKeys } from "@/lib/runtime/keys";
+import { newDatabaseUrl } from "./postgres";
 
 export async function newFolder() {
   const folder = await mkdtemp(join(tmpdir(), "countersign-data-"));
@@ -17,7 +18,8 @@ export async function newStore() {
   const dataDir = await newFolder();
   const logged = [];
   const log = pino({}, { write: (line) => void logged.push(JSON.parse(line)) });
-  const store = await openStore(dataDir, deriveKeys("the key of a test"), log);
+  const location = { dataDir, databaseUrl: await newDatabaseUrl() };
+  const store = await openStore(location, deriveKeys("the key of a test"), log);
   onTestFinished(() => closeStore(store));
-  return { store, dataDir, logged };
+  return { store, dataDir, location, logged };
 }

@@ -24,7 +24,11 @@ test("finds an edit to any column", async () => {
   const { store, rows } = await chainOf(3);
   const where = { seq: 2 };
   const row = await rows.findUnique({ where });
-  await store.client.$executeRaw`PRAGMA foreign_keys = OFF`;
+  await store.client.$executeRawUnsafe(
+    store.database.provider === "sqlite"
+      ? "PRAGMA foreign_keys = OFF"
+      : 'ALTER TABLE "AuditEntry" DROP CONSTRAINT "AuditEntry_changeId_fkey"',
+  );
   for (const column of Object.keys(row).filter((name) => name !== "seq")) {
     await rows.update({ where, data: { [column]: column === "at" ? new Date(0) : "edited" } });
     expect(await verifyChain(store), column).toMatchObject({ intact: false, brokenAt: 2 });

@@ -213,6 +213,6 @@ export function announce<Changed extends Pick<ChangeRecord, "id" | "places">>(
   tx: Transaction,
   change: Changed,
 ): Changed {
-  tx.afterCommit(({ notices }) => notices.emit("change", { id: change.id, places: change.places }));
+  tx.announce({ id: change.id, places: change.places });
   return change;
 }

@@ -1,22 +1,31 @@
-import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { emptyDatabaseUrl, onPostgres, query } from "@/testing/postgres";
 import { newFolder } from "@/testing/store";
-import { migrate } from "./migrate";
-import { connectSqlite } from "./sqlite";
+import { migrateSqlite } from "./migrate-sqlite";
+import { migratePostgres } from "./postgres/migrate";
+import { connectSqlite } from "./sqlite-connection";
 
-async function migrated() {
-  const folder = await newFolder();
-  const url = `file:${join(folder, "test.db")}`;
-  async function add(name, sql) {
-    await writeFile(join(folder, name), sql);
-    await migrate(url, folder);
+async function emptyDatabase() {
+  if (onPostgres()) {
+    const url = await emptyDatabaseUrl();
+    return { migrate: (all) => migratePostgres(url, all), select: (sql) => query(url, sql) };
   }
-  await add("0001.sql", "CREATE TABLE a (n INT PRIMARY KEY);\r\nINSERT INTO a VALUES (1);\r\n");
+  const url = `file:${join(await newFolder(), "test.db")}`;
   const client = connectSqlite(url);
   onTestFinished(() => client.close());
-  const rows = async (table) => (await client.execute(`SELECT n FROM ${table}`)).rows.map(({ n }) => n);
-  return { folder, url, add, rows };
+  return { migrate: (all) => migrateSqlite(url, all), select: async (sql) => (await client.execute(sql)).rows };
+}
+
+async function migrated() {
+  const { migrate, select } = await emptyDatabase();
+  const migrations = new Map();
+  async function add(name, sql) {
+    await migrate([...migrations.set(name, { name, sql }).values()]);
+  }
+  await add("0001.sql", "CREATE TABLE a (n INT PRIMARY KEY);\r\nINSERT INTO a VALUES (1);\r\n");
+  const rows = async (table) => (await select(`SELECT n FROM ${table}`)).map(({ n }) => n);
+  return { migrate, migrations, add, rows };
 }
 
 test("applies each migration once", async () => {
@@ -35,19 +44,19 @@ test.each(["INSERT INTO absent VALUES (1);", "INSERT OR ROLLBACK INTO a VALUES (
   },
 );
 
-test("copying a table deletes none of the rows that refer to it", async () => {
-  const { add, rows } = await migrated();
-  await add("0002.sql", "CREATE TABLE b (n INT REFERENCES a (n) ON DELETE CASCADE);\nINSERT INTO b VALUES (1);");
-  await add(
-    "0003.sql",
-    "CREATE TABLE c (n INT PRIMARY KEY);\nINSERT INTO c SELECT n FROM a;\nDROP TABLE a;\nALTER TABLE c RENAME TO a;",
-  );
-  expect(await rows("b")).toEqual([1]);
-});
+if (!onPostgres())
+  test("copying a table deletes none of the rows that refer to it", async () => {
+    const { add, rows } = await migrated();
+    await add("0002.sql", "CREATE TABLE b (n INT REFERENCES a (n) ON DELETE CASCADE);\nINSERT INTO b VALUES (1);");
+    await add(
+      "0003.sql",
+      "CREATE TABLE c (n INT PRIMARY KEY);\nINSERT INTO c SELECT n FROM a;\nDROP TABLE a;\nALTER TABLE c RENAME TO a;",
+    );
+    expect(await rows("b")).toEqual([1]);
+  });
 
 test("refuses a database that a newer release wrote", async () => {
-  const { add, folder, url } = await migrated();
+  const { add, migrate, migrations } = await migrated();
   await add("0002.sql", "INSERT INTO a VALUES (2);");
-  await rm(join(folder, "0002.sql"));
-  await expect(migrate(url, folder)).rejects.toThrow("newer release (it has 0002.sql)");
+  await expect(migrate([migrations.get("0001.sql")])).rejects.toThrow("newer release (it has 0002.sql)");
 });

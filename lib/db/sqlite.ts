@@ -1,16 +1,27 @@
-import { createClient, type Client, type Config, type Transaction } from "@libsql/client";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import type { Client, Config, Transaction } from "@libsql/client";
 import { PrismaLibSql } from "@prisma/adapter-libsql";
+import { transactionOptions, type Database, type Opening } from "./database";
+import { PrismaClient } from "./generated/client";
+import { checkSqlite, migrateSqlite } from "./migrate-sqlite";
+import { connectSqlite } from "./sqlite-connection";
+import { withStorableText } from "./text";
 
-export function connectSqlite(url: string): Client {
-  // Without a busy timeout, a command run beside the server would fail whenever the two write at once.
-  return createClient({ url, timeout: 10_000 });
+export function databaseFile(dataDir: string): string {
+  return join(dataDir, "countersign.db");
 }
 
 /**
  * libsql opens a connection for each transaction and leaves it to the garbage collector, which runs out of file
  * handles. Prisma's adapter already lets one query or transaction run at a time, so one connection is enough.
  */
-export class SingleConnectionSqlite extends PrismaLibSql {
+class SingleConnectionSqlite extends PrismaLibSql {
+  override async connect(): ReturnType<PrismaLibSql["connect"]> {
+    return withStorableText(await super.connect());
+  }
+
   override createClient({ url }: Config): Client {
     const client = connectSqlite(url);
     client.transaction = async (): Promise<Transaction> => {
@@ -36,4 +47,18 @@ export class SingleConnectionSqlite extends PrismaLibSql {
     };
     return client;
   }
+}
+
+export async function openSqlite(file: string, { migrations, asItIs }: Opening): Promise<Database> {
+  if (asItIs && !existsSync(file)) throw new Error(`There is no database at ${file}. Set COUNTERSIGN_DATA_DIR.`);
+  const url = pathToFileURL(file).href;
+  await (asItIs ? checkSqlite : migrateSqlite)(url, migrations);
+  const client = new PrismaClient({ adapter: new SingleConnectionSqlite({ url }), transactionOptions });
+  return {
+    provider: "sqlite",
+    client,
+    now: async () => new Date(),
+    tellReplicas: async () => undefined,
+    close: () => client.$disconnect(),
+  };
 }

@@ -6,10 +6,10 @@ import { readFact, saveFact } from "./facts";
 import { closeStore, openStore, transaction } from "./store";
 
 test("refuses another key, and still opens with its own", async () => {
-  const { store, dataDir } = await newStore();
+  const { store, location } = await newStore();
   await transaction(store, (tx) => saveFact(tx, "a", "kept"));
-  await expect(openStore(dataDir, deriveKeys("another"), store.log)).rejects.toThrow("written with another key");
-  const again = await openStore(dataDir, store.keys, store.log);
+  await expect(openStore(location, deriveKeys("another"), store.log)).rejects.toThrow("written with another key");
+  const again = await openStore(location, store.keys, store.log);
   expect(await readFact(again, "a")).toBe("kept");
   await closeStore(again);
 });
@@ -48,7 +48,11 @@ test("a commit that fails leaves no transaction open, and runs nothing that wait
   let announced = false;
   const failing = transaction(store, async (tx) => {
     tx.afterCommit(() => (announced = true));
-    await tx.client.$executeRaw`PRAGMA defer_foreign_keys = ON`;
+    await tx.client.$executeRawUnsafe(
+      store.database.provider === "sqlite"
+        ? "PRAGMA defer_foreign_keys = ON"
+        : 'ALTER TABLE "Account" ALTER CONSTRAINT "Account_userId_fkey" INITIALLY DEFERRED',
+    );
     await tx.client.account.create({ data: { id: "a", accountId: "a", providerId: "a", userId: "absent" } });
   });
   await expect(failing).rejects.toThrow();

@@ -1,41 +1,45 @@
 import { EventEmitter } from "node:events";
-import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import type { Keys } from "@/lib/runtime/keys";
 import type { Log } from "@/lib/runtime/log";
+import type { Settings } from "@/lib/runtime/settings";
 import type { Place } from "@/lib/workflow/grants";
-import { PrismaClient, type Prisma } from "./generated/client";
-import { migrate } from "./migrate";
-import { SingleConnectionSqlite } from "./sqlite";
+import type { Database } from "./database";
+import type { Prisma, PrismaClient } from "./generated/client";
+import { readMigrations } from "./migrate";
+import { databaseFile, openSqlite } from "./sqlite";
 
 export type ChangeNotice = { id: string; places: Place[] };
 
-export type Store = {
+/** The store, or a transaction on it. */
+export type Reader = { client: Prisma.TransactionClient; keys: Keys; database: Database };
+
+export type Store = Reader & {
   client: PrismaClient;
-  keys: Keys;
   log: Log;
-  /** Tells of each change that was stored, once its transaction has committed. */
-  notices: EventEmitter<{ change: [ChangeNotice] }>;
+  /** Tells of each change that any replica has committed. After `missed`, some may have gone untold. */
+  notices: EventEmitter<{ change: [ChangeNotice]; missed: [] }>;
 };
 
-/** The store, or a transaction on it. */
-export type Reader = { client: Prisma.TransactionClient; keys: Keys };
-export type Transaction = Reader & { afterCommit(action: (store: Store) => void): void };
+export type Transaction = Reader & {
+  afterCommit(action: (store: Store) => void): void;
+  announce(notice: ChangeNotice): void;
+};
 
-export function databaseFile(dataDir: string): string {
-  return join(dataDir, "countersign.db");
-}
-
-export async function openStore(dataDir: string, keys: Keys, log: Log): Promise<Store> {
-  const url = pathToFileURL(databaseFile(dataDir)).href;
-  await migrate(url, join(process.cwd(), "prisma/migrations/sqlite"));
-  const client = new PrismaClient({
-    adapter: new SingleConnectionSqlite({ url }),
-    transactionOptions: { maxWait: 30_000, timeout: 30_000 },
-  });
-  const store: Store = { client, keys, log, notices: new EventEmitter() };
-  store.notices.setMaxListeners(0);
-  await requireSameKey(store).catch(async (error: unknown) => {
+/** With `asItIs`, a database that is absent or from another release is refused, and nothing is written. */
+export async function openStore(
+  { dataDir, databaseUrl }: Pick<Settings, "dataDir" | "databaseUrl">,
+  keys: Keys,
+  log: Log,
+  { asItIs = false } = {},
+): Promise<Store> {
+  const notices: Store["notices"] = new EventEmitter();
+  notices.setMaxListeners(0);
+  const opening = { asItIs, migrations: await readMigrations(databaseUrl ? "postgresql" : "sqlite") };
+  const database = databaseUrl
+    ? await (await import("./postgres/open")).openPostgres(databaseUrl, opening, { log, notices })
+    : await openSqlite(databaseFile(dataDir), opening);
+  const store: Store = { client: database.client, database, keys, log, notices };
+  await requireSameKey(store, asItIs).catch(async (error: unknown) => {
     await closeStore(store);
     throw error;
   });
@@ -43,33 +47,43 @@ export async function openStore(dataDir: string, keys: Keys, log: Log): Promise<
 }
 
 export async function closeStore(store: Store): Promise<void> {
-  await store.client.$disconnect();
+  await store.database.close();
 }
 
 export async function pingStore(store: Store): Promise<void> {
   await store.client.fact.count();
 }
 
-/** The database failed, as opposed to what was asked of it being wrong. */
-export function isStorageError(error: unknown): boolean {
-  return error instanceof Error && /^(PrismaClient|DriverAdapter|Libsql)/.test(error.name);
-}
-
 /** Under another key nothing stored would open, and new audit entries would break the chain. */
-async function requireSameKey({ client, keys }: Store): Promise<void> {
-  const check = { name: "key-check", value: keys.sign("audit", "key-check") };
-  const stored = await client.fact.upsert({ where: { name: check.name }, create: check, update: {} });
-  if (stored.value !== check.value) {
+async function requireSameKey(store: Store, asItIs: boolean): Promise<void> {
+  const where = { name: "key-check" };
+  const create = { ...where, value: store.keys.sign("audit", "key-check") };
+  const stored = asItIs
+    ? await store.client.fact.findUnique({ where })
+    : await transaction(store, ({ client }) => client.fact.upsert({ where, create, update: {} }));
+  if (stored && stored.value !== create.value) {
     throw new Error("The database was written with another key. Restore COUNTERSIGN_SECRET or the file secret.key.");
   }
 }
 
-/** An open transaction blocks every other query, so `work` must not wait for a cluster or use the store itself. */
+/**
+ * Transactions run one at a time, across all replicas, and on SQLite an open one blocks every other query. So `work`
+ * must not wait for a cluster or use the store itself.
+ */
 export async function transaction<Result>(store: Store, work: (tx: Transaction) => Promise<Result>): Promise<Result> {
+  const { keys, database } = store;
   const actions: ((store: Store) => void)[] = [];
-  const result = await store.client.$transaction((client) =>
-    work({ client, keys: store.keys, afterCommit: (action) => actions.push(action) }),
-  );
+  const announced = new Map<string, ChangeNotice>();
+  const result = await store.client.$transaction(async (client) => {
+    const value = await work({
+      ...{ client, keys, database },
+      afterCommit: (action) => actions.push(action),
+      announce: (notice) => announced.set(notice.id, notice),
+    });
+    for (const id of announced.keys()) await database.tellReplicas(client, id);
+    return value;
+  });
   for (const action of actions) action(store);
+  for (const notice of announced.values()) store.notices.emit("change", notice);
   return result;
 }

@@ -32,3 +32,16 @@ test.each([
 ])("refuses %s=%s", (name, value, why) => {
   expect(() => readSettings({ [name]: value })).toThrow(`${name} ${why}`);
 });
+
+test("PostgreSQL needs a key that the replicas share", () => {
+  const DATABASE_URL = "postgres://countersign:hunter2@db.example/countersign?sslmode=verify-full";
+  expect(() => readSettings({ DATABASE_URL })).toThrow("COUNTERSIGN_SECRET is required with DATABASE_URL");
+  expect(readSettings({ DATABASE_URL, COUNTERSIGN_SECRET: "k".repeat(32) }).databaseUrl).toBe(DATABASE_URL);
+});
+
+test.each(["mysql://u:hunter2@db/x", "host=db password=hunter2", "postgresql://u:hunter2/@db/x"])(
+  "refuses DATABASE_URL=%s without repeating it",
+  (DATABASE_URL) => {
+    expect(() => readSettings({ DATABASE_URL })).toThrow(/^DATABASE_URL must look like(?!.*hunter2)/);
+  },
+);

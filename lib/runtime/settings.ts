@@ -8,6 +8,8 @@ export type Settings = {
   dataDir: string;
   configFile: string | undefined;
   secret: string | undefined;
+  /** PostgreSQL. Without it the database is a SQLite file in the data folder. */
+  databaseUrl?: string | undefined;
   demo: boolean;
 };
 
@@ -26,7 +28,12 @@ const environment = z.object({
   COUNTERSIGN_CONFIG: z.string().optional(),
   COUNTERSIGN_SECRET: z.string().min(shortestSecret, `must have at least ${shortestSecret} characters`).optional(),
   COUNTERSIGN_DEMO: z.string().optional(),
-  DATABASE_URL: z.undefined("is set, but this version stores its data in SQLite only").optional(),
+  DATABASE_URL: z
+    .url({
+      protocol: /^postgres(ql)?$/,
+      error: "must look like postgresql://user:password@host:5432/database, with the password percent-encoded",
+    })
+    .optional(),
 });
 
 export function readSettings(variables: Record<string, string | undefined> = process.env): Settings {
@@ -35,12 +42,16 @@ export function readSettings(variables: Record<string, string | undefined> = pro
     throw new Error(result.error.issues.map(({ path, message }) => `${path.join(".")} ${message}.`).join(" "));
   }
   const set = result.data;
+  if (set.DATABASE_URL && !set.COUNTERSIGN_SECRET) {
+    throw new Error("COUNTERSIGN_SECRET is required with DATABASE_URL, so that every replica has the same key.");
+  }
   return {
     port: set.PORT,
     url: new URL(set.COUNTERSIGN_URL ?? `http://localhost:${set.PORT}`).origin,
     dataDir: resolve(set.COUNTERSIGN_DATA_DIR),
     configFile: set.COUNTERSIGN_CONFIG && resolve(set.COUNTERSIGN_CONFIG),
     secret: set.COUNTERSIGN_SECRET,
+    databaseUrl: set.DATABASE_URL,
     demo: set.COUNTERSIGN_DEMO === "1",
   };
 }

@@ -38,7 +38,7 @@ async function auditConfig(store: Store, text: string): Promise<void> {
 
 export async function openApp(settings: Settings, timing?: Timing, log = createLog()): Promise<App> {
   await mkdir(settings.dataDir, { recursive: true, mode: 0o700 });
-  const store = await openStore(settings.dataDir, deriveKeys(loadSecret(settings)), log);
+  const store = await openStore(settings, deriveKeys(loadSecret(settings)), log);
   const clusters = new ClusterRegistry(timing);
   const configSource = await openConfig(settings.configFile, store.log, async (config, text) => {
     const putInForce = clusters.prepare(config.clusters);

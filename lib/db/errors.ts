@@ -1,0 +1,14 @@
+/** The database is away or too busy. If this came from a commit, the commit may still have happened. */
+export class DatabaseOutage extends Error {
+  override readonly name = "DatabaseOutage";
+}
+
+export function isDatabaseOutage(error: unknown): boolean {
+  // P2028 is a transaction that could not begin or end in time.
+  return error instanceof Error && (error.name === "DatabaseOutage" || ("code" in error && error.code === "P2028"));
+}
+
+/** The database failed, as opposed to what was asked of it being wrong. */
+export function isStorageError(error: unknown): boolean {
+  return error instanceof Error && /^(PrismaClient|DriverAdapter|Libsql|DatabaseOutage)/.test(error.name);
+}

@@ -1,0 +1,45 @@
+import pg from "pg";
+import { messageOf } from "@/lib/runtime/errors";
+
+/** Held until the transaction ends. The number is arbitrary, and each database has its own locks. */
+export const takeWriteLock = "SELECT pg_advisory_xact_lock(4851273906)";
+
+/**
+ * With these PostgreSQL ends the connection of a replica that stops while it holds the lock: between statements,
+ * while it is sent a result, or (from PostgreSQL 17) anywhere else. The isolation level is stated because each
+ * statement has to see what was committed while the transaction waited for the lock.
+ */
+export const prepareToLock = `
+  SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+  SET LOCAL idle_in_transaction_session_timeout = '10s';
+  SET LOCAL tcp_user_timeout = '10s'`;
+export const limitTransaction = `
+  SET LOCAL lock_timeout = '25s';
+  SELECT set_config('transaction_timeout', '60s', true) WHERE current_setting('transaction_timeout', true) IS NOT NULL`;
+
+export function connectionSettings(url: string): pg.ClientConfig {
+  return {
+    connectionString: url,
+    fallback_application_name: "countersign",
+    connectionTimeoutMillis: 10_000,
+    // A server that vanished sends no reset, so only the client can end the wait.
+    query_timeout: 30_000,
+    keepAlive: true,
+    keepAliveInitialDelayMillis: 10_000,
+  };
+}
+
+/** A connection outside the pools. Its errors never hold the address's password. */
+export async function connect(settings: pg.ClientConfig): Promise<pg.Client> {
+  const client = new pg.Client(settings);
+  // Unheard, a lost connection would end the process. The query that it interrupts fails as well.
+  client.on("error", () => undefined);
+  try {
+    await client.connect();
+    return client;
+  } catch (error) {
+    // A name with several addresses fails with one error for each, and no message of its own.
+    const why = messageOf(error instanceof AggregateError ? error.errors[0] : error);
+    throw new Error(`Cannot connect to PostgreSQL at ${client.host}:${client.port}: ${why}. Check DATABASE_URL.`);
+  }
+}

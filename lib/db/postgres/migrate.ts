@@ -1,0 +1,47 @@
+import type pg from "pg";
+import {
+  createMigrationTable,
+  migrationFailed,
+  missingMigrations,
+  requireCurrent,
+  type Migration,
+} from "@/lib/db/migrate";
+import { connect, connectionSettings, prepareToLock, takeWriteLock } from "./connection";
+
+async function appliedMigrations(client: pg.Client): Promise<string[]> {
+  if ((await client.query(`SELECT 1 WHERE to_regclass('"Migration"') IS NOT NULL`)).rowCount === 0) return [];
+  return (await client.query<{ name: string }>('SELECT "name" FROM "Migration"')).rows.map(({ name }) => name);
+}
+
+async function requireUtf8(client: pg.Client): Promise<void> {
+  const encoding = (await client.query<{ server_encoding: string }>("SHOW server_encoding")).rows[0]?.server_encoding;
+  if (encoding !== "UTF8") throw new Error(`The database has the encoding ${encoding}. Create it with UTF8.`);
+}
+
+/** All in one transaction, under the lock, so that of replicas that start together only the first applies any. */
+export async function migratePostgres(url: string, migrations: Migration[]): Promise<void> {
+  // A migration takes as long as it takes.
+  const client = await connect({ ...connectionSettings(url), query_timeout: undefined });
+  try {
+    await requireUtf8(client);
+    await client.query(`BEGIN; ${prepareToLock}; ${takeWriteLock}`);
+    const applied = await appliedMigrations(client);
+    if (applied.length === 0) await client.query(createMigrationTable);
+    for (const { name, sql } of missingMigrations(migrations, applied)) {
+      await client.query(sql).catch((cause: unknown) => Promise.reject(migrationFailed(name, cause)));
+      await client.query('INSERT INTO "Migration" ("name") VALUES ($1)', [name]);
+    }
+    await client.query("COMMIT");
+  } finally {
+    await client.end();
+  }
+}
+
+export async function checkPostgres(url: string, migrations: Migration[]): Promise<void> {
+  const client = await connect(connectionSettings(url));
+  try {
+    requireCurrent(migrations, await appliedMigrations(client));
+  } finally {
+    await client.end();
+  }
+}

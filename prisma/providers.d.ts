@@ -1,0 +1,4 @@
+import type { Provider } from "@/lib/db/database";
+
+export const providers: Provider[];
+export function schemaFor(provider: Provider, schema: string): string;
