@@ -1,8 +1,13 @@
+import { addOfflineCommands } from "./offline/commands";
 import { createProgram, runProgram } from "./program";
+import { addRemoteCommands } from "./remote/commands";
 
 // Each command is loaded when it is chosen, so that none pays for the others' imports.
 // It shows its result with `print` from ./output, and throws when it has none.
 const program = createProgram();
+
+addRemoteCommands(program);
+addOfflineCommands(program);
 
 program
   .command("serve")

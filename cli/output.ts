@@ -1,7 +1,8 @@
 import { isProblem, problemDocument } from "@/lib/wire/problem";
 import { stringifyJson } from "@/lib/kube/json-text";
 import { messageOf } from "@/lib/runtime/errors";
-import { printable } from "./terminal";
+import { coloursFor, printable } from "./terminal";
+import { findingLine } from "./text/finding";
 
 export const formats = ["text", "json"] as const;
 export type Format = (typeof formats)[number];
@@ -26,8 +27,20 @@ export function note(text: string): void {
   process.stderr.write(`${printable(text)}\n`);
 }
 
+/** A part of the result that is known early. With JSON it is only a note, since stdout holds one value. */
+export function printEarly(text: string): void {
+  if (format === "json") note(text);
+  else print(undefined, printable(text));
+}
+
+function errorText(error: unknown): string {
+  const findings = isProblem(error) && error.code === "blocked" ? (error.findings ?? []) : [];
+  const colours = coloursFor(process.stderr);
+  return [printable(messageOf(error)), ...findings.map((finding) => findingLine(finding, colours))].join("\n");
+}
+
 export function printError(error: unknown): void {
-  if (format === "text") return note(messageOf(error));
+  if (format === "text") return void process.stderr.write(`${errorText(error)}\n`);
   print({ error: isProblem(error) ? problemDocument(error) : { code: "failed", detail: messageOf(error) } }, "");
 }
 

@@ -19,7 +19,8 @@ export async function runProgram(program: Command): Promise<void> {
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return;
     if (!(error instanceof CommanderError)) printError(error);
-    else if (error.code !== "commander.help") printError(new Problem("invalid-input", error.message));
+    else if (error.code !== "commander.help")
+      printError(new Problem("invalid-input", error.message.replace(/^error: /, "").replace("\n", " ")));
     await flushOutput();
     // A command that failed half way may have left something open.
     process.exit(exitCodes.trouble);

@@ -4,8 +4,8 @@ import { plainValue } from "./scalars";
 // A YAML library quotes by its own idea of what a value means, and leaves bare the characters that only kubectl's
 // YAML 1.1 takes for line breaks. So text is bare only in a few shapes that are safe, and is JSON otherwise.
 const bareShape = /^[\w/][\w./@=+ :,-]*$/;
-const unprintable = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
-const unfitForBlock = /^\s|[ \t]\n|[ \t]$|\n\n$|[^\P{Cc}\n\t]|[\p{Cs}\u2028\u2029\ufeff\ufffe\uffff]/u;
+const unprintable = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff\p{Bidi_Control}]/gu;
+const unfitForBlock = /^\s|[ \t]\n|[ \t]$|\n\n$|[^\P{Cc}\n\t]|[\p{Cs}\u2028\u2029\ufeff\ufffe\uffff\p{Bidi_Control}]/u;
 const longestSimpleKey = 1_000;
 
 function inline(text: string): string {

@@ -2,6 +2,7 @@ import type { z } from "zod";
 import { isJsonObject, type Json, type JsonObject } from "@/lib/kube/json";
 import { stringifyJson } from "@/lib/kube/json-text";
 import { nameOf } from "@/lib/kube/metadata";
+import { placeIn, type ManifestFile } from "@/lib/manifests/manifest";
 import { readManifests } from "@/lib/manifests/read";
 import type { Finding } from "@/lib/plan/finding";
 import { compileExpression, type Expression } from "./cel/expression";
@@ -75,16 +76,20 @@ export function describeFault({ path, message }: Fault): string {
   return place ? `${place}: ${message}` : message;
 }
 
-/** The valid rules in YAML text, and a blocker for each fault. Throws `too-large` as `readManifests` does. */
 export function readRules(text: string): { rules: Rule[]; findings: Finding[] } {
-  const read = readManifests([{ path: "", content: text }]);
+  return readRuleFiles([{ path: "", content: text }]);
+}
+
+/** The valid rules in the files, and a blocker for each fault. Throws `too-large` as `readManifests` does. */
+export function readRuleFiles(files: ManifestFile[]): { rules: Rule[]; findings: Finding[] } {
+  const read = readManifests(files);
   const findings = read.findings.map((finding) => ({ ...finding, code: "invalid-rule" }));
   const rules = new Map<string, Rule>();
-  for (const { object, lineOf } of read.manifests) {
+  for (const { object, file, lineOf } of read.manifests) {
     const name = nameOf(object);
     const refuse = (fault: Fault): void => {
       const message = `Rule ${name}, ${describeFault(fault)}`;
-      findings.push({ code: "invalid-rule", severity: "blocker", message, line: lineOf(fault.path) });
+      findings.push({ code: "invalid-rule", severity: "blocker", message, ...placeIn(file, lineOf(fault.path)) });
     };
     const parsed = object.kind === ruleKind ? parseRule(object) : undefined;
     if (!parsed) refuse({ path: ["kind"], message: `A rule is a ${ruleKind} of ${ruleApiVersion}.` });

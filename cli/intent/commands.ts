@@ -1,0 +1,73 @@
+import { Option, type Command, type OptionValues } from "commander";
+import { repeated } from "@/cli/arguments";
+import type { JsonObject } from "@/lib/kube/json";
+import { intentUsages, type Flag, type IntentUsage } from "./flags";
+
+type Action = (draft: JsonObject, options: OptionValues) => Promise<void>;
+
+const usages = intentUsages();
+
+function optionsOf({ name, form, description }: Flag): Option[] {
+  const many = (flags: string, help: string): Option => new Option(flags, description || help).argParser(repeated);
+  switch (form) {
+    case "switch":
+      return [new Option(`--${name}`, description), new Option(`--no-${name}`).hideHelp()];
+    case "text":
+      return [new Option(`--${name} <${name}>`, description)];
+    case "integer":
+      return [new Option(`--${name} <number>`, description)];
+    case "list":
+      return [many(`--${name} <item>`, "Can be repeated")];
+    case "pairs":
+      return [many(`--${name} <key=value,...>`, 'Can be repeated. "key-" removes a key.')];
+    case "texts":
+      return [
+        many(`--${name} <key=value>`, "Can be repeated"),
+        many(`--${name}-file <key=path>`, "The same, with a file's text"),
+      ];
+    case "object":
+      return [
+        new Option(`--${name} <json>`, description).conflicts(`${name}File`),
+        new Option(`--${name}-file <path>`, "The same, from a file of JSON or YAML"),
+      ];
+    case "file":
+    case "files":
+      return [many("-f, --filename <path>", 'A file, a folder, or "-" for the standard input. Can be repeated.')];
+  }
+}
+
+function addIntent(parent: Command, usage: IntentUsage, action: Action): void {
+  const command = parent
+    .command(usage.type, { isDefault: usage.type === "stack-apply" })
+    .description(usage.description);
+  if (usage.target) command.argument(`<${usage.target}>`);
+  // kubectl takes "deploy cart" as well as "deploy/cart".
+  if (usage.target === "kind/name") command.argument("[name]").usage("<kind/name> [options]");
+  for (const option of usage.flags.flatMap(optionsOf)) command.addOption(option);
+  const aSwitch = usage.flags.find(({ form }) => form === "switch");
+  if (aSwitch) command.addHelpText("after", `\nTo turn a switch off, write it like --no-${aSwitch.name}.`);
+  command.action(async () => {
+    const options = command.optsWithGlobals();
+    const flag = (name: string): unknown => options[new Option(`--${name}`).attributeName()];
+    await action(await (await import("./draft")).draftOf(usage, command.args, flag), options);
+  });
+}
+
+/** Gives `parent` a command for each intent. With none named, it applies a stack. */
+export function addIntents(parent: Command, action: Action): void {
+  parent
+    .usage("[request] [options]")
+    .option("-n, --namespace <namespace>", "the namespace")
+    .option("--cluster <name>", "the cluster; by default the only one")
+    .addHelpText(
+      "after",
+      `\nWithout a request it is stack-apply. For a request's own options, add --help after it. Examples:
+  countersign ${parent.name()} --stack web -n shop -f manifests/
+  countersign ${parent.name()} scale deploy/cart --replicas 3 -n shop`,
+    )
+    .hook("preSubcommand", ({ args: [word] }, chosen) => {
+      if (word && !word.startsWith("-") && word !== chosen.name())
+        parent.error(`There is no request "${word}". Use one of: ${usages.map(({ type }) => type).join(", ")}.`);
+    });
+  for (const usage of usages) addIntent(parent, usage, action);
+}

@@ -1,0 +1,43 @@
+import { intentSchema } from "@/lib/intents/intent";
+import { objectAt, type Json, type JsonObject } from "@/lib/kube/json";
+import { findingsOfInput, Problem } from "@/lib/wire/problem";
+import type { IntentUsage } from "./flags";
+import { valueOf, type Given } from "./values";
+
+function targetOf({ target }: IntentUsage, words: string[]): JsonObject {
+  if (target !== "kind/name") return target ? { name: words[0] } : {};
+  const [kind, name, ...rest] = words.flatMap((word) => word.split("/"));
+  if (name !== undefined && rest.length === 0) return { kind, name };
+  throw new Problem("invalid-input", "Name one object by its kind and name, such as deploy/cart.");
+}
+
+function withValue(object: JsonObject, [key = "", ...rest]: string[], value: Json): JsonObject {
+  return { ...object, [key]: rest.length === 0 ? value : withValue(objectAt(object, key), rest, value) };
+}
+
+/** Checks it as the server will, to name the flag at fault and not the property. */
+function requireValid({ flags }: IntentUsage, draft: JsonObject): void {
+  const { error } = intentSchema.safeParse({ ...draft, cluster: draft.cluster ?? "any" });
+  if (!error) return;
+  const faults = findingsOfInput(error).map(({ path = "", message }) => {
+    if (path === "manifests") return "Give exactly one of -f, --git and --revision.";
+    const flag = flags.find((each) => `${path}.`.startsWith(`${each.path.join(".")}.`))?.name;
+    const name = flag ?? ["namespace", "cluster"].find((each) => each === path);
+    return name ? `--${name}: ${message}` : message;
+  });
+  throw new Problem("invalid-input", faults.slice(0, 5).join(" "));
+}
+
+/** The intent that a command line states. It has a cluster only if one was named. */
+export async function draftOf(usage: IntentUsage, words: string[], given: Given): Promise<JsonObject> {
+  let draft: JsonObject = { type: usage.type, ...targetOf(usage, words) };
+  // As kubectl does, a request about a node ignores the namespace.
+  for (const name of usage.namespaced ? ["cluster", "namespace"] : ["cluster"])
+    if (given(name) !== undefined) draft[name] = String(given(name));
+  for (const flag of usage.flags) {
+    const value = await valueOf(flag, given);
+    if (value !== undefined) draft = withValue(draft, flag.path, value);
+  }
+  requireValid(usage, draft);
+  return draft;
+}

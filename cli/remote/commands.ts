@@ -1,0 +1,56 @@
+import { Option, type Command } from "commander";
+import { headerText, milliseconds } from "@/cli/arguments";
+import { addIntents } from "@/cli/intent/commands";
+import { statuses } from "@/lib/workflow/change";
+
+const reference = "its number, id or link";
+
+/** The commands that talk to a running server. None takes the token itself: others can read a process's arguments. */
+export function addRemoteCommands(program: Command): void {
+  const remote = (name: string, description: string): Command =>
+    program
+      .command(name)
+      .description(description)
+      .addOption(new Option("--server <url>", "Countersign's address").env("COUNTERSIGN_URL"))
+      .addOption(
+        new Option("--token-file <path>", "a file with an API token, instead of COUNTERSIGN_TOKEN").env(
+          "COUNTERSIGN_TOKEN_FILE",
+        ),
+      );
+
+  const plan = remote("plan", "show what a request would change; exits 0 if nothing, 1 if something, 2 on trouble");
+  addIntents(plan, async (draft, options) => (await import("./plan")).plan(draft, options));
+
+  const propose = remote("propose", "request a change")
+    .requiredOption("--reason <text>", "why it is needed, for the approver")
+    .option("--run <when>", '"auto" (once approved; the default), "manual", or an RFC 3339 time')
+    .option("--digest <digest>", "refuse if the plan is no longer the one with this digest")
+    .option("--on-behalf-of <email>", "the person for whom a service account acts")
+    .option("--break-glass", "run it at once without approval, where the policy allows")
+    .option("--idempotency-key <key>", "running the command again with this key gives the same change", headerText)
+    .option("--wait", "wait until the change is healthy, or has another ending")
+    .option("--timeout <time>", "how long to wait (default: 1h)", milliseconds);
+  addIntents(propose, async (draft, options) => (await import("./propose")).propose(draft, options));
+
+  remote("changes", "list changes, newest first, or show one")
+    .argument("[change]", reference)
+    .option("--status <statuses>", `with commas, any of: ${statuses.join(", ")}`)
+    .option("--cluster <name>", "only those in this cluster")
+    .option("-n, --namespace <namespace>", "only those that write in this namespace")
+    .addOption(new Option("--view <view>", "those for you to review, or your own").choices(["review", "mine", "all"]))
+    .option("--search <words>", "only those with these words in their title, reason or requester")
+    .option("--limit <number>", "at most this many, up to 500 (default: 50)")
+    .option("--cursor <cursor>", "go on from an earlier page")
+    .action(async (change, options) => (await import("./changes")).changes(change, options));
+
+  remote("approve", "show a change's plan, and approve it")
+    .argument("<change>", reference)
+    .option("--digest <digest>", "approve the plan with this digest, without being asked")
+    .option("--comment <text>", "a remark for the record")
+    .action(async (change, options) => (await import("./review")).approve(change, options));
+
+  remote("reject", "reject a change")
+    .argument("<change>", reference)
+    .requiredOption("--comment <text>", "why")
+    .action(async (change, options) => (await import("./review")).reject(change, options));
+}

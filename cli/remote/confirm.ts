@@ -1,0 +1,25 @@
+import { createInterface } from "node:readline";
+import { coloursFor } from "@/cli/terminal";
+import { changeText } from "@/cli/text/change";
+import type { ChangeView } from "@/lib/wire/changes";
+import { Problem } from "@/lib/wire/problem";
+
+export type Terminal = {
+  input: NodeJS.ReadableStream & { isTTY?: boolean };
+  output: NodeJS.WritableStream & { isTTY?: boolean };
+};
+
+/** Shows the plan where it asks, so that no redirection can hide the one and keep the other. */
+export async function confirm(change: ChangeView, url: string, { input, output }: Terminal): Promise<boolean> {
+  if (!input.isTTY || !output.isTTY) {
+    throw new Problem(
+      "invalid-input",
+      `There is no terminal to ask on. Read the plan with "countersign changes ${change.number}", and give its --digest.`,
+    );
+  }
+  output.write(`${changeText(change, url, coloursFor(output))}\n\nType "yes" to approve this plan: `);
+  const lines = createInterface({ input, terminal: false });
+  const { value } = await lines[Symbol.asyncIterator]().next();
+  lines.close();
+  return value?.trim().toLowerCase() === "yes";
+}

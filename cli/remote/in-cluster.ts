@@ -1,0 +1,17 @@
+import type { JsonObject } from "@/lib/kube/json";
+import type { ClusterView } from "@/lib/wire/clusters";
+import { Problem } from "@/lib/wire/problem";
+import type { Connection } from "./connection";
+import { request } from "./request";
+
+/** An intent that may still lack its cluster. */
+export type Draft = JsonObject;
+
+export async function inCluster(connection: Connection, draft: Draft): Promise<JsonObject> {
+  if (draft.cluster !== undefined) return draft;
+  const { items } = await request<{ items: ClusterView[] }>(connection, "/clusters", "items");
+  const names = items.map(({ name }) => name);
+  if (names.length === 1) return { ...draft, cluster: names[0] };
+  if (names.length === 0) throw new Problem("forbidden", "You have no grant on any cluster. Ask an admin for one.");
+  throw new Problem("invalid-input", `Choose a cluster with --cluster: ${names.join(", ")}.`);
+}

@@ -1,0 +1,24 @@
+import { exitCodes, print } from "@/cli/output";
+import { coloursFor, oneLine } from "@/cli/terminal";
+import { planText } from "@/cli/text/plan";
+import { describeTerms } from "@/components/plans/terms";
+import { blockersOf } from "@/lib/plan/finding";
+import type { PreviewView } from "@/lib/wire/plans";
+import { connect, type ServerOptions } from "./connection";
+import { inCluster, type Draft } from "./in-cluster";
+import { request } from "./request";
+
+export async function plan(draft: Draft, options: ServerOptions): Promise<void> {
+  const connection = await connect(options);
+  const body = { intent: await inCluster(connection, draft) };
+  const preview = await request<PreviewView>(connection, "/plans", "steps", { body });
+  const blocked = blockersOf(preview.findings).length > 0;
+  const differs = preview.steps.some(({ effect }) => effect !== "unchanged");
+  const verdict = blocked
+    ? "It cannot be proposed while it has a blocker."
+    : differs
+      ? describeTerms(preview.terms, preview.needsAdmin)
+      : "Nothing would change.";
+  print(preview, () => `${planText(preview, coloursFor(process.stdout))}\n\n${oneLine(verdict)}`);
+  process.exitCode = blocked ? exitCodes.trouble : differs ? exitCodes.no : 0;
+}

@@ -1,0 +1,63 @@
+import { randomUUID } from "node:crypto";
+import pRetry from "p-retry";
+import { note, print, printEarly } from "@/cli/output";
+import { coloursFor, oneLine } from "@/cli/terminal";
+import { standing } from "@/cli/text/change";
+import { findingLine } from "@/cli/text/finding";
+import { messageOf } from "@/lib/runtime/errors";
+import type { ChangeView } from "@/lib/wire/changes";
+import { Problem } from "@/lib/wire/problem";
+import { connect, linkTo, type Connection, type ServerOptions } from "./connection";
+import { endingCodes } from "./endings";
+import { inCluster, type Draft } from "./in-cluster";
+import { isPassing, request } from "./request";
+import { waitFor } from "./wait";
+
+export type ProposeOptions = ServerOptions & {
+  reason?: string;
+  run?: string;
+  digest?: string;
+  onBehalfOf?: string;
+  breakGlass?: boolean;
+  idempotencyKey?: string;
+  wait?: boolean;
+  /** In milliseconds. */
+  timeout?: number;
+};
+
+const defaultTimeoutMs = 3_600_000;
+
+/** Every try has the same key, so an answer that was lost on the way does not make a second change. */
+export async function submit(connection: Connection, body: object, key: string, pauseMs = 500): Promise<ChangeView> {
+  const options = { body, headers: { "idempotency-key": key } };
+  const send = (): Promise<ChangeView> => request<ChangeView>(connection, "/changes", "plan", options);
+  try {
+    return await pRetry(send, { retries: 3, minTimeout: pauseMs, shouldRetry: ({ error }) => isPassing(error) });
+  } catch (error) {
+    if (!isPassing(error)) throw error;
+    throw new Error(`${messageOf(error)} To try again with no risk of a second change, add --idempotency-key ${key}.`);
+  }
+}
+
+export async function propose(draft: Draft, options: ProposeOptions): Promise<void> {
+  const { reason, run, digest, onBehalfOf, breakGlass, wait, timeout, idempotencyKey = randomUUID() } = options;
+  if (timeout !== undefined && !wait) throw new Problem("invalid-input", "--timeout only has a meaning with --wait.");
+  const connection = await connect(options);
+  const intent = await inCluster(connection, draft);
+  const when = run === undefined || run === "auto" || run === "manual" ? run : { at: run };
+  const body = { intent, reason, run: when, digest, onBehalfOf, breakGlass };
+  const proposed = await submit(connection, body, idempotencyKey);
+
+  for (const finding of proposed.plan.findings)
+    process.stderr.write(`${findingLine(finding, coloursFor(process.stderr))}\n`);
+  const url = linkTo(connection, proposed);
+  const receipt = `${oneLine(`Proposed #${proposed.number}: ${proposed.title}`)}\n${url}`;
+  if (!wait) return print({ ...proposed, url }, `${receipt}\n${standing(proposed)}`);
+
+  printEarly(receipt);
+  const { change, ending } = await waitFor(connection, proposed, { timeoutMs: timeout ?? defaultTimeoutMs, note });
+  const differences = (change.stale?.differences ?? []).map((difference) => `  ${oneLine(difference)}`);
+  const lead = ending === "timeout" ? "The wait timed out, and the change goes on. " : "";
+  print({ ...change, url, ending }, [lead + standing(change), ...differences].join("\n"));
+  process.exitCode = endingCodes[ending];
+}

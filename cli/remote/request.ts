@@ -1,0 +1,75 @@
+import { oneLine } from "@/cli/terminal";
+import { member, textAt, type Json } from "@/lib/kube/json";
+import { parseJson, stringifyJson } from "@/lib/kube/json-text";
+import { messageOf } from "@/lib/runtime/errors";
+import { isProblem, Problem, type ProblemDocument } from "@/lib/wire/problem";
+import type { Connection } from "./connection";
+
+type Options = { body?: object; headers?: Record<string, string>; timeoutMs?: number };
+
+// A large stack takes a while to plan.
+const longestPostMs = 300_000;
+const longestGetMs = 30_000;
+
+/** Countersign did not answer, so a write may or may not have happened. */
+class NoAnswer extends Error {}
+
+/** Whether the same request may work in a moment. */
+export function isPassing(error: unknown): boolean {
+  return error instanceof NoAnswer || (isProblem(error) && error.code === "internal");
+}
+
+async function exchange({ origin, token }: Connection, path: string, options: Options): Promise<[Response, string]> {
+  const { body, headers, timeoutMs = body ? longestPostMs : longestGetMs } = options;
+  try {
+    const response = await fetch(`${origin}/api/v1${path}`, {
+      method: body ? "POST" : "GET",
+      headers: { authorization: `Bearer ${token}`, "content-type": "application/json", ...headers },
+      body: body && stringifyJson(body),
+      // A redirect would carry the manifests elsewhere, or turn the POST into a GET.
+      redirect: "manual",
+      signal: AbortSignal.timeout(timeoutMs),
+    });
+    return [response, await response.text()];
+  } catch (error) {
+    const cause = error instanceof Error ? (error.cause ?? error) : error;
+    // A name with several addresses gives an error for each.
+    const why = messageOf(cause instanceof AggregateError ? cause.errors[0] : cause);
+    throw new NoAnswer(`There is no answer from ${origin}: ${oneLine(why.trim())}.`);
+  }
+}
+
+function jsonIn(text: string): Json | undefined {
+  try {
+    return parseJson(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function foreignAnswer({ origin }: Connection, { status, headers }: Response): Error {
+  const [location, type] = [headers.get("location")?.split("?")[0], headers.get("content-type")?.split(";")[0]];
+  const what = location ? `a redirect to ${location}` : (type ?? "no content type");
+  return new NoAnswer(
+    oneLine(
+      `${origin} answered ${status} (${what}), and not as Countersign does. Check the address, and any proxy before it.`,
+    ),
+  );
+}
+
+/** `mark` is a property that the answer has, to tell it from that of another server. */
+export async function request<Answer>(
+  connection: Connection,
+  path: string,
+  mark: keyof Answer & string,
+  options: Options = {},
+): Promise<Answer> {
+  const [response, text] = await exchange(connection, path, options);
+  const json = jsonIn(text);
+  // Both casts trust Countersign's own answers, once they are known to be that.
+  if (response.ok && member(json, mark) !== undefined) return json as Answer;
+  if (!textAt(json, "type")?.startsWith("urn:countersign:problem:")) throw foreignAnswer(connection, response);
+  const { code, detail, findings } = json as ProblemDocument;
+  const refused = `${connection.origin} refused the API token. It may be mistyped, expired or revoked.`;
+  throw new Problem(code, code === "unauthenticated" ? refused : detail, findings);
+}

@@ -1,0 +1,46 @@
+import { exitCodes, print } from "@/cli/output";
+import { standing } from "@/cli/text/change";
+import type { ChangeView } from "@/lib/wire/changes";
+import { Problem } from "@/lib/wire/problem";
+import { confirm, type Terminal } from "./confirm";
+import { connect, linkTo, type Connection, type ServerOptions } from "./connection";
+import { findChange } from "./find-change";
+import { request } from "./request";
+
+type Review = { digest?: string; comment?: string };
+
+function printOutcome(connection: Connection, change: ChangeView, verb: string): void {
+  print({ ...change, url: linkTo(connection, change) }, `${verb} ${standing(change)}`);
+}
+
+/** The digest that is sent is one that the person named, or that of the plan which they were just shown. */
+export async function sendApproval(
+  connection: Connection,
+  change: ChangeView,
+  { digest, comment }: Review,
+  terminal: Terminal,
+): Promise<ChangeView | undefined> {
+  if (digest === undefined) {
+    const permission = change.actions.approve;
+    if (!permission.allowed) throw new Problem(permission.applies ? "forbidden" : "wrong-state", permission.why);
+    if (!(await confirm(change, linkTo(connection, change), terminal))) return undefined;
+  }
+  const body = { digest: digest ?? change.plan.digest, comment };
+  return request<ChangeView>(connection, `/changes/${change.id}/approve`, "plan", { body });
+}
+
+export async function approve(reference: string, options: ServerOptions & Review): Promise<void> {
+  const connection = await connect(options);
+  const change = await findChange(connection, reference);
+  const approved = await sendApproval(connection, change, options, { input: process.stdin, output: process.stderr });
+  printOutcome(connection, approved ?? change, approved ? "You approved it." : "You did not approve it.");
+  if (!approved) process.exitCode = exitCodes.no;
+}
+
+export async function reject(reference: string, options: ServerOptions & Review): Promise<void> {
+  const connection = await connect(options);
+  const { id } = await findChange(connection, reference);
+  const body = { comment: options.comment };
+  const rejected = await request<ChangeView>(connection, `/changes/${id}/reject`, "plan", { body });
+  printOutcome(connection, rejected, "You rejected it.");
+}

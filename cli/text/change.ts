@@ -1,0 +1,63 @@
+import { oneLine, type Colours } from "@/cli/terminal";
+import type { ChangeSummary, ChangeView } from "@/lib/wire/changes";
+import { describeRequirement } from "@/lib/workflow/terms";
+import { planText } from "./plan";
+
+const labelWidth = 11;
+
+/** "#12 is succeeded" would not do, so this is a label and not a sentence. */
+export function standing({ number, status, statusDetail, health, healthDetail }: ChangeSummary): string {
+  const detail = health ? healthDetail : statusDetail;
+  return oneLine(`#${number} ${status}${health ? `, ${health}` : ""}${detail ? `: ${detail}` : ""}`);
+}
+
+function facts(change: ChangeView, url: string): [label: string, lines: string[]][] {
+  const { requester, run, breakGlass, waitingFor, plan } = change;
+  const failures = change.results.filter(({ state }) => state === "failed" || state === "unknown");
+  const needed = (waitingFor?.requirements ?? []).map(describeRequirement);
+  return [
+    ["Change", [standing(change), url]],
+    ["Cluster", [change.cluster]],
+    ["Requester", [`${requester.name} <${requester.email}>, ${change.createdAt}`]],
+    ["Reason", change.reason.split(/\r?\n/)],
+    ["Runs", [run === "auto" ? "once approved" : run === "manual" ? "when someone presses Execute" : `at ${run.at}`]],
+    ["Glass", breakGlass ? [`broken by ${breakGlass.by.name}: ${breakGlass.reason}`] : []],
+    ["Approved", change.approvals.map(({ approver, at }) => `${approver.name} <${approver.email}>, ${at}`)],
+    ["Needs", waitingFor?.admin && plan.needsAdmin ? [...needed, "an admin of the whole cluster"] : needed],
+    [
+      "Comments",
+      change.timeline.flatMap(({ actor, details }) =>
+        details.comment ? `${actor?.name ?? "Countersign"}: ${details.comment}` : [],
+      ),
+    ],
+    ["Stale", change.stale?.differences ?? []],
+    ["Failed", failures.map(({ stepId, state, message }) => `${stepId}: ${message ?? state}`)],
+  ];
+}
+
+export function changeText(change: ChangeView, url: string, colours: Colours): string {
+  const lines = facts(change, url).flatMap(([label, values]) =>
+    values.map((value, i) => (i === 0 ? `${label}:` : "").padEnd(labelWidth) + oneLine(value)),
+  );
+  return `${planText(change.plan, colours)}\n\n${lines.join("\n")}`;
+}
+
+export function changesTable(changes: ChangeSummary[]): string {
+  const rows = [
+    ["NUMBER", "STATUS", "HEALTH", "RISK", "CLUSTER", "REQUESTER", "CREATED", "TITLE"],
+    ...changes.map(({ number, status, health = "-", risk, cluster, requester, createdAt, title }) =>
+      [String(number), status, health, risk, cluster, requester.email, createdAt.replace(/\.\d+/, ""), title].map(
+        oneLine,
+      ),
+    ),
+  ];
+  const widths = (rows[0] ?? []).map((_, i) => rows.reduce((most, row) => Math.max(most, row[i]?.length ?? 0), 0));
+  return rows
+    .map((row) =>
+      row
+        .map((cell, i) => cell.padEnd(widths[i] ?? 0))
+        .join("  ")
+        .trimEnd(),
+    )
+    .join("\n");
+}

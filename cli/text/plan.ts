@@ -1,0 +1,62 @@
+import { oneLine, type Colours } from "@/cli/terminal";
+import { ruleLines } from "@/components/diff/rule-lines";
+import type { JsonObject } from "@/lib/kube/json";
+import { describeTarget } from "@/lib/kube/target";
+import { printDocument } from "@/lib/manifests/print";
+import type { FieldView, PlanView, StepView } from "@/lib/wire/plans";
+import { fieldLines, ruleTag } from "./fields";
+import { findingLine } from "./finding";
+
+function newObjectLines(object: JsonObject, fields: FieldView[], colours: Colours): string[] {
+  const rules = ruleLines(object, fields);
+  const lines = printDocument(object).split("\n").slice(0, -1);
+  return lines.map((line, i) => colours.green(`+   ${oneLine(line)}`) + ruleTag(rules.get(i + 1), colours));
+}
+
+function stepLines({ target, effect, verified, adopted, fields, after }: StepView, colours: Colours): string[] {
+  const paint = effect === "create" ? colours.green : effect === "update" ? colours.yellow : colours.red;
+  const remarks = [
+    effect === "replace" && "It is deleted and then created again.",
+    !verified && "The cluster has not accepted a dry run of this step. It is shown as it would be sent.",
+    adopted && "It already exists. The stack adopts it, and may later prune it.",
+  ];
+  return [
+    colours.bold(paint(oneLine(`${effect} ${describeTarget(target)}`))),
+    ...remarks.flatMap((remark) => (remark ? colours.yellow(`!   ${remark}`) : [])),
+    ...(effect === "create" && after
+      ? newObjectLines(after, fields, colours)
+      : fields.flatMap((field) => fieldLines(field, colours))),
+  ];
+}
+
+function tally(steps: StepView[]): string {
+  const counts = new Map<string, number>();
+  for (const { effect } of steps) counts.set(effect, (counts.get(effect) ?? 0) + 1);
+  const parts = [...counts].map(([effect, n]) => (effect === "unchanged" ? `${n} unchanged` : `${n} to ${effect}`));
+  return parts.join(", ") || "none";
+}
+
+function summaryLines({ title, steps, risk, riskReasons, commit, digest }: PlanView, colours: Colours): string[] {
+  const paint = risk === "low" ? colours.green : risk === "medium" ? colours.yellow : colours.red;
+  return [
+    colours.bold(`Plan:    ${oneLine(title)}`),
+    `Steps:   ${oneLine(tally(steps))}`,
+    `Risk:    ${paint(oneLine(risk))}`,
+    ...riskReasons.map((reason) => `         ${oneLine(reason)}`),
+    ...(commit ? [`Commit:  ${oneLine(commit)}`] : []),
+    `Digest:  ${oneLine(digest)}`,
+  ];
+}
+
+/** The end is what stays on a terminal's screen, so the findings and the summary come after the steps. */
+export function planText(plan: PlanView, colours: Colours): string {
+  const steps = plan.steps.filter(({ effect }) => effect !== "unchanged").map((step) => stepLines(step, colours));
+  const findings = plan.findings.flatMap((finding) => [
+    findingLine(finding, colours),
+    ...(finding.fields ?? []).flatMap((field) => fieldLines(field, colours)),
+  ]);
+  return [...steps, findings, summaryLines(plan, colours)]
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join("\n"))
+    .join("\n\n");
+}
