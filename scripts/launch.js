@@ -1,7 +1,7 @@
 // Gets a bare clone ready, then runs one TypeScript file. Plain JavaScript, because nothing is installed yet.
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { schemaFor } from "../prisma/providers.js";
@@ -43,6 +43,8 @@ whenChanged("prisma/schema.prisma", "lib/db/generated/postgresql/.stamp", () => 
     run(process.execPath, ["node_modules/prisma/build/index.js", "generate", "--schema", schema], {
       PRISMA_SCHEMA_ENGINE_BINARY: process.execPath,
     });
+  // Prisma empties the outer client's folder only in part, and then refuses what is left of the inner one.
+  rmSync("lib/db/generated", { recursive: true, force: true });
   generate("prisma/schema.prisma");
   const derived = "lib/db/generated/postgresql.prisma";
   writeFileSync(derived, schemaFor("postgresql", readFileSync("prisma/schema.prisma", "utf8")));
