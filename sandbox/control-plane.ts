@@ -9,7 +9,15 @@ import type { Log } from "./log";
 import { freePort, LOOPBACK } from "./ports";
 import type { ProgramName, Programs } from "./programs/find";
 
-type Settings = { layout: Layout; programs: Programs; tokens: Tokens; port: number; audit: boolean; log: Log };
+type Settings = {
+  layout: Layout;
+  programs: Programs;
+  tokens: Tokens;
+  port: number;
+  audit: boolean;
+  clientCa?: string;
+  log: Log;
+};
 
 /** The four real programs, started and stopped in the order that they need each other. */
 export class ControlPlane {
@@ -41,9 +49,9 @@ export class ControlPlane {
 
   async startApiServer(): Promise<void> {
     if (this.phase === "stopped") throw new Error("The sandbox is stopped. Start a new one on the same data folder.");
-    const { layout, port, audit } = this.settings;
-    const daemon =
-      this.daemons.get("kube-apiserver") ?? this.spawn("kube-apiserver", apiServerFlags(layout, port, audit));
+    const { layout, port, audit, clientCa } = this.settings;
+    const flags = [...apiServerFlags(layout, port, audit), ...(clientCa ? [`--client-ca-file=${clientCa}`] : [])];
+    const daemon = this.daemons.get("kube-apiserver") ?? this.spawn("kube-apiserver", flags);
     try {
       await this.ready(daemon, "/readyz");
     } catch (error) {

@@ -8,7 +8,13 @@ import { findPrograms } from "./programs/find";
 import { OFFICIAL_RELEASES } from "./programs/releases";
 import { Simulation } from "./simulation/simulation";
 
-export type SandboxOptions = { dataDir: string; audit?: boolean; log?: Log };
+export type SandboxOptions = {
+  dataDir: string;
+  audit?: boolean;
+  /** A file of authorities whose client certificates the API server accepts. */
+  clientCa?: string;
+  log?: Log;
+};
 
 export type Sandbox = {
   /** Absolute path of the admin's kubeconfig, whose one context is named "sandbox". */
@@ -24,7 +30,12 @@ export type Sandbox = {
 };
 
 /** Starts a real Kubernetes control plane on loopback, with simulated nodes. */
-export async function startSandbox({ dataDir, audit = false, log = () => {} }: SandboxOptions): Promise<Sandbox> {
+export async function startSandbox({
+  dataDir,
+  audit = false,
+  clientCa,
+  log = () => {},
+}: SandboxOptions): Promise<Sandbox> {
   const layout = layoutOf(dataDir);
   const programs = await findPrograms({ env: process.env, releases: OFFICIAL_RELEASES, log });
 
@@ -38,7 +49,7 @@ export async function startSandbox({ dataDir, audit = false, log = () => {} }: S
   try {
     log("Starting the sandbox's control plane");
     const tokens = await prepareDataDir(layout);
-    const controlPlane = new ControlPlane({ layout, programs, tokens, port: await freePort(), audit, log });
+    const controlPlane = new ControlPlane({ layout, programs, tokens, port: await freePort(), audit, clientCa, log });
     cleanups.push(() => controlPlane.stop());
     await controlPlane.start();
 

@@ -5,7 +5,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { buildIfChanged } from "@/cli/build";
 import { runWebServer, stopOnSignals } from "@/cli/web-server";
-import { clusterNameOf, selectContext } from "@/lib/cluster/credentials";
+import { clusterNameOf, selectContext } from "@/lib/cluster/kubeconfig";
 import { createLog } from "@/lib/runtime/log";
 import { messageOf } from "@/lib/runtime/errors";
 import { readSettings, type Settings } from "@/lib/runtime/settings";

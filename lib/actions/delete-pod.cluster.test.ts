@@ -59,7 +59,7 @@ test("the executor refuses such a name in a row that was put straight into the d
   const [step] = plan.steps;
   const withTarget = (changes) => {
     const steps = [{ ...step, target: { ...step.target, ...changes } }];
-    return { ...plan, steps, digest: digestOf(cs.app, "sandbox", { steps }) };
+    return { ...plan, steps, digest: digestOf(cs.app, "sandbox", { ...plan, steps }) };
   };
   proxy.requests.length = 0;
 

@@ -1,4 +1,4 @@
-import { ClusterError } from "@/lib/cluster/error";
+import { requireUp } from "@/lib/cluster/discovery";
 import { readObject } from "@/lib/cluster/read";
 import type { JsonObject } from "@/lib/kube/json";
 import { isBuiltInGroup, resourcesNamed, targetOf, type ApiResource } from "@/lib/kube/resource";
@@ -23,10 +23,8 @@ async function resolveKind({ cluster }: Planning, kind: string): Promise<ApiReso
   });
   const [first, ...others] = matches ?? [];
   if (first === undefined) {
-    const { unavailable } = await cluster.discovery.catalog();
-    if (unavailable.some((version) => kind.toLowerCase().endsWith(`.${version.split("/")[0]}`))) {
-      throw new ClusterError("cluster-error", `The server behind ${kind} in ${cluster.name} is down.`, 503);
-    }
+    const isOfKind = (down: string): boolean => kind.toLowerCase().endsWith(`.${down.split("/")[0]}`);
+    requireUp(cluster.name, await cluster.discovery.catalog(), isOfKind);
     return blocked("unknown-kind", `The cluster ${cluster.name} serves no kind named "${kind}".`);
   }
   // As with kubectl, a bare name means the built-in kind. Between custom kinds kubectl guesses, and we do not.

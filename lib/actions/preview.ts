@@ -1,4 +1,4 @@
-import { isBudgetRefusal, isRefusal, type ClusterError } from "@/lib/cluster/error";
+import { isBudgetRefusal, isRefusal, lacksPermission, type ClusterError } from "@/lib/cluster/error";
 import { documentOf, readSubject, type Subject } from "@/lib/cluster/subject";
 import { dryRun } from "@/lib/cluster/write";
 import { diffObjects } from "@/lib/diff/diff";
@@ -20,7 +20,21 @@ import { rebased } from "./rebase";
 // During a rollout, controllers write an object's status many times a second, and each write outdates what was read.
 export const conflictTries = 10;
 
+function whyNotPermitted({ kind, namespace }: Target, error: ClusterError): string | undefined {
+  if (lacksPermission(error)) return error.message;
+  const unheld = /is attempting to grant RBAC permissions not currently held:\s*(.*)/s.exec(error.message)?.[1];
+  if (!unheld) return undefined;
+  const where = namespace ? `in the namespace ${namespace}` : "in the whole cluster";
+  const what = kind.endsWith("Binding") ? "bind that role" : `escalate ${kind.toLowerCase()}s`;
+  return `Countersign's own account lacks the permission to ${what} ${where}. Without that it grants only what it holds, and it does not hold ${unheld.replace(/\s+/g, " ")}.`;
+}
+
 export function refusalFinding(target: Target, error: ClusterError): Finding {
+  const lack = whyNotPermitted(target, error);
+  if (lack) {
+    const message = `${describeTarget(target)} cannot be written. ${lack}`;
+    return { code: "missing-permission", severity: "blocker", target, message };
+  }
   if (isBudgetRefusal(error)) {
     const message = `A disruption budget refuses the eviction of ${describeTarget(target)}. ${budgetReason(error)} Scale the workload up first, or force the deletion.`;
     return { code: "disruption-budget", severity: "blocker", target, message };

@@ -1,6 +1,6 @@
 import { targetOf, type ApiResource } from "@/lib/kube/resource";
 import { groupOf, splitApiVersion, type Target } from "@/lib/kube/target";
-import type { Discovery } from "./discovery";
+import { requireUp, type Discovery } from "./discovery";
 import { ClusterError } from "./error";
 import type { Transport } from "./transport";
 
@@ -10,6 +10,8 @@ export type Cluster = {
   discovery: Discovery;
   /** The change on whose behalf requests are sent. */
   changeId?: string;
+  /** Requests go only to the cluster with this identity. `boundTo` sets it. */
+  identity?: string;
 };
 
 type Typed = { apiVersion: string; kind: string };
@@ -25,14 +27,9 @@ export function findResource({ discovery }: Cluster, { apiVersion, kind }: Typed
 export async function resourceOf(cluster: Cluster, typed: Typed): Promise<ApiResource> {
   const resource = await findResource(cluster, typed);
   if (resource) return resource;
-  const down = (await cluster.discovery.catalog()).unavailable.includes(typed.apiVersion);
-  throw down
-    ? new ClusterError("cluster-error", `The server behind ${typed.apiVersion} in ${cluster.name} is down.`, 503)
-    : new ClusterError(
-        "cluster-error",
-        `The cluster ${cluster.name} does not serve ${typed.kind} in ${typed.apiVersion}.`,
-        404,
-      );
+  requireUp(cluster.name, await cluster.discovery.catalog(), (down) => down === typed.apiVersion);
+  const message = `The cluster ${cluster.name} does not serve ${typed.kind} in ${typed.apiVersion}.`;
+  throw new ClusterError("cluster-error", message, 404);
 }
 
 /** The same object under a version that is served today. Undefined if its kind is gone, and so the object too. */
@@ -44,6 +41,6 @@ export async function underServedVersion(cluster: Cluster, target: Target): Prom
     return found.find((resource) => resource.version === version) ?? found[0];
   });
   if (ofKind) return targetOf(ofKind, target.namespace, target.name);
-  if (!(await cluster.discovery.catalog()).unavailable.some((down) => down.startsWith(`${group}/`))) return undefined;
-  throw new ClusterError("cluster-error", `The server behind ${group} in ${cluster.name} is down.`, 503);
+  requireUp(cluster.name, await cluster.discovery.catalog(), (down) => down.startsWith(`${group}/`));
+  return undefined;
 }

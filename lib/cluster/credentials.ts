@@ -1,62 +1,127 @@
-import type { Agent } from "node:http";
+import { createHash } from "node:crypto";
+import { readFile } from "node:fs/promises";
+import type { Agent, OutgoingHttpHeaders } from "node:http";
 import type { RequestOptions } from "node:https";
 import { KubeConfig } from "@kubernetes/client-node";
-import type { ClusterConfig } from "@/lib/config/schema";
+import { selectContext, type Context, type Source } from "./kubeconfig";
+import { pluginName, runPlugin, type Issued } from "./plugin";
 
 export type Credentials = {
   server: URL;
   agent: Agent;
-  headers: RequestOptions["headers"];
+  headers: OutgoingHttpHeaders;
   auth: RequestOptions["auth"];
+  /** A hash of the server's address and certificate authority. */
+  address: string;
 };
 
-function loadKubeConfig({ kubeconfig, inCluster }: Pick<ClusterConfig, "kubeconfig" | "inCluster">): KubeConfig {
-  const config = new KubeConfig();
-  if (inCluster) config.loadFromCluster();
-  else if (kubeconfig) config.loadFromFile(kubeconfig);
-  else config.loadFromDefault();
-  return config;
+const lastsMs = 1000;
+// A request may wait for a connection, and the two clocks may differ.
+const expiryMarginMs = 10_000;
+
+const hashOf = (...parts: unknown[]): string => createHash("sha256").update(JSON.stringify(parts)).digest("hex");
+const base64 = (pem: string | undefined): string | undefined => pem && Buffer.from(pem).toString("base64");
+
+/** Requests under way finish, and no connection is kept. */
+function retire(agent: Agent): void {
+  Object.assign(agent, { keepAlive: false });
+  for (const socket of Object.values(agent.freeSockets).flat()) socket?.destroy();
 }
 
-/** A context's name can hold anything, such as an ARN. A cluster's name stands in URLs. */
-export function clusterNameOf(context: string): string {
-  return (
-    context
-      .replace(/[^\w.-]+/g, "-")
-      .slice(-100)
-      .replace(/^[^A-Za-z0-9]+/, "") || "default"
-  );
-}
+/** One cluster's credentials, which follow the files that they come from. */
+export class CredentialSource {
+  /** What a request that has no credentials yet is waiting for. */
+  waitingFor: string | undefined;
+  #reading: { until: number; value: Promise<Credentials> } | undefined;
+  #loaded: { key: string; config: KubeConfig; issued?: Issued } | undefined;
+  #last: { connectionKey: string; key: string; credentials: Credentials } | undefined;
+  #isRetired = false;
+  readonly #closing = new AbortController();
 
-/** With no clusters configured, the current context is the one. */
-export function currentContextCluster(): ClusterConfig | undefined {
-  const config = loadKubeConfig({ inCluster: false });
-  const context = config.getCurrentContext();
-  // Where it finds no kubeconfig, the library makes up this context, for http://localhost:8080.
-  if (!context || context === "loaded-context") return undefined;
-  return { name: clusterNameOf(context), context, inCluster: false };
-}
+  constructor(
+    private readonly source: Source,
+    private readonly pluginTimeoutMs: number,
+  ) {}
 
-export function selectContext(cluster: ClusterConfig): KubeConfig {
-  const config = loadKubeConfig(cluster);
-  // Never the current context: `kubectl config use-context` must not point a named cluster somewhere else.
-  const context = cluster.inCluster ? config.getCurrentContext() : (cluster.context ?? cluster.name);
-  config.setCurrentContext(context);
-  if (!config.getContextObject(context) || !config.getCurrentCluster()) {
-    const known = config.getContexts().map(({ name }) => name);
-    throw new Error(
-      `The cluster ${cluster.name} needs the kubeconfig context "${context}". There is: ${known.join(", ")}.`,
-    );
+  /** The same object, for as long as nothing in it changes. */
+  current(): Promise<Credentials> {
+    if (this.#isRetired) return Promise.reject(new Error("its entry in the configuration file has just changed"));
+    if (this.#reading && performance.now() < this.#reading.until) return this.#reading.value;
+    const value = this.#read().finally(() => (reading.until = performance.now() + lastsMs));
+    const reading = { until: Infinity, value };
+    this.#reading = reading;
+    return value;
   }
-  return config;
-}
 
-/** Runs exec plugins and reads token files as needed. The agent is new each time, and has no connections yet. */
-export async function resolveCredentials(config: KubeConfig): Promise<Credentials & { identity: string }> {
-  const options: RequestOptions = {};
-  await config.applyToHTTPSOptions(options);
-  // The library always sets an agent, with the certificates and any proxy, but gives no way to pass it options.
-  const agent = Object.assign(options.agent as Agent, { keepAlive: true, maxSockets: 64 });
-  const { headers, auth, ca, cert } = options;
-  return { server: new URL(config.getCurrentCluster()?.server ?? ""), agent, headers, auth, identity: `${ca}${cert}` };
+  /** After a 401. Of the requests that were refused together, only the first has them read again. */
+  refused(credentials: Credentials): void {
+    if (credentials !== this.#last?.credentials || this.#reading?.until === Infinity) return;
+    this.#reading = undefined;
+    this.#loaded = undefined;
+  }
+
+  retire(): void {
+    this.#isRetired = true;
+    if (this.#last) retire(this.#last.credentials.agent);
+  }
+
+  close(): void {
+    this.#isRetired = true;
+    this.#closing.abort();
+    this.#last?.credentials.agent.destroy();
+  }
+
+  async #issue(context: Context, earlier: Issued | undefined): Promise<Issued> {
+    const expiry = earlier?.expirationTimestamp;
+    if (earlier && (!expiry || Date.parse(expiry) - expiryMarginMs > Date.now())) return earlier;
+    const ending = new AbortController();
+    const end = (): void => ending.abort();
+    const timer = setTimeout(end, this.pluginTimeoutMs);
+    this.#closing.signal.addEventListener("abort", end);
+    this.waitingFor = pluginName(context);
+    return runPlugin(context, ending.signal).finally(() => {
+      this.waitingFor = undefined;
+      clearTimeout(timer);
+      this.#closing.signal.removeEventListener("abort", end);
+    });
+  }
+
+  async #read(): Promise<Credentials> {
+    if (this.source.inCluster && !process.env.KUBERNETES_SERVICE_HOST)
+      throw new Error("it is configured with inCluster, and Countersign is not running in a Pod");
+    const context = selectContext(this.source);
+    const { endpoint, tokenFile } = context;
+    const { exec, ...user } = context.user;
+    // Kept while the context is unchanged, since an auth provider keeps its refreshed token in it.
+    if (this.#loaded?.key !== hashOf(context)) this.#loaded = { key: hashOf(context), config: new KubeConfig() };
+    const loaded = this.#loaded;
+    if (exec) loaded.issued = await this.#issue(context, loaded.issued);
+    const { token, clientCertificateData, clientKeyData } = loaded.issued ?? {};
+    loaded.config.loadFromClusterAndUser(endpoint, {
+      ...user,
+      authProvider: loaded.config.getCurrentUser()?.authProvider ?? user.authProvider,
+      token: tokenFile ? (await readFile(tokenFile, "utf8")).trim() : (user.token ?? token),
+      certData: user.certData ?? base64(clientCertificateData),
+      keyData: user.keyData ?? base64(clientKeyData),
+    });
+    const headers: OutgoingHttpHeaders = {};
+    const options: RequestOptions = { headers };
+    await loaded.config.applyToHTTPSOptions(options);
+
+    const { auth, ca, cert, key: privateKey } = options;
+    const connectionKey = hashOf(endpoint, `${ca}${cert}${privateKey}`);
+    const key = hashOf(connectionKey, headers, auth);
+    if (this.#last?.key === key) return this.#last.credentials;
+    const kept = this.#last?.connectionKey === connectionKey ? this.#last.credentials.agent : undefined;
+    if (!kept && this.#last) retire(this.#last.credentials.agent);
+    // The library always sets an agent, with the certificates and any proxy, but gives no way to pass it options.
+    const agent = kept ?? Object.assign(options.agent as Agent, { keepAlive: !this.#isRetired, maxSockets: 64 });
+    const address = hashOf(endpoint.server, `${ca}`).slice(0, 32);
+    this.#last = {
+      connectionKey,
+      key,
+      credentials: { server: new URL(endpoint.server), agent, headers, auth, address },
+    };
+    return this.#last.credentials;
+  }
 }

@@ -35,10 +35,10 @@ function resourceOf(group: string, version: string, entry: JsonObject): ApiResou
 }
 
 /** Aggregated discovery: two requests, which the API server answers itself even if a group's server is down. */
-async function fetchCatalog(transport: Transport): Promise<Catalog> {
+async function fetchCatalog(transport: Transport, identity: string | undefined): Promise<Catalog> {
   const lists = await Promise.all(
     ["/api", "/apis"].map(async (path) =>
-      parseJson((await transport.send({ method: "GET", path, accept, repeatable: true })).text),
+      parseJson((await transport.send({ method: "GET", path, accept, identity, repeatable: true })).text),
     ),
   );
   if (lists.some((list) => dig(list, "kind") !== "APIGroupDiscoveryList")) {
@@ -60,10 +60,27 @@ async function fetchCatalog(transport: Transport): Promise<Catalog> {
   return catalog;
 }
 
+/** A kind that discovery lacks may only be out of reach. Throws if the server of a version that `fits` is down. */
+export function requireUp(cluster: string, { unavailable }: Catalog, fits: (apiVersion: string) => boolean): void {
+  const down = unavailable.find(fits);
+  if (down) throw new ClusterError("cluster-error", `The server behind ${down} in ${cluster} is down.`, 503);
+}
+
 export class Discovery {
   #cached: { at: number; catalog: Promise<Catalog> } | undefined;
+  readonly #bound = new Map<string, Discovery>();
 
-  constructor(private readonly transport: Transport) {}
+  constructor(
+    private readonly transport: Transport,
+    private readonly identity?: string,
+  ) {}
+
+  /** What the cluster with that identity serves. A name that is pointed elsewhere must not mix two catalogs. */
+  of(identity: string): Discovery {
+    const bound = this.#bound.get(identity) ?? new Discovery(this.transport, identity);
+    this.#bound.set(identity, bound);
+    return bound;
+  }
 
   catalog(): Promise<Catalog> {
     return this.#fetchedSince(performance.now() - lastsMs);
@@ -77,7 +94,7 @@ export class Discovery {
 
   #fetchedSince(time: number): Promise<Catalog> {
     if (this.#cached && this.#cached.at >= time) return this.#cached.catalog;
-    const entry = { at: performance.now(), catalog: fetchCatalog(this.transport) };
+    const entry = { at: performance.now(), catalog: fetchCatalog(this.transport, this.identity) };
     entry.catalog.catch(() => {
       if (this.#cached === entry) this.#cached = undefined;
     });

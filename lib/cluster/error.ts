@@ -1,4 +1,5 @@
 import { objectsAt, textAt, type Json } from "@/lib/kube/json";
+import { deniedIn, lackOf } from "@/lib/kube/permission";
 
 export type ClusterFault = "cluster-unreachable" | "cluster-timeout" | "cluster-error";
 export type Cause = { reason: string; message: string; field?: string };
@@ -6,6 +7,7 @@ export type Cause = { reason: string; message: string; field?: string };
 /** The one error type for calls to a cluster. `status` is 0 when there was no answer. */
 export class ClusterError extends Error {
   override readonly name = "ClusterError";
+  readonly retryAfterMs: number = 0;
 
   constructor(
     readonly code: ClusterFault,
@@ -43,7 +45,14 @@ export function isRefusal(error: unknown): error is ClusterError {
   return isClusterError(error) && !isOutage(error);
 }
 
+/** Authorisation turned Countersign's own account away, as opposed to admission refusing the object. */
+export function lacksPermission(error: unknown): error is ClusterError & { reason: "MissingPermission" } {
+  return hasStatus(error, 403) && error.reason === "MissingPermission";
+}
+
 export function errorOfAnswer(cluster: string, status: number, body: Json | undefined): ClusterError {
+  const denied = status === 403 && deniedIn(textAt(body, "message") ?? "");
+  if (denied) return new ClusterError("cluster-error", lackOf(cluster, denied), status, "MissingPermission");
   const message =
     status === 401
       ? `The cluster ${cluster} refused Countersign's credentials.`

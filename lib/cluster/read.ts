@@ -5,7 +5,8 @@ import { apiVersionOf, type ApiResource } from "@/lib/kube/resource";
 import type { Target } from "@/lib/kube/target";
 import { resourceOf, type Cluster } from "./cluster";
 import { ClusterError, hasStatus } from "./error";
-import type { Answer, Request } from "./transport";
+import type { Request } from "./request";
+import type { Answer } from "./transport";
 
 const pageSize = "500";
 
@@ -24,7 +25,8 @@ export function get(
   path: string,
   options: Pick<Request, "query" | "accept" | "timeoutMs"> = {},
 ): Promise<Answer> {
-  return cluster.transport.send({ method: "GET", path, ...options, repeatable: true, changeId: cluster.changeId });
+  const { changeId, identity } = cluster;
+  return cluster.transport.send({ method: "GET", path, ...options, repeatable: true, changeId, identity });
 }
 
 /** Undefined if there is no such object. */

@@ -1,12 +1,14 @@
 import type { ClusterConfig } from "@/lib/config/schema";
 import { Problem } from "@/lib/wire/problem";
 import type { Cluster } from "./cluster";
-import { currentContextCluster, selectContext } from "./credentials";
 import { Discovery } from "./discovery";
+import { currentContextCluster, selectContext, type Source } from "./kubeconfig";
 import { Transport, type Timing } from "./transport";
 
-export function connect(config: ClusterConfig, timing?: Timing): Cluster {
-  const transport = new Transport(config.name, selectContext(config), timing);
+/** Throws if the context is missing. It sends nothing. */
+export function connect(config: ClusterConfig & Source, timing?: Timing): Cluster {
+  selectContext(config);
+  const transport = new Transport(config, timing);
   return { name: config.name, transport, discovery: new Discovery(transport) };
 }
 
@@ -26,7 +28,11 @@ export class ClusterRegistry {
         existing?.source === source ? existing : { source, cluster: connect(config, this.timing) },
       ] as const;
     });
-    return () => (this.#entries = new Map(entries));
+    return () => {
+      const next = new Map(entries);
+      for (const [name, entry] of this.#entries) if (next.get(name) !== entry) entry.cluster.transport.retire();
+      this.#entries = next;
+    };
   }
 
   names(): string[] {

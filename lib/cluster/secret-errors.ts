@@ -1,4 +1,4 @@
-import { ClusterError, isClusterError } from "./error";
+import { ClusterError, isClusterError, lacksPermission } from "./error";
 
 export const withheldWarning = "its text is withheld, because it could quote the Secret's values.";
 
@@ -12,7 +12,7 @@ const harmless = [
 
 /** Validation, decoding and webhooks all quote values, in encodings of their own, so only the fields are passed on. */
 export function withoutSecretValues(error: unknown): unknown {
-  if (!isClusterError(error) || error.status === 0 || error.status === 401) return error;
+  if (!isClusterError(error) || error.status === 0 || error.status === 401 || lacksPermission(error)) return error;
   if (harmless.some((pattern) => pattern.test(error.message))) return error;
   const causes = error.causes.map(({ reason, field }) => ({ reason, field, message: "" }));
   const faults = causes.flatMap(({ reason, field }) => (field ? `${field} (${reason})` : []));

@@ -1,28 +1,15 @@
-import http, { type IncomingMessage } from "node:http";
-import https from "node:https";
+import type { IncomingMessage } from "node:http";
 import { createInterface } from "node:readline";
 import { text as readText } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { KubeConfig } from "@kubernetes/client-node";
-import type { Json } from "@/lib/kube/json";
-import { parseJson, stringifyJson } from "@/lib/kube/json-text";
+import { textAt, type Json } from "@/lib/kube/json";
+import { parseJson } from "@/lib/kube/json-text";
 import { messageOf } from "@/lib/runtime/errors";
-import { resolveCredentials, type Credentials } from "./credentials";
-import { ClusterError, errorOfAnswer, isBudgetRefusal, isClusterError } from "./error";
-
-export type Request = {
-  method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
-  path: string;
-  query?: Record<string, string | undefined>;
-  body?: Json;
-  contentType?: string;
-  accept?: string;
-  /** Whether a second send is harmless, as for a read or a dry run. */
-  repeatable: boolean;
-  /** Named in the User-Agent, for the cluster's own audit log. */
-  changeId?: string | undefined;
-  timeoutMs?: number;
-};
+import { CredentialSource, type Credentials } from "./credentials";
+import { ClusterError, errorOfAnswer, hasStatus, isBudgetRefusal, isClusterError } from "./error";
+import { identityPath, mismatchOf, type Marks } from "./identity";
+import type { Source } from "./kubeconfig";
+import { open, type Request } from "./request";
 
 export type Answer = { text: string; warnings: string[] };
 export type Timing = { timeoutMs: number; retryDelayMs: number };
@@ -30,35 +17,33 @@ export type Timing = { timeoutMs: number; retryDelayMs: number };
 const defaultTiming: Timing = { timeoutMs: 30_000, retryDelayMs: 100 };
 const tries = 4;
 const longestRetryAfterMs = 10_000;
-const credentialsLastMs = 30_000;
+
+type Exchange = { response: IncomingMessage; text: string };
+type Reading = { read?: (response: IncomingMessage) => Promise<string>; signal?: AbortSignal; using?: Credentials };
+
+const identityRequest: Request = { method: "GET", path: identityPath, repeatable: true };
 
 /** Plain JSON over one keep-alive agent. The generated clients open a connection for each call, and drop fields. */
 export class Transport {
-  #credentials: { at: number; value: Promise<Credentials> } | undefined;
-  #connections: { identity: string; agent: http.Agent } | undefined;
+  readonly cluster: string;
+  /** The identity that the configuration file gives the cluster. Every request is held to it. */
+  readonly pinnedIdentity: string | undefined;
+  readonly #credentials: CredentialSource;
+  #known: { credentials: Credentials; marks: Promise<Marks> } | undefined;
 
   constructor(
-    readonly cluster: string,
-    private readonly config: KubeConfig,
+    source: Source & { identity?: string },
     private readonly timing: Timing = defaultTiming,
-  ) {}
+  ) {
+    this.cluster = source.name;
+    this.pinnedIdentity = source.identity;
+    this.#credentials = new CredentialSource(source, timing.timeoutMs);
+  }
 
   /** Throws a ClusterError unless the answer is a success. */
   async send(request: Request): Promise<Answer> {
-    for (let attempt = 1; ; attempt += 1) {
-      let retryAfterMs = 0;
-      try {
-        const { response, text } = await this.#exchange(request);
-        const status = response.statusCode ?? 0;
-        if (status >= 200 && status < 300) return { text, warnings: warningsOf(response) };
-        if (status === 401) this.#credentials = undefined;
-        retryAfterMs = Math.min(Number(response.headers["retry-after"]) * 1000 || 0, longestRetryAfterMs);
-        throw errorOfAnswer(this.cluster, status, statusOf(text));
-      } catch (error) {
-        if (attempt === tries || !mayRetry(request, error)) throw error;
-        await sleep(Math.max(retryAfterMs, this.timing.retryDelayMs * 2 ** (attempt - 1) * (0.5 + Math.random())));
-      }
-    }
+    const { response, text } = await this.#retrying(request, async () => this.#accepted(await this.#exchange(request)));
+    return { text, warnings: warningsOf(response) };
   }
 
   /** The lines of an answer as they arrive, until it ends or `signal` is aborted. It is never sent twice. */
@@ -68,95 +53,107 @@ export class Transport {
       for await (const line of createInterface({ input: response })) onLine(line);
       return "";
     };
-    const { response, text } = await this.#exchange(request, read, signal);
-    if (response.statusCode === 401) this.#credentials = undefined;
-    if (response.statusCode !== 200) throw errorOfAnswer(this.cluster, response.statusCode ?? 0, statusOf(text));
+    this.#accepted(await this.#exchange(request, { read, signal }));
+  }
+
+  /** Asks which cluster is at the other end now. */
+  readMarks(): Promise<Marks> {
+    return this.#retrying(identityRequest, async () => {
+      const credentials = await this.#credentials.current().catch((error: unknown) => {
+        throw this.#unreachable(error);
+      });
+      return this.#learnMarks(credentials);
+    });
+  }
+
+  /** For a transport that has been replaced: requests under way finish, and no other starts. */
+  retire(): void {
+    this.#credentials.retire();
   }
 
   close(): void {
-    this.#connections?.agent.destroy();
+    this.#credentials.close();
   }
 
-  #currentCredentials(): Promise<Credentials> {
-    if (this.#credentials && Date.now() - this.#credentials.at < credentialsLastMs) return this.#credentials.value;
-    const value = resolveCredentials(this.config).then(({ identity, agent, ...rest }) => {
-      // Open connections are kept, until a rotated certificate needs new ones.
-      if (this.#connections?.identity !== identity) this.#connections = { identity, agent };
-      return { ...rest, agent: this.#connections.agent };
-    });
-    value.catch(() => (this.#credentials = undefined));
-    this.#credentials = { at: Date.now(), value };
-    return value;
+  async #retrying<Result>(request: Request, send: () => Promise<Result>): Promise<Result> {
+    for (let attempt = 1; ; attempt += 1) {
+      try {
+        return await send();
+      } catch (error) {
+        if (attempt === tries || !isClusterError(error) || !mayRetry(request, error)) throw error;
+        const backOffMs = this.timing.retryDelayMs * 2 ** (attempt - 1) * (0.5 + Math.random());
+        await sleep(Math.max(Math.min(error.retryAfterMs, longestRetryAfterMs), backOffMs));
+      }
+    }
   }
 
-  async #exchange(
-    request: Request,
-    read: (response: IncomingMessage) => Promise<string> = readText,
-    signal?: AbortSignal,
-  ): Promise<{ response: IncomingMessage; text: string }> {
+  #accepted(exchange: Exchange): Exchange {
+    const { statusCode = 0, headers } = exchange.response;
+    if (statusCode >= 200 && statusCode < 300) return exchange;
+    const retryAfterMs = Number(headers["retry-after"]) * 1000 || 0;
+    throw Object.assign(errorOfAnswer(this.cluster, statusCode, statusOf(exchange.text)), { retryAfterMs });
+  }
+
+  #unreachable(error: unknown): ClusterError {
+    const cause = causeOf(error).replace(/\.$/, "");
+    return new ClusterError("cluster-unreachable", `The cluster ${this.cluster} cannot be reached: ${cause}.`);
+  }
+
+  #learnMarks(credentials: Credentials): Promise<Marks> {
+    const marks = this.#exchange(identityRequest, { using: credentials })
+      .then((exchange) => {
+        const uid = textAt(statusOf(this.#accepted(exchange).text), "metadata", "uid");
+        if (uid) return uid;
+        throw new ClusterError("cluster-error", `The cluster ${this.cluster} does not answer as Kubernetes does.`);
+      })
+      .catch((error: unknown) => (hasStatus(error, 403) ? error : Promise.reject(error)))
+      .then((uid) => ({ uid, address: credentials.address }));
+    this.#known = { credentials, marks };
+    marks.catch(() => (this.#known = undefined));
+    return marks;
+  }
+
+  /** The check and the request use the same credentials, so no edit of the kubeconfig can come between them. */
+  async #credentialsFor({ identity }: Request): Promise<Credentials> {
+    const credentials = await this.#credentials.current();
+    for (const expected of [this.pinnedIdentity ?? [], identity ?? []].flat()) {
+      const marks = this.#known?.credentials === credentials ? this.#known.marks : this.#learnMarks(credentials);
+      const mismatch = mismatchOf(this.cluster, await marks, expected);
+      if (mismatch) throw mismatch;
+    }
+    return credentials;
+  }
+
+  async #exchange(request: Request, { read = readText, signal, using }: Reading = {}): Promise<Exchange> {
     const timeoutMs = request.timeoutMs ?? this.timing.timeoutMs;
     const deadline = new AbortController();
     const abort = (): void => deadline.abort();
     const timer = setTimeout(abort, timeoutMs);
     signal?.addEventListener("abort", abort);
+    const ask = async (): Promise<IncomingMessage> => {
+      const credentials = using ?? (await this.#credentialsFor(request));
+      // Once a connection has ended, another cluster may answer at the same address.
+      const response = await open(credentials, request, deadline.signal, () => (this.#known = undefined));
+      if (response.statusCode === 401) this.#credentials.refused(credentials);
+      return response;
+    };
     try {
       const response = await new Promise<IncomingMessage>((resolve, reject) => {
-        // An exec plugin can hang too.
         deadline.signal.addEventListener("abort", reject);
-        this.#currentCredentials()
-          .then((credentials) => open(credentials, request, deadline.signal))
-          .then(resolve, reject);
+        ask().then(resolve, reject);
       });
       return { response, text: await read(response) };
     } catch (error) {
-      throw deadline.signal.aborted
-        ? new ClusterError(
-            "cluster-timeout",
-            `The cluster ${this.cluster} did not answer within ${timeoutMs / 1000} s.`,
-          )
-        : new ClusterError("cluster-unreachable", `The cluster ${this.cluster} cannot be reached: ${causeOf(error)}.`);
+      if (isClusterError(error)) throw error;
+      if (!deadline.signal.aborted) throw this.#unreachable(error);
+      const { waitingFor } = this.#credentials;
+      const silent = waitingFor ? `${this.cluster} cannot be reached: ${waitingFor}` : this.cluster;
+      throw new ClusterError("cluster-timeout", `The cluster ${silent} did not answer within ${timeoutMs / 1000} s.`);
     } finally {
       clearTimeout(timer);
       signal?.removeEventListener("abort", abort);
     }
   }
-}
-
-function open(
-  { server, agent, headers, auth }: Credentials,
-  request: Request,
-  signal: AbortSignal,
-): Promise<IncomingMessage> {
-  const { method, body, changeId, accept = "application/json", contentType = "application/json" } = request;
-  const query = new URLSearchParams();
-  for (const [name, value] of Object.entries(request.query ?? {})) if (value !== undefined) query.set(name, value);
-  const payload = body === undefined ? undefined : Buffer.from(bodyText(body));
-  const options = {
-    method,
-    agent,
-    auth,
-    signal,
-    // Joined as text: a URL parser would resolve dot segments.
-    path: server.pathname.replace(/\/$/, "") + request.path + (query.size > 0 ? `?${query}` : ""),
-    headers: {
-      ...headers,
-      accept,
-      "user-agent": changeId ? `countersign (change ${changeId})` : "countersign",
-      ...(payload ? { "content-type": contentType, "content-length": payload.length } : {}),
-    },
-  };
-  return new Promise((resolve, reject) => {
-    (server.protocol === "https:" ? https : http)
-      .request(server.origin, options, resolve)
-      .on("error", reject)
-      .end(payload);
-  });
-}
-
-/** The API server reads an apply as YAML, which refuses these characters or takes them for line breaks. */
-function bodyText(body: Json): string {
-  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return stringifyJson(body).replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, escape);
 }
 
 function mayRetry({ repeatable }: Request, error: unknown): boolean {

@@ -46,7 +46,7 @@ test("follows a kind from before it is installed until after it is gone, through
   await admin.delete(`${widgets}/a`);
   await add("c");
   await knows("b", "c");
-  expect(proxy.requests.slice(before).filter(({ url }) => !isWatch(url))).toHaveLength(1);
+  expect(proxy.requests.slice(before).filter(({ url }) => !isWatch(url) && url.includes(group))).toHaveLength(1);
   await admin.delete(`/apis/apiextensions.k8s.io/v1/customresourcedefinitions/widgets.${group}`);
   await knows();
 });

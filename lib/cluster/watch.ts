@@ -7,6 +7,7 @@ import type { ApiResource } from "@/lib/kube/resource";
 import { messageOf } from "@/lib/runtime/errors";
 import { resourceOf, type Cluster } from "./cluster";
 import { errorOfAnswer, hasStatus, type ClusterError } from "./error";
+import { boundToPresent } from "./identity";
 import { listWithVersion } from "./read";
 
 export type Watcher = {
@@ -43,20 +44,28 @@ export function watchObjects(cluster: Cluster, type: { apiVersion: string; kind:
     [synced, error] = [true, undefined];
   }
 
-  async function follow(resource: ApiResource, from: string | undefined): Promise<string | undefined> {
+  async function follow(
+    identity: string,
+    resource: ApiResource,
+    from: string | undefined,
+  ): Promise<string | undefined> {
     let resourceVersion = from;
     let refusal: ClusterError | undefined;
     const query = { watch: "true", resourceVersion, allowWatchBookmarks: "true", timeoutSeconds: `${watchSeconds}` };
     const timeoutMs = (watchSeconds + graceSeconds) * 1000;
     const path = collectionPath(resource, undefined);
-    await cluster.transport.stream({ method: "GET", path, query, timeoutMs, repeatable: true }, signal, (line) => {
-      const event = parseJson(line);
-      const [kind, object] = [textAt(event, "type"), objectAt(event, "object")];
-      if (kind === "ERROR") refusal = errorOfAnswer(cluster.name, numberAt(object, "code") ?? 500, object);
-      else [resourceVersion, pauseMs] = [resourceVersionOf(object) ?? resourceVersion, firstPauseMs];
-      if (kind === "ADDED" || kind === "MODIFIED") watcher.changed(object);
-      if (kind === "DELETED") watcher.deleted(object);
-    });
+    await cluster.transport.stream(
+      { method: "GET", path, query, timeoutMs, identity, repeatable: true },
+      signal,
+      (line) => {
+        const event = parseJson(line);
+        const [kind, object] = [textAt(event, "type"), objectAt(event, "object")];
+        if (kind === "ERROR") refusal = errorOfAnswer(cluster.name, numberAt(object, "code") ?? 500, object);
+        else [resourceVersion, pauseMs] = [resourceVersionOf(object) ?? resourceVersion, firstPauseMs];
+        if (kind === "ADDED" || kind === "MODIFIED") watcher.changed(object);
+        if (kind === "DELETED") watcher.deleted(object);
+      },
+    );
     if (refusal) throw refusal;
     return resourceVersion;
   }
@@ -65,11 +74,13 @@ export function watchObjects(cluster: Cluster, type: { apiVersion: string; kind:
     sleep(ms * (0.5 + Math.random() / 2), undefined, { signal }).catch(() => {});
 
   async function listAndFollow(): Promise<void> {
-    const resource = await resourceOf(cluster, type);
-    const list = await listWithVersion(cluster, resource, undefined);
+    // A resourceVersion means nothing in another cluster.
+    const bound = await boundToPresent(cluster);
+    const resource = await resourceOf(bound, type);
+    const list = await listWithVersion(bound, resource, undefined);
     listed(list.objects);
     for (let from = list.resourceVersion; !signal.aborted; await pause(firstPauseMs))
-      from = await follow(resource, from);
+      from = await follow(bound.identity, resource, from);
   }
 
   async function run(): Promise<void> {

@@ -5,8 +5,8 @@ import type { ApiResource } from "@/lib/kube/resource";
 import type { Write } from "@/lib/plan/plan";
 import { resourceOf, type Cluster } from "./cluster";
 import { objectOfAnswer } from "./read";
+import type { Request } from "./request";
 import { withheldWarning, withoutSecretValues } from "./secret-errors";
-import type { Request } from "./transport";
 
 /** The field manager of single actions. They patch: two applies by one manager would erase each other's fields. */
 export const actionManager = "countersign";
@@ -67,7 +67,7 @@ async function send(cluster: Cluster, write: Write, isDryRun: boolean): Promise<
   const request = requestOf(await resourceOf(cluster, write.target), write, isDryRun);
   const secret = isSecret(write.target);
   const answer = await cluster.transport
-    .send({ ...request, repeatable: isDryRun, changeId: cluster.changeId })
+    .send({ ...request, repeatable: isDryRun, changeId: cluster.changeId, identity: cluster.identity })
     .catch((error: unknown) => Promise.reject(secret ? withoutSecretValues(error) : error));
   const warnings = secret ? answer.warnings.slice(0, 1).map(() => withheldWarning) : answer.warnings;
   return { object: objectOfAnswer(cluster, answer), warnings };

@@ -15,6 +15,7 @@ const clusterSchema = z
     context: z.string().min(1).optional(),
     kubeconfig: z.string().min(1).optional(),
     inCluster: z.boolean().default(false),
+    identity: z.string().min(1).optional(),
   })
   .refine(({ inCluster, context, kubeconfig }) => !inCluster || (!context && !kubeconfig), {
     error: "inCluster uses the Pod's service account, so it takes no context or kubeconfig",

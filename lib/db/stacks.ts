@@ -16,6 +16,7 @@ const query = {
 export type StackRecord = {
   number: number;
   id: StackId;
+  clusterIdentity: string;
   places: Place[];
   revision: number;
   deleted: boolean;
@@ -27,9 +28,9 @@ export type StackRecord = {
 export type InventoryItem = { target: Target; uid: string | null };
 
 function stackOf(row: Prisma.StackGetPayload<typeof query>): StackRecord {
-  const { number, cluster, namespace, name, revision, deleted } = row;
+  const { number, cluster, namespace, name, revision, deleted, clusterIdentity } = row;
   return {
-    ...{ number, revision, deleted },
+    ...{ number, revision, deleted, clusterIdentity },
     id: { cluster, namespace, stack: name },
     places: JSON.parse(row.places),
     objectCount: row._count.objects,
@@ -75,7 +76,7 @@ export async function inventoryHolds({ client }: Reader, id: StackId, target: Ta
   return (await client.stackObject.count({ where: { stack, key: targetKey(target) } })) > 0;
 }
 
-export type StackUpdate = Pick<StackRecord, "places" | "revision" | "deleted"> & {
+export type StackUpdate = Pick<StackRecord, "places" | "revision" | "deleted" | "clusterIdentity"> & {
   lastChangeId: string;
   driftDueAt: Date | null;
   inventory: InventoryItem[];

@@ -1,3 +1,4 @@
+import { whyNotSame } from "@/lib/cluster/identity";
 import type { ChangeRecord } from "@/lib/db/changes";
 import { readCheckedIntent, readCheckedPlan } from "@/lib/db/documents";
 import { planDifferences } from "@/lib/plan/compare";
@@ -27,7 +28,7 @@ export async function execute(
   const authority = await checkAuthority(engine, change, intent, reviewed);
   if ("why" in authority) return failed(authority.why);
 
-  const planning = startPlanning(engine, authority.requester, intent, change.id);
+  const planning = await startPlanning(engine, authority.requester, intent, change.id, reviewed.clusterIdentity);
   const readyMs = durationMs(engine.config().execution.readyDeadline);
   const writer = { planning, changeId: change.id, journal, reviewed, readyMs, stopping };
   const unsettled = await untilEnding([...journal.open], ([stepId, attempt]) => settle(writer, stepId, attempt));
@@ -41,6 +42,8 @@ export async function execute(
   if (change.expiresAt <= new Date()) return failed("The approval expired before the change could run.");
   const frozen = frozenBecause(engine, change);
   if (frozen) return failed(frozen);
+  const elsewhere = await whyNotSame(planning.cluster, reviewed.clusterIdentity);
+  if (elsewhere) return { status: "stale", differences: [elsewhere] };
   const planned = await planIntent(engine, authority.requester, intent, change.id, reviewed);
   const fresh = change.terms.glassBrokenBy ? planPastPolicy(planned) : planned;
   const differences = planDifferences(reviewed, fresh);

@@ -3,6 +3,7 @@ import { planDelete } from "@/lib/actions/delete";
 import { planDeletePod } from "@/lib/actions/delete-pod";
 import { planDrain } from "@/lib/actions/drain";
 import { planEdit } from "@/lib/actions/edit";
+import { blocked } from "@/lib/actions/planning";
 import { planRestart } from "@/lib/actions/restart";
 import { planRollback } from "@/lib/actions/rollback";
 import { planRunNow } from "@/lib/actions/run-now";
@@ -11,6 +12,8 @@ import { planSetConfig } from "@/lib/actions/set-config";
 import { planSetImage, planSetResources } from "@/lib/actions/set-container";
 import { planSuspend } from "@/lib/actions/suspend";
 import { planRegistration } from "@/lib/admission/plan-registration";
+import { lacksPermission } from "@/lib/cluster/error";
+import { boundTo, boundToPresent } from "@/lib/cluster/identity";
 import { assessImpact } from "@/lib/impact/assess";
 import { shareReads } from "@/lib/impact/reads";
 import { namespaceOf, type PinnedIntent } from "@/lib/intents/intent";
@@ -18,6 +21,7 @@ import { digestText } from "@/lib/plan/digest";
 import { blockersOf, type Finding } from "@/lib/plan/finding";
 import { writingSteps, type Draft, type Plan } from "@/lib/plan/plan";
 import { assessRisk } from "@/lib/plan/risk";
+import { missingPermissions } from "@/lib/stacks/permissions";
 import { planStackApply } from "@/lib/stacks/plan-apply";
 import { planStackDelete } from "@/lib/stacks/plan-delete";
 import { planInstall, planRuleApply, planRuleDelete } from "@/lib/stacks/plan-rules";
@@ -27,6 +31,7 @@ import { requireRole } from "@/lib/workflow/places";
 import { applyPolicy } from "./apply-policy";
 import type { Engine } from "./engine";
 import { asRevert } from "./reverting";
+import { judgeCluster } from "./same-cluster";
 
 function draftOf(engine: Engine, planning: StackPlanning, intent: PinnedIntent): Promise<Draft> {
   switch (intent.type) {
@@ -73,21 +78,26 @@ function draftOf(engine: Engine, planning: StackPlanning, intent: PinnedIntent):
   }
 }
 
-/** The grant is checked before the cluster is looked up, so that a refusal does not tell which clusters exist. */
-export function startPlanning(
+/**
+ * Binds to the cluster with that identity, or else to the one that the name leads to now. The grant is checked before
+ * the cluster is looked up, so that a refusal does not tell which clusters exist.
+ */
+export async function startPlanning(
   engine: Engine,
   requester: Actor,
   intent: PinnedIntent,
   changeId?: string,
-): StackPlanning {
+  identity?: string,
+): Promise<StackPlanning & { cluster: { identity: string } }> {
   const authorise = ({ namespace }: { namespace?: string | undefined }): void =>
     requireRole(requester, "requester", { cluster: intent.cluster, namespace });
   authorise({ namespace: namespaceOf(intent) });
-  const cluster = { ...engine.clusters.get(intent.cluster), changeId };
+  const named = { ...engine.clusters.get(intent.cluster), changeId };
+  const cluster = identity ? boundTo(named, identity) : await boundToPresent(named);
   return { cluster, config: engine.config(), reads: shareReads(cluster), authorise, store: engine.store, requester };
 }
 
-export function digestOf({ store }: Engine, cluster: string, plan: Pick<Draft, "steps">): string {
+export function digestOf({ store }: Engine, cluster: string, plan: Pick<Plan, "steps" | "clusterIdentity">): string {
   return store.keys.sign("plan", digestText(cluster, plan));
 }
 
@@ -97,6 +107,13 @@ const nothingToDo: Finding = {
   message: "The cluster is already as requested, so nothing would be written.",
 };
 
+const unplanned = "A request that cannot be planned";
+
+function unreadable(error: unknown): Draft {
+  if (!lacksPermission(error)) throw error;
+  return { title: unplanned, ...blocked("missing-permission", error.message) };
+}
+
 /** Reads and dry runs only. A preview, a submission and the check before execution all plan through here. */
 export async function planIntent(
   engine: Engine,
@@ -105,13 +122,19 @@ export async function planIntent(
   changeId?: string,
   reviewed?: Plan,
 ): Promise<Plan> {
-  const planning = startPlanning(engine, requester, intent, changeId);
-  const asked = await draftOf(engine, { ...planning, reviewed: reviewed?.steps }, intent);
+  const started = await startPlanning(engine, requester, intent, changeId, reviewed?.clusterIdentity);
+  const planning = { ...started, reviewed: reviewed?.steps };
+  const ofCluster = await judgeCluster(planning, intent);
+  const clusterReplaced = ofCluster.some(({ code }) => code === "cluster-replaced");
+  const asked =
+    blockersOf(ofCluster).length > 0
+      ? { title: unplanned, steps: [], findings: [] }
+      : await draftOf(engine, { ...planning, clusterReplaced }, intent).catch(unreadable);
   const draft = intent.reverts ? await asRevert(engine.store, intent.reverts, asked) : asked;
-  const impact = await assessImpact(planning, draft);
-  const findings = [...draft.findings, ...impact.findings];
+  const [missing, impact] = await Promise.all([missingPermissions(planning, draft), assessImpact(planning, draft)]);
+  const findings = [...ofCluster, ...draft.findings, ...missing, ...impact.findings];
   if (writingSteps(draft).length === 0 && blockersOf(findings).length === 0) findings.push(nothingToDo);
   const assessed = await applyPolicy(planning, intent, { ...draft, findings });
-  const digest = digestOf(engine, intent.cluster, assessed);
-  return { ...assessed, ...assessRisk(assessed), digest, graph: impact.graph };
+  const bound = { ...assessed, clusterIdentity: planning.cluster.identity };
+  return { ...bound, ...assessRisk(bound), digest: digestOf(engine, intent.cluster, bound), graph: impact.graph };
 }

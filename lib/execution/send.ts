@@ -1,4 +1,5 @@
 import { isBudgetRefusal, isRefusal } from "@/lib/cluster/error";
+import { isOtherCluster } from "@/lib/cluster/identity";
 import { commit } from "@/lib/cluster/write";
 import type { JsonObject } from "@/lib/kube/json";
 import { uidOf } from "@/lib/kube/metadata";
@@ -55,6 +56,7 @@ export async function send(writer: Writer, stepId: string, step: Step): Promise<
   try {
     ({ object } = await commit({ ...planning.cluster, changeId }, attempt.write));
   } catch (error) {
+    if (isOtherCluster(error) && !earlier) journal.notLanded.add(stepId);
     if (!isRefusal(error)) throw error;
     // A 500 can follow a write that landed, and a resent request can conflict with its own first sending.
     if (isResend || error.status >= 500 || error.status === 0) {

@@ -1,3 +1,4 @@
+import { boundTo } from "@/lib/cluster/identity";
 import { postponeDriftCheck, saveDrift } from "@/lib/db/drift";
 import { readRevision } from "@/lib/db/revisions";
 import { findStack } from "@/lib/db/stacks";
@@ -18,7 +19,7 @@ export async function checkDrift({ store, clusters, config }: Engine, id: StackI
     const error = `No cluster named ${id.cluster} is configured.`;
     return saveDrift(store, stack, { state: "unknown", checkedAt: new Date().toISOString(), error, objects: [] });
   }
-  const cluster = clusters.get(id.cluster);
+  const cluster = boundTo(clusters.get(id.cluster), stack.clusterIdentity);
   // Nobody asked, so there is nobody to authorise. The result is shown only to those who may see the whole stack.
   const planning = { cluster, config: config(), reads: shareReads(cluster), authorise: () => undefined };
   await saveDrift(store, stack, await findDrift(planning, id, revision.applied));

@@ -1,5 +1,6 @@
 import pMap from "p-map";
 import { isClusterError } from "@/lib/cluster/error";
+import { boundTo } from "@/lib/cluster/identity";
 import { loadChange, saveTransition, type ChangeRecord } from "@/lib/db/changes";
 import { readCheckedPlan } from "@/lib/db/documents";
 import { readWrittenUids } from "@/lib/db/journal";
@@ -18,7 +19,8 @@ const watchAfterHealthyMs = 60_000;
 
 /** Undefined once later changes have written to every target: their health is the one that matters. */
 async function observe(engine: Engine, change: ChangeRecord, finishedAt: Date): Promise<Verdict | undefined> {
-  const steps = writingSteps(await readCheckedPlan(engine.store, change));
+  const plan = await readCheckedPlan(engine.store, change);
+  const steps = writingSteps(plan);
   const superseded = await targetsWrittenSince(engine.store, change, finishedAt);
   const watched = steps.filter(({ id }) => !superseded.has(id));
   if (steps.length > 0 && watched.length === 0) return undefined;
@@ -26,7 +28,8 @@ async function observe(engine: Engine, change: ChangeRecord, finishedAt: Date): 
     const graceMs = durationMs(engine.config().execution.faultGrace);
     const faultsBefore = Date.now() - finishedAt.getTime() < graceMs ? 0 : Date.now() - graceMs;
     const uids = await readWrittenUids(engine.store, change);
-    const probe = { cluster: { ...engine.clusters.get(change.cluster), changeId: change.id }, faultsBefore, uids };
+    const cluster = boundTo({ ...engine.clusters.get(change.cluster), changeId: change.id }, plan.clusterIdentity);
+    const probe = { cluster, faultsBefore, uids };
     const verdicts = await pMap(watched, (step) => stepHealth(probe, step), { concurrency: 8 });
     // A later change that began during these reads would look like someone undoing this one.
     const since = await targetsWrittenSince(engine.store, change, finishedAt);

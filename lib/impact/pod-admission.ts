@@ -1,4 +1,4 @@
-import { isRefusal, type ClusterError } from "@/lib/cluster/error";
+import { isRefusal, lacksPermission, type ClusterError } from "@/lib/cluster/error";
 import { dryRun } from "@/lib/cluster/write";
 import { objectAt, objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
 import { annotationsOf, labelsOf } from "@/lib/kube/metadata";
@@ -74,7 +74,8 @@ async function refusalOf(inquiry: Inquiry, start: Start, leftOut: string[] = [])
     return undefined;
   } catch (error) {
     const saysNothingOfThePod = /cannot create resource|does not support dry run|failed calling webhook/;
-    if (!isRefusal(error) || error.status >= 500 || saysNothingOfThePod.test(error.message)) throw error;
+    if (!isRefusal(error) || error.status >= 500 || lacksPermission(error) || saysNothingOfThePod.test(error.message))
+      throw error;
     const fields = fieldsInTheWay(inquiry, start, error);
     if (fields.length === 0) return error;
     return fields.some((one) => leftOut.includes(one)) ? undefined : refusalOf(inquiry, start, [...leftOut, ...fields]);

@@ -1,5 +1,5 @@
 import type { Cluster } from "@/lib/cluster/cluster";
-import { ClusterError } from "@/lib/cluster/error";
+import { requireUp } from "@/lib/cluster/discovery";
 import { listObjects, readObject } from "@/lib/cluster/read";
 import type { JsonObject } from "@/lib/kube/json";
 import type { ApiResource } from "@/lib/kube/resource";
@@ -19,9 +19,8 @@ export function shareReads(cluster: Cluster): Reads {
     const isWanted = (resource: ApiResource): boolean => resource.group === group && resource.kind === kind;
     const resource = await cluster.discovery.find(({ resources }) => resources.find(isWanted));
     if (resource) return listObjects(cluster, resource, namespace);
-    const { unavailable } = await cluster.discovery.catalog();
-    if (!unavailable.some((version) => version.startsWith(`${group}/`))) return [];
-    throw new ClusterError("cluster-error", `The server behind ${group} is down.`, 503);
+    requireUp(cluster.name, await cluster.discovery.catalog(), (down) => down.startsWith(`${group}/`));
+    return [];
   }
 
   return {

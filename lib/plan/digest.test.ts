@@ -11,8 +11,9 @@ test("covers the cluster, the target, its UID, the effect and both values", () =
     ...changes.map((more) => textOf(scale(2, 5, more))),
     ...[scale(3, 5), scale(2, 6), scale(2, "5"), scale(2, null), scale(2, undefined)].map((step) => textOf(step)),
     digestText("test", planOf([scale(2, 5)])),
+    digestText("prod", { ...planOf([scale(2, 5)]), clusterIdentity: "rebuilt" }),
   ];
-  expect(new Set(texts).size).toBe(10);
+  expect(new Set(texts).size).toBe(11);
 });
 
 test("leaves out findings, versions, and values that move by themselves", () => {

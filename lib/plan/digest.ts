@@ -1,13 +1,16 @@
 import { canonicalJson } from "@/lib/kube/json-text";
 import { targetKey } from "@/lib/kube/target";
 import { matchOf } from "./match";
-import type { Draft } from "./plan";
+import type { Plan } from "./plan";
 
 /**
  * What an approval is about, as the text that the digest is made from. Two plans of an unchanged cluster give the same
  * text. Findings are left out, because each viewer may see different ones.
  */
-export function digestText(cluster: string, { steps }: Pick<Draft, "steps">): string {
+export function digestText(
+  cluster: string,
+  { steps, clusterIdentity }: Pick<Plan, "steps" | "clusterIdentity">,
+): string {
   const reviewed = steps
     .filter((step) => !matchOf(step))
     .map(({ target, effect, basis, fields }) => [
@@ -21,5 +24,5 @@ export function digestText(cluster: string, { steps }: Pick<Draft, "steps">): st
       })),
     ]);
   const matched = steps.flatMap((step) => matchOf(step) ?? []).sort();
-  return canonicalJson([cluster, [...reviewed, ...matched]]);
+  return canonicalJson([cluster, clusterIdentity, [...reviewed, ...matched]]);
 }

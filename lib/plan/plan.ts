@@ -124,7 +124,14 @@ export type Draft = {
   comparedSecrets?: { targets: Target[]; fingerprint: string };
 };
 
-export type Plan = Draft & { digest: string; risk: Risk; riskReasons: string[]; graph?: Graph };
+export type Plan = Draft & {
+  /** Of the cluster that it was made in. It is written to no other. */
+  clusterIdentity: string;
+  digest: string;
+  risk: Risk;
+  riskReasons: string[];
+  graph?: Graph;
+};
 
 export function isRemoval(effect: Effect): boolean {
   return effect === "delete" || effect === "evict";

@@ -33,18 +33,18 @@ test("finds what Countersign's account may not write before it creates the Names
     rules: [{ apiGroups: [""], resources: ["pods"], verbs: ["delete"] }],
   });
   expect(blockers(await cs.plan(stackOf(home, [...allowed, service("web"), role])))).toEqual([
-    "rejected-by-cluster Service",
-    "rejected-by-cluster Role",
+    "missing-permission Service",
+    "missing-permission Role",
   ]);
   await applied(cs, stackOf(home, allowed));
-  expect(blockers(await cs.plan(stackOf(home, allowed.slice(0, 1))))).toEqual(["rejected-by-cluster ConfigMap"]);
+  expect(blockers(await cs.plan(stackOf(home, allowed.slice(0, 1))))).toEqual(["missing-permission ConfigMap"]);
 });
 
 test("a replace is blocked if the cluster would refuse its deletion", async ({ cs, space, proxy }) => {
   await applied(cs, stackOf(space, [job("migrate", "task:1", { suspend: true })]));
   await limitAccount(proxy, space, [{ apiGroups: ["batch"], resources: ["jobs"], verbs: ["create", "patch"] }]);
   expect(blockers(await cs.plan(stackOf(space, [job("migrate", "task:2")], { replace: true })))).toEqual([
-    "rejected-by-cluster Job",
+    "missing-permission Job",
   ]);
 });
 

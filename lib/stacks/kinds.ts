@@ -1,6 +1,5 @@
 import type { Cluster } from "@/lib/cluster/cluster";
-import type { Catalog } from "@/lib/cluster/discovery";
-import { ClusterError } from "@/lib/cluster/error";
+import { requireUp, type Catalog } from "@/lib/cluster/discovery";
 import { dig, objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
 import { apiVersionOf, type ApiResource } from "@/lib/kube/resource";
 import { isKind, splitApiVersion } from "@/lib/kube/target";
@@ -55,15 +54,14 @@ export async function resolveKinds(cluster: Cluster, objects: JsonObject[]): Pro
   const types = [...new Map(objects.map(typeOf).map((typed) => [JSON.stringify(typed), typed])).values()];
   const hasAll = (catalog: Catalog): Catalog | undefined =>
     types.every((typed) => catalog.resources.some((resource) => isType(resource, typed))) ? catalog : undefined;
-  const { resources, unavailable } = (await cluster.discovery.find(hasAll)) ?? (await cluster.discovery.catalog());
+  const catalog = (await cluster.discovery.find(hasAll)) ?? (await cluster.discovery.catalog());
+  const { resources } = catalog;
   const defined = objects.filter((object) => isDefinition(typeOf(object))).flatMap(resourcesDefinedBy);
 
   return (typed) => {
     const served = resources.find((resource) => isType(resource, typed));
     const resource = served ?? defined.find((coming) => isType(coming, typed));
-    if (!resource && unavailable.includes(typed.apiVersion)) {
-      throw new ClusterError("cluster-error", `The server behind ${typed.apiVersion} in ${cluster.name} is down.`, 503);
-    }
+    if (!resource) requireUp(cluster.name, catalog, (down) => down === typed.apiVersion);
     if (!resource) return { why: whyNotServed(cluster.name, [...resources, ...defined], typed) };
     if (!resource.verbs.includes("patch")) return { why: `A ${typed.kind} is not an object that can be applied.` };
     return { resource, served: served !== undefined };

@@ -83,7 +83,12 @@ export async function planStackApply(planning: StackPlanning, intent: StackApply
     new Map(namespaces.map(({ target, object }) => [target.name, object])),
   );
   const applied = await previewEntries(
-    { ...planning, intent, mutator, lastApplied: lastAppliedIn(planning, stack) },
+    {
+      ...planning,
+      intent,
+      mutator,
+      lastApplied: lastAppliedIn(planning, planning.clusterReplaced ? undefined : stack),
+    },
     read.entries,
   );
   const inventory = await readInventory(planning.store, intent.prune === false ? undefined : stack);

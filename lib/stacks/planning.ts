@@ -6,7 +6,12 @@ import type { Actor } from "@/lib/workflow/grants";
 import { requireRole } from "@/lib/workflow/places";
 
 /** A stack's planner also reads the stack's own records. */
-export type StackPlanning = Planning & { store: Reader; requester: Actor };
+export type StackPlanning = Planning & {
+  store: Reader;
+  requester: Actor;
+  /** The stack was last applied to another cluster, so nothing that ran then has run here. */
+  clusterReplaced?: boolean;
+};
 
 /** How many requests one plan or one stage has under way at a time. */
 export const concurrency = 16;

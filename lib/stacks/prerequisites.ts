@@ -1,5 +1,5 @@
 import type { Cluster } from "@/lib/cluster/cluster";
-import { isRefusal, type ClusterError } from "@/lib/cluster/error";
+import { isRefusal, lacksPermission, type ClusterError } from "@/lib/cluster/error";
 import { dryRun } from "@/lib/cluster/write";
 import { textAt, type JsonObject } from "@/lib/kube/json";
 import { groupOf, isKind, parseTarget, type Target } from "@/lib/kube/target";
@@ -12,7 +12,7 @@ type Refused = { target: Target; object: JsonObject; refusal: ClusterError };
 
 /** Whether writing this step first could turn the refusal into a yes. */
 function mayLift({ target: first, effect, fields, after }: Step, { target, object, refusal }: Refused): boolean {
-  if (/is forbidden: User ".*" cannot \w+ resource/.test(refusal.message)) return false;
+  if (lacksPermission(refusal)) return false;
   // Only a Namespace's labels decide what is admitted. Elsewhere they change with each adoption and chart version.
   const onlyRelabels = effect === "update" && fields.every(({ at }) => at[0] === "metadata");
   if (onlyRelabels && !isKind(first, "", "Namespace")) return false;
@@ -50,8 +50,7 @@ export function prerequisiteOf(refused: Refused, writing: Step[]): Step | undefi
 
 /**
  * An object whose Namespace does not exist yet can still be decoded and validated, by a dry run in `default`. Only
- * those verdicts count, and that a role grants more than Countersign holds: what admission says there need not hold in
- * the new Namespace.
+ * those verdicts count: what admission says there need not hold in the new Namespace.
  */
 export async function faultInAnyNamespace(
   cluster: Cluster,
@@ -72,7 +71,6 @@ export async function faultInAnyNamespace(
     const isOwnField = ({ field }: { field?: string }): boolean =>
       !!field && !(target.kind === "Pod" && field.includes(".resources"));
     const isInvalid = error.status === 422 && error.causes.some(isOwnField);
-    const escalates = error.status === 403 && error.message.includes("is attempting to grant RBAC permissions");
-    return isUndecodable || isInvalid || escalates ? error : undefined;
+    return isUndecodable || isInvalid ? error : undefined;
   }
 }

@@ -69,6 +69,7 @@ export async function recordStack(
     places: distinctPlaces([...(stack?.places ?? []), ...reached]),
     revision,
     deleted,
+    clusterIdentity: plan.clusterIdentity,
     lastChangeId: change.id,
     driftDueAt: deleted ? null : new Date(Date.now() + Math.min(firstDriftCheckMs, driftEveryMs)),
     inventory: deleted ? [] : [...inventory.values()],

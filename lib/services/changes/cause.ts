@@ -1,5 +1,6 @@
 import pMap from "p-map";
 import { resourceOf, type Cluster } from "@/lib/cluster/cluster";
+import { boundTo } from "@/lib/cluster/identity";
 import { listObjects, readObject } from "@/lib/cluster/read";
 import { readCheckedPlan } from "@/lib/db/documents";
 import { readWrittenUids } from "@/lib/db/journal";
@@ -82,8 +83,9 @@ async function examine(cluster: Cluster, workload: Unfinished): Promise<Ailing> 
 export async function findCause({ store, actor, clusters }: Caller, input: unknown): Promise<Cause> {
   const change = await loadVisibleChange(store, actor, parseInput(changeInput, input).id);
   if (change.status !== "succeeded") return { items: [], total: 0 };
-  const cluster = clusters.get(change.cluster);
-  const steps = writingSteps(await readCheckedPlan(store, change));
+  const plan = await readCheckedPlan(store, change);
+  const cluster = boundTo(clusters.get(change.cluster), plan.clusterIdentity);
+  const steps = writingSteps(plan);
   const uids = await readWrittenUids(store, change);
   const targets = (await pMap(steps, (step) => workloadOf(cluster, step, uids.get(step.id)), { concurrency: 8 }))
     .flat()

@@ -3,11 +3,12 @@ import type { App } from "@/lib/services/app";
 import { durationMs } from "@/lib/workflow/duration";
 import { lookAt } from "./look";
 
+// For each cluster, so that one that hangs cannot take every place.
 const looksAtOnce = 4;
 
 /** Looks at each tracked ref on its own schedule, and at once when it is new or its entry is edited. */
 export function startTracker(app: App, pollMs = 1000): { stop(): Promise<void> } {
-  const running = new Map<string, Promise<void>>();
+  const running = new Map<string, { cluster: string; look: Promise<void> }>();
   const lastLooks = new Map<string, { entry: string; at: number }>();
 
   function startDueLooks(): void {
@@ -17,14 +18,15 @@ export function startTracker(app: App, pollMs = 1000): { stop(): Promise<void> }
       const dueAt = last?.entry === entry ? last.at + durationMs(tracked.every) : 0;
       return dueAt <= Date.now() && !running.has(key) ? [{ tracked, key, entry, dueAt }] : [];
     });
-    for (const { tracked, key, entry } of due.sort((a, b) => a.dueAt - b.dueAt).slice(0, looksAtOnce - running.size)) {
+    for (const { tracked, key, entry } of due.sort((a, b) => a.dueAt - b.dueAt)) {
+      if ([...running.values()].filter(({ cluster }) => cluster === tracked.cluster).length >= looksAtOnce) continue;
       const look = lookAt(app, tracked)
         .catch((err: unknown) => app.store.log.error({ err, stack: key }, "Could not look at a tracked ref"))
         .finally(() => {
           lastLooks.set(key, { entry, at: Date.now() });
           running.delete(key);
         });
-      running.set(key, look);
+      running.set(key, { cluster: tracked.cluster, look });
     }
   }
 
@@ -32,7 +34,7 @@ export function startTracker(app: App, pollMs = 1000): { stop(): Promise<void> }
   return {
     async stop() {
       clearInterval(timer);
-      await Promise.all(running.values());
+      await Promise.all([...running.values()].map(({ look }) => look));
     },
   };
 }

@@ -106,6 +106,7 @@ CREATE TABLE "Stack" (
     "cluster" TEXT NOT NULL,
     "namespace" TEXT NOT NULL,
     "name" TEXT NOT NULL,
+    "clusterIdentity" TEXT NOT NULL,
     "places" TEXT NOT NULL,
     "revision" INTEGER NOT NULL,
     "deleted" BOOLEAN NOT NULL,

@@ -1,0 +1,88 @@
+import { findResource } from "@/lib/cluster/cluster";
+import { isPermitted } from "@/lib/cluster/permissions";
+import { rbac, roleOf } from "@/lib/impact/access";
+import { getAfter, stepOn } from "@/lib/impact/after";
+import { checkFailed, oncePerPlan, type Scene } from "@/lib/impact/check";
+import { gather } from "@/lib/impact/gather";
+import { describePermission, lackOf, permissionsOf, type Permission } from "@/lib/kube/permission";
+import { describeTarget, groupOf, isKind, targetKey } from "@/lib/kube/target";
+import { withMetadata } from "@/lib/plan/attempt";
+import { blockersOf, type Finding } from "@/lib/plan/finding";
+import { writingSteps, type Draft, type Step } from "@/lib/plan/plan";
+import { isDefinition, resourcesDefinedBy } from "./kinds";
+
+const ask = oncePerPlan(({ cluster }: Scene, permission: string) => isPermitted(cluster, JSON.parse(permission)));
+
+/** Asked without the name first, since that answer serves every object of the kind. */
+async function holds(scene: Scene, permission: Permission): Promise<boolean> {
+  return (
+    (await ask(scene, JSON.stringify({ ...permission, name: undefined }))) || ask(scene, JSON.stringify(permission))
+  );
+}
+
+async function firstLacking(scene: Scene, permissions: Permission[]): Promise<Permission | undefined> {
+  for (const permission of permissions) if (!(await holds(scene, permission))) return permission;
+  return undefined;
+}
+
+/** An apply that creates takes both `patch` and `create`. */
+async function whyNotWritable(scene: Scene, { target, effect }: Step): Promise<string | undefined> {
+  const resource =
+    scene.steps
+      .flatMap((step) => (step.after && isDefinition(step.target) ? resourcesDefinedBy(step.after) : []))
+      .find(({ group, kind }) => isKind(target, group, kind)) ?? (await findResource(scene.cluster, target));
+  if (!resource) return undefined;
+  const on = { group: resource.group, resource: resource.plural, namespace: target.namespace, name: target.name };
+  const verbs = ["get", "patch", ...(effect === "create" ? ["create"] : [])];
+  const lacking = await firstLacking(
+    scene,
+    verbs.map((verb) => ({ verb, ...on })),
+  );
+  return lacking && lackOf(scene.cluster.name, lacking);
+}
+
+const everything: Permission[] = [
+  { verb: "*", group: "*", resource: "*" },
+  { verb: "*", path: "*" },
+];
+
+/** RBAC lets an account grant only what it holds itself, unless it may `escalate` or `bind` the role. */
+async function whyNotGrantable(scene: Scene, { target, after, verified }: Step): Promise<string | undefined> {
+  const { namespace } = target;
+  const bound = after && roleOf(withMetadata(after, { namespace }));
+  // A binding's dry run met the role as it is today.
+  if (groupOf(target) !== rbac || !after || (verified && !(bound && stepOn(scene, bound)))) return undefined;
+  const { kind, name } = bound ?? target;
+  const waiver = {
+    verb: bound ? "bind" : "escalate",
+    group: rbac,
+    resource: `${kind.toLowerCase()}s`,
+    namespace,
+    name,
+  };
+  if (await holds(scene, waiver)) return undefined;
+  const role = bound ? await getAfter(scene, bound) : after;
+  if (!role) return lackOf(scene.cluster.name, waiver);
+  const lacking = await firstLacking(scene, after.aggregationRule ? everything : permissionsOf(role, namespace));
+  return (
+    lacking &&
+    `${lackOf(scene.cluster.name, waiver)} Without that it grants only what it holds, and it may not ${describePermission(lacking)}.`
+  );
+}
+
+/** A dry run is authorised as its write will be. This asks the cluster about the writes that could have none. */
+export async function missingPermissions(planning: Omit<Scene, "steps">, draft: Draft): Promise<Finding[]> {
+  const scene = { ...planning, steps: draft.steps };
+  const blocked = new Set(blockersOf(draft.findings).flatMap(({ target }) => (target ? targetKey(target) : [])));
+  async function judge(step: Step): Promise<Finding[]> {
+    const { target, verified } = step;
+    if (blocked.has(targetKey(target))) return [];
+    const why = (verified ? undefined : await whyNotWritable(scene, step)) ?? (await whyNotGrantable(scene, step));
+    if (!why) return [];
+    const message = `${describeTarget(target)} cannot be written. ${why}`;
+    return [{ code: "missing-permission", severity: "blocker", target, message }];
+  }
+  return gather(writingSteps(draft), judge).catch((error: unknown) => [
+    checkFailed("whether Countersign's own account may make every write", error),
+  ]);
+}
