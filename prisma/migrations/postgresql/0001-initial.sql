@@ -100,6 +100,7 @@ CREATE TABLE "Stack" (
     "cluster" TEXT COLLATE "C" NOT NULL,
     "namespace" TEXT COLLATE "C" NOT NULL,
     "name" TEXT COLLATE "C" NOT NULL,
+    "clusterIdentity" TEXT COLLATE "C" NOT NULL,
     "places" TEXT COLLATE "C" NOT NULL,
     "revision" INTEGER NOT NULL,
     "deleted" BOOLEAN NOT NULL,
