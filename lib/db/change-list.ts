@@ -31,7 +31,7 @@ export function listChanges(
     roughlyWithinGrants(viewer, view === "review" ? "approver" : "viewer"),
     { cluster, number: filter.number, status: status && { in: status } },
     view === "review" ? { OR: [{ status: "pending" }, { awaitsReview: true }], requesterId: { not: viewer.id } } : {},
-    view === "mine" ? { requesterId: viewer.id } : {},
+    view === "mine" ? { OR: [{ requesterId: viewer.id }, { onBehalfOfId: viewer.id }] } : {},
     namespace === undefined ? {} : { places: { some: { namespace } } },
     // Prisma hands % and \ to LIKE as they are. Here each stands for any one character, and `keep` is exact.
     ...words.map((word) => ({ searchText: { contains: word.replace(/[%\\\0]/g, "_") } })),

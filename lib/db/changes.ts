@@ -7,7 +7,7 @@ import type { Plan, Risk } from "@/lib/plan/plan";
 import { needsAdmin } from "@/lib/plan/risk";
 import { newId } from "@/lib/runtime/ids";
 import { metrics } from "@/lib/runtime/metrics";
-import type { Person } from "@/lib/wire/accounts";
+import type { Person, SignIn } from "@/lib/wire/accounts";
 import { Problem } from "@/lib/wire/problem";
 import type { BreakGlass, ChangeState, Health, Status } from "@/lib/workflow/change";
 import { placesOf } from "@/lib/workflow/places";
@@ -22,6 +22,7 @@ import type { Reader, Transaction } from "./store";
 const person = { select: { id: true, name: true, email: true } } as const;
 export const changeRelations = {
   requester: person,
+  onBehalfOf: person,
   places: true,
   approvals: { include: { approver: person }, orderBy: { at: "asc" } },
 } as const;
@@ -29,7 +30,7 @@ export type ChangeRow = Prisma.ChangeGetPayload<{ include: typeof changeRelation
 
 export type ChangeRecord = Omit<
   Change,
-  "status" | "run" | "type" | "risk" | "health" | "authors" | "terms" | "breakGlass"
+  "status" | "run" | "type" | "risk" | "health" | "authors" | "terms" | "breakGlass" | "signIn"
 > &
   ChangeState & {
     type: IntentType;
@@ -37,7 +38,7 @@ export type ChangeRecord = Omit<
     health: Health | null;
     requester: Person;
     /** Of the current plan. */
-    approvals: { approver: Person; digest: string; at: Date }[];
+    approvals: { approver: Person; digest: string; at: Date; signIn?: SignIn }[];
   };
 
 export type ChangeUpdate = Partial<
@@ -58,7 +59,8 @@ export function recordOf(row: ChangeRow): ChangeRecord {
     run: row.run === "auto" || row.run === "manual" ? row.run : { at: row.run },
     places: row.places.map(placeOfRow),
     authors: JSON.parse(row.authors ?? "[]"),
-    approvals,
+    signIn: JSON.parse(row.signIn ?? "null"),
+    approvals: approvals.map((one) => ({ ...one, signIn: one.signIn ? JSON.parse(one.signIn) : undefined })),
     approvers: approvals.map(({ approverId, standing }) => ({ ...JSON.parse(standing), id: approverId })),
     terms: JSON.parse(row.terms),
     breakGlass: JSON.parse(row.breakGlass ?? "null"),
@@ -90,6 +92,8 @@ export type NewChange = {
   reason: string;
   run: Run;
   requester: Person;
+  onBehalfOf?: Person;
+  signIn?: SignIn;
   terms: Terms;
   expiresAt: Date;
   idempotencyKey?: string;
@@ -126,7 +130,7 @@ async function attachPlan(
 }
 
 export async function insertChange(tx: Transaction, request: NewChange): Promise<ChangeRecord> {
-  const { intent, plan, run, requester, ...columns } = request;
+  const { intent, plan, run, requester, onBehalfOf, signIn, ...columns } = request;
   const now = new Date();
   const row = await tx.client.change.create({
     data: {
@@ -138,6 +142,8 @@ export async function insertChange(tx: Transaction, request: NewChange): Promise
       cluster: intent.cluster,
       status: "pending",
       requesterId: requester.id,
+      onBehalfOfId: onBehalfOf?.id,
+      signIn: JSON.stringify(signIn),
       authors: intent.pinned && JSON.stringify(intent.pinned.authors),
       run: typeof run === "string" ? run : run.at,
       createdAt: now,
@@ -147,7 +153,7 @@ export async function insertChange(tx: Transaction, request: NewChange): Promise
   await saveDocument(tx, row, "intent", intent);
   await saveDocument(tx, row, "intent-view", viewIntent(intent));
   await attachPlan(tx, row, intent, plan);
-  const details = { ...requestDetails(plan), comment: request.reason };
+  const details = { ...requestDetails(plan), comment: request.reason, onBehalfOf, signIn };
   await appendAudit(tx, { action: "change.requested", actor: requester, changeId: row.id, details });
   const change = await loadChange(tx, row.id);
   await tellOfPlan(tx, change, requester, plan.riskReasons);
@@ -176,10 +182,19 @@ export async function addApproval(
   tx: Transaction,
   change: ChangeRecord,
   { id: approverId, ...standing }: Standing,
+  signIn?: SignIn,
 ): Promise<void> {
   const { id: changeId, revision, digest } = change;
   await tx.client.approval.create({
-    data: { changeId, revision, digest, approverId, standing: JSON.stringify(standing), at: new Date() },
+    data: {
+      changeId,
+      revision,
+      digest,
+      approverId,
+      standing: JSON.stringify(standing),
+      signIn: JSON.stringify(signIn),
+      at: new Date(),
+    },
   });
 }
 

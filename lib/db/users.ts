@@ -3,8 +3,8 @@ import type { UserView } from "@/lib/wire/accounts";
 import type { User } from "./generated/client";
 import type { Reader, Transaction } from "./store";
 
-function viewOf({ id, name, email, groups, disabled, createdAt }: User): UserView {
-  return { id, name, email, groups: JSON.parse(groups), disabled, createdAt: createdAt.toISOString() };
+function viewOf({ id, name, email, groups, disabled, isService, createdAt }: User): UserView {
+  return { id, name, email, groups: JSON.parse(groups), disabled, isService, createdAt: createdAt.toISOString() };
 }
 
 export async function findUser(

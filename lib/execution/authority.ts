@@ -1,5 +1,7 @@
 import { loadActor } from "@/lib/auth/actor";
 import type { ChangeRecord } from "@/lib/db/changes";
+import type { Reader } from "@/lib/db/store";
+import { findUser } from "@/lib/db/users";
 import type { PinnedIntent } from "@/lib/intents/intent";
 import type { Plan } from "@/lib/plan/plan";
 import { needsAdmin } from "@/lib/plan/risk";
@@ -32,6 +34,12 @@ async function whyNotCleared({ store, config }: Engine, change: ChangeRecord, pl
   return `Counting only people who may approve it now, it lacks ${lacking}.`;
 }
 
+/** A request made for someone ends with their account, as their own requests do. */
+export async function whyNotActedFor(reader: Reader, { onBehalfOf }: ChangeRecord): Promise<string | undefined> {
+  if (!onBehalfOf || (await findUser(reader, { id: onBehalfOf.id }))?.disabled === false) return undefined;
+  return `It was requested on behalf of ${onBehalfOf.name}, who is disabled.`;
+}
+
 /**
  * Asks again, with today's grants, whether this plan may be written. It goes by the sealed plan, not by the columns
  * beside it. Answers with the requester, or with the reason why not.
@@ -56,6 +64,6 @@ export async function checkAuthority(
   if (!requester || !hasRoleIn(requester, "requester", sealed.places)) {
     return { why: `${change.requester.name} may no longer request this change.` };
   }
-  const why = await whyNotCleared(engine, sealed, plan);
+  const why = (await whyNotActedFor(engine.store, change)) ?? (await whyNotCleared(engine, sealed, plan));
   return why ? { why } : { requester };
 }

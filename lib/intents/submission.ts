@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { emailSchema } from "@/lib/wire/account-inputs";
 import { intentSchema } from "./intent";
 
 export const longestText = 10_000;
@@ -31,5 +32,7 @@ export const submissionSchema = z.strictObject({
   digest: digestSchema.optional(),
   /** Run it at once, without approval. The reason has to say why. */
   breakGlass: z.boolean().optional(),
+  /** The email of the person whom the request is made for. A service account has to give it. */
+  onBehalfOf: emailSchema.optional(),
 });
 export type Submission = z.input<typeof submissionSchema>;

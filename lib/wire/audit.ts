@@ -1,5 +1,5 @@
 import type { JsonObject } from "@/lib/kube/json";
-import type { Person } from "./accounts";
+import type { Person, SignIn, Tie } from "./accounts";
 
 /** Each action, as the words that follow the actor's name. */
 export const auditActions = {
@@ -32,8 +32,14 @@ export const auditActions = {
   "user.uninvited": "revoked an invitation",
   "user.created": "created their account",
   "user.updated": "changed a user",
+  "user.reset": "reset a user's password",
+  "user.password-set": "chose a new password through a reset link",
+  "user.linked": "linked their account to single sign-on",
+  "user.unlinked": "unlinked a user from single sign-on",
   "user.signed-in": "signed in",
+  "user.sign-in-failed": "refused a sign-in",
   "user.password-changed": "changed their password",
+  "service-account.created": "created a service account",
   "token.created": "created an API token",
   "token.revoked": "revoked an API token",
   "receiver.tested": "sent a test notification",
@@ -49,6 +55,10 @@ export type AuditDetails = JsonObject & {
   comment?: string;
   /** A unified diff of the configuration. */
   diff?: string;
+  /** How the actor was signed in. */
+  signIn?: SignIn;
+  onBehalfOf?: Person;
+  ties?: Tie[];
 };
 
 export type AuditEntryView = {

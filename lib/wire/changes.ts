@@ -3,7 +3,7 @@ import type { Run } from "@/lib/intents/submission";
 import type { Risk } from "@/lib/plan/plan";
 import type { BreakGlass, ChangeAction, Health, Status } from "@/lib/workflow/change";
 import type { Requirement, Terms } from "@/lib/workflow/terms";
-import type { Person } from "./accounts";
+import type { Person, SignIn, Tie } from "./accounts";
 import type { AuditEntryView } from "./audit";
 import type { PlanView } from "./plans";
 import type { ChangeLink } from "./reverts";
@@ -29,6 +29,8 @@ export type ChangeSummary = {
   risk: Risk;
   reason: string;
   requester: Person;
+  /** The person whom the requester acted for, and who cannot approve it either. */
+  onBehalfOf?: Person;
   run: Run;
   /** The policy approved it, and no person. */
   automatic?: true;
@@ -58,7 +60,11 @@ export type ChangeView = ChangeSummary & {
   /** Without the values of any Secrets. */
   intent: Intent;
   plan: PlanView;
-  approvals: { approver: Person; digest: string; at: string }[];
+  /** How the requester was signed in. Absent for a change that Countersign proposed from Git. */
+  signIn?: SignIn;
+  approvals: { approver: Person; digest: string; at: string; signIn?: SignIn }[];
+  /** Between those who approved or reviewed this plan and the other parties. */
+  ties: Tie[];
   requiredApprovals: number;
   /** While it is pending, what today's policy asks. Afterwards, what it was decided under. */
   terms: Terms;

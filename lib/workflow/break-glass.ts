@@ -12,12 +12,15 @@ type Breakable = Governed & Pick<ChangeState, "needsAdmin" | "approvers">;
 export function mayBreakGlass({ breakGlass }: Policy, change: Governed, actor: Actor): boolean {
   const own = breakGlass.filter(({ groups }) => groups.some((group) => actor.groups.includes(group)));
   return (
+    !actor.isService &&
     hasRoleIn(actor, "requester", change.places) &&
     change.places.every((place) => own.some(({ match }) => coversPlace(match, change, place)))
   );
 }
 
 export function breakGlassRefusal(policy: Policy, change: Breakable, actor: Actor): Problem | undefined {
+  if (actor.isService)
+    return new Problem("forbidden", "A service account cannot break the glass. That takes a person.");
   if (!mayBreakGlass(policy, change, actor)) {
     return new Problem(
       "forbidden",

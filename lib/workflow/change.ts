@@ -1,5 +1,5 @@
 import type { Run } from "@/lib/intents/submission";
-import type { Person } from "@/lib/wire/accounts";
+import type { Person, SignIn } from "@/lib/wire/accounts";
 import type { Governed } from "./policy";
 import type { Standing, Terms } from "./terms";
 
@@ -32,12 +32,15 @@ export const changeActions = [
 ] as const;
 export type ChangeAction = (typeof changeActions)[number];
 
-export type BreakGlass = { by: Person; reason: string; at: string };
+export type BreakGlass = { by: Person; reason: string; at: string; signIn?: SignIn };
 
 /** What the rules of the workflow need to know about a change. */
 export type ChangeState = Governed & {
   status: Status;
   requesterId: string;
+  onBehalfOf: Person | null;
+  /** How the requester was signed in. */
+  signIn: SignIn | null;
   /** For a change from Git: the emails, in lower case, of those behind its commits. */
   authors: string[];
   cluster: string;

@@ -1,3 +1,5 @@
+import type { Person, SignIn } from "@/lib/wire/accounts";
+
 export const roles = ["viewer", "requester", "approver", "admin"] as const;
 export type Role = (typeof roles)[number];
 
@@ -12,8 +14,8 @@ export type Grant = {
   logs: boolean;
 };
 
-/** A signed-in person, with the grants that apply to them now. */
-export type Actor = { id: string; name: string; email: string; groups: string[]; grants: Grant[] };
+/** A person or a service account, with the grants that apply to them now. `signIn` is there when they act themselves. */
+export type Actor = Person & { groups: string[]; grants: Grant[]; isService?: boolean; signIn?: SignIn };
 
 /** A namespace, or with none the whole cluster. */
 export type Place = { cluster: string; namespace?: string | undefined };

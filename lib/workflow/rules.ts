@@ -38,6 +38,16 @@ export function approverRefusal(change: ChangeState, actor: Actor): Problem | un
   if (actor.id === change.requesterId) {
     return new Problem("self-approval", "You requested this change, so someone else has to approve it.");
   }
+  if (actor.isService) return new Problem("forbidden", "A service account cannot approve. That takes a person.");
+  if (actor.id === change.onBehalfOf?.id) {
+    return new Problem("self-approval", "This change was requested on your behalf, so someone else has to approve it.");
+  }
+  if (change.signIn?.handovers.some(({ how, by }) => how === "token" && by.id === actor.id)) {
+    return new Problem(
+      "self-approval",
+      "You made the token that requested this change, so someone else has to approve it.",
+    );
+  }
   if (change.authors.includes(actor.email)) {
     return new Problem(
       "self-approval",
@@ -84,7 +94,9 @@ function personRefusal(action: ChangeAction, change: ChangeState, actor: Actor):
     case "withdraw":
       // An approver cannot reject what is already approved, and must still be able to stop it.
       return unless(
-        actor.id === change.requesterId || (isApprover && change.status === "approved"),
+        actor.id === change.requesterId ||
+          actor.id === change.onBehalfOf?.id ||
+          (isApprover && change.status === "approved"),
         "Only its requester can withdraw a pending change. Once it is approved, an approver can too.",
       );
     case "execute":

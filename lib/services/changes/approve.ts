@@ -5,6 +5,7 @@ import type { ChangeView } from "@/lib/wire/changes";
 import { parseInput } from "@/lib/wire/problem";
 import { approve } from "@/lib/workflow/approval";
 import { standingOf } from "@/lib/workflow/terms";
+import { tiesOf } from "@/lib/workflow/ties";
 import { actOn, changeInput } from "./access";
 
 export const approveInput = changeInput.extend({
@@ -18,8 +19,9 @@ export async function approveChange(caller: Caller, input: unknown): Promise<Cha
   return actOn(caller, id, "approve", async (tx, change) => {
     const { terms } = change;
     const approver = standingOf(actor, change.cluster);
-    const next = approve(change, { approver, digest, now: new Date() });
-    await addApproval(tx, change, approver);
+    const now = new Date();
+    const next = approve(change, { approver, digest, now });
+    await addApproval(tx, change, approver, actor.signIn);
     return saveTransition(
       tx,
       change,
@@ -27,7 +29,13 @@ export async function approveChange(caller: Caller, input: unknown): Promise<Cha
       {
         action: "change.approved",
         actor,
-        details: { digest, comment: comment || undefined, rules: terms.requirements.map(({ rule }) => rule) },
+        details: {
+          digest,
+          comment: comment || undefined,
+          rules: terms.requirements.map(({ rule }) => rule),
+          signIn: actor.signIn,
+          ties: tiesOf(change, actor, now),
+        },
       },
     );
   });

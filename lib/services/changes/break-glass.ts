@@ -2,10 +2,12 @@ import { saveTransition, type ChangeRecord } from "@/lib/db/changes";
 import type { Transaction } from "@/lib/db/store";
 import { digestSchema, proseSchema, requiredProseSchema } from "@/lib/intents/submission";
 import type { Caller } from "@/lib/services/app";
+import { personOf } from "@/lib/wire/accounts";
 import type { ChangeView } from "@/lib/wire/changes";
 import { parseInput } from "@/lib/wire/problem";
 import { cleared, requireDigest } from "@/lib/workflow/approval";
 import { breakGlassRefusal } from "@/lib/workflow/break-glass";
+import { tiesOf } from "@/lib/workflow/ties";
 import { actOn, changeInput } from "./access";
 
 /** Makes the change due at once. It stays in the approvers' inbox until one of them has reviewed it. */
@@ -19,12 +21,12 @@ export function runWithoutWaiting(
   if (refusal) throw refusal;
   const now = new Date();
   const terms = { ...change.terms, glassBrokenBy: actor.id };
-  const breakGlass = { by: { id: actor.id, name: actor.name, email: actor.email }, reason, at: now.toISOString() };
+  const breakGlass = { by: personOf(actor), reason, at: now.toISOString(), signIn: actor.signIn };
   const update = { ...cleared({ run: "auto", terms }, now), terms, breakGlass, awaitsReview: true, statusDetail: null };
   return saveTransition(tx, change, update, {
     action: "change.glass-broken",
     actor,
-    details: { comment: reason, digest: change.digest },
+    details: { comment: reason, digest: change.digest, signIn: actor.signIn },
   });
 }
 
@@ -44,10 +46,9 @@ export async function breakGlass(caller: Caller, input: unknown): Promise<Change
 
 export async function reviewBreakGlass(caller: Caller, input: unknown): Promise<ChangeView> {
   const { id, comment } = parseInput(reviewInput, input);
-  const event = {
-    action: "change.glass-reviewed",
-    actor: caller.actor,
-    details: { comment: comment || undefined },
-  } as const;
-  return actOn(caller, id, "review", (tx, change) => saveTransition(tx, change, { awaitsReview: false }, event));
+  const { actor } = caller;
+  return actOn(caller, id, "review", (tx, change) => {
+    const details = { comment: comment || undefined, signIn: actor.signIn, ties: tiesOf(change, actor, new Date()) };
+    return saveTransition(tx, change, { awaitsReview: false }, { action: "change.glass-reviewed", actor, details });
+  });
 }

@@ -1,6 +1,7 @@
 import { loadActor } from "@/lib/auth/actor";
 import { replacePlan } from "@/lib/db/changes";
 import { readCheckedIntent } from "@/lib/db/documents";
+import { whyNotActedFor } from "@/lib/execution/authority";
 import { planIntent } from "@/lib/execution/plan-intent";
 import type { Caller } from "@/lib/services/app";
 import type { ChangeView } from "@/lib/wire/changes";
@@ -19,6 +20,8 @@ export async function replanChange(caller: Caller, input: unknown): Promise<Chan
   // It stays the requester's request, within the requester's grants, whoever asks for the new plan.
   const requester = await loadActor(store, caller.config(), before.requesterId);
   if (!requester) throw new Problem("forbidden", `${before.requester.name} is disabled. Make a new request instead.`);
+  const gone = await whyNotActedFor(store, before);
+  if (gone) throw new Problem("forbidden", `${gone} Make a new request instead.`);
   const intent = await readCheckedIntent(store, before);
   const plan = await planIntent(caller, requester, intent, id);
   for (const place of placesOf(intent, plan)) requireRole(actor, "requester", place);

@@ -10,6 +10,7 @@ import { planPastPolicy } from "@/lib/workflow/break-glass";
 import { describeFreeze, freezeOn } from "@/lib/workflow/freezes";
 import { loadVisibleChange } from "./access";
 import { runWithoutWaiting } from "./break-glass";
+import { personActedFor } from "./on-behalf";
 import { planRequest, type Planned } from "./plan-request";
 import { approveIfRoutine, governed, termsOfReview } from "./terms";
 import { viewOf } from "./view";
@@ -59,6 +60,7 @@ export async function submitChange(
 
   const { reason, run, digest, breakGlass } = submission;
   requireSoundRun(run, breakGlass);
+  const onBehalfOf = await personActedFor(caller, submission.onBehalfOf);
   const { intent, plan: planned } = prepared?.planned ?? (await planRequest(caller, submission.intent));
   const plan = breakGlass ? planPastPolicy(planned) : planned;
   const frozen = typeof run !== "string" && freezeOn(caller.config().policy, governed(intent, plan), new Date(run.at));
@@ -67,7 +69,8 @@ export async function submitChange(
   if (digest !== undefined && digest !== plan.digest) {
     throw new Problem("digest-mismatch", "The cluster has changed since the preview. Look at the new plan first.");
   }
-  const request = { intent, plan, reason, run, requester: actor, idempotencyKey, submissionDigest, ...terms };
+  const parties = { requester: actor, signIn: actor.signIn, onBehalfOf };
+  const request = { intent, plan, reason, run, ...parties, idempotencyKey, submissionDigest, ...terms };
   const change = await transaction(store, async (tx) => {
     const earlier = await earlierSubmission(tx);
     if (earlier) return earlier;

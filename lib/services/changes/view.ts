@@ -14,6 +14,7 @@ import { changeActions, type ChangeAction } from "@/lib/workflow/change";
 import { grantsFor, hasRole, type Actor, type Place } from "@/lib/workflow/grants";
 import { refusalOf } from "@/lib/workflow/rules";
 import { approvalsNeeded, lacksAdmin, outstanding, underPolicy } from "@/lib/workflow/terms";
+import { tiesIn } from "@/lib/workflow/ties";
 
 export function planViewFor(viewer: Actor, cluster: string, plan: Plan): PlanView {
   const maySee = (place: Place): boolean => hasRole(viewer, "viewer", place);
@@ -25,6 +26,7 @@ export function summaryOf(change: ChangeRecord): ChangeSummary {
   return {
     ...{ id, number, type, title, cluster, status, risk, reason, requester, run },
     namespaces: change.places.flatMap(({ cluster: where, namespace }) => (where === cluster && namespace) || []),
+    onBehalfOf: change.onBehalfOf ?? undefined,
     statusDetail: change.statusDetail ?? undefined,
     health: change.health ?? undefined,
     healthDetail: change.healthDetail ?? undefined,
@@ -73,7 +75,14 @@ export async function viewOf(caller: Caller, stored: ChangeRecord): Promise<Chan
     ...revertLinksIn(timeline),
     intent: await readDocument(store, change, "intent-view"),
     plan: view(await readDocument(store, change, "plan")),
-    approvals: change.approvals.map(({ approver, digest, at }) => ({ approver, digest, at: at.toISOString() })),
+    signIn: change.signIn ?? undefined,
+    approvals: change.approvals.map(({ approver, digest, at, signIn }) => ({
+      approver,
+      digest,
+      at: at.toISOString(),
+      signIn,
+    })),
+    ties: tiesIn(timeline),
     requiredApprovals: approvalsNeeded(change.terms),
     terms: change.terms,
     waitingFor: await waitingFor(caller, change),

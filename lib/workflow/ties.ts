@@ -1,0 +1,72 @@
+import { personOf, type Handover, type Person, type SignIn, type Tie } from "@/lib/wire/accounts";
+import type { AuditEntryView } from "@/lib/wire/audit";
+import type { ChangeState } from "./change";
+
+type Party = Person & { signIn?: SignIn | null };
+type Parties = Pick<ChangeState, "signIn" | "onBehalfOf" | "authors" | "breakGlass"> & {
+  requester: Person;
+  approvals: { approver: Person; signIn?: SignIn }[];
+};
+
+const recentMs = 30 * 86_400_000;
+const isRecent = (at: string, now: Date): boolean => now.getTime() - Date.parse(at) < recentMs;
+const dayOf = (at: string): string => at.slice(0, 10);
+
+const deeds = { invited: "invited", reset: "reset the password of", token: "made the token of" };
+
+/** The handovers of an account whose secret `admin` has just seen. Whoever could be behind the admin saw it too. */
+export function handedOver(how: Handover["how"], admin: Party, to: string, now = new Date()): Handover[] {
+  const earlier = admin.signIn?.handovers.filter(({ by }) => by.id !== admin.id) ?? [];
+  return [{ how, by: personOf(admin), to, at: now.toISOString() }, ...earlier];
+}
+
+/** The party, then everyone who could be behind their sign-in. */
+function holdersOf(party: Party): Person[] {
+  return [party, ...(party.signIn?.handovers.map(({ by }) => by) ?? [])];
+}
+
+/** The handovers that lead from the nearest person who could be behind both parties to each of them. */
+function pathBetween(one: Party, other: Party): Handover[] {
+  const others = holdersOf(other);
+  for (const [near, holder] of holdersOf(one).entries()) {
+    // A commit's author is known only by an email.
+    const far = others.findIndex(({ id, email }) => id === holder.id || email === holder.email);
+    if (far < 0) continue;
+    return [...(one.signIn?.handovers.slice(0, near) ?? []), ...(other.signIn?.handovers.slice(0, far) ?? [])];
+  }
+  return [];
+}
+
+function distinct(ties: Tie[]): Tie[] {
+  return [...new Map(ties.map((tie) => [tie.message, tie])).values()];
+}
+
+/** Why someone who approves or reviews a change could be the same person as another party. None of it is proof. */
+export function tiesOf(change: Parties, reviewer: Party, now: Date): Tie[] {
+  const { requester, signIn, onBehalfOf, breakGlass } = change;
+  const parties: Party[] = [
+    { ...requester, signIn },
+    ...(onBehalfOf ? [onBehalfOf] : []),
+    ...(breakGlass ? [{ ...breakGlass.by, signIn: breakGlass.signIn }] : []),
+    ...change.authors.map((email) => ({ id: email, name: email, email })),
+    ...change.approvals.map(({ approver, signIn }) => ({ ...approver, signIn })),
+  ].filter(({ id }) => id !== reviewer.id);
+  const handovers = parties
+    .flatMap((party) => pathBetween(reviewer, party))
+    .map(({ how, by, to, at }): Tie => ({
+      severity: how === "reset" && isRecent(at, now) ? "warning" : "info",
+      message: `${by.name} ${deeds[how]} ${to} on ${dayOf(at)}.`,
+    }));
+  const links = [reviewer, ...parties].flatMap(({ name, signIn }): Tie[] => {
+    if (!signIn?.linkedAt || !isRecent(signIn.linkedAt, now)) return [];
+    const message = `The account of ${name} was linked to single sign-on, by its email, on ${dayOf(signIn.linkedAt)}.`;
+    return [{ severity: "warning", message }];
+  });
+  return distinct([...handovers, ...links]);
+}
+
+/** What the audit trail recorded for the current plan. */
+export function tiesIn(timeline: AuditEntryView[]): Tie[] {
+  const since = timeline.findLastIndex(({ action }) => action === "change.replanned");
+  return distinct(timeline.slice(since + 1).flatMap(({ details }) => details.ties ?? []));
+}
