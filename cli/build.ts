@@ -4,11 +4,19 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { isCheckout, packagePath } from "@/lib/runtime/package";
 
-export const nextProgram = "node_modules/next/dist/bin/next";
+export const nextProgram = packagePath("node_modules/next/dist/bin/next");
 
 const sourceFolders = ["app", "components", "lib", "public"];
-const sourceFiles = ["instrumentation.ts", "next.config.js", "postcss.config.js", "package-lock.json", "proxy.ts"];
+const sourceFiles = [
+  "instrumentation.ts",
+  "instrumentation-client.ts",
+  "next.config.js",
+  "postcss.config.js",
+  "package-lock.json",
+  "proxy.ts",
+];
 const stamp = ".next/countersign-stamp";
 
 async function hashOfSources(): Promise<string> {
@@ -23,12 +31,16 @@ async function hashOfSources(): Promise<string> {
   return hash.digest("hex");
 }
 
-export async function buildIfChanged(signal?: AbortSignal): Promise<void> {
+/** `standalone` adds the output that the package is made from, which takes longer. */
+export async function buildIfChanged(signal?: AbortSignal, { standalone = false } = {}): Promise<void> {
+  if (!isCheckout()) return;
   const hash = await hashOfSources();
-  if (existsSync(stamp) && (await readFile(stamp, "utf8")) === hash) return;
+  const isCurrent = existsSync(stamp) && (await readFile(stamp, "utf8")) === hash;
+  if (isCurrent && (!standalone || existsSync(".next/standalone"))) return;
   console.error("Building the app");
+  const env = { ...process.env, COUNTERSIGN_STANDALONE: standalone ? "1" : "" };
   const [status] = await once(
-    spawn(process.execPath, [nextProgram, "build"], { stdio: ["ignore", 2, 2], signal }),
+    spawn(process.execPath, [nextProgram, "build"], { stdio: ["ignore", 2, 2], env, signal }),
     "exit",
   );
   if (status !== 0) throw new Error("The build failed.");

@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { isCheckout, packagePath } from "@/lib/runtime/package";
 import { nextProgram } from "./build";
 
 export type WebServerOptions = {
@@ -16,7 +17,8 @@ export type WebServerOptions = {
 /** Runs the server until it ends or is told to stop, and answers with its exit code. */
 export async function runWebServer({ port, host, dev, env, log, stopping }: WebServerOptions): Promise<number> {
   stopping.throwIfAborted();
-  const args = [nextProgram, dev ? "dev" : "start", "--port", String(port), ...(host ? ["--hostname", host] : [])];
+  const program = isCheckout() ? [nextProgram, dev ? "dev" : "start"] : [packagePath("cli/bundle/packaged-server.js")];
+  const args = [...program, "--port", String(port), ...(host ? ["--hostname", host] : [])];
   const child = spawn(process.execPath, args, {
     // Over the last of these the server notices that this process is gone, even after `kill -9`.
     stdio: ["ignore", log ?? "inherit", "inherit", "ipc"],

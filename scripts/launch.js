@@ -33,8 +33,10 @@ function whenChanged(source, stamp, work) {
 
 whenChanged("package-lock.json", "node_modules/.countersign-stamp", () => {
   const install = existsSync("node_modules") ? ["install", "--no-save"] : ["ci"];
+  // Under `prepare`, npm hands down the options of the command that is packing or installing this folder.
+  const here = ["--global=false", "--dry-run=false"];
   // No dependency needs its install script, and Prisma's would download an engine that is never used.
-  run("npm", [...install, "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"]);
+  run("npm", [...install, ...here, "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"]);
 });
 
 whenChanged("prisma/schema.prisma", "lib/db/generated/postgresql/.stamp", () => {

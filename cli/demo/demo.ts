@@ -8,6 +8,7 @@ import { runWebServer, stopOnSignals } from "@/cli/web-server";
 import { clusterNameOf, selectContext } from "@/lib/cluster/kubeconfig";
 import { createLog } from "@/lib/runtime/log";
 import { messageOf } from "@/lib/runtime/errors";
+import { defaultDataDir, isCheckout } from "@/lib/runtime/package";
 import { readSettings, type Settings } from "@/lib/runtime/settings";
 import type { DemoLogins } from "@/lib/services/accounts/demo";
 import { openApp } from "@/lib/services/app";
@@ -26,7 +27,7 @@ type Description = { url: string; cluster: string; kubeconfig: string; accounts:
 async function requireFreePort(port: number): Promise<void> {
   const probe = createServer().listen(port, LOOPBACK);
   await once(probe, "listening").catch(() => {
-    throw new Error(`Port ${port} is in use. Choose another, as in: PORT=${port + 1} npm run demo`);
+    throw new Error(`Port ${port} is in use. Choose another, as with PORT=${port + 1}.`);
   });
   await once(probe.close(), "close");
 }
@@ -95,9 +96,10 @@ async function serveUntilStopped(
 }
 
 export async function demo(options: Options): Promise<void> {
+  if (options.dev && !isCheckout()) throw new Error("--dev needs the source. Use `npm run dev` in a checkout.");
   const { env } = process;
   env.COUNTERSIGN_DEMO = "1";
-  env.COUNTERSIGN_DATA_DIR ||= ".data/demo";
+  env.COUNTERSIGN_DATA_DIR ||= defaultDataDir("demo");
   const { port, dataDir } = readSettings();
   env.COUNTERSIGN_URL ||= `http://${LOOPBACK}:${port}`;
   const context = options.context ?? "sandbox";

@@ -1,0 +1,48 @@
+// Fills `dist`, which is all that the package holds.
+import { cp, readFile, rm, writeFile } from "node:fs/promises";
+import { build } from "esbuild";
+import { buildIfChanged } from "@/cli/build";
+import { packageVersion } from "@/lib/runtime/package";
+
+/** What the code reads through `packagePath`, and what the web server serves as it is. */
+const assets = ["prisma/migrations", "public", ".next/static"];
+
+// npm installs libsql, with the binary for the platform. The rest is for images, which are not optimised.
+const leftOut = /\/node_modules\/(libsql|@libsql\/(linux|darwin|win32)-[^/]+|sharp|@img)$|\.map$|\.nft\.json$/;
+
+async function copyServer(): Promise<void> {
+  // npm drops symbolic links from a package.
+  const options = { recursive: true, dereference: true, filter: (path: string) => !leftOut.test(path) };
+  for (const folder of [".next", "node_modules"]) await cp(`.next/standalone/${folder}`, `dist/${folder}`, options);
+  for (const path of assets) await cp(path, `dist/${path}`, options);
+
+  // Next.js notes where it was built, and needs that only while building.
+  const notes = "dist/.next/required-server-files.json";
+  await writeFile(notes, (await readFile(notes, "utf8")).replaceAll(process.cwd(), "."));
+  await writeFile("dist/package.json", JSON.stringify({ type: "module", version: packageVersion() }));
+}
+
+async function bundleCommands(): Promise<void> {
+  const requireForCommonJs = "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);";
+  await build({
+    entryPoints: ["cli/main.ts", "cli/packaged-server.ts"],
+    outdir: "dist/cli/bundle",
+    bundle: true,
+    // Each command then loads only its own code.
+    splitting: true,
+    format: "esm",
+    platform: "node",
+    target: "node20",
+    external: ["libsql"],
+    // Names stay, for stack traces and for errors that are recognised by name.
+    minifyWhitespace: true,
+    banner: { js: requireForCommonJs },
+    logLevel: "warning",
+  });
+  await writeFile("dist/countersign.js", '#!/usr/bin/env node\nimport "./cli/bundle/main.js";\n', { mode: 0o755 });
+}
+
+await buildIfChanged(undefined, { standalone: true });
+await rm("dist", { recursive: true, force: true });
+await copyServer();
+await bundleCommands();
