@@ -1,10 +1,12 @@
 import { Command, CommanderError, Option } from "commander";
+import { packageVersion } from "@/lib/runtime/package";
 import { Problem } from "@/lib/wire/problem";
 import { chooseFormat, exitCodes, flushOutput, formats, ignoreClosedPipes, printError } from "./output";
 
 /** Commands that are added to it inherit `-o` and its handling of errors. */
 export function createProgram(): Command {
   const program = new Command("countersign")
+    .version(packageVersion(), "--version", "print the version")
     .addOption(new Option("-o, --output <format>", "how to print results and errors").choices(formats).default("text"))
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({ outputError: () => {} })

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { clusterNameSchema } from "@/lib/kube/names";
 import { emailSchema, groupSchema } from "@/lib/wire/account-inputs";
 import { roles, type Grant, type Role } from "@/lib/workflow/grants";
+import { limitsSchema } from "./limits";
 import { mutationsSchema } from "./mutations";
 import { notificationsSchema } from "./notifications";
 import { policySchema, requireListedClusters } from "./policy";
@@ -66,6 +67,7 @@ const sections = z.strictObject({
     })
     .prefault({}),
   stacks: z.strictObject({ driftEvery: duration.default("5m") }).prefault({}),
+  limits: limitsSchema,
   mutations: mutationsSchema,
   notifications: notificationsSchema,
 });

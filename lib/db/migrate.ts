@@ -1,5 +1,6 @@
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { packagePath } from "@/lib/runtime/package";
 import type { Provider } from "./database";
 
 export type Migration = { name: string; sql: string };
@@ -7,7 +8,7 @@ export type Migration = { name: string; sql: string };
 export const createMigrationTable = 'CREATE TABLE IF NOT EXISTS "Migration" ("name" TEXT NOT NULL PRIMARY KEY)';
 
 export async function readMigrations(provider: Provider): Promise<Migration[]> {
-  const folder = join(process.cwd(), "prisma/migrations", provider);
+  const folder = packagePath(`prisma/migrations/${provider}`);
   const names = (await readdir(folder)).filter((name) => name.endsWith(".sql")).sort();
   return Promise.all(names.map(async (name) => ({ name, sql: await readFile(join(folder, name), "utf8") })));
 }

@@ -30,6 +30,12 @@ export async function admit(store: Store, name: string, limit: number, windowMs:
   });
 }
 
+/** How long the window under `name` stays open, rounded up. */
+export async function secondsLeft({ client }: Reader, name: string): Promise<number> {
+  const window = await client.rateCount.findFirst({ where: { key: hashOf(name) } });
+  return Math.max(1, Math.ceil(((window?.endsAt.getTime() ?? 0) - Date.now()) / 1000));
+}
+
 /** Takes back one admitted try under each name, for limits that only count failures. */
 export async function refund(store: Store, names: string[]): Promise<void> {
   const where = { key: { in: names.map(hashOf) }, count: { gt: 0 } };
