@@ -1,4 +1,5 @@
 import { expect, inject, test as base } from "vitest";
+import { identityPath } from "@/lib/cluster/identity";
 import { startFaultProxy, type FaultProxy, type Interceptor, type ProxiedRequest } from "./fault-proxy";
 import { eventually, install, type Installation } from "./installation";
 import { kube, type Body } from "./kube";
@@ -8,6 +9,10 @@ export const admin = kube(inject("sandbox").kubeconfig);
 
 export const isWrite = ({ method, url }: ProxiedRequest) => method !== "GET" && !url.includes("dryRun=All");
 export const writesThrough = (proxy: FaultProxy) => proxy.requests.filter(isWrite);
+
+/** All but the questions which cluster it is and what it serves. */
+export const objectRequests = (proxy: FaultProxy) =>
+  proxy.requests.filter(({ method, url }) => method !== "GET" || !["/api", "/apis", identityPath].includes(url));
 
 /** Lets something happen, or fails the request, just as the first write that fits is on its way. */
 export function atFirstWrite(proxy: FaultProxy, act: Interceptor, path = "") {

@@ -7,6 +7,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { finished, pipeline } from "node:stream/promises";
+import { promisify } from "node:util";
 import { layoutOf } from "@/sandbox/data-dir";
 import { readKubeconfig, writeKubeconfig } from "@/sandbox/kubeconfig";
 import { LOOPBACK } from "@/sandbox/ports";
@@ -87,6 +88,7 @@ export async function startFaultProxy(kubeconfigPath: string) {
     kubeconfig,
     requests,
     connections: () => connections,
+    openConnections: promisify(server.getConnections.bind(server)),
     intercept(next: Interceptor | undefined) {
       interceptor = next;
     },

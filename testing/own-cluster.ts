@@ -1,19 +1,26 @@
-import { mkdtemp, rm } from "node:fs/promises";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { startSandbox } from "@/sandbox/sandbox";
 import { install } from "./installation";
 import { kube } from "./kube";
 
-/** A sandbox and a Countersign for one file, whose tests would disturb others in the shared one. */
-export async function ownCluster() {
+/** A second API server. It accepts the client certificates that `clientCa`, a PEM text, has signed. */
+export async function ownSandbox(clientCa?: string) {
   const dataDir = await mkdtemp(join(tmpdir(), "countersign-own-"));
-  const sandbox = await startSandbox({ dataDir });
-  const cs = await install({ kubeconfig: sandbox.kubeconfig });
+  const caFile = join(dataDir, "client-ca.pem");
+  if (clientCa) await writeFile(caFile, clientCa);
+  const sandbox = await startSandbox({ dataDir, clientCa: clientCa && caFile });
   async function stop() {
-    await cs.close();
     await sandbox.stop();
     await rm(dataDir, { recursive: true, force: true });
   }
-  return { sandbox, cs, admin: kube(sandbox.kubeconfig), stop };
+  return { sandbox, admin: kube(sandbox.kubeconfig), stop };
+}
+
+/** A sandbox and a Countersign for one file, whose tests would disturb others in the shared one. */
+export async function ownCluster() {
+  const own = await ownSandbox();
+  const cs = await install({ kubeconfig: own.sandbox.kubeconfig });
+  return { ...own, cs, stop: () => cs.close().then(own.stop) };
 }

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { stringifyJson } from "@/lib/kube/json-text";
 import { STRATEGIC_PATCH } from "@/sandbox/api-client";
-import { admin, atFirstWrite, codes, installKind, test, writesThrough } from "@/testing/cluster-test";
+import { admin, atFirstWrite, codes, installKind, test, writesThrough, objectRequests } from "@/testing/cluster-test";
 import { eventually } from "@/testing/installation";
 import { autoscaler, podTemplate, workload } from "@/testing/objects";
 
@@ -153,5 +153,5 @@ test("naming one's own namespace opens no cluster-scoped object", async ({ cs, s
   ]) {
     await expect(cs.plan(intent, cs.guest)).rejects.toMatchObject({ code: "forbidden" });
   }
-  expect(proxy.requests.filter(({ url }) => /namespaces|clusterroles/.test(url))).toEqual([]);
+  expect(objectRequests(proxy)).toEqual([]);
 });

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { admin, codes, installKind, test, writesThrough } from "@/testing/cluster-test";
+import { admin, codes, installKind, test, writesThrough, objectRequests } from "@/testing/cluster-test";
 import { eventually } from "@/testing/installation";
 import { autoscaler, workload } from "@/testing/objects";
 
@@ -147,7 +147,7 @@ test("gives a cluster-scoped kind no namespace, and asks for a grant on the whol
 
   proxy.requests.length = 0;
   await expect(cs.plan(intent, cs.guest)).rejects.toMatchObject({ code: "forbidden" });
-  expect(proxy.requests).toEqual([]);
+  expect(objectRequests(proxy)).toEqual([]);
 });
 
 test("does not guess between two custom kinds of one name", async ({ cs, space }) => {

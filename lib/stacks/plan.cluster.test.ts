@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { admin, codes, test, writesThrough } from "@/testing/cluster-test";
+import { admin, codes, test, writesThrough, objectRequests } from "@/testing/cluster-test";
 import { autoscaler, customKind, podTemplate, workload } from "@/testing/objects";
 import { applied, configMap, effects, job, object, service, stackOf } from "@/testing/stacks";
 
@@ -114,7 +114,7 @@ test("lets no slash or dots in a manifest redirect a request", async ({ cs, spac
     object("v1", "ConfigMap/../Secret", "a"),
   ];
   for (const one of hostile) await expect(cs.submit(stackOf(space, [one]))).rejects.toMatchObject({ code: "blocked" });
-  expect(proxy.requests.filter(({ url }) => !["/api", "/apis"].includes(url))).toEqual([]);
+  expect(objectRequests(proxy)).toEqual([]);
 });
 
 test("one blocker stops the whole stack, and a mistyped field is not retried", async ({ cs, space, proxy }) => {
@@ -258,6 +258,6 @@ test("someone limited to one namespace can send nothing outside it", async ({ cs
       code: "forbidden",
     });
   }
-  expect(proxy.requests.filter(({ url }) => !["/api", "/apis"].includes(url))).toEqual([]);
+  expect(objectRequests(proxy)).toEqual([]);
   expect(effects(await cs.plan(stackOf(space, [configMap("own")]), cs.guest))).toEqual(["create ConfigMap own"]);
 });
