@@ -28,4 +28,16 @@ program
   .option("--head <hash>", "an entry's hash from the log; without it, a cut-off end goes unnoticed")
   .action(async (options) => (await import("./audit-verify")).auditVerify(options));
 
+program
+  .command("backup")
+  .description("copy the SQLite database to a new file, while the server runs or not")
+  .argument("<file>")
+  .action(async (file) => (await import("./backup")).backup(file));
+
+program
+  .command("restore")
+  .description("replace the SQLite database with a backup, while the server is stopped")
+  .argument("<file>")
+  .action(async (file) => (await import("./restore")).restore(file));
+
 await runProgram(program);

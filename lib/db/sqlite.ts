@@ -13,6 +13,10 @@ export function databaseFile(dataDir: string): string {
   return join(dataDir, "countersign.db");
 }
 
+export function requireDatabaseFile(file: string): void {
+  if (!existsSync(file)) throw new Error(`There is no database at ${file}. Set COUNTERSIGN_DATA_DIR.`);
+}
+
 /**
  * libsql opens a connection for each transaction and leaves it to the garbage collector, which runs out of file
  * handles. Prisma's adapter already lets one query or transaction run at a time, so one connection is enough.
@@ -50,7 +54,7 @@ class SingleConnectionSqlite extends PrismaLibSql {
 }
 
 export async function openSqlite(file: string, { migrations, asItIs }: Opening): Promise<Database> {
-  if (asItIs && !existsSync(file)) throw new Error(`There is no database at ${file}. Set COUNTERSIGN_DATA_DIR.`);
+  if (asItIs) requireDatabaseFile(file);
   const url = pathToFileURL(file).href;
   await (asItIs ? checkSqlite : migrateSqlite)(url, migrations);
   const client = new PrismaClient({ adapter: new SingleConnectionSqlite({ url }), transactionOptions });

@@ -43,6 +43,7 @@ export const auditActions = {
   "token.created": "created an API token",
   "token.revoked": "revoked an API token",
   "receiver.tested": "sent a test notification",
+  "database.restored": "restored the database from a backup",
   "config.loaded": "loaded a new configuration",
 } as const;
 

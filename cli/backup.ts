@@ -1,0 +1,21 @@
+import { stat } from "node:fs/promises";
+import { join } from "node:path";
+import { copyDatabase } from "@/lib/db/backup";
+import { databaseFile, requireDatabaseFile } from "@/lib/db/sqlite";
+import { readSettings } from "@/lib/runtime/settings";
+import { print } from "./output";
+import { userPath } from "./user-path";
+
+export async function backup(path: string): Promise<void> {
+  const { dataDir, databaseUrl, secret } = readSettings();
+  if (databaseUrl)
+    throw new Error("DATABASE_URL is set, and this command is for SQLite. Back PostgreSQL up with pg_dump.");
+  const file = userPath(path);
+  requireDatabaseFile(databaseFile(dataDir));
+  await copyDatabase(databaseFile(dataDir), file);
+  const keyFile = secret === undefined ? join(dataDir, "secret.key") : null;
+  print(
+    { file, bytes: (await stat(file)).size, keyFile },
+    `Wrote ${file}\nIt cannot be restored without the key, which is not in it. Keep ${keyFile ?? "COUNTERSIGN_SECRET"} elsewhere.`,
+  );
+}
