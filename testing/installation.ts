@@ -37,7 +37,13 @@ export function eventually<Result>(check: () => Result | Promise<Result>, timeou
 export type Installation = Awaited<ReturnType<typeof install>>;
 
 /** The real application on a database of its own, with one user for each role. No worker runs until asked for. */
-export async function install({ kubeconfig = "", guestNamespace = "shop", config = {}, timeoutMs = 30_000 } = {}) {
+export async function install({
+  kubeconfig = "",
+  guestNamespace = "shop",
+  config = {},
+  timeoutMs = 30_000,
+  databaseUrl = "",
+} = {}) {
   const dataDir = await mkdtemp(join(tmpdir(), "countersign-app-"));
   const configFile = join(dataDir, "config.yaml");
   const clusters = [kubeconfig ? { name: "sandbox", kubeconfig } : { name: "sandbox", inCluster: true }];
@@ -45,7 +51,7 @@ export async function install({ kubeconfig = "", guestNamespace = "shop", config
     writeFile(configFile, stringify({ clusters, grants: grantsWith(guestNamespace), ...config, ...changes }));
   await writeConfig({});
   const settings = readSettings({
-    ...(await databaseVariables()),
+    ...(await databaseVariables(databaseUrl)),
     COUNTERSIGN_DATA_DIR: dataDir,
     COUNTERSIGN_CONFIG: configFile,
   });

@@ -25,8 +25,8 @@ export async function newDatabaseUrl() {
   return onPostgres() ? emptyDatabaseUrl("TEMPLATE migrated") : undefined;
 }
 
-/** The settings for a new database of this project's kind. */
-export async function databaseVariables() {
-  const DATABASE_URL = await newDatabaseUrl();
+/** The settings for the given database, or a new one of this project's kind. */
+export async function databaseVariables(given?: string) {
+  const DATABASE_URL = given || (await newDatabaseUrl());
   return DATABASE_URL ? { DATABASE_URL, COUNTERSIGN_SECRET: "the key of a test, which is long enough" } : {};
 }

@@ -4,6 +4,7 @@ import type { Person } from "@/lib/wire/accounts";
 import type { AuditAction, AuditDetails, ChainState } from "@/lib/wire/audit";
 import type { AuditEntry } from "./generated/client";
 import type { Reader, Transaction } from "./store";
+import { storable } from "./text";
 
 export type AuditEvent = { action: AuditAction; actor: Person | null; changeId?: string; details?: AuditDetails };
 
@@ -23,8 +24,8 @@ export async function appendAudit(tx: Transaction, { action, actor, changeId, de
     at: new Date(),
     action,
     actorId: actor?.id ?? null,
-    actorName: actor?.name ?? null,
-    actorEmail: actor?.email ?? null,
+    actorName: actor && storable(actor.name),
+    actorEmail: actor && storable(actor.email),
     changeId: changeId ?? null,
     details: canonicalJson(details ?? {}),
   };

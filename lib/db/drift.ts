@@ -1,6 +1,7 @@
 import { stackLock, type StackId } from "@/lib/intents/stack";
 import { parseJson, stringifyJson } from "@/lib/kube/json-text";
 import type { Drift } from "@/lib/wire/stacks";
+import { checkTakenMs } from "./queue";
 import type { StackRecord } from "./stacks";
 import type { Reader } from "./store";
 
@@ -33,6 +34,13 @@ export async function dueForDriftCheck({ client }: Reader, now: Date): Promise<S
     select,
   });
   return rows.map(({ cluster, namespace, name }) => ({ cluster, namespace, stack: name }));
+}
+
+/** True for only one of the replicas that found the check due. */
+export async function takeDriftCheck({ client }: Reader, { cluster, namespace, stack }: StackId): Promise<boolean> {
+  const where = { cluster, namespace, name: stack, driftDueAt: { lte: new Date() } };
+  const data = { driftDueAt: new Date(Date.now() + checkTakenMs) };
+  return (await client.stack.updateMany({ where, data })).count === 1;
 }
 
 export async function postponeDriftCheck({ client }: Reader, { number }: StackRecord, driftDueAt: Date): Promise<void> {

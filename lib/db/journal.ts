@@ -13,7 +13,11 @@ function contextOf({ id, revision }: Revision, stepId: string): string {
 
 export async function readResults({ client }: Reader, { id, revision }: Revision): Promise<StepResult[]> {
   const where = { changeId: id, revision };
-  const rows = await client.stepRun.findMany({ where, omit: { sealedAttempt: true }, orderBy: { at: "asc" } });
+  const rows = await client.stepRun.findMany({
+    where,
+    omit: { sealedAttempt: true },
+    orderBy: [{ at: "asc" }, { stepId: "asc" }],
+  });
   return rows.map(({ stepId, state, message, at }) => ({
     stepId,
     // Only `writeJournal` writes this column.

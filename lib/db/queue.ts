@@ -2,7 +2,10 @@ import { newId } from "@/lib/runtime/ids";
 import { announce, loadChange, saveTransition, type ChangeRecord, type ChangeUpdate } from "./changes";
 import { transaction, type Reader, type Store, type Transaction } from "./store";
 
-/** The right to run one change. It lapses unless renewed, and another worker may then take the change over. */
+/**
+ * The right to run one change. It lapses unless renewed, and another worker may then take the change over. It is timed
+ * by the database's clock, since those of two replicas can differ by more than it lasts.
+ */
 export type Lease = { changeId: string; leaseId: string };
 
 export class LeaseLost extends Error {
@@ -12,12 +15,12 @@ export class LeaseLost extends Error {
 type Queued = { id: string; cluster: string };
 
 /** Changes that are due, and those whose worker has gone, longest waiting first. */
-export function claimable({ client }: Reader, now: Date): Promise<Queued[]> {
+export async function claimable({ client, database }: Reader, now: Date): Promise<Queued[]> {
   return client.change.findMany({
     where: {
       OR: [
         { status: "approved", dueAt: { lte: now } },
-        { status: "running", leaseUntil: { lte: now } },
+        { status: "running", leaseUntil: { lte: await database.now(client) } },
       ],
     },
     orderBy: [{ dueAt: "asc" }, { number: "asc" }],
@@ -36,12 +39,12 @@ async function sharesTargetWithRunning({ client }: Reader, { id, cluster }: Queu
 export function claim(store: Store, changeId: string, leaseMs: number): Promise<Lease | undefined> {
   return transaction(store, async (tx) => {
     const change = await loadChange(tx, changeId);
-    const now = new Date();
-    const abandoned = change.status === "running" && change.leaseUntil !== null && change.leaseUntil <= now;
+    const [now, sharedNow] = [new Date(), await tx.database.now(tx.client)];
+    const abandoned = change.status === "running" && change.leaseUntil !== null && change.leaseUntil <= sharedNow;
     const due = change.status === "approved" && change.dueAt !== null && change.dueAt <= now && now < change.expiresAt;
     if (!abandoned && (!due || (await sharesTargetWithRunning(tx, change)))) return undefined;
 
-    const lease = { leaseId: newId(), leaseUntil: new Date(now.getTime() + leaseMs) };
+    const lease = { leaseId: newId(), leaseUntil: new Date(sharedNow.getTime() + leaseMs) };
     const action = abandoned ? "change.resumed" : "change.started";
     await saveTransition(tx, change, { status: "running", statusDetail: null, ...lease }, { action, actor: null });
     return { changeId, leaseId: lease.leaseId };
@@ -49,9 +52,14 @@ export function claim(store: Store, changeId: string, leaseMs: number): Promise<
 }
 
 /** False if the lease has gone to another worker. With 0 it hands the change back at once. */
-export async function extendLease({ client }: Reader, { changeId, leaseId }: Lease, leaseMs: number): Promise<boolean> {
+export async function extendLease(
+  { client, database }: Reader,
+  { changeId, leaseId }: Lease,
+  leaseMs: number,
+): Promise<boolean> {
   const where = { id: changeId, leaseId, status: "running" };
-  return (await client.change.updateMany({ where, data: { leaseUntil: new Date(Date.now() + leaseMs) } })).count === 1;
+  const leaseUntil = new Date((await database.now(client)).getTime() + leaseMs);
+  return (await client.change.updateMany({ where, data: { leaseUntil } })).count === 1;
 }
 
 /** Runs `work` only while the lease is still ours, so that a worker that was paused cannot undo its successor. */
@@ -75,6 +83,16 @@ export async function overdue({ client }: Reader, now: Date): Promise<string[]> 
 export function dueForHealthCheck({ client }: Reader, now: Date): Promise<Queued[]> {
   const where = { healthCheckAt: { lte: now } };
   return client.change.findMany({ where, orderBy: { healthCheckAt: "asc" }, select: { id: true, cluster: true } });
+}
+
+/** How long other replicas leave a check to the one that took it. The check itself sets the time of the next. */
+export const checkTakenMs = 15_000;
+
+/** True for only one of the replicas that found the check due. */
+export async function takeHealthCheck({ client }: Reader, id: string): Promise<boolean> {
+  const where = { id, healthCheckAt: { lte: new Date() } };
+  const data = { healthCheckAt: new Date(Date.now() + checkTakenMs) };
+  return (await client.change.updateMany({ where, data })).count === 1;
 }
 
 /** Progress that is no change of state, and so has no audit entry. */

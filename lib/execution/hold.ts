@@ -1,5 +1,6 @@
+import { timelineOf } from "@/lib/db/audit-list";
 import { loadChange, saveTransition, type ChangeRecord } from "@/lib/db/changes";
-import { transaction } from "@/lib/db/store";
+import { transaction, type Reader } from "@/lib/db/store";
 import { describeFreeze, freezeOn } from "@/lib/workflow/freezes";
 import type { Engine } from "./engine";
 
@@ -9,6 +10,12 @@ export function frozenBecause({ config }: Engine, change: ChangeRecord): string 
   return frozen ? describeFreeze(frozen) : undefined;
 }
 
+/** Replicas that hold different configurations for a moment must not take turns at correcting each other. */
+async function isNews(reader: Reader, { id, status, statusDetail }: ChangeRecord, summary: string): Promise<boolean> {
+  if (status !== "approved" || statusDetail === summary) return false;
+  return statusDetail === null || !(await timelineOf(reader, id)).some(({ details }) => details.summary === summary);
+}
+
 /** Keeps a due change waiting while a freeze holds it, and says so once. A run that has begun is not held halfway. */
 export async function isHeld(engine: Engine, id: string): Promise<boolean> {
   if (engine.config().policy.freezes.length === 0) return false;
@@ -16,9 +23,12 @@ export async function isHeld(engine: Engine, id: string): Promise<boolean> {
   const why = change.status === "approved" && frozenBecause(engine, change);
   if (!why) return false;
   const summary = `${why} It runs then, unless its approval has expired.`;
-  if (summary !== change.statusDetail) {
+  if (await isNews(engine.store, change, summary)) {
     const event = { action: "change.held", actor: null, details: { summary } } as const;
-    await transaction(engine.store, (tx) => saveTransition(tx, change, { statusDetail: summary }, event));
+    await transaction(engine.store, async (tx) => {
+      const latest = await loadChange(tx, id);
+      if (await isNews(tx, latest, summary)) await saveTransition(tx, latest, { statusDetail: summary }, event);
+    });
   }
   return true;
 }

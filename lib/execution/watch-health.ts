@@ -75,6 +75,8 @@ export async function checkHealth(engine: Engine, id: string): Promise<void> {
 
   await transaction(engine.store, async (tx) => {
     const latest = await loadChange(tx, id);
+    // This look was so slow that another replica has made a later one.
+    if (latest.health !== change.health || latest.healthCheckAt === null) return;
     if (health === latest.health) return saveProgress(tx, latest, progress);
     const details = { health, summary: detail ?? "The rollout is healthy." };
     await saveTransition(

@@ -1,5 +1,5 @@
-import { dueForDriftCheck } from "@/lib/db/drift";
-import { claim, claimable, dueForHealthCheck } from "@/lib/db/queue";
+import { dueForDriftCheck, takeDriftCheck } from "@/lib/db/drift";
+import { claim, claimable, dueForHealthCheck, takeHealthCheck } from "@/lib/db/queue";
 import { stackName } from "@/lib/intents/stack";
 import type { Engine } from "./engine";
 import { expireOverdue } from "./expire";
@@ -36,7 +36,7 @@ class Jobs {
   }
 }
 
-/** The database is the queue. The worker polls it, and also looks whenever this process stores a change. */
+/** The database is the queue. The worker polls it, and also looks whenever any replica stores a change. */
 export function startWorker(engine: Engine, { leaseMs = 10_000, pollMs = 500 }: WorkerOptions = {}): Worker {
   const { store } = engine;
   const stopping = new AbortController();
@@ -51,11 +51,13 @@ export function startWorker(engine: Engine, { leaseMs = 10_000, pollMs = 500 }: 
       if (lease) runs.add(change, runChange(engine, lease, leaseMs, stopping.signal));
     }
     for (const change of await dueForHealthCheck(store, new Date())) {
-      if (healthChecks.admits(change)) healthChecks.add(change, checkHealth(engine, change.id));
+      if (!healthChecks.admits(change) || !(await takeHealthCheck(store, change.id))) continue;
+      healthChecks.add(change, checkHealth(engine, change.id));
     }
     for (const stack of await dueForDriftCheck(store, new Date())) {
       const job = { id: `${stack.cluster}/${stackName(stack)}`, cluster: stack.cluster };
-      if (driftChecks.admits(job)) driftChecks.add(job, checkDrift(engine, stack));
+      if (driftChecks.admits(job) && (await takeDriftCheck(store, stack)))
+        driftChecks.add(job, checkDrift(engine, stack));
     }
   }
 

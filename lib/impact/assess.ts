@@ -1,4 +1,5 @@
 import { ClusterError } from "@/lib/cluster/error";
+import { isStorageError } from "@/lib/db/errors";
 import { targetKey } from "@/lib/kube/target";
 import { blockersOf, type Finding } from "@/lib/plan/finding";
 import type { Graph } from "@/lib/plan/graph";
@@ -58,6 +59,8 @@ type Impact = { findings: Finding[]; graph?: Graph };
 
 /** An object that the cluster refuses can have any shape, and its blocker already stops the plan. */
 function failure(question: string, error: unknown, { blocked }: Inquiry): Finding {
+  // As a new warning it would make an approved change stale, where the run only has to wait for the database.
+  if (isStorageError(error)) throw error;
   const isMalformed = error instanceof TypeError && blocked.size > 0;
   const cause = isMalformed ? new ClusterError("cluster-error", "Settle the blockers first.", 422) : error;
   return checkFailed(question, cause);

@@ -1,18 +1,16 @@
 import { mkdir } from "node:fs/promises";
-import { createPatch } from "diff";
 import { createWebhook, type Webhook } from "@/lib/admission/webhook";
 import { createAuth, type Auth } from "@/lib/auth/auth";
 import { ClusterRegistry } from "@/lib/cluster/registry";
 import type { Timing } from "@/lib/cluster/transport";
 import { openConfig, type ConfigSource } from "@/lib/config/source";
-import { appendAudit } from "@/lib/db/audit";
-import { readFact, saveFact } from "@/lib/db/facts";
-import { closeStore, openStore, transaction, type Store } from "@/lib/db/store";
+import { closeStore, openStore } from "@/lib/db/store";
 import type { Engine } from "@/lib/execution/engine";
 import { deriveKeys, loadSecret } from "@/lib/runtime/keys";
 import { createLog } from "@/lib/runtime/log";
 import type { Settings } from "@/lib/runtime/settings";
 import type { Actor } from "@/lib/workflow/grants";
+import { auditConfigs } from "./audit/configuration";
 
 /** Everything with a lifetime. Services take it as an argument, so a test can run several side by side. */
 export type App = Engine & {
@@ -26,23 +24,14 @@ export type App = Engine & {
 /** The application, as one person uses it. */
 export type Caller = App & { actor: Actor };
 
-async function auditConfig(store: Store, text: string): Promise<void> {
-  await transaction(store, async (tx) => {
-    const previous = (await readFact(tx, "configuration")) ?? "";
-    if (previous === text) return;
-    await saveFact(tx, "configuration", text);
-    const details = { diff: createPatch("configuration", previous, text) };
-    await appendAudit(tx, { action: "config.loaded", actor: null, details });
-  });
-}
-
 export async function openApp(settings: Settings, timing?: Timing, log = createLog()): Promise<App> {
   await mkdir(settings.dataDir, { recursive: true, mode: 0o700 });
   const store = await openStore(settings, deriveKeys(loadSecret(settings)), log);
   const clusters = new ClusterRegistry(timing);
+  const configAudit = auditConfigs(store);
   const configSource = await openConfig(settings.configFile, store.log, async (config, text) => {
     const putInForce = clusters.prepare(config.clusters);
-    await auditConfig(store, text);
+    await configAudit.record(text);
     putInForce();
   }).catch(async (error: unknown) => {
     await closeStore(store);
@@ -60,6 +49,7 @@ export async function openApp(settings: Settings, timing?: Timing, log = createL
     async close() {
       await webhook.stop();
       configSource.close();
+      configAudit.close();
       clusters.close();
       await closeStore(store);
     },

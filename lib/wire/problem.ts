@@ -20,6 +20,7 @@ export const statusByCode = {
   internal: 500,
   "cluster-unreachable": 502,
   "cluster-error": 502,
+  "database-unavailable": 503,
   "cluster-timeout": 504,
 } as const;
 

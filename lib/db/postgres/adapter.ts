@@ -16,17 +16,16 @@ function newPool(settings: pg.PoolConfig): pg.Pool {
 /** `hangUp` closes the transaction's connection, whose state nobody knows after an outage. */
 async function underWriteLock(inner: Transaction, hangUp: () => void): Promise<Transaction> {
   let ended = false;
-  async function guarded<Result>(statement: () => Promise<Result>): Promise<Result> {
+  let last: Promise<unknown> = Promise.resolve();
+  // Prisma sends a query's relations side by side, and a connection takes one statement at a time.
+  function inTurn<Result>(statement: () => Promise<Result>): Promise<Result> {
     // By now the connection may be in somebody else's transaction.
-    if (ended) throw new DatabaseOutage("The transaction took too long, and was rolled back.");
-    try {
-      return await statement().catch(rethrowOutage);
-    } catch (error) {
-      if (isDatabaseOutage(error) && !ended) hangUp();
-      throw error;
-    }
+    if (ended) return Promise.reject(new DatabaseOutage("The transaction took too long, and was rolled back."));
+    const answer = last.then(() => statement().catch(rethrowOutage));
+    last = answer.catch((error: unknown) => isDatabaseOutage(error) && hangUp());
+    return answer;
   }
-  const run = (sql: string): Promise<number> => guarded(() => inner.executeRaw({ sql, args: [], argTypes: [] }));
+  const run = (sql: string): Promise<number> => inTurn(() => inner.executeRaw({ sql, args: [], argTypes: [] }));
   async function end(sql: string): Promise<void> {
     if (ended) return;
     const answer = run(sql);
@@ -52,8 +51,8 @@ async function underWriteLock(inner: Transaction, hangUp: () => void): Promise<T
     provider: inner.provider,
     adapterName: inner.adapterName,
     options: { usePhantomQuery: true },
-    queryRaw: (query) => guarded(() => inner.queryRaw(query)),
-    executeRaw: (query) => guarded(() => inner.executeRaw(query)),
+    queryRaw: (query) => inTurn(() => inner.queryRaw(query)),
+    executeRaw: (query) => inTurn(() => inner.executeRaw(query)),
     // After a failed statement, COMMIT alone would roll back and report success.
     commit: () => end("SELECT 1; COMMIT"),
     rollback,

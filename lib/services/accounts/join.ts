@@ -1,6 +1,7 @@
 import { hashPassword } from "better-auth/crypto";
 import { operatorGroup } from "@/lib/config/schema";
 import { appendAudit } from "@/lib/db/audit";
+import { readFact, saveFact } from "@/lib/db/facts";
 import { deleteInvitation, findInvitation, saveInvitation, type Invitation } from "@/lib/db/invitations";
 import { transaction, type Reader, type Transaction } from "@/lib/db/store";
 import { findUser, hasUsers, insertUser, type NewUser } from "@/lib/db/users";
@@ -12,11 +13,20 @@ import { parseInput, Problem } from "@/lib/wire/problem";
 
 const firstLinkLastsMs = 86_400_000;
 
-/** On an empty database: a new link that creates the first admin. It replaces the link of any earlier start. */
+/** A new token replaces that of any earlier start. Replicas share one, or only the last to start would print it. */
+async function firstAdminToken(tx: Transaction): Promise<string> {
+  if (tx.database.provider === "sqlite") return newToken();
+  const earlier = await readFact(tx, "first admin");
+  const token = earlier !== undefined && (await findInvitation(tx, earlier)) ? earlier : newToken();
+  await saveFact(tx, "first admin", token);
+  return token;
+}
+
+/** On an empty database: a link that creates the first admin. */
 export function offerFirstAdmin({ store, settings }: App): Promise<string | undefined> {
   return transaction(store, async (tx) => {
     if (await hasUsers(tx)) return undefined;
-    const token = newToken();
+    const token = await firstAdminToken(tx);
     await saveInvitation(tx, token, {
       email: null,
       groups: [operatorGroup],

@@ -10,7 +10,7 @@ import { fetchSource } from "@/lib/stacks/git/render";
 import { pinSource } from "@/lib/stacks/pin";
 import { Problem } from "@/lib/wire/problem";
 import { requireRole } from "@/lib/workflow/places";
-import { propose } from "./propose";
+import { Overtaken, propose } from "./propose";
 
 async function ownerOf(app: App, tracked: TrackedRef): Promise<Caller> {
   const user = await findUser(app.store, { email: tracked.owner });
@@ -24,18 +24,19 @@ async function ownerOf(app: App, tracked: TrackedRef): Promise<Caller> {
 export async function lookAt(app: App, tracked: TrackedRef): Promise<void> {
   const { store } = app;
   const server = { store, config: app.config, dataDir: app.settings.dataDir };
-  const { settled } = await readTracking(store, tracked);
+  const before = await readTracking(store, tracked);
   const found: TrackingState = { error: undefined };
   let fromPlanning = false;
   try {
     const owner = await ownerOf(app, tracked);
     found.commit = (await fetchSource(server, tracked.source, tracked)).commit;
-    if (found.commit !== settled?.commit) {
+    if (found.commit !== before.settled?.commit) {
       const pinned = await pinSource(server, stackIdOf(tracked), { ...tracked.source, ref: found.commit });
       fromPlanning = true;
-      await propose(owner, tracked, pinned);
+      await propose(owner, tracked, pinned, before);
     }
   } catch (error) {
+    if (error instanceof Overtaken) return;
     found.error = { message: documentOfError(app, error).detail, fromPlanning };
   }
   await transaction(store, (tx) => updateTracking(tx, tracked, { ...found, checkedAt: new Date().toISOString() }));

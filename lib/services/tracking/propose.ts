@@ -7,6 +7,7 @@ import {
   readTracking,
   updateTracking,
   wasRejected,
+  type TrackingState,
   type Version,
 } from "@/lib/db/tracking";
 import { stackIdOf, type Pin } from "@/lib/intents/stack";
@@ -16,7 +17,9 @@ import { writingSteps } from "@/lib/plan/plan";
 import type { Caller } from "@/lib/services/app";
 import { planPinned } from "@/lib/services/changes/plan-request";
 import { submitChange } from "@/lib/services/changes/submit";
-import { Problem } from "@/lib/wire/problem";
+
+/** Another replica settled a commit during this look, and it may be newer than the one that this look fetched. */
+export class Overtaken extends Error {}
 
 const short = (commit: string): string => commit.slice(0, 7);
 
@@ -37,24 +40,25 @@ async function recordProposal(
   version: Version,
   change: ChangeRecord,
 ): Promise<void> {
-  // A server that is shutting down may overlap with its successor. Throwing takes this second change back.
-  if ((await readTracking(tx, tracked)).settled?.commit === version.commit) {
-    throw new Problem("wrong-state", `Commit ${short(version.commit)} has just been proposed.`);
-  }
   await settle(tx, tracked, version, `in change #${change.number}`);
   await insertProposal(tx, tracked, change.id, version);
   await updateTracking(tx, tracked, { changeId: change.id });
 }
 
-/** Requests a commit in the owner's name, unless there is nothing new in it to review. */
-export async function propose(owner: Caller, tracked: TrackedRef, pinned: Pin): Promise<void> {
+/** Requests a commit in the owner's name, unless there is nothing new in it to review. `before` was read before the fetch. */
+export async function propose(owner: Caller, tracked: TrackedRef, pinned: Pin, before: TrackingState): Promise<void> {
   const { store } = owner;
   const version = { commit: pinned.commit, contents: store.keys.sign("submission", canonicalJson(pinned.files)) };
-  const { settled, changeId } = await readTracking(store, tracked);
-  const passOver = (): Promise<void> => transaction(store, (tx) => updateTracking(tx, tracked, { settled: version }));
+  const { settled, changeId } = before;
+  async function requireFirst(tx: Transaction): Promise<void> {
+    if ((await readTracking(tx, tracked)).settled?.commit !== settled?.commit) throw new Overtaken();
+  }
+  const save = (work: (tx: Transaction) => Promise<void>): Promise<void> =>
+    transaction(store, (tx) => requireFirst(tx).then(() => work(tx)));
+  const passOver = (): Promise<void> => save((tx) => updateTracking(tx, tracked, { settled: version }));
   if (settled?.contents === version.contents) return passOver();
   if (await wasRejected(store, tracked, version)) {
-    return transaction(store, (tx) => settle(tx, tracked, version, "which was rejected earlier"));
+    return save((tx) => settle(tx, tracked, version, "which was rejected earlier"));
   }
 
   const open = await openProposals(store, tracked);
@@ -66,7 +70,7 @@ export async function propose(owner: Caller, tracked: TrackedRef, pinned: Pin): 
   if (workable && last?.digest === planned.plan.digest && ["pending", "rejected"].includes(last.status))
     return passOver();
   if (workable && writingSteps(planned.plan).length === 0) {
-    return transaction(store, async (tx) => {
+    return save(async (tx) => {
       // Once an approved change has run, this commit may well change something. The next look finds out.
       const pending = (await openProposals(tx, tracked)).filter(({ status }) => status === "pending");
       if (pending.length === open.length) await settle(tx, tracked, version, "which the cluster already matches");
@@ -75,6 +79,6 @@ export async function propose(owner: Caller, tracked: TrackedRef, pinned: Pin): 
   const reason = `${tracked.source.ref} of ${tracked.source.git} is now at commit ${pinned.commit}.`;
   await submitChange(owner, { intent, reason }, undefined, {
     planned,
-    onInsert: (tx, change) => recordProposal(tx, tracked, version, change),
+    onInsert: (tx, change) => requireFirst(tx).then(() => recordProposal(tx, tracked, version, change)),
   });
 }

@@ -94,6 +94,7 @@ test("supersedes its own pending change, and never its owner's or an approved on
 test("opens one change for a commit, across concurrent looks, a restart and unrelated commits", async ({ cs, git }) => {
   git.set("1");
   await Promise.all([git.look(), git.look()]);
+  expect(await git.state()).toMatchObject({ error: undefined });
   const restarted = await openApp(cs.app.settings);
   await git.look(restarted).finally(restarted.close);
   const commit = git.commit({ "app/a.yaml": `# A comment\n${configMap("a")}` });
@@ -103,6 +104,18 @@ test("opens one change for a commit, across concurrent looks, a restart and unre
   git.commit({ "README.md": "Read me" });
   await git.look();
   expect(await git.statuses()).toEqual(["withdrawn"]);
+});
+
+test("a slow look does not put an older commit in the place of a newer one", async ({ cs, git, proxy }) => {
+  git.set("older");
+  proxy.intercept(async () => {
+    proxy.intercept(undefined);
+    git.set("newer");
+    const replica = await openApp(cs.app.settings);
+    await git.look(replica).finally(replica.close);
+  });
+  await git.look();
+  expect(await git.statuses()).toEqual(["pending"]);
 });
 
 test("proposes a commit that changes only a Secret's value", async ({ git }) => {

@@ -1,4 +1,6 @@
 import { isClusterError } from "@/lib/cluster/error";
+import { isDatabaseOutage } from "@/lib/db/errors";
+import { messageOf } from "@/lib/runtime/errors";
 import type { App } from "@/lib/services/app";
 import { isProblem, Problem, problemDocument, type ProblemDocument } from "@/lib/wire/problem";
 
@@ -6,6 +8,11 @@ import { isProblem, Problem, problemDocument, type ProblemDocument } from "@/lib
 export function documentOfError({ store }: App, error: unknown): ProblemDocument {
   if (isProblem(error)) return problemDocument(error);
   if (isClusterError(error)) return problemDocument(new Problem(error.code, error.message));
+  if (isDatabaseOutage(error)) {
+    store.log.warn({ why: messageOf(error) }, "A request found the database unavailable");
+    const advice = "The database does not answer. In a moment, check whether the request took effect, and try again.";
+    return problemDocument(new Problem("database-unavailable", advice));
+  }
   store.log.error({ err: error }, "A request failed unexpectedly");
   return problemDocument(new Problem("internal", "Countersign met an error of its own. Its log has the details."));
 }

@@ -14,12 +14,16 @@ export function eventStream(caller: Caller): Response {
         output.enqueue(`event: change\ndata: ${JSON.stringify(event)}\n\n`),
       );
       const heartbeat = setInterval(() => output.enqueue(": keep-alive\n\n"), heartbeatMs);
-      const end = setTimeout(() => {
+      function close(): void {
         stop();
         output.close();
-      }, longestStreamMs);
+      }
+      const end = setTimeout(close, longestStreamMs);
+      // Whoever connects again reads again, and so catches up.
+      caller.store.notices.once("missed", close);
       stop = () => {
         unwatch();
+        caller.store.notices.off("missed", close);
         clearInterval(heartbeat);
         clearTimeout(end);
       };

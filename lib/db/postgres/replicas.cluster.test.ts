@@ -1,0 +1,140 @@
+import { expect, onTestFinished, vi } from "vitest";
+import { verifyChain } from "@/lib/db/audit";
+import { takeDriftCheck } from "@/lib/db/drift";
+import { claim, takeHealthCheck } from "@/lib/db/queue";
+import { transaction } from "@/lib/db/store";
+import { isHeld } from "@/lib/execution/hold";
+import { startWorker } from "@/lib/execution/worker";
+import { openInvitation, offerFirstAdmin } from "@/lib/services/accounts/join";
+import { documentOfError } from "@/lib/services/web/problems";
+import { eventStream } from "@/lib/services/web/streams";
+import { startPostgres } from "@/sandbox/postgres";
+import { atFirstWrite, isWrite, test, writesThrough } from "@/testing/cluster-test";
+import { configMap } from "@/testing/git";
+import { eventually, install } from "@/testing/installation";
+import { databaseVariables } from "@/testing/postgres";
+import { replicaOf } from "@/testing/replica";
+import { readSettings } from "@/lib/runtime/settings";
+
+const stack = (space, name) => ({
+  type: "stack-apply",
+  namespace: space.name,
+  stack: name,
+  manifests: configMap(name),
+});
+
+function follow(caller) {
+  const stream = { text: "", ended: false };
+  const stop = new AbortController();
+  const sink = new WritableStream({ write: (bytes) => void (stream.text += Buffer.from(bytes)) });
+  eventStream(caller)
+    .body.pipeTo(sink, { signal: stop.signal })
+    .then(
+      () => (stream.ended = true),
+      () => {},
+    );
+  onTestFinished(() => stop.abort());
+  return stream;
+}
+
+test("two replicas share the work, the live updates and one chain", async ({ cs, space, proxy }) => {
+  const other = await replicaOf(cs.app);
+  const [seen, hidden] = [cs.guest, cs.nobody].map(({ actor }) => follow({ ...other, actor }));
+  const changes = await Promise.all(Array.from({ length: 10 }, (_, i) => cs.approved(stack(space, `s${i}`))));
+  await eventually(() => changes.forEach(({ id }) => expect(seen.text).toContain(id)));
+
+  // A replica runs eight changes at once, so all ten writes are under way only if both work.
+  let release;
+  const allSent = new Promise((resolve) => (release = resolve));
+  let sent = 0;
+  proxy.intercept(async (request) => {
+    if (!isWrite(request)) return;
+    if ((sent += 1) === changes.length) release();
+    await allSent;
+  });
+  const worker = startWorker(other, { pollMs: 50 });
+  cs.work();
+  for (const change of changes) {
+    const { timeline } = await cs.until(change, { status: "succeeded", health: "healthy" });
+    const once = ["change.started", "change.health"];
+    expect(timeline.map(({ action }) => action).filter((action) => once.includes(action))).toEqual(once);
+  }
+  await worker.stop();
+  expect(writesThrough(proxy)).toHaveLength(changes.length);
+  expect(hidden.text).not.toContain("event: change");
+  expect(await verifyChain(other.store)).toMatchObject({ intact: true });
+
+  await cs.stopWorkers();
+  const stores = [cs.app.store, other.store];
+  await other.store.client.change.updateMany({ data: { healthCheckAt: new Date(0) } });
+  await other.store.client.stack.updateMany({ data: { driftDueAt: new Date(0) } });
+  const id = { cluster: "sandbox", namespace: space.name, stack: "s0" };
+  for (const take of [(store) => takeHealthCheck(store, changes[0].id), (store) => takeDriftCheck(store, id)]) {
+    expect((await Promise.all(stores.map(take))).sort()).toEqual([false, true]);
+  }
+});
+
+test("a replica whose clock is ahead does not take over a change that is running", async ({ cs, space }) => {
+  const { id } = await cs.approved(stack(space, "a"));
+  expect(await claim(cs.app.store, id, 60_000)).toBeDefined();
+  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 600_000 });
+  expect(await claim(cs.app.store, id, 60_000).finally(vi.useRealTimers)).toBeUndefined();
+});
+
+test("replicas that know a freeze by different names say so once each", async ({ cs, space }) => {
+  const change = await cs.approved(stack(space, "a"));
+  const engines = [];
+  for (const name of ["Old", "New"]) {
+    await cs.configure({
+      policy: { freezes: [{ name, from: "2000-01-01 00:00", until: "2100-01-01 00:00", timeZone: "UTC" }] },
+    });
+    const config = cs.app.config();
+    engines.push({ ...cs.app, config: () => config });
+  }
+  for (let i = 0; i < 3; i += 1) {
+    expect(await Promise.all(engines.map((engine) => isHeld(engine, change.id)))).toEqual([true, true]);
+  }
+  expect((await cs.read(change)).timeline.filter(({ action }) => action === "change.held")).toHaveLength(2);
+});
+
+test("the link for the first admin works whichever replica printed it", async () => {
+  const settings = readSettings(await databaseVariables());
+  const [one, other] = [await replicaOf({ settings }), await replicaOf({ settings })];
+  for (const link of [await offerFirstAdmin(one), await offerFirstAdmin(other)]) {
+    expect(await openInvitation(one.store, link.split("/").at(-1))).toBeDefined();
+  }
+});
+
+test("when the database crashes during a run, requests get 503, and the run ends once it is back", async ({
+  space,
+  proxy,
+}) => {
+  const postgres = await startPostgres();
+  onTestFinished(postgres.stop);
+  const cs = await install({ kubeconfig: proxy.kubeconfig, databaseUrl: postgres.url });
+  onTestFinished(cs.close);
+  const change = await cs.approved(stack(space, "a"));
+  const stream = follow(cs.admin);
+  const statusOf = (request) => request.catch((error) => documentOfError(cs.app, error).status);
+
+  const statuses = await new Promise((resolve) => {
+    atFirstWrite(
+      proxy,
+      () =>
+        new Promise((letThrough) => {
+          let answers;
+          const whileDown = async () => {
+            letThrough();
+            answers = [await statusOf(cs.read(change)), await statusOf(transaction(cs.app.store, async () => {}))];
+          };
+          resolve(postgres.restart({ immediate: true, whileDown }).then(() => answers));
+        }),
+    );
+    cs.work({ leaseMs: 1000 });
+  });
+  expect(statuses).toEqual([503, 503]);
+  expect(await cs.finish(change)).toMatchObject({ status: "succeeded", results: [{ state: "written" }] });
+  expect(writesThrough(proxy)).toHaveLength(1);
+  await eventually(() => expect(stream.ended).toBe(true));
+  expect(await verifyChain(cs.app.store)).toMatchObject({ intact: true });
+});
