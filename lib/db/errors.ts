@@ -4,8 +4,11 @@ export class DatabaseOutage extends Error {
 }
 
 export function isDatabaseOutage(error: unknown): boolean {
-  // P2028 is a transaction that could not begin or end in time.
-  return error instanceof Error && (error.name === "DatabaseOutage" || ("code" in error && error.code === "P2028"));
+  if (!(error instanceof Error)) return false;
+  // P2028 is a transaction that could not begin or end in time. better-auth wraps what its queries meet.
+  return (
+    error.name === "DatabaseOutage" || ("code" in error && error.code === "P2028") || isDatabaseOutage(error.cause)
+  );
 }
 
 /** The database failed, as opposed to what was asked of it being wrong. */

@@ -5,16 +5,18 @@ import { claim, takeHealthCheck } from "@/lib/db/queue";
 import { transaction } from "@/lib/db/store";
 import { isHeld } from "@/lib/execution/hold";
 import { startWorker } from "@/lib/execution/worker";
+import { readSettings } from "@/lib/runtime/settings";
 import { openInvitation, offerFirstAdmin } from "@/lib/services/accounts/join";
+import { callerOfCookie } from "@/lib/services/web/authenticate";
 import { documentOfError } from "@/lib/services/web/problems";
 import { eventStream } from "@/lib/services/web/streams";
 import { startPostgres } from "@/sandbox/postgres";
 import { atFirstWrite, isWrite, test, writesThrough } from "@/testing/cluster-test";
 import { configMap } from "@/testing/git";
-import { eventually, install } from "@/testing/installation";
+import { email, eventually, install } from "@/testing/installation";
 import { databaseVariables } from "@/testing/postgres";
 import { replicaOf } from "@/testing/replica";
-import { readSettings } from "@/lib/runtime/settings";
+import { cookieHeaders, giveEveryoneThePassword, password } from "@/testing/sign-in";
 
 const stack = (space, name) => ({
   type: "stack-apply",
@@ -115,6 +117,8 @@ test("when the database crashes during a run, requests get 503, and the run ends
   onTestFinished(cs.close);
   const change = await cs.approved(stack(space, "a"));
   const stream = follow(cs.admin);
+  await giveEveryoneThePassword(cs.app);
+  const cookie = cookieHeaders(await cs.app.auth.signIn(email("admin"), password));
   const statusOf = (request) => request.catch((error) => documentOfError(cs.app, error).status);
 
   const statuses = await new Promise((resolve) => {
@@ -125,14 +129,19 @@ test("when the database crashes during a run, requests get 503, and the run ends
           let answers;
           const whileDown = async () => {
             letThrough();
-            answers = [await statusOf(cs.read(change)), await statusOf(transaction(cs.app.store, async () => {}))];
+            const requests = [
+              cs.read(change),
+              transaction(cs.app.store, async () => {}),
+              callerOfCookie(cs.app, cookie),
+            ];
+            answers = await Promise.all(requests.map(statusOf));
           };
           resolve(postgres.restart({ immediate: true, whileDown }).then(() => answers));
         }),
     );
     cs.work({ leaseMs: 1000 });
   });
-  expect(statuses).toEqual([503, 503]);
+  expect(statuses).toEqual([503, 503, 503]);
   expect(await cs.finish(change)).toMatchObject({ status: "succeeded", results: [{ state: "written" }] });
   expect(writesThrough(proxy)).toHaveLength(1);
   await eventually(() => expect(stream.ended).toBe(true));

@@ -1,20 +1,14 @@
-import { isAPIError } from "better-auth/api";
 import { isClusterError } from "@/lib/cluster/error";
 import { isDatabaseOutage } from "@/lib/db/errors";
 import { messageOf } from "@/lib/runtime/errors";
 import type { App } from "@/lib/services/app";
 import { isProblem, Problem, problemDocument, type ProblemDocument } from "@/lib/wire/problem";
 
-/** better-auth puts this in the place of whatever error its query met. */
-function isSessionUnread(error: unknown): boolean {
-  return isAPIError(error) && error.statusCode === 500 && error.body?.code === "FAILED_TO_GET_SESSION";
-}
-
 /** The one place where an error becomes an answer. An unexpected one goes to the log, and its text to nobody. */
 export function documentOfError({ store }: App, error: unknown): ProblemDocument {
   if (isProblem(error)) return problemDocument(error);
   if (isClusterError(error)) return problemDocument(new Problem(error.code, error.message));
-  if (isDatabaseOutage(error) || isSessionUnread(error)) {
+  if (isDatabaseOutage(error)) {
     store.log.warn({ why: messageOf(error) }, "A request found the database unavailable");
     const advice = "The database does not answer. In a moment, check whether the request took effect, and try again.";
     return problemDocument(new Problem("database-unavailable", advice));
