@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { isCheckout, packagePath } from "@/lib/runtime/package";
 import { nextProgram } from "./build";
+import { relayAsJson } from "./json-lines";
 
 export type WebServerOptions = {
   port: number;
@@ -19,12 +20,15 @@ export async function runWebServer({ port, host, dev, env, log, stopping }: WebS
   stopping.throwIfAborted();
   const program = isCheckout() ? [nextProgram, dev ? "dev" : "start"] : [packagePath("cli/bundle/packaged-server.js")];
   const args = [...program, "--port", String(port), ...(host ? ["--hostname", host] : [])];
+  const output = log === undefined && !dev ? "pipe" : "inherit";
   const child = spawn(process.execPath, args, {
     // Over the last of these the server notices that this process is gone, even after `kill -9`.
-    stdio: ["ignore", log ?? "inherit", "inherit", "ipc"],
+    stdio: ["ignore", log ?? output, output, "ipc"],
     // The server handles signals itself, so that a write under way can finish.
     env: { ...process.env, ...env, ...(dev ? {} : { NEXT_MANUAL_SIG_HANDLE: "true" }) },
   });
+  if (child.stdout) relayAsJson(child.stdout, process.stdout, "info");
+  if (child.stderr) relayAsJson(child.stderr, process.stderr, "error");
   stopping.addEventListener("abort", () => child.kill("SIGTERM"));
   const [code] = await once(child, "exit");
   return stopping.aborted ? 0 : (code ?? 1);

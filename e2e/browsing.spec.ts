@@ -67,7 +67,7 @@ test("the audit page exports what its filters show", async ({ signedIn, api, wor
   await expect(entries).toHaveCount(1);
 
   const download = page.waitForEvent("download");
-  await page.getByRole("link", { name: "Export JSON Lines" }).click();
+  await page.getByRole("link", { name: "Entries as JSON Lines" }).click();
   const lines = (await text(await (await download).createReadStream())).trim().split("\n");
   expect(lines.map((line) => JSON.parse(line))).toMatchObject([
     { action: "change.approved", actor: { email: demo.accounts.approver.email } },

@@ -9,7 +9,9 @@ import { auditActions } from "@/lib/wire/audit";
 
 const actionOptions = Object.keys(auditActions).map((value) => ({ value }));
 
-export function AuditFilters({ changeNumber }: { changeNumber: number | undefined }): ReactNode {
+type Props = { changeNumber: number | undefined; timeZone: string };
+
+export function AuditFilters({ changeNumber, timeZone }: Props): ReactNode {
   const url = useUrlState();
   return (
     <div role="search" className="flex flex-wrap items-center gap-2">
@@ -29,6 +31,7 @@ export function AuditFilters({ changeNumber }: { changeNumber: number | undefine
         <DayFilter label="From" param="from" />
         <DayFilter label="To" param="to" />
       </div>
+      <span className="text-xs text-muted">Whole days in {timeZone}</span>
       {url.get("change") && (
         <Button onClick={() => url.set({ change: undefined })}>
           Only {changeNumber === undefined ? "one change" : `#${changeNumber}`}

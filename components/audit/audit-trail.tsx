@@ -1,45 +1,40 @@
 "use client";
 
-import { Download, SearchX } from "lucide-react";
+import { SearchX } from "lucide-react";
 import type { ReactNode } from "react";
 import { useAuditEntries } from "@/components/api/audit";
-import { apiUrl } from "@/components/api/request";
-import { buttonClasses, ButtonLink } from "@/components/ui/button";
+import { hasCode } from "@/components/api/request";
+import { ButtonLink } from "@/components/ui/button";
 import { Page } from "@/components/ui/page";
 import { Empty, Loaded, LoadMore } from "@/components/ui/states";
+import { useHydrated } from "@/components/ui/use-hydrated";
 import { useUrlState } from "@/components/ui/use-url-state";
 import { AuditEntry } from "./audit-entry";
 import { AuditFilters } from "./audit-filters";
 import { Chain } from "./chain";
-
-/** The address holds days, as the reader's clock has them. The API takes instants. */
-function instant(day: string, time: string): string | undefined {
-  const date = new Date(`${day}T${time}`);
-  return Number.isNaN(date.getTime()) ? undefined : date.toISOString();
-}
+import { Exports } from "./exports";
 
 export function AuditTrail(): ReactNode {
   const url = useUrlState();
+  // The server, which renders the page first, does not know where the reader is.
+  const timeZone = useHydrated() ? Intl.DateTimeFormat().resolvedOptions().timeZone : "UTC";
   const filters = {
     change: url.get("change"),
     action: url.get("action"),
     actor: url.get("actor").trim(),
-    from: instant(url.get("from"), "00:00:00"),
-    to: instant(url.get("to"), "23:59:59.999"),
+    from: url.get("from"),
+    to: url.get("to"),
+    timeZone,
   };
   const entries = useAuditEntries(filters);
 
   return (
-    <Page
-      title="Audit"
-      aside={
-        <a href={apiUrl("/audit/export", filters)} download className={buttonClasses()}>
-          <Download /> Export JSON Lines
-        </a>
-      }
-    >
+    <Page title="Audit" aside={<Exports filters={filters} refused={hasCode(entries.error, "invalid-input")} />}>
       <Chain />
-      <AuditFilters changeNumber={entries.isPlaceholderData ? undefined : entries.data?.[0]?.change?.number} />
+      <AuditFilters
+        timeZone={timeZone}
+        changeNumber={entries.isPlaceholderData ? undefined : entries.data?.[0]?.change?.number}
+      />
       <Loaded query={entries} what="the audit trail" rows={6}>
         {(items) =>
           items.length > 0 ? (

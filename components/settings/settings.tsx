@@ -8,6 +8,7 @@ import { useUrlState } from "@/components/ui/use-url-state";
 import { Access } from "./access";
 import { Clusters } from "./clusters";
 import { Password } from "./password";
+import { Receivers } from "./receivers";
 import { Tokens } from "./tokens";
 import { Users } from "./users";
 
@@ -16,6 +17,7 @@ const panels = [
   { tab: "tokens", label: "API tokens", Panel: Tokens },
   { tab: "password", label: "Password", Panel: Password },
   { tab: "clusters", label: "Clusters", Panel: Clusters },
+  { tab: "notifications", label: "Notifications", Panel: Receivers, forOperators: true },
   { tab: "access", label: "Access", Panel: Access },
 ];
 

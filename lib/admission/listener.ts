@@ -1,6 +1,8 @@
 import type { IncomingMessage, RequestListener } from "node:http";
-import type { Json } from "@/lib/kube/json";
+import { valueAt } from "@/lib/kube/field-path";
+import type { Json, JsonObject } from "@/lib/kube/json";
 import { parseJson, stringifyJson } from "@/lib/kube/json-text";
+import { metrics } from "@/lib/runtime/metrics";
 import { review, reviewSchema, type Reviewer } from "./review";
 
 export type Routes = { reviewerOf(cluster: string): Reviewer | undefined; isReady(): boolean };
@@ -35,6 +37,11 @@ function jsonIn(text: string): Json | undefined {
   }
 }
 
+function resultOf(reviewed: JsonObject): string {
+  if (valueAt(reviewed, ["response", "warnings"])) return "error";
+  return valueAt(reviewed, ["response", "patch"]) ? "mutated" : "unchanged";
+}
+
 async function answerTo(request: IncomingMessage, routes: Routes): Promise<Answer> {
   const [path = ""] = (request.url ?? "").split("?");
   if (path === "/readyz") return routes.isReady() ? [200, { message: "Ready." }] : [503, { message: "Not ready." }];
@@ -47,7 +54,10 @@ async function answerTo(request: IncomingMessage, routes: Routes): Promise<Answe
   if (!data) return [400, { message: "The body is not an AdmissionReview of admission.k8s.io/v1 with a request." }];
   // An error, and not an empty patch, so that the API server follows its failure policy.
   if (!reviewer.cache.synced()) return [503, { message: "The cluster's rules are not loaded yet." }];
-  return [200, await review(data.request, reviewer)];
+  const stopTimer = metrics().admissions.startTimer();
+  const reviewed = await review(data.request, reviewer);
+  stopTimer({ result: resultOf(reviewed) });
+  return [200, reviewed];
 }
 
 export function admissionListener(routes: Routes): RequestListener {

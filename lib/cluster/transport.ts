@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { textAt, type Json } from "@/lib/kube/json";
 import { parseJson } from "@/lib/kube/json-text";
 import { messageOf } from "@/lib/runtime/errors";
+import { metrics, statusClass } from "@/lib/runtime/metrics";
 import { CredentialSource, type Credentials } from "./credentials";
 import { ClusterError, errorOfAnswer, hasStatus, isBudgetRefusal, isClusterError } from "./error";
 import { identityPath, mismatchOf, type Marks } from "./identity";
@@ -42,7 +43,7 @@ export class Transport {
 
   /** Throws a ClusterError unless the answer is a success. */
   async send(request: Request): Promise<Answer> {
-    const { response, text } = await this.#retrying(request, async () => this.#accepted(await this.#exchange(request)));
+    const { response, text } = await this.#retrying(request, async () => this.#accepted(await this.#timed(request)));
     return { text, warnings: warningsOf(response) };
   }
 
@@ -84,6 +85,16 @@ export class Transport {
         const backOffMs = this.timing.retryDelayMs * 2 ** (attempt - 1) * (0.5 + Math.random());
         await sleep(Math.max(Math.min(error.retryAfterMs, longestRetryAfterMs), backOffMs));
       }
+    }
+  }
+
+  async #timed(request: Request): Promise<Exchange> {
+    const stopTimer = metrics().clusterRequests.startTimer({ cluster: this.cluster });
+    let exchange: Exchange | undefined;
+    try {
+      return (exchange = await this.#exchange(request));
+    } finally {
+      stopTimer({ code: statusClass(exchange?.response.statusCode) });
     }
   }
 

@@ -1,6 +1,7 @@
 import type { AuditAction, AuditDetails, AuditEntryView } from "@/lib/wire/audit";
 import type { Page } from "@/lib/wire/changes";
 import { isOperator, type Actor } from "@/lib/workflow/grants";
+import { changeRelations, recordOf, type ChangeRecord } from "./changes";
 import type { AuditEntry, Prisma } from "./generated/client";
 import { fillPage, type PageRequest } from "./paging";
 import { mayView, roughlyWithinGrants } from "./places";
@@ -23,6 +24,10 @@ function viewOf({ seq, at, action, actorId, actorName, actorEmail, details, hash
   };
 }
 
+function matching({ change, action, actor, from, to }: AuditFilter): Prisma.AuditEntryWhereInput {
+  return { changeId: change, action, actorEmail: actor, at: { gte: from, lte: to } };
+}
+
 export async function timelineOf({ client }: Reader, changeId: string): Promise<AuditEntryView[]> {
   return (await client.auditEntry.findMany({ where: { changeId }, orderBy: { seq: "asc" } })).map(viewOf);
 }
@@ -37,8 +42,7 @@ export async function listAudit({ client }: Reader, viewer: Actor, filter: Audit
           { changeId: null, actorId: viewer.id },
         ],
       };
-  const { change, action, actor, from, to } = filter;
-  const where = { ...visible, changeId: change, action, actorEmail: actor, at: { gte: from, lte: to } };
+  const where = { ...visible, ...matching(filter) };
   const page = await fillPage<Row>(
     filter,
     (lt, take) =>
@@ -52,6 +56,27 @@ export async function listAudit({ client }: Reader, viewer: Actor, filter: Audit
     return { ...viewOf(row), change: about };
   });
   return { items, next: page.next };
+}
+
+/** The changes that the viewer may see and that have a matching entry, each with all of its entries. */
+export async function listAuditedChanges(
+  { client }: Reader,
+  viewer: Actor,
+  filter: AuditFilter,
+): Promise<Page<{ change: ChangeRecord; timeline: AuditEntryView[] }>> {
+  const where = { ...roughlyWithinGrants(viewer, "viewer"), auditEntries: { some: matching(filter) } };
+  const include = { ...changeRelations, auditEntries: { orderBy: { seq: "asc" } } } as const;
+  const { items, next } = await fillPage(
+    filter,
+    (lt, take) =>
+      client.change.findMany({ where: { ...where, number: { lt } }, orderBy: { number: "desc" }, take, include }),
+    (row) => row.number,
+    (row) => mayView(viewer, row.places),
+  );
+  return {
+    items: items.map(({ auditEntries, ...row }) => ({ change: recordOf(row), timeline: auditEntries.map(viewOf) })),
+    next,
+  };
 }
 
 /** The details of one person's entries of one kind, since that time. */

@@ -1,3 +1,4 @@
+import { personOf } from "@/lib/wire/accounts";
 import type { ChangeEventType, ChangeNews } from "@/lib/wire/notifications";
 import type { AuditEvent } from "./audit";
 import type { ChangeRecord } from "./changes";
@@ -8,12 +9,8 @@ function newsOf(change: ChangeRecord, riskReasons?: string[]): ChangeNews["chang
   const { id, number, revision, title, cluster, status, risk, reason, requester, places } = change;
   const namespaces = places.flatMap((place) => (place.cluster === cluster && place.namespace) || []);
   const health = change.health ?? undefined;
-  return { id, number, revision, title, cluster, namespaces, status, health, risk, riskReasons, reason, requester };
-}
-
-/** Callers hand over whole actors, with their groups and grants. */
-function personOf(actor: AuditEvent["actor"]): ChangeNews["actor"] {
-  return actor && { id: actor.id, name: actor.name, email: actor.email };
+  const people = { requester, onBehalfOf: change.onBehalfOf ?? undefined };
+  return { id, number, revision, title, cluster, namespaces, status, health, risk, riskReasons, reason, ...people };
 }
 
 /** A Pod in a crash loop takes a rollout in and out of `degraded`, which is news only once. */
@@ -42,7 +39,7 @@ export async function tellOfPlan(
   riskReasons: string[],
 ): Promise<void> {
   if (change.terms.automatic) return;
-  const news = { change: newsOf(change, riskReasons), actor: personOf(actor) };
+  const news = { change: newsOf(change, riskReasons), actor: actor && personOf(actor) };
   await enqueue(tx, { type: "change.needs_review", places: change.places, news });
 }
 
@@ -61,6 +58,6 @@ export async function tellOfTransition(
   await enqueue(tx, {
     type,
     places: after.places,
-    news: { change: newsOf(after), actor: personOf(event.actor), detail },
+    news: { change: newsOf(after), actor: event.actor && personOf(event.actor), detail },
   });
 }

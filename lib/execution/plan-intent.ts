@@ -21,6 +21,7 @@ import { digestText } from "@/lib/plan/digest";
 import { blockersOf, type Finding } from "@/lib/plan/finding";
 import { writingSteps, type Draft, type Plan } from "@/lib/plan/plan";
 import { assessRisk } from "@/lib/plan/risk";
+import { metrics } from "@/lib/runtime/metrics";
 import { missingPermissions } from "@/lib/stacks/permissions";
 import { planStackApply } from "@/lib/stacks/plan-apply";
 import { planStackDelete } from "@/lib/stacks/plan-delete";
@@ -122,6 +123,7 @@ export async function planIntent(
   changeId?: string,
   reviewed?: Plan,
 ): Promise<Plan> {
+  const stopTimer = metrics().plans.startTimer();
   const started = await startPlanning(engine, requester, intent, changeId, reviewed?.clusterIdentity);
   const planning = { ...started, reviewed: reviewed?.steps };
   const ofCluster = await judgeCluster(planning, intent);
@@ -136,5 +138,6 @@ export async function planIntent(
   if (writingSteps(draft).length === 0 && blockersOf(findings).length === 0) findings.push(nothingToDo);
   const assessed = await applyPolicy(planning, intent, { ...draft, findings });
   const bound = { ...assessed, clusterIdentity: planning.cluster.identity };
+  stopTimer();
   return { ...bound, ...assessRisk(bound), digest: digestOf(engine, intent.cluster, bound), graph: impact.graph };
 }

@@ -51,11 +51,11 @@ function whatHappened(type: ChangeEventType, { change, actor, detail }: ChangeNe
 }
 
 function blocksOf(type: ChangeEventType, news: ChangeNews): JsonObject[] {
-  const { title, cluster, namespaces, risk, riskReasons = [], requester, reason } = news.change;
+  const { title, cluster, namespaces, risk, riskReasons = [], requester, onBehalfOf, reason } = news.change;
   const happened = whatHappened(type, news);
   const fields = [
     `Where: ${cluster}${namespaces.length > 0 ? ` / ${namespaces.join(", ")}` : ""}`,
-    `Requested by: ${nameOf(requester)}`,
+    `Requested by: ${nameOf(requester)}${onBehalfOf ? `, for ${nameOf(onBehalfOf)}` : ""}`,
     [`Risk: ${risk}`, ...riskReasons].join(". "),
   ];
   return [

@@ -1,12 +1,24 @@
-import { pino, stdTimeFunctions, type Logger } from "pino";
+import { format, stripVTControlCharacters } from "node:util";
+import { pino, stdTimeFunctions, type DestinationStream, type Logger } from "pino";
 
 export type Log = Logger;
 
-export function createLog(level = process.env.COUNTERSIGN_LOG_LEVEL || "info"): Log {
-  return pino({
-    level,
-    base: null,
-    timestamp: stdTimeFunctions.isoTime,
-    formatters: { level: (level) => ({ level }) },
-  });
+export function createLog(level = process.env.COUNTERSIGN_LOG_LEVEL || "info", to?: DestinationStream): Log {
+  return pino(
+    {
+      level,
+      base: null,
+      timestamp: stdTimeFunctions.isoTime,
+      formatters: { level: (level) => ({ level }) },
+    },
+    to,
+  );
+}
+
+/** Next.js and other libraries print through the console, and an error there would take a line for each stack frame. */
+export function sendConsoleTo(log: Log): void {
+  const levels = { debug: "debug", log: "info", info: "info", warn: "warn", error: "error" } as const;
+  for (const method of ["debug", "log", "info", "warn", "error"] as const) {
+    console[method] = (...parts: unknown[]) => log[levels[method]](stripVTControlCharacters(format(...parts)).trim());
+  }
 }

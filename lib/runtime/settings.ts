@@ -10,6 +10,8 @@ export type Settings = {
   secret: string | undefined;
   /** PostgreSQL. Without it the database is a SQLite file in the data folder. */
   databaseUrl?: string | undefined;
+  /** Without it, anyone may read /metrics. */
+  metricsToken?: string | undefined;
   demo: boolean;
 };
 
@@ -27,6 +29,7 @@ const environment = z.object({
     .optional(),
   COUNTERSIGN_CONFIG: z.string().optional(),
   COUNTERSIGN_SECRET: z.string().min(shortestSecret, `must have at least ${shortestSecret} characters`).optional(),
+  COUNTERSIGN_METRICS_TOKEN: z.string().trim().min(16, "must have at least 16 characters").optional(),
   COUNTERSIGN_DEMO: z.string().optional(),
   DATABASE_URL: z
     .url({
@@ -52,6 +55,7 @@ export function readSettings(variables: Record<string, string | undefined> = pro
     configFile: set.COUNTERSIGN_CONFIG && resolve(set.COUNTERSIGN_CONFIG),
     secret: set.COUNTERSIGN_SECRET,
     databaseUrl: set.DATABASE_URL,
+    metricsToken: set.COUNTERSIGN_METRICS_TOKEN,
     demo: set.COUNTERSIGN_DEMO === "1",
   };
 }

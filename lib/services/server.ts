@@ -1,50 +1,82 @@
+import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { collectDefaultMetrics } from "prom-client";
 import { startWorker } from "@/lib/execution/worker";
 import { startNotifier } from "@/lib/notifications/notifier";
 import { messageOf } from "@/lib/runtime/errors";
+import { createLog, sendConsoleTo } from "@/lib/runtime/log";
+import { metrics } from "@/lib/runtime/metrics";
 import { readSettings } from "@/lib/runtime/settings";
 import { offerFirstAdmin } from "./accounts/join";
 import { openApp, type App } from "./app";
 import { startTracker } from "./tracking/tracker";
+import { watchTraffic, type Traffic } from "./web/traffic";
 
-// Next.js gives its start-up hook and each route their own copy of this module. This is the one shared place.
-const shared: typeof globalThis & { countersign?: Promise<App> } = globalThis;
+// Next.js gives its start-up hook and each route their own copy of this module.
+const shared: typeof globalThis & { countersign?: Promise<App>; countersignStop?: AbortController } = globalThis;
+const stop = (shared.countersignStop ??= new AbortController());
+// Each event stream listens.
+setMaxListeners(0, stop.signal);
 
 export function currentApp(): Promise<App> {
   return (shared.countersign ??= openApp(readSettings()));
 }
 
+/** Aborted as soon as shutdown begins. */
+export function stopping(): AbortSignal {
+  return stop.signal;
+}
+
+// Kubernetes kills a Pod 30 s after it asks it to stop, and sends it new requests for the first few of those.
 const shutdownMs = 20_000;
+const lingerMs = process.env.KUBERNETES_SERVICE_HOST ? 5000 : 0;
+
+async function shutDown(app: App, traffic: Traffic, jobs: { stop(): Promise<void> }[]): Promise<void> {
+  const { log } = app.store;
+  log.info("Shutting down");
+  setTimeout(() => {
+    log.warn("Stopped with work under way. A run resumes from its journal, here or on another replica");
+    process.exit(0);
+  }, shutdownMs);
+  await Promise.allSettled([sleep(lingerMs), traffic.answered(), ...jobs.map((job) => job.stop())]);
+  await traffic.close();
+  await app.close().catch((err: unknown) => log.warn({ err }, "Could not close everything"));
+  log.info("Stopped");
+  process.exit(0);
+}
 
 async function start(): Promise<void> {
+  const { port, demo } = readSettings();
+  const log = createLog();
+  if (!demo) sendConsoleTo(log);
+  const traffic = watchTraffic(port, log, stop.signal);
+  const { registry } = metrics();
+  collectDefaultMetrics({ register: registry });
+  // It would tell a stranger which of Node's flaws to try.
+  registry.removeSingleMetric("nodejs_version_info");
+
   const app = await currentApp();
-  const { log } = app.store;
   if (app.clusters.names().length === 0)
     log.warn("There is no cluster. Set KUBECONFIG, or list clusters in COUNTERSIGN_CONFIG.");
   const link = await offerFirstAdmin(app);
+  // Whatever the log level, since there is no other way in. The space keeps the closing quote out of a copied link.
   if (link)
-    console.log(`\nThere are no users yet. Create the first admin with this link, which works once:\n${link}\n`);
+    createLog("warn").warn(`There are no users yet. Create the first admin with this link, which works once: ${link} `);
 
   await app.webhook.start();
-  const worker = startWorker(app);
-  const tracker = startTracker(app);
-  const notifier = startNotifier(app);
-  async function stop(): Promise<void> {
-    // Whatever is still under way by then is in the journal, and the next start resumes it.
-    setTimeout(() => process.exit(0), shutdownMs).unref();
-    await Promise.all([worker.stop(), tracker.stop(), notifier.stop()]);
-    await app.close();
-    process.exit(0);
-  }
-  let stopping: Promise<void> | undefined;
+  const jobs = [startWorker(app), startTracker(app), startNotifier(app)];
+  stop.signal.addEventListener("abort", () => shutDown(app, traffic, jobs));
   // "disconnect" comes when the command that started this process is killed.
-  for (const event of ["SIGTERM", "SIGINT", "disconnect"]) process.on(event, () => (stopping ??= stop()));
+  for (const event of ["SIGTERM", "SIGINT", "disconnect"]) process.on(event, () => stop.abort());
 }
 
 export async function startServer(): Promise<void> {
   try {
     await start();
   } catch (error) {
-    console.error(`Countersign cannot start.\n${messageOf(error)}`);
+    const message = `Countersign cannot start. ${messageOf(error)}`;
+    if (process.env.COUNTERSIGN_DEMO) console.error(message);
+    else createLog("fatal", process.stderr).fatal(message);
     process.exit(1);
   }
 }

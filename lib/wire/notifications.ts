@@ -34,6 +34,7 @@ export type ChangeNews = {
     riskReasons?: string[];
     reason: string;
     requester: Person;
+    onBehalfOf?: Person;
   };
   /** Null when Countersign itself acted. */
   actor: Person | null;

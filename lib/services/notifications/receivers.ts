@@ -9,6 +9,7 @@ import { send } from "@/lib/notifications/send";
 import { messageOf } from "@/lib/runtime/errors";
 import { newId } from "@/lib/runtime/ids";
 import type { Caller } from "@/lib/services/app";
+import { personOf } from "@/lib/wire/accounts";
 import type { Page } from "@/lib/wire/changes";
 import type { ReceiverView } from "@/lib/wire/notifications";
 import { parseInput, Problem } from "@/lib/wire/problem";
@@ -37,7 +38,7 @@ export async function testReceiver(caller: Caller, input: unknown): Promise<Rece
   if (!receiver) throw new Problem("not-found", "The configuration has no receiver of that name.");
 
   const id = newId();
-  const data = { actor: { id: actor.id, name: actor.name, email: actor.email }, url: settings.url };
+  const data = { actor: personOf(actor), url: settings.url };
   const error = (await send(receiver, id, { type: "receiver.test", timestamp: new Date().toISOString(), data }))?.error;
   await transaction(store, async (tx) => {
     await recordTest(tx, { id, receiver: name, error });

@@ -1,9 +1,11 @@
 import { loadActor } from "@/lib/auth/actor";
 import type { App, Caller } from "@/lib/services/app";
 import { Problem } from "@/lib/wire/problem";
+import { noteUser } from "./traffic";
 
 async function callerOf(app: App, userId: string | undefined): Promise<Caller | undefined> {
   const actor = userId === undefined ? undefined : await loadActor(app.store, app.config(), userId);
+  if (actor) noteUser(actor.email);
   return actor && { ...app, actor };
 }
 

@@ -1,6 +1,8 @@
 import { Readable } from "node:stream";
 import type { Caller } from "@/lib/services/app";
+import type { Export } from "@/lib/services/audit/export";
 import { watchChanges } from "@/lib/services/changes/events";
+import { stopping } from "@/lib/services/server";
 
 const heartbeatMs = 20_000;
 // The browser then connects again, which checks its cookie again.
@@ -18,14 +20,16 @@ export function eventStream(caller: Caller): Response {
         stop();
         output.close();
       }
-      const end = setTimeout(close, longestStreamMs);
+      const end = setTimeout(close, stopping().aborted ? 0 : longestStreamMs);
       // Whoever connects again reads again, and so catches up.
       caller.store.notices.once("missed", close);
+      stopping().addEventListener("abort", close);
       stop = () => {
         unwatch();
         caller.store.notices.off("missed", close);
         clearInterval(heartbeat);
         clearTimeout(end);
+        stopping().removeEventListener("abort", close);
       };
       output.enqueue("retry: 1000\n\n");
     },
@@ -40,7 +44,7 @@ export function eventStream(caller: Caller): Response {
   return new Response(events.pipeThrough(new TextEncoderStream()), { headers });
 }
 
-export function download(filename: string, contentType: string, text: AsyncIterable<string>): Response {
+export function download({ filename, contentType, text }: Export): Response {
   const headers = {
     "content-type": contentType,
     "content-disposition": `attachment; filename="${filename}"`,

@@ -1,0 +1,1 @@
+export { metricsResponse as GET } from "@/lib/services/web/probes";

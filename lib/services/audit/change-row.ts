@@ -1,0 +1,96 @@
+import type { ChangeRecord } from "@/lib/db/changes";
+import type { Finding } from "@/lib/plan/finding";
+import type { Person } from "@/lib/wire/accounts";
+import type { AuditAction, AuditEntryView } from "@/lib/wire/audit";
+import { isApproved } from "@/lib/workflow/terms";
+import { tiesIn } from "@/lib/workflow/ties";
+
+export type Story = {
+  change: ChangeRecord;
+  timeline: AuditEntryView[];
+  /** What the policy would have blocked, as the reader may see it. */
+  overridden: Finding[];
+  url: string;
+};
+
+const lines = (texts: (string | false | null | undefined)[]): string => texts.filter(Boolean).join("\n");
+const nameOf = ({ name, email }: Person): string => `${name} <${email}>`;
+
+/** In UTC, and in the one form that a spreadsheet takes for a time in every language. */
+function timeOf(time: Date | string | null | undefined): string {
+  return time ? new Date(time).toISOString().slice(0, 19).replace("T", " ") : "";
+}
+
+/** A replan starts a change over, so this is of its last plan. */
+function latest({ timeline }: Story, ...actions: AuditAction[]): AuditEntryView | undefined {
+  const entry = timeline.findLast(({ action }) => actions.includes(action) || action === "change.replanned");
+  return entry?.action === "change.replanned" ? undefined : entry;
+}
+
+function approvedAt(story: Story): string {
+  // Some approvals, and not yet enough, are no approval.
+  const isEnough = story.change.terms.automatic || isApproved(story.change);
+  return timeOf(isEnough ? latest(story, "change.approved", "change.approved-automatically")?.at : null);
+}
+
+function exceptionsOf({ change, timeline, overridden }: Story): string {
+  const fromTimeline = timeline.map(({ action, actor, details, at }) => {
+    const who = `${actor ? nameOf(actor) : "Countersign"} at ${timeOf(at)}`;
+    if (action === "change.glass-broken") return `Break-glass by ${who}: ${details.comment}`;
+    if (action === "change.glass-reviewed") return `Break-glass reviewed by ${who}`;
+    return action === "change.approved-automatically" && `Approved automatically. ${details.summary}`;
+  });
+  return lines([
+    ...fromTimeline,
+    change.awaitsReview && "Break-glass not yet reviewed",
+    ...overridden.map(({ code, message }) => `Policy overridden (${code}): ${message}`),
+  ]);
+}
+
+function identityNotesOf({ change, timeline }: Story): string {
+  const parties = [{ approver: change.requester, signIn: change.signIn }, ...change.approvals];
+  return lines([
+    ...parties.map(
+      ({ approver: person, signIn }) =>
+        signIn?.method === "token" && `${person.name} used the API token ${signIn.token}.`,
+    ),
+    ...tiesIn(timeline).map(({ message }) => message),
+  ]);
+}
+
+function rejectionOf(story: Story): string {
+  const entry = latest(story, "change.rejected");
+  return entry?.actor ? `${nameOf(entry.actor)}: ${entry.details.comment}` : "";
+}
+
+/** People build on the order of these, so a new one goes at the end. */
+export const columns: Record<string, (story: Story) => string | number> = {
+  number: ({ change }) => change.number,
+  title: ({ change }) => change.title,
+  type: ({ change }) => change.type,
+  cluster: ({ change }) => change.cluster,
+  namespaces: ({ change }) =>
+    lines(change.places.map(({ cluster, namespace }) => cluster === change.cluster && namespace)),
+  risk: ({ change }) => change.risk,
+  status: ({ change }) => change.status,
+  status_detail: ({ change }) => change.statusDetail ?? "",
+  health: ({ change }) => change.health ?? "",
+  requester: ({ change }) => nameOf(change.requester),
+  on_behalf_of: ({ change }) => (change.onBehalfOf ? nameOf(change.onBehalfOf) : ""),
+  reason: ({ change }) => change.reason,
+  approvers: ({ change }) => lines(change.approvals.map(({ approver }) => nameOf(approver))),
+  rejection: rejectionOf,
+  exceptions: exceptionsOf,
+  identity_notes: identityNotesOf,
+  plans: ({ change }) => change.revision,
+  requested_at_utc: ({ change }) => timeOf(change.createdAt),
+  approved_at_utc: approvedAt,
+  started_at_utc: (story) => timeOf(latest(story, "change.started")?.at),
+  ended_at_utc: (story) =>
+    timeOf(
+      story.change.finishedAt ??
+        latest(story, "change.rejected", "change.withdrawn", "change.superseded", "change.expired")?.at,
+    ),
+  digest: ({ change }) => change.digest,
+  url: ({ url }) => url,
+};

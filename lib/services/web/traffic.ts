@@ -1,0 +1,75 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import { subscribe } from "node:diagnostics_channel";
+import type { IncomingMessage, Server, ServerResponse } from "node:http";
+import type { Log } from "@/lib/runtime/log";
+import { metrics, statusClass } from "@/lib/runtime/metrics";
+
+type Exchange = { request: IncomingMessage; response: ServerResponse; server: Server };
+type Visit = { user?: string };
+
+// Next.js gives each route its own copy of this module.
+const shared: typeof globalThis & { countersignVisits?: AsyncLocalStorage<Visit> } = globalThis;
+const visits = (shared.countersignVisits ??= new AsyncLocalStorage());
+
+const probes = ["/healthz", "/readyz", "/metrics"];
+
+/** Names the user in the log line of the request under way. */
+export function noteUser(email: string): void {
+  const visit = visits.getStore();
+  if (visit) visit.user = email;
+}
+
+/** The pattern that matched, such as `/join/[token]`. The path itself can hold a token, and so can the query. */
+function routeOf(request: IncomingMessage): string | undefined {
+  return Reflect.get(request, Symbol.for("NextInternalRequestMeta"))?.match?.definition?.pathname;
+}
+
+function record(log: Log, { request, response }: Exchange, { user }: Visit, durationMs: number): void {
+  const route = routeOf(request);
+  const status = response.headersSent ? response.statusCode : undefined;
+  const isRoutine = route ? probes.includes(route) : request.url?.startsWith("/_next/static/");
+  log[isRoutine ? "debug" : "info"]({ method: request.method, route, status, durationMs, user }, "request");
+  if (!isRoutine && route !== "/api/v1/events")
+    metrics().requests.observe({ code: statusClass(status) }, durationMs / 1000);
+}
+
+export type Traffic = {
+  /** Resolves once the requests that are under way now have been answered. */
+  answered(): Promise<void>;
+  /** Takes no more connections, and resolves once no request is left. */
+  close(): Promise<void>;
+};
+
+/** Logs each request on the port. Next.js owns the server, and has no hook for the end of a request. Node has. */
+export function watchTraffic(port: number, log: Log, stopping: AbortSignal): Traffic {
+  const servers = new Set<Server>();
+  const underWay = new Set<Promise<void>>();
+
+  subscribe("http.server.request.start", (message) => {
+    // Node documents this channel's message, and does not type it.
+    const exchange = message as Exchange;
+    const { request, response, server } = exchange;
+    if (request.socket.localPort !== port) return;
+    servers.add(server);
+    // The client's next request then goes to another replica.
+    if (stopping.aborted) response.setHeader("connection", "close");
+    const [visit, started] = [{}, performance.now()];
+    visits.enterWith(visit);
+    const done = new Promise<void>((resolve) => response.once("close", resolve)).then(() => {
+      underWay.delete(done);
+      record(log, exchange, visit, Math.round(performance.now() - started));
+    });
+    underWay.add(done);
+  });
+
+  async function answered(): Promise<void> {
+    await Promise.all(underWay);
+  }
+  return {
+    answered,
+    async close() {
+      for (const server of servers) server.close();
+      while (underWay.size > 0) await answered();
+    },
+  };
+}
