@@ -1,0 +1,50 @@
+import type { ClusterWrite } from "./cluster-log";
+import type { Verdict } from "./judge";
+import type { Outcome } from "./scenario";
+
+type Broken = Verdict & { chain: string[] };
+type Run = Outcome & { database: string; writes: ClusterWrite[]; broken: Broken };
+
+const promises: Record<keyof Broken, string> = {
+  unapproved: "Writes without an approval",
+  repeated: "Writes or changes repeated",
+  lost: "Acknowledged changes or decisions lost",
+  running: "Changes left running",
+  misreported: "Steps reported wrongly",
+  chain: "Wrong answers of `audit verify`",
+};
+
+/** A Markdown table with a column for each run, and then each broken promise and each failed change in words. */
+export function report(runs: Run[]): string {
+  const row = (title: string, cell: (run: Run) => number | string): string =>
+    `| ${[title, ...runs.map(cell)].join(" | ")} |`;
+  const all = (of: (run: Run) => string[]): string[] => [...new Set(runs.flatMap(of))].sort();
+  return [
+    row("", ({ database }) => database),
+    row("---", () => "---"),
+    row("Changes", ({ changes }) => changes.length),
+    ...all(({ changes }) => changes.map(({ status }) => status)).map((status) =>
+      row(`Ended as ${status}`, ({ changes }) => changes.filter((change) => change.status === status).length),
+    ),
+    row(
+      "Runs resumed",
+      ({ changes }) =>
+        changes.flatMap(({ timeline }) => timeline).filter(({ action }) => action === "change.resumed").length,
+    ),
+    row("Writes in the API server's log", ({ writes }) => writes.length),
+    ...all(({ faults }) => [...faults.keys()]).map((fault) =>
+      row(`Fault: ${fault}`, ({ faults }) => faults.get(fault) ?? 0),
+    ),
+    // Object.keys forgets the type of the keys.
+    ...(Object.keys(promises) as (keyof Broken)[]).map((key) => row(promises[key], ({ broken }) => broken[key].length)),
+    "",
+    ...runs.flatMap(({ database, changes, broken }) => [
+      ...changes
+        .filter(({ status }) => status === "failed")
+        .map(({ title, statusDetail }) => `${database}: ${title} failed. ${statusDetail}`),
+      ...Object.values(broken)
+        .flat()
+        .map((fault) => `${database}: BROKEN. ${fault}`),
+    ]),
+  ].join("\n");
+}

@@ -1,0 +1,73 @@
+import pMap from "p-map";
+import { readSettings } from "@/lib/runtime/settings";
+import { openApp } from "@/lib/services/app";
+import type { ChangeSummary, ChangeView, Page } from "@/lib/wire/changes";
+import type { Kube } from "@/testing/kube";
+import { chainFaults } from "./chain";
+import { clientOf, type Client } from "./client";
+import { draw } from "./draw";
+import type { Installation } from "./installation";
+import { networkFaults } from "./network-faults";
+import { processFaults } from "./process-faults";
+import { contestedRequest, requests, requestWeights } from "./requests";
+import { fateWeights, tell, type Memory, type Story } from "./story";
+
+export type Scenario = { admin: Kube; namespace: string; count: number; seed: number; deadline: AbortSignal };
+export type Outcome = { memories: Memory[]; changes: ChangeView[]; faults: Map<string, number>; chain: string[] };
+
+const peopleAtOnce = 8;
+
+function storiesOf({ admin, namespace, count, seed }: Scenario): Promise<Story[]> {
+  const fates = draw(fateWeights, count, seed);
+  return pMap(
+    draw(requestWeights, count, seed + 1),
+    async (request, index) => {
+      const [key, fate = "approved"] = [`chaos-${index}`, fates[index]];
+      const context = { admin, namespace, name: key };
+      const made =
+        fate === "contested" ? await contestedRequest(context) : { intent: await requests[request](context) };
+      return { ...made, key, fate, intent: { ...made.intent, cluster: "sandbox", namespace } };
+    },
+    { concurrency: peopleAtOnce },
+  );
+}
+
+async function everyChange(client: Client, cursor = ""): Promise<ChangeView[]> {
+  const { items, next } = (await client<Page<ChangeSummary>>("admin", `/changes?cursor=${cursor}`)).body;
+  const read = async ({ id }: ChangeSummary): Promise<ChangeView> =>
+    (await client<ChangeView>("admin", `/changes/${id}`)).body;
+  return [
+    ...(await pMap(items, read, { concurrency: peopleAtOnce })),
+    ...(next ? await everyChange(client, next) : []),
+  ];
+}
+
+/** Drives the changes through an installation while it is made to fail, and then collects what it has stored. */
+export async function play(
+  scenario: Scenario,
+  { env, logins, replicas, restartDatabase }: Installation,
+): Promise<Outcome> {
+  const { seed, deadline } = scenario;
+  const stories = await storiesOf(scenario);
+  const faults = new Map<string, number>();
+  const tally = (fault: string): void => void faults.set(fault, (faults.get(fault) ?? 0) + 1);
+  const strikes = processFaults(tally, restartDatabase);
+  for (const [index, { server, proxy }] of replicas.entries()) {
+    proxy.intercept(networkFaults(seed + 10 * (index + 1), tally, () => strikes.atWrite(server)));
+  }
+
+  const client = clientOf(
+    replicas.map(({ server }) => server.url),
+    logins,
+    deadline,
+  );
+  const memories = await pMap(stories, (story) => tell(client, story, deadline), { concurrency: peopleAtOnce }).finally(
+    strikes.settled,
+  );
+  const changes = await everyChange(client);
+
+  await Promise.all(replicas.map(({ server }) => server.stop()));
+  const app = await openApp(readSettings(env));
+  const logs = replicas.map(({ server }) => server.output()).join("\n");
+  return { memories, changes, faults, chain: await chainFaults(app.store, env, logs).finally(app.close) };
+}

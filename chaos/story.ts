@@ -1,0 +1,110 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ChangeView } from "@/lib/wire/changes";
+import type { Status } from "@/lib/workflow/change";
+import type { Client } from "./client";
+
+export const fateWeights = {
+  approved: 12,
+  executedByHand: 2,
+  cancelled: 1,
+  contested: 1,
+  neverExecuted: 1,
+  rejected: 1,
+  withdrawn: 1,
+  ignored: 1,
+};
+export type Fate = keyof typeof fateWeights;
+
+export type Story = { key: string; fate: Fate; intent: object; interfere?(): Promise<unknown> };
+
+/** What the people know without asking Countersign again. */
+export type Memory = {
+  id: string;
+  /** The last plan that was put to the approver. */
+  steps: ChangeView["plan"]["steps"];
+  /** When they first sent the last of what a write needs. Never, for a change that must not write. */
+  releasedAt?: number;
+  /** Audit actions that a server acknowledged. */
+  acknowledged: string[];
+  mayEndAs: Status[];
+};
+
+const underWay: Status[] = ["approved", "running"];
+
+/** Takes one change from its request to its fate. */
+export async function tell(client: Client, story: Story, deadline: AbortSignal): Promise<Memory> {
+  const { key, fate, intent } = story;
+  const run = ["executedByHand", "contested", "neverExecuted"].includes(fate) ? "manual" : "auto";
+
+  async function submit(): Promise<ChangeView> {
+    for (let tries = 1; ; tries += 1) {
+      const { status, body } = await client<ChangeView>("developer", "/changes", { intent, reason: key, run }, key);
+      if (status === 201) return body;
+      // A 500 that the proxy gave for a dry run reads as the cluster's refusal.
+      if (status !== 422 || tries === 10) throw new Error(`${key} was refused: ${JSON.stringify(body)}`);
+    }
+  }
+
+  let change = await submit();
+  const memory: Memory = { id: change.id, steps: change.plan.steps, acknowledged: [], mayEndAs: ["pending"] };
+  const read = async (): Promise<ChangeView> => (await client<ChangeView>("approver", `/changes/${memory.id}`)).body;
+
+  // A 409 follows when an earlier try went through and its answer was lost.
+  async function act(account: string, action: string, audited: string, body: object = {}): Promise<void> {
+    const { status } = await client(account, `/changes/${memory.id}/${action}`, body);
+    if (status === 200) memory.acknowledged.push(audited);
+  }
+  const approve = (account: string, digest = change.plan.digest): Promise<void> =>
+    act(account, "approve", "change.approved", { digest });
+  const execute = (): Promise<void> => act("developer", "execute", "change.execution-requested");
+  function release(): void {
+    memory.releasedAt ??= Date.now();
+    memory.mayEndAs = ["succeeded", "failed", "stale", ...(fate === "cancelled" ? ["cancelled" as const] : [])];
+  }
+
+  async function ending(): Promise<Status> {
+    while (underWay.includes((change = await read()).status)) await sleep(1000, undefined, { signal: deadline });
+    return change.status;
+  }
+
+  switch (fate) {
+    case "ignored":
+      await approve("developer");
+      await approve("approver", "0".repeat(change.plan.digest.length));
+      return memory;
+    case "rejected":
+      await act("approver", "reject", "change.rejected", { comment: "Not now." });
+      return { ...memory, mayEndAs: ["rejected"] };
+    case "withdrawn":
+      await act("developer", "withdraw", "change.withdrawn");
+      await approve("approver");
+      return { ...memory, mayEndAs: ["withdrawn"] };
+    case "neverExecuted":
+      await approve("approver");
+      return { ...memory, mayEndAs: ["approved"] };
+    case "contested":
+      await approve("approver");
+      await story.interfere?.();
+      await execute();
+      await ending();
+      return { ...memory, mayEndAs: ["stale", "failed"] };
+    case "executedByHand":
+      await approve("approver");
+      release();
+      await execute();
+      break;
+    default:
+      release();
+      await approve("approver");
+      if (fate === "cancelled") await act("developer", "cancel", "change.cancellation-requested");
+  }
+  // A check that the proxy made fail is a new warning, and so makes the plan stale.
+  if ((await ending()) === "stale" && run === "auto") {
+    await act("developer", "replan", "change.replanned");
+    change = await read();
+    memory.steps = change.plan.steps;
+    await approve("approver");
+    await ending();
+  }
+  return memory;
+}
