@@ -1,0 +1,182 @@
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { PassThrough } from "node:stream";
+import { text } from "node:stream/consumers";
+import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
+import { milliseconds } from "@/cli/arguments";
+import { Problem, problemDocument } from "@/lib/wire/problem";
+import { connect } from "./connection";
+import { endingCodes, endingOf } from "./endings";
+import { findChange } from "./find-change";
+import { inCluster } from "./in-cluster";
+import { submit } from "./propose";
+import { request } from "./request";
+import { sendApproval } from "./review";
+import { waitFor } from "./wait";
+
+const json =
+  (body, status = 200) =>
+  (response) =>
+    response.writeHead(status).end(JSON.stringify(body));
+const problem = (code) => json(problemDocument(new Problem(code, `It is ${code}.`)), 400);
+const html = (status) => (response) => response.writeHead(status, { "content-type": "text/html" }).end("<h1>No</h1>");
+const hangUp = (response) => response.destroy();
+
+/** Gives the answers in turn, and then the last one for ever. */
+async function serving(...answers) {
+  const requests = [];
+  const server = createServer(async (asked, response) => {
+    requests.push({ url: asked.url, headers: asked.headers, body: await text(asked) });
+    (answers[requests.length - 1] ?? answers.at(-1))(response);
+  }).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const close = () => void server.close().closeAllConnections();
+  onTestFinished(close);
+  return { origin: `http://127.0.0.1:${server.address().port}`, token: "secret", requests, close };
+}
+
+const change = (more = {}) => ({
+  ...{ id: "a1", number: 7, status: "pending", cluster: "prod", reason: "Why not.", run: "auto", createdAt: "" },
+  ...{ approvals: [], results: [], timeline: [], ties: [], actions: { approve: { allowed: true } } },
+  requester: { name: "Dev", email: "dev@example.com" },
+  plan: { title: "Scale cart", digest: "shown", risk: "low", riskReasons: [], steps: [], findings: [] },
+  ...more,
+});
+
+afterEach(() => vi.unstubAllEnvs());
+
+describe("a server that is not the one that was meant", () => {
+  test.for([
+    ["a proxy's error page", html(502), "answered 502 (text/html), and not as Countersign does."],
+    ["a sign-in page", html(200), "answered 200 (text/html)"],
+    ["another API", json({ ok: true }), "answered 200 (no content type)"],
+    ["a redirect", (response) => response.writeHead(307, { location: "/sso?state=1" }).end(), "(a redirect to /sso)"],
+    ["a bad token", problem("unauthenticated"), "refused the API token."],
+    ["a closed connection", hangUp, "There is no answer from http://127.0.0.1"],
+  ])("%s gives one clear line", async ([, answer, message]) => {
+    const server = await serving(answer);
+    const error = await request(server, "/clusters", "items").catch((thrown) => thrown);
+    expect(error.message).toContain(message);
+    expect(error.message).not.toMatch(/\n|<|secret/);
+    expect(server.requests).toHaveLength(1);
+  });
+
+  test("a closed port is named", async () => {
+    const server = await serving(hangUp);
+    server.close();
+    await expect(request(server, "/clusters", "items")).rejects.toThrow("ECONNREFUSED");
+  });
+
+  test.for([
+    [undefined, "t", "--server or COUNTERSIGN_URL"],
+    ["localhost:3000", "t", "must be like https://"],
+    ["https://me:hunter2@example.com", "t", "no user or password"],
+    ["https://example.com", "", "Give an API token"],
+    ["https://example.com", "Bearer hunter2", "must hold one API token"],
+  ])("the address %s with the token %j is refused unquoted", async ([server, token, message]) => {
+    vi.stubEnv("COUNTERSIGN_TOKEN", token);
+    const error = await connect({ server }).catch((thrown) => thrown);
+    expect(error.message).toContain(message);
+    expect(error.message).not.toContain("hunter2");
+  });
+});
+
+test("with several clusters, none is guessed", async () => {
+  const server = await serving(json({ items: [{ name: "prod" }, { name: "staging" }] }));
+  await expect(inCluster(server, {})).rejects.toThrow("Choose a cluster with --cluster: prod, staging.");
+});
+
+test("a change is found by its link or its number, and never by a near miss", async () => {
+  const server = await serving(json(change()), json({ items: [change({ number: 9 })] }));
+  await findChange(server, "https://countersign.example.com/changes/a1#timeline");
+  await expect(findChange(server, "#7")).rejects.toThrow("There is no change #7");
+  await expect(findChange(server, "../me")).rejects.toThrow("its number, its id or its link");
+  expect(server.requests.map(({ url }) => url)).toEqual(["/api/v1/changes/a1", "/api/v1/changes?number=7"]);
+});
+
+describe("a submission", () => {
+  test("is repeated with the same key while its answer is lost", async () => {
+    const server = await serving(hangUp, html(504), json(change(), 201));
+    expect(await submit(server, {}, "k1", 1)).toMatchObject({ number: 7 });
+    expect(server.requests.map(({ headers }) => headers["idempotency-key"])).toEqual(["k1", "k1", "k1"]);
+  });
+
+  test("that never gets an answer names its key, and one that is refused is not repeated", async () => {
+    await expect(submit(await serving(hangUp), {}, "k1", 1)).rejects.toThrow("add --idempotency-key k1");
+    const server = await serving(problem("blocked"));
+    await expect(submit(server, {}, "k1", 1)).rejects.toMatchObject({ code: "blocked" });
+    expect(server.requests).toHaveLength(1);
+  });
+});
+
+describe("waiting", () => {
+  const wait = (server, timeoutMs = 20_000, note = () => {}) =>
+    waitFor(server, change(), { timeoutMs, note, shortestPauseMs: 1 });
+  const succeeded = (health, more?) => change({ status: "succeeded", health, ...more });
+
+  test("rides out a restart, and tells each thing once", async () => {
+    const [progressing, healthy] = [json(succeeded("progressing")), json(succeeded("healthy"))];
+    const trouble = [hangUp, html(404), problem("internal"), problem("rate-limited")];
+    const note = vi.fn();
+    const { ending } = await wait(await serving(...trouble, progressing, progressing, healthy), undefined, note);
+    expect(ending).toBe("healthy");
+    const waiting = trouble.map(() => expect.stringMatching(/Still waiting\.$/));
+    expect(note.mock.calls.flat()).toEqual(["#7 pending", ...waiting, "#7 succeeded, progressing"]);
+  });
+
+  test("ends at the timeout even if the server is gone, and at once if the token is revoked", async () => {
+    expect(await wait(await serving(hangUp), 20)).toMatchObject({ ending: "timeout", change: { status: "pending" } });
+    await expect(wait(await serving(problem("unauthenticated")))).rejects.toThrow("refused the API token");
+  });
+
+  test("knows each ending, and takes no unknown status for a success", () => {
+    for (const status of ["rejected", "withdrawn", "expired", "stale", "failed", "cancelled"])
+      expect(endingOf(change({ status }))).toBe(status);
+    for (const health of ["healthy", "degraded", "reverted"]) expect(endingOf(succeeded(health))).toBe(health);
+    for (const status of ["pending", "approved", "running"]) expect(endingOf(change({ status }))).toBeUndefined();
+    expect(endingOf(succeeded("progressing", { healthFinal: true }))).toBe("overtaken");
+    expect(() => endingOf(change({ status: "paused" }))).toThrow("does not know");
+  });
+
+  test("has the exit codes that the manual lists", () => {
+    const rows = [...readFileSync("docs/cli.md", "utf8").matchAll(/^\| (\d+) +\| `(\w+)`/gm)];
+    expect(Object.fromEntries(rows.map(([, code, ending]) => [ending, Number(code)]))).toEqual(endingCodes);
+  });
+
+  test("takes a timeout only with its unit", () => {
+    expect(milliseconds("1h30m")).toBe(5_400_000);
+    for (const bad of ["10", "0s", "-1m", "1.5h", "5ms", ""]) expect(() => milliseconds(bad)).toThrow("such as 90s");
+  });
+});
+
+describe("approving", () => {
+  async function approving(typed: string, { inputIsTty = true, outputIsTty = true, digest = undefined } = {}) {
+    const server = await serving(json(change({ status: "approved" })));
+    const input = Object.assign(new PassThrough().end(typed), { isTTY: inputIsTty });
+    const output = Object.assign(new PassThrough(), { isTTY: outputIsTty });
+    const error = await sendApproval(server, change(), { digest }, { input, output }).then(() => {}, String);
+    return { error, shown: await text(output.end()), sent: server.requests.map(({ body }) => JSON.parse(body).digest) };
+  }
+
+  test("sends the digest of the plan that it showed", async () => {
+    expect(await approving("yes\n")).toEqual({ sent: ["shown"], shown: expect.stringContaining("Digest:  shown") });
+  });
+
+  test("sends a named digest as it is, whatever the change has now", async () => {
+    expect(await approving("", { digest: "older" })).toEqual({ sent: ["older"], shown: "" });
+    expect(await approving("", { digest: "" })).toEqual({ sent: [""], shown: "" });
+  });
+
+  test.for(["\n", "no\n", "y\n", ""])("sends nothing after the answer %j", async (typed) => {
+    expect(await approving(typed)).toMatchObject({ error: undefined, sent: [] });
+  });
+
+  test.for([{ inputIsTty: false }, { outputIsTty: false }])("takes no yes with %j", async (streams) => {
+    expect(await approving("yes\n", streams)).toEqual({
+      error: expect.stringContaining("--digest"),
+      sent: [],
+      shown: "",
+    });
+  });
+});

@@ -1,0 +1,71 @@
+import { z } from "zod";
+import { intentSchema } from "@/lib/intents/intent";
+import { runSchema } from "@/lib/intents/submission";
+import type { Person } from "@/lib/wire/accounts";
+import { auditActions, type AuditEntryView } from "@/lib/wire/audit";
+import type { ChangeSummary, ChangeView, StepResult } from "@/lib/wire/changes";
+import { changeActions, statuses } from "@/lib/workflow/change";
+import { answer, anyObject, flag, named, time } from "./component";
+import { plan, requirement, risk, terms } from "./plan-answers";
+
+export const person = answer<Person>()("Person", { id: z.string(), name: z.string(), email: z.string() });
+export const changeLink = z.object({ id: z.string(), number: z.int() });
+
+export const auditEntry = answer<AuditEntryView>()("AuditEntry", {
+  seq: z.int(),
+  at: time,
+  action: z.enum(Object.keys(auditActions)),
+  actor: person.nullable().describe("Null when Countersign itself acted"),
+  change: changeLink.extend({ title: z.string(), cluster: z.string() }).optional(),
+  details: anyObject,
+  hash: z.string(),
+});
+
+export const changeSummary = answer<ChangeSummary>()("ChangeSummary", {
+  ...changeLink.shape,
+  type: z.enum(intentSchema.options.map(({ shape }) => shape.type.value)),
+  title: z.string(),
+  cluster: z.string(),
+  namespaces: z.array(z.string()),
+  status: z.enum(statuses),
+  statusDetail: z.string().optional(),
+  health: z.enum(["progressing", "healthy", "degraded", "reverted"]).optional(),
+  healthDetail: z.string().optional(),
+  healthFinal: flag.describe("Its health is no longer watched, and stays as it is"),
+  risk,
+  reason: z.string(),
+  requester: person,
+  run: named("Run", runSchema),
+  automatic: flag.describe("The policy approved it, and no person"),
+  breakGlass: z.object({ by: person, reason: z.string(), at: time, reviewed: z.boolean() }).optional(),
+  createdAt: time,
+  updatedAt: time,
+  expiresAt: time.optional(),
+});
+
+const stepResult = answer<StepResult>()("StepResult", {
+  stepId: z.string(),
+  state: z.enum(["sending", "written", "in-place", "failed", "unknown"]),
+  message: z.string().optional(),
+  at: time,
+});
+
+const permission = z.object({ allowed: z.boolean(), applies: z.boolean().optional(), why: z.string().optional() });
+
+export const change = answer<ChangeView>()("Change", {
+  ...changeSummary.shape,
+  reverts: changeLink.optional(),
+  revertedBy: z.array(changeLink),
+  intent: named("Intent", intentSchema),
+  plan,
+  approvals: z.array(z.object({ approver: person, digest: z.string(), at: time })),
+  requiredApprovals: z.int(),
+  terms,
+  waitingFor: z
+    .object({ requirements: z.array(requirement), admin: z.boolean(), people: z.array(z.string()) })
+    .optional(),
+  results: z.array(stepResult),
+  stale: z.object({ differences: z.array(z.string()), plan: plan.optional() }).optional(),
+  timeline: z.array(auditEntry),
+  actions: z.record(z.enum(changeActions), permission).describe("What the caller may do with it now"),
+});
