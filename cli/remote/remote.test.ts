@@ -117,7 +117,7 @@ describe("waiting", () => {
 
   test("rides out a restart, and tells each thing once", async () => {
     const [progressing, healthy] = [json(succeeded("progressing")), json(succeeded("healthy"))];
-    const trouble = [hangUp, html(404), problem("internal"), problem("rate-limited")];
+    const trouble = [hangUp, html(404), problem("internal"), problem("database-unavailable"), problem("rate-limited")];
     const note = vi.fn();
     const { ending } = await wait(await serving(...trouble, progressing, progressing, healthy), undefined, note);
     expect(ending).toBe("healthy");

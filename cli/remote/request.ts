@@ -16,7 +16,7 @@ class NoAnswer extends Error {}
 
 /** Whether the same request may work in a moment. */
 export function isPassing(error: unknown): boolean {
-  return error instanceof NoAnswer || (isProblem(error) && error.code === "internal");
+  return error instanceof NoAnswer || (isProblem(error) && ["internal", "database-unavailable"].includes(error.code));
 }
 
 async function exchange({ origin, token }: Connection, path: string, options: Options): Promise<[Response, string]> {

@@ -5,25 +5,26 @@ import { planText } from "./plan";
 
 const labelWidth = 11;
 
-/** "#12 is succeeded" would not do, so this is a label and not a sentence. */
 export function standing({ number, status, statusDetail, health, healthDetail }: ChangeSummary): string {
   const detail = health ? healthDetail : statusDetail;
   return oneLine(`#${number} ${status}${health ? `, ${health}` : ""}${detail ? `: ${detail}` : ""}`);
 }
 
 function facts(change: ChangeView, url: string): [label: string, lines: string[]][] {
-  const { requester, run, breakGlass, waitingFor, plan } = change;
+  const { requester, onBehalfOf, run, breakGlass, waitingFor } = change;
   const failures = change.results.filter(({ state }) => state === "failed" || state === "unknown");
   const needed = (waitingFor?.requirements ?? []).map(describeRequirement);
   return [
     ["Change", [standing(change), url]],
     ["Cluster", [change.cluster]],
     ["Requester", [`${requester.name} <${requester.email}>, ${change.createdAt}`]],
+    ["For", onBehalfOf ? [`${onBehalfOf.name} <${onBehalfOf.email}>`] : []],
     ["Reason", change.reason.split(/\r?\n/)],
     ["Runs", [run === "auto" ? "once approved" : run === "manual" ? "when someone presses Execute" : `at ${run.at}`]],
     ["Glass", breakGlass ? [`broken by ${breakGlass.by.name}: ${breakGlass.reason}`] : []],
     ["Approved", change.approvals.map(({ approver, at }) => `${approver.name} <${approver.email}>, ${at}`)],
-    ["Needs", waitingFor?.admin && plan.needsAdmin ? [...needed, "an admin of the whole cluster"] : needed],
+    ["Caution", change.ties.map(({ message }) => message)],
+    ["Needs", waitingFor?.admin ? [...needed, "an admin of the whole cluster"] : needed],
     [
       "Comments",
       change.timeline.flatMap(({ actor, details }) =>

@@ -75,7 +75,7 @@ delete Deployment shop/old
 a.yaml:4: warning: Data is lost. [data-loss]
 
 Plan:    Apply shop/web
-Steps:   1 to create, 2 to update, 1 to delete, 1 unchanged
+Steps:   1 to create, 1 to delete, 1 unchanged, 2 to update
 Risk:    high
          It deletes an object.
 Digest:  abc`);

@@ -31,7 +31,7 @@ function stepLines({ target, effect, verified, adopted, fields, after }: StepVie
 
 function tally(steps: StepView[]): string {
   const counts = new Map<string, number>();
-  for (const { effect } of steps) counts.set(effect, (counts.get(effect) ?? 0) + 1);
+  for (const effect of steps.map((step) => step.effect).sort()) counts.set(effect, (counts.get(effect) ?? 0) + 1);
   const parts = [...counts].map(([effect, n]) => (effect === "unchanged" ? `${n} unchanged` : `${n} to ${effect}`));
   return parts.join(", ") || "none";
 }

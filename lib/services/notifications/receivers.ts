@@ -15,6 +15,8 @@ import type { ReceiverView } from "@/lib/wire/notifications";
 import { parseInput, Problem } from "@/lib/wire/problem";
 import { isOperator } from "@/lib/workflow/grants";
 
+export const receiverInput = z.object({ name: z.string() });
+
 function receiversFor({ actor, config }: Caller): Receiver[] {
   if (isOperator(actor)) return config().notifications.receivers;
   throw new Problem("forbidden", "Receivers of notifications take the admin role on every cluster.");
@@ -33,7 +35,7 @@ export async function listReceivers(caller: Caller): Promise<Page<ReceiverView>>
 /** Sends at once, past whatever is waiting. How it went is the answer's `lastAttempt`. */
 export async function testReceiver(caller: Caller, input: unknown): Promise<ReceiverView> {
   const { store, settings, actor } = caller;
-  const { name } = parseInput(z.object({ name: z.string() }), input);
+  const { name } = parseInput(receiverInput, input);
   const receiver = receiversFor(caller).find((each) => each.name === name);
   if (!receiver) throw new Problem("not-found", "The configuration has no receiver of that name.");
 

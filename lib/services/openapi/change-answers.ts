@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { intentSchema } from "@/lib/intents/intent";
 import { runSchema } from "@/lib/intents/submission";
-import type { Person } from "@/lib/wire/accounts";
+import type { Person, SignIn } from "@/lib/wire/accounts";
 import { auditActions, type AuditEntryView } from "@/lib/wire/audit";
 import type { ChangeSummary, ChangeView, StepResult } from "@/lib/wire/changes";
 import { changeActions, statuses } from "@/lib/workflow/change";
@@ -35,6 +35,7 @@ export const changeSummary = answer<ChangeSummary>()("ChangeSummary", {
   risk,
   reason: z.string(),
   requester: person,
+  onBehalfOf: person.optional().describe("The person whom the requester acted for"),
   run: named("Run", runSchema),
   automatic: flag.describe("The policy approved it, and no person"),
   breakGlass: z.object({ by: person, reason: z.string(), at: time, reviewed: z.boolean() }).optional(),
@@ -50,6 +51,14 @@ const stepResult = answer<StepResult>()("StepResult", {
   at: time,
 });
 
+const signIn = answer<SignIn>()("SignIn", {
+  method: z.enum(["password", "sso", "token"]),
+  token: z.string().optional().describe("The token's name"),
+  handovers: z.array(z.object({ how: z.enum(["invited", "reset", "token"]), by: person, to: z.string(), at: time })),
+  linkedAt: time.optional(),
+});
+
+const tie = z.object({ severity: z.enum(["info", "warning"]), message: z.string() });
 const permission = z.object({ allowed: z.boolean(), applies: z.boolean().optional(), why: z.string().optional() });
 
 export const change = answer<ChangeView>()("Change", {
@@ -58,7 +67,9 @@ export const change = answer<ChangeView>()("Change", {
   revertedBy: z.array(changeLink),
   intent: named("Intent", intentSchema),
   plan,
-  approvals: z.array(z.object({ approver: person, digest: z.string(), at: time })),
+  signIn: signIn.optional(),
+  approvals: z.array(z.object({ approver: person, digest: z.string(), at: time, signIn: signIn.optional() })),
+  ties: z.array(tie).describe("Reasons why two parties to the change could be one person"),
   requiredApprovals: z.int(),
   terms,
   waitingFor: z

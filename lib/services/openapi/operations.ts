@@ -13,6 +13,7 @@ import { revertInput } from "@/lib/services/changes/revert";
 import { idempotencyKeySchema } from "@/lib/services/changes/submit";
 import { clusterInput } from "@/lib/services/clusters/access";
 import { previewInput } from "@/lib/services/mutations/preview";
+import { receiverInput } from "@/lib/services/notifications/receivers";
 import { stackListInput } from "@/lib/services/stacks/list";
 import { diffInput, revisionInput } from "@/lib/services/stacks/revisions";
 import { trackedInput } from "@/lib/services/tracking/list";
@@ -82,6 +83,9 @@ export const operations: Record<`${"GET" | "POST"} /${string}`, Operation> = {
   "GET /clusters/{cluster}/namespaces": ["listNamespaces", "List namespaces", clusterInput, listOf(namespace)],
   "GET /clusters/{cluster}/k8s/{path}": ["readCluster", "Read a Kubernetes path, whose slashes are not escaped",
     clusterInput, anyObject, { mediaTypes: ["text/plain"] }],
+
+  "GET /receivers": ["listReceivers", "List the receivers of notifications", undefined, pageOf(anyObject)],
+  "POST /receivers/{name}/test": ["testReceiver", "Send a test notification", receiverInput, anyObject],
 
   "GET /me": ["getMe", "Read the caller and their grants", undefined, me],
   "GET /settings": ["getSettings", "Read the grants and the policy", undefined, anyObject],
