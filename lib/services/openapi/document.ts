@@ -27,7 +27,7 @@ function schemaIn(schema: Schema | boolean | undefined): Schema {
 
 /** A service gets one input. HTTP has it in the path, and in the query or the body. */
 function requestOf(method: string, path: string, input: Schema): { parameters: object[]; requestBody?: object } {
-  const inPath = path.match(/(?<=\{)\w+/g) ?? [];
+  const inPath: string[] = path.match(/(?<=\{)\w+/g) ?? [];
   const rest = Object.entries(input.properties ?? {}).filter(([name]) => !inPath.includes(name));
   const required = (input.required ?? []).filter((name) => !inPath.includes(name));
   const parameters = inPath.map((name) => ({
