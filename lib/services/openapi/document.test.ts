@@ -40,7 +40,9 @@ test("a service's one input is split into the path, the query and the body", () 
     required: false,
     schema: { type: "integer", minimum: 1, maximum: 500, default: 50 },
   });
-  expect(described.flatMap(({ parameters }) => parameters).filter(({ schema }) => !schema.type)).toEqual([]);
+  expect(
+    described.flatMap(({ parameters }) => parameters).filter(({ schema }) => !schema.type && !schema.anyOf),
+  ).toEqual([]);
 });
 
 const faultsOf = checkerOf(document);

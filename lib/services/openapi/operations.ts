@@ -1,7 +1,8 @@
 import type { z } from "zod";
 import { stackIdSchema } from "@/lib/intents/stack";
 import { submissionSchema } from "@/lib/intents/submission";
-import { auditInput } from "@/lib/services/audit/list";
+import { exportInput } from "@/lib/services/audit/export";
+import { auditInput } from "@/lib/services/audit/filter";
 import { changeInput } from "@/lib/services/changes/access";
 import { approveInput } from "@/lib/services/changes/approve";
 import { breakInput, reviewInput } from "@/lib/services/changes/break-glass";
@@ -73,8 +74,9 @@ export const operations: Record<`${"GET" | "POST"} /${string}`, Operation> = {
   "POST /mutations/preview": ["previewMutations", "Try rules on objects", previewInput, mutationPreview],
 
   "GET /audit": ["listAuditEntries", "List audit entries, newest first", auditInput, pageOf(auditEntry)],
-  "GET /audit/export": ["exportAudit", "Download audit entries", auditInput, undefined,
-    { mediaTypes: ["application/x-ndjson"] }],
+  "GET /audit/export": ["exportAudit", "Download audit entries, or as CSV one row a change",
+    auditInput.omit({ limit: true, cursor: true }).extend(exportInput.shape), undefined,
+    { mediaTypes: ["application/x-ndjson", "text/csv"] }],
   "GET /audit/chain": ["checkAuditChain", "Check the audit trail's hash chain", undefined, anyObject],
 
   "GET /clusters": ["listClusters", "List clusters", undefined, listOf(cluster)],
