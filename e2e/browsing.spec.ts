@@ -1,4 +1,5 @@
 import { text } from "node:stream/consumers";
+import { parse } from "csv-parse/sync";
 import { expect, test } from "./setup/fixtures";
 
 test("the Cluster page shows a workload's events, and offers the requests that fit it", async ({
@@ -72,4 +73,15 @@ test("the audit page exports what its filters show", async ({ signedIn, api, wor
   expect(lines.map((line) => JSON.parse(line))).toMatchObject([
     { action: "change.approved", actor: { email: demo.accounts.approver.email } },
   ]);
+
+  const csv = page.getByRole("link", { name: "Changes as CSV" });
+  await page.getByLabel("From").fill("2020-01-01");
+  await expect(csv).toHaveAttribute("href", /from=2020-01-01&timeZone=/);
+  const [file] = await Promise.all([page.waitForEvent("download"), csv.click()]);
+  expect(parse(await text(await file.createReadStream()), { columns: true })).toMatchObject([
+    { status: "approved", approvers: expect.stringContaining(demo.accounts.approver.email) },
+  ]);
+  await page.getByLabel("To", { exact: true }).fill("2019-12-31");
+  await expect(page.getByText("The range ends (2019-12-31) before it starts")).toBeVisible();
+  await expect(csv).toBeDisabled();
 });

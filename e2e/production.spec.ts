@@ -1,28 +1,42 @@
+import { writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { operatorGroup } from "@/lib/config/schema";
 import { startFaultProxy, type FaultProxy } from "@/testing/fault-proxy";
+import { startReceiver } from "@/testing/receiver";
 import { readDemo } from "./setup/demo";
 import { expect, test } from "./setup/fixtures";
 import { startServer } from "./setup/server";
 
 const admin = { email: "operator@example.com", password: "a long enough password" };
+const metricsToken = "the-token-of-a-scraper";
 const joinLink = /http:\S+\/join\/[\w-]+/;
 
 let proxy: FaultProxy;
 let server: Awaited<ReturnType<typeof startServer>>;
+let receiver: Awaited<ReturnType<typeof startReceiver>>;
 let printed: string;
 
-// The second test signs in as the admin that the first creates.
+// Each test goes on from the one before it.
 test.describe.configure({ mode: "serial" });
 
 test.beforeAll(async () => {
   proxy = await startFaultProxy(readDemo().kubeconfig);
-  server = await startServer("start", { KUBECONFIG: proxy.kubeconfig });
+  receiver = await startReceiver();
+  const config = join(dirname(proxy.kubeconfig), "config.yaml");
+  await writeFile(config, "notifications: { receivers: [{ name: team, format: slack, urlEnv: TEAM_URL }] }");
+  server = await startServer("start", {
+    COUNTERSIGN_CONFIG: config,
+    COUNTERSIGN_METRICS_TOKEN: metricsToken,
+    TEAM_URL: `${receiver.url}/team/hidden`,
+    KUBECONFIG: proxy.kubeconfig,
+  });
   printed = await server.until("a link for the first admin", (output) => joinLink.test(output));
 });
 
 test.afterAll(async () => {
   await server?.stop();
   await proxy?.stop();
+  receiver?.stop();
 });
 
 test("npm start has no demo accounts, and prints a link that creates the first admin", async ({ visitor }) => {
@@ -99,5 +113,74 @@ test("an approved change outlasts an outage of the cluster and kill -9 of the se
     await expect(colleague.review.status).toContainText("Succeeded");
     await expect(colleague.review.timeline).toContainText("resumed the run");
     expect([writes().length, await workload.replicas()]).toEqual([1, 3]);
+  });
+
+  await test.step("the team's channel heard of it, and Settings sends a test there", async () => {
+    await settings.open("notifications");
+    await page.getByRole("button", { name: "Send a test to team" }).click();
+    await expect(main).toContainText("The test reached team.");
+    await expect(page.getByRole("table", { name: "Receivers" })).toContainText("Delivered");
+    // The kill may have cut into the delivery of the first message, which then waits for its lease.
+    const heard = receiver.received.map(({ json }) => json.text.replace(/ \(.*/, ""));
+    expect(heard).toEqual(expect.arrayContaining(["#1 needs review", "A test from Countersign"]));
+  });
+
+  await test.step("the metrics take their token, and count what the worker and the routes did", async () => {
+    expect((await fetch(`${server.url}/metrics`)).status).toBe(401);
+    const answer = await fetch(`${server.url}/metrics`, { headers: { authorization: `Bearer ${metricsToken}` } });
+    const text = await answer.text();
+    expect(text).toContain('countersign_runs_total{status="succeeded"} 1\n');
+    expect(text).toMatch(/^countersign_plan_duration_seconds_count [1-9]/m);
+    expect(text).toMatch(/^countersign_cluster_request_duration_seconds_count.*code="none".* [1-9]/m);
+    expect(text).toMatch(/^process_resident_memory_bytes \d/m);
+    expect(text).not.toContain(workload.target.namespace);
+  });
+
+  await test.step("SIGTERM ends readiness and event streams, and lets a request and a write finish", async () => {
+    const [{ name: cluster }] = (await (await page.request.get("/api/v1/clusters")).json()).items;
+    const post = (who: typeof page, path: string, data: object) => who.request.post(`/api/v1${path}`, { data });
+    const change = await (
+      await post(page, "/changes", { intent: { ...workload.scaleIntent(2), cluster }, reason })
+    ).json();
+    const cookie = (await page.context().cookies()).map(({ name, value }) => `${name}=${value}`).join("; ");
+    const events = await fetch(`${server.url}/api/v1/events?secret=hidden`, { headers: { cookie } });
+    const held = new Map<string, () => void>();
+    proxy.intercept(({ method, url }) => {
+      const what = url.includes("limit=7") ? "read" : method === "PATCH" && !url.includes("dryRun") && "write";
+      if (what) return new Promise<void>((release) => held.set(what, release));
+    });
+    await post(colleague.page, `/changes/${change.id}/approve`, { digest: change.plan.digest });
+    const read = page.request.get(`/api/v1/clusters/${cluster}/k8s/api/v1/namespaces/shop/pods?limit=7`);
+    await expect.poll(() => held.size).toBe(2);
+
+    const exit = server.terminate();
+    await events.text();
+    const [ready, alive] = await Promise.all([fetch(`${server.url}/readyz`), fetch(`${server.url}/healthz`)]);
+    expect([ready.status, alive.status]).toEqual([503, 200]);
+    held.get("write")!();
+    await expect.poll(() => server.output().match(/"change\.succeeded"/g)?.length).toBe(2);
+    held.get("read")!();
+    await expect(await read).toBeOK();
+    expect([await exit, writes().length, await workload.replicas()]).toEqual([0, 2, 2]);
+  });
+
+  await test.step("all that the server printed is JSON, with no secret from a path or a query", async () => {
+    const isNpms = (line: string) => line === "" || line.startsWith("> ");
+    const log = server
+      .output()
+      .split("\n")
+      .filter((line) => !isNpms(line))
+      .map((line) => JSON.parse(line));
+    const requests = log.filter(({ msg }) => msg === "request");
+    expect(log.at(-1).msg).toBe("Stopped");
+    expect(requests).toContainEqual(expect.objectContaining({ method: "GET", route: "/join/[token]", status: 200 }));
+    expect(requests.findLast(({ route }) => route === "/api/v1/changes/[id]/approve")).toMatchObject({
+      method: "POST",
+      status: 200,
+      durationMs: expect.any(Number),
+      user: "colleague@example.com",
+    });
+    expect(JSON.stringify(requests)).not.toMatch(/\/join\/\w/);
+    expect(server.output()).not.toMatch(new RegExp(`hidden|${metricsToken}|${admin.password}`));
   });
 });

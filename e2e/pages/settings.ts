@@ -7,7 +7,7 @@ export class SettingsPage {
     this.dialog = page.getByRole("dialog");
   }
 
-  async open(tab: "users" | "tokens" | "password" | "clusters" | "access") {
+  async open(tab: "users" | "tokens" | "password" | "clusters" | "notifications" | "access") {
     await this.page.goto(`/settings?tab=${tab}`);
   }
 

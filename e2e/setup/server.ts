@@ -35,9 +35,14 @@ export async function startServer(script: "demo" | "start", settings: Record<str
   }
   let { child, closed } = launch();
 
-  async function stop() {
+  /** Answers with the exit code. */
+  async function terminate() {
     child.kill("SIGTERM");
-    await closed;
+    return (await closed)[0];
+  }
+
+  async function stop() {
+    await terminate();
     await rm(dataDir, { recursive: true, force: true });
   }
 
@@ -82,5 +87,5 @@ export async function startServer(script: "demo" | "start", settings: Record<str
     }
   }
 
-  return { url, dataDir, output: () => output, until, ready, stop, signal, kill, restart };
+  return { url, dataDir, output: () => output, until, ready, stop, terminate, signal, kill, restart };
 }
