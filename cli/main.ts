@@ -1,3 +1,4 @@
+import { addOperatorCommands } from "./connect-commands";
 import { addOfflineCommands } from "./offline/commands";
 import { createProgram, runProgram } from "./program";
 import { addRemoteCommands } from "./remote/commands";
@@ -8,6 +9,7 @@ const program = createProgram();
 
 addRemoteCommands(program);
 addOfflineCommands(program);
+addOperatorCommands(program);
 
 program
   .command("serve")

@@ -63,7 +63,10 @@ export class Transport {
       const credentials = await this.#credentials.current().catch((error: unknown) => {
         throw this.#unreachable(error);
       });
-      return this.#learnMarks(credentials);
+      // Other requests go on by what is known, and do not wait for this one.
+      const marks = await this.#fetchMarks(credentials);
+      this.#known = { credentials, marks: Promise.resolve(marks) };
+      return marks;
     });
   }
 
@@ -110,8 +113,8 @@ export class Transport {
     return new ClusterError("cluster-unreachable", `The cluster ${this.cluster} cannot be reached: ${cause}.`);
   }
 
-  #learnMarks(credentials: Credentials): Promise<Marks> {
-    const marks = this.#exchange(identityRequest, { using: credentials })
+  #fetchMarks(credentials: Credentials): Promise<Marks> {
+    return this.#exchange(identityRequest, { using: credentials })
       .then((exchange) => {
         const uid = textAt(statusOf(this.#accepted(exchange).text), "metadata", "uid");
         if (uid) return uid;
@@ -119,6 +122,11 @@ export class Transport {
       })
       .catch((error: unknown) => (hasStatus(error, 403) ? error : Promise.reject(error)))
       .then((uid) => ({ uid, address: credentials.address }));
+  }
+
+  #knownMarks(credentials: Credentials): Promise<Marks> {
+    if (this.#known?.credentials === credentials) return this.#known.marks;
+    const marks = this.#fetchMarks(credentials);
     this.#known = { credentials, marks };
     marks.catch(() => (this.#known = undefined));
     return marks;
@@ -128,8 +136,7 @@ export class Transport {
   async #credentialsFor({ identity }: Request): Promise<Credentials> {
     const credentials = await this.#credentials.current();
     for (const expected of [this.pinnedIdentity ?? [], identity ?? []].flat()) {
-      const marks = this.#known?.credentials === credentials ? this.#known.marks : this.#learnMarks(credentials);
-      const mismatch = mismatchOf(this.cluster, await marks, expected);
+      const mismatch = mismatchOf(this.cluster, await this.#knownMarks(credentials), expected);
       if (mismatch) throw mismatch;
     }
     return credentials;

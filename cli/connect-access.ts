@@ -1,0 +1,60 @@
+import type { JsonObject } from "@/lib/kube/json";
+import { ruleGroup, rulePlural } from "@/lib/mutation/definition";
+
+/** Of the namespace, the account, its token and its roles. It differs from what deploy/ creates, so both can stand. */
+export const accessName = "countersign-access";
+
+const rbac = "rbac.authorization.k8s.io";
+type Rule = { apiGroups: string[]; resources: string[]; verbs: string[] };
+
+/** A stack can hold any kind, roles included. */
+export const wholeClusterRules: Rule[] = [
+  {
+    apiGroups: ["*"],
+    resources: ["*"],
+    verbs: ["get", "list", "watch", "create", "update", "patch", "delete", "bind", "escalate"],
+  },
+];
+
+/** What the cluster's identity, the checks and mutation rules read beyond one namespace. */
+export const clusterReads: Rule[] = [
+  { apiGroups: [""], resources: ["namespaces"], verbs: ["get", "list", "watch"] },
+  { apiGroups: [""], resources: ["nodes", "persistentvolumes"], verbs: ["get", "list"] },
+  { apiGroups: [rbac], resources: ["roles", "clusterroles"], verbs: ["get"] },
+  { apiGroups: [rbac], resources: ["rolebindings", "clusterrolebindings"], verbs: ["list"] },
+  { apiGroups: [ruleGroup], resources: [rulePlural], verbs: ["list", "watch"] },
+  { apiGroups: ["admissionregistration.k8s.io"], resources: ["mutatingwebhookconfigurations"], verbs: ["get"] },
+];
+
+function binding(role: string, namespace?: string): JsonObject {
+  return {
+    apiVersion: `${rbac}/v1`,
+    kind: namespace ? "RoleBinding" : "ClusterRoleBinding",
+    metadata: { name: accessName, ...(namespace && { namespace }) },
+    roleRef: { apiGroup: rbac, kind: "ClusterRole", name: role },
+    subjects: [{ kind: "ServiceAccount", name: accessName, namespace: accessName }],
+  };
+}
+
+/** With no namespaces, for the whole cluster. */
+export function accessObjects(namespaces: string[]): JsonObject[] {
+  const metadata = { name: accessName, namespace: accessName };
+  return [
+    { apiVersion: "v1", kind: "Namespace", metadata: { name: accessName } },
+    { apiVersion: "v1", kind: "ServiceAccount", metadata, automountServiceAccountToken: false },
+    {
+      apiVersion: "v1",
+      kind: "Secret",
+      metadata: { ...metadata, annotations: { "kubernetes.io/service-account.name": accessName } },
+      type: "kubernetes.io/service-account-token",
+    },
+    {
+      apiVersion: `${rbac}/v1`,
+      kind: "ClusterRole",
+      metadata: { name: accessName },
+      rules: namespaces.length > 0 ? clusterReads : wholeClusterRules,
+    },
+    binding(accessName),
+    ...[...new Set(namespaces)].map((namespace) => binding("admin", namespace)),
+  ];
+}

@@ -1,0 +1,69 @@
+import { execFile, execFileSync } from "node:child_process";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { expect, inject, onTestFinished } from "vitest";
+import { parse } from "yaml";
+import { readKubeconfig } from "@/sandbox/kubeconfig";
+import { codes, newSpace, test } from "@/testing/cluster-test";
+import { scratchFolder, writeFiles } from "@/testing/git";
+import { said, warnings } from "@/testing/impact";
+import { eventually, install } from "@/testing/installation";
+import { workload } from "@/testing/objects";
+import { applied, object, service, stackOf } from "@/testing/stacks";
+import { connection } from "./connect";
+import { diagnose } from "./doctor";
+
+const { kubeconfig, kubectl } = inject("sandbox");
+const apply = (input) => execFileSync(kubectl, ["--kubeconfig", kubeconfig, "apply", "-f", "-"], { input });
+
+test("what it prints adds a cluster, for some namespaces or the whole of it", async ({ space }) => {
+  await expect(connection({ name: "prod", credentials: true, kubeconfig })).rejects.toThrow("There is no account yet");
+  const command = ["scripts/launch.js", "cli/main.ts", "connect", "prod", "-n", space.name, "-o", "json"];
+  apply((await promisify(execFile)(process.execPath, command)).stdout);
+
+  const { text, json } = await connection({ name: "prod", credentials: true, kubeconfig });
+  expect(text).not.toContain(readKubeconfig(kubeconfig).token);
+  const printed = parse(text.slice(text.indexOf("# clusters:")).replace(/^# /gm, ""));
+  expect(printed).toEqual(json.configuration);
+  const folder = scratchFolder();
+  writeFiles(folder, { "prod.kubeconfig": text, "config.yaml": JSON.stringify(printed) });
+  const clusters = [{ ...printed.clusters[0], kubeconfig: join(folder, "prod.kubeconfig") }];
+  const cs = await install({ config: { clusters } });
+  onTestFinished(cs.close);
+  const variables = { COUNTERSIGN_DATA_DIR: join(folder, "data"), COUNTERSIGN_CONFIG: join(folder, "config.yaml") };
+  const permissions = (message) =>
+    eventually(async () =>
+      expect((await diagnose(variables)).find(({ check }) => check === "permissions")).toMatchObject({
+        status: "ok",
+        message,
+      }),
+    );
+  await permissions(`It may change workloads in ${space.name}.`);
+
+  const account = object("v1", "ServiceAccount", "web");
+  const web = workload("Deployment", "web");
+  web.spec.template.spec.serviceAccountName = "web";
+  const inProd = (intent) => ({ ...intent, cluster: "prod" });
+  const change = await applied(cs, inProd(stackOf(space, [account, web, service("web")])));
+  expect(warnings(change.plan)).toEqual([]);
+  await cs.until(change, { health: "healthy" });
+  expect(warnings(await cs.plan(inProd(space.scale("web", 2))))).toEqual([]);
+  const outside = inProd(stackOf(await newSpace(), [account]));
+  expect(said(await cs.plan(outside), "missing-permission")).toContain("get serviceaccounts in the namespace");
+
+  apply((await connection({ name: "prod" })).text);
+  await permissions("It may change the whole cluster.");
+  expect(codes((await applied(cs, outside)).plan)).toEqual([]);
+  expect(readdirSync(folder).sort()).toEqual(["config.yaml", "prod.kubeconfig"]);
+});
+
+test.for([
+  [{ name: "a b" }, "name: "],
+  [{ name: "prod", namespace: ["Shop\n---"] }, "namespace.0: "],
+  [{ name: "prod", context: "admin" }, "go with --credentials"],
+  [{ name: "prod", credentials: true, kubeconfig, namespace: ["shop"] }, "does not go with --credentials"],
+  [{ name: "prod", credentials: true, kubeconfig, context: "absent" }, 'needs the kubeconfig context "absent"'],
+])("refuses %j", async ([input, why]) => {
+  await expect(connection(input)).rejects.toThrow(why);
+});

@@ -1,0 +1,21 @@
+import { messageOf } from "@/lib/runtime/errors";
+
+export type Verdict = { status: "ok" | "warning" | "failed"; message: string; remedy?: string };
+export type Result = Verdict & { check: string; cluster?: string };
+
+export const ok = (message: string): Verdict => ({ status: "ok", message });
+export const warning = (message: string, remedy: string): Verdict => ({ status: "warning", message, remedy });
+export const failed = (message: string, remedy?: string): Verdict => ({ status: "failed", message, remedy });
+
+/** A check that throws has failed, and the others go on. */
+export async function examine(
+  check: string,
+  judge: () => Promise<Verdict> | Verdict,
+  remedy?: string,
+): Promise<Result> {
+  try {
+    return { check, ...(await judge()) };
+  } catch (error) {
+    return { check, ...failed(messageOf(error), remedy) };
+  }
+}

@@ -1,0 +1,67 @@
+import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import type { Config } from "@/lib/config/schema";
+import { databaseFile } from "@/lib/db/sqlite";
+import { closeStore, openStore } from "@/lib/db/store";
+import { deriveKeys, loadSecret } from "@/lib/runtime/keys";
+import { createLog } from "@/lib/runtime/log";
+import type { Settings } from "@/lib/runtime/settings";
+import { examine, failed, ok, warning, type Result, type Verdict } from "./doctor-result";
+
+const patienceMs = 10_000;
+
+export async function judgeDatabase(settings: Settings): Promise<Verdict> {
+  const [file, keyFile] = [databaseFile(settings.dataDir), join(settings.dataDir, "secret.key")];
+  if (!settings.databaseUrl && !existsSync(file)) {
+    return warning(`There is none at ${file}.`, "The first start creates it. After that, check COUNTERSIGN_DATA_DIR.");
+  }
+  // Loading a key that is absent would make one.
+  if (!settings.secret && !existsSync(keyFile))
+    return failed(`Its key is missing.`, `Restore ${keyFile}, or set COUNTERSIGN_SECRET.`);
+  await closeStore(await openStore(settings, deriveKeys(loadSecret(settings)), createLog("silent"), { asItIs: true }));
+  return ok(`${settings.databaseUrl ? "PostgreSQL" : file} is of this release, and the key fits it.`);
+}
+
+function versionOf(program: string, argument: string): Promise<string | undefined> {
+  return promisify(execFile)(program, [argument], { timeout: patienceMs }).then(
+    ({ stdout }) => stdout.trim(),
+    () => undefined,
+  );
+}
+
+export async function examinePrograms({ repositories }: Config): Promise<Result[]> {
+  if (repositories.length === 0) return [];
+  const git = await versionOf("git", "--version");
+  const kustomize = await versionOf(process.env.COUNTERSIGN_KUSTOMIZE || "kustomize", "version");
+  return Promise.all([
+    examine("git", () => (git ? ok(git) : failed("It cannot be run, and repositories are listed.", "Put it on PATH."))),
+    examine("kustomize", () =>
+      kustomize
+        ? ok(kustomize)
+        : warning(
+            "It cannot be run, so only plain manifests can come from Git.",
+            "Put it on PATH, or set COUNTERSIGN_KUSTOMIZE to the program.",
+          ),
+    ),
+  ]);
+}
+
+export async function judgeUrl({ url }: Settings, isSet: boolean): Promise<Verdict> {
+  if (!isSet) return warning(`Sign-in and links use ${url}.`, "Set COUNTERSIGN_URL to the address that people open.");
+  const remedy = "Start the server, and check that COUNTERSIGN_URL leads to it.";
+  const asked = { signal: AbortSignal.timeout(patienceMs), redirect: "manual" } as const;
+  const answer = await fetch(`${url}/readyz`, asked).catch((error: Error & { cause?: { code?: string } }) => error);
+  if (answer instanceof Error) return failed(`${url} does not answer (${answer.cause?.code ?? answer.name}).`, remedy);
+  const body = await answer.json().catch(() => undefined);
+  if (body?.status !== "ready") {
+    return answer.status === 503 && typeof body?.status === "string"
+      ? failed(`${url} is not ready: ${body.status}`, "Read the server's log.")
+      : failed(`${url}/readyz answers ${answer.status}, and not as Countersign does.`, remedy);
+  }
+  const { protocol, hostname } = new URL(url);
+  return protocol === "https:" || ["localhost", "127.0.0.1", "[::1]"].includes(hostname)
+    ? ok(`${url} is ready.`)
+    : warning(`${url} carries passwords and tokens in clear.`, "Put TLS in front, and set COUNTERSIGN_URL to https.");
+}

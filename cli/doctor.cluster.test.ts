@@ -1,0 +1,107 @@
+import { execFile } from "node:child_process";
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { expect, inject, onTestFinished, vi } from "vitest";
+import { identityPath } from "@/lib/cluster/identity";
+import { closeStore, openStore } from "@/lib/db/store";
+import { deriveKeys, loadSecret } from "@/lib/runtime/keys";
+import { createLog } from "@/lib/runtime/log";
+import { readSettings } from "@/lib/runtime/settings";
+import { admin, test, writesThrough } from "@/testing/cluster-test";
+import { scratchFolder, serve, writeFiles } from "@/testing/git";
+import { pointAt } from "@/testing/kubeconfigs";
+import { diagnose } from "./doctor";
+
+const shared = inject("sandbox").kubeconfig;
+
+function installation(config) {
+  const folder = scratchFolder();
+  writeFiles(folder, { "config.yaml": typeof config === "string" ? config : JSON.stringify(config) });
+  return { COUNTERSIGN_DATA_DIR: folder, COUNTERSIGN_CONFIG: join(folder, "config.yaml") };
+}
+
+async function verdicts(variables) {
+  return Object.fromEntries(
+    (await diagnose(variables)).map(({ cluster, check, status, message, remedy }) => [
+      [cluster, check].filter(Boolean).join(" "),
+      [`${status}:`, message, remedy].filter(Boolean).join(" "),
+    ]),
+  );
+}
+
+const like = (pattern) => expect.stringMatching(pattern);
+
+test("passes a sound installation without writing, and finds a wrong or missing key", async ({ proxy }) => {
+  const identity = (await admin.get(identityPath)).metadata.uid;
+  const { url } = await serve((_request, response) => response.end('{"status":"ready"}'));
+  const clusters = [{ name: "sandbox", kubeconfig: proxy.kubeconfig, identity }];
+  const variables = { ...installation({ clusters }), COUNTERSIGN_URL: url };
+  const settings = readSettings(variables);
+  await closeStore(await openStore(settings, deriveKeys(loadSecret(settings)), createLog()));
+
+  const results = await diagnose(variables);
+  expect(results.map(({ check }) => check)).toEqual([
+    ...["settings", "database", "public URL", "configuration"],
+    ...["reach", "identity", "version", "permissions", "mutation rules", "webhook"],
+  ]);
+  // Other tests install rules and register webhooks in this cluster.
+  expect(results.slice(0, -2).filter(({ status }) => status !== "ok")).toEqual([]);
+  expect(writesThrough(proxy)).toEqual([]);
+
+  const otherKey = { ...variables, COUNTERSIGN_SECRET: "x".repeat(32) };
+  expect((await verdicts(otherKey)).database).toMatch(/^failed: .*another key/);
+  const key = join(settings.dataDir, "secret.key");
+  rmSync(key);
+  expect([(await verdicts(variables)).database, existsSync(key)]).toEqual([like(/^failed: Its key is missing/), false]);
+});
+
+test("says what is wrong with each cluster, program and address", async ({ proxy }) => {
+  const folder = scratchFolder();
+  const cluster = (name, kubeconfig, more) => ({ name, context: "sandbox", kubeconfig, ...more });
+  proxy.intercept(({ url, headers }) => {
+    if (url.includes("mutatingwebhookconfigurations"))
+      return { status: 200, body: { webhooks: [{ clientConfig: { url: "https://old.example/mutate/powerless" } }] } };
+    headers["impersonate-user"] = "stranger";
+  });
+  vi.stubEnv("COUNTERSIGN_KUSTOMIZE", join(folder, "absent"));
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const config = {
+    repositories: [{ url: `file://${folder}` }],
+    mutations: { webhook: { enabled: true, url: "https://new.example" } },
+    clusters: [
+      cluster("refused", pointAt(join(folder, "refused"), shared, { token: "revoked" })),
+      cluster("unnamed", shared, { context: "absent" }),
+      cluster("rebuilt", shared, { identity: "earlier" }),
+      cluster("unpinned", shared),
+      cluster("powerless", proxy.kubeconfig),
+    ],
+  };
+  const { url } = await serve((_request, response) => response.end("<html>"));
+  expect(await verdicts({ ...installation(config), COUNTERSIGN_URL: url })).toMatchObject({
+    database: like(/^warning: There is none/),
+    "public URL": like(/^failed: .*not as Countersign does/),
+    git: like(/^ok: git version/),
+    kustomize: like(/^warning: .*COUNTERSIGN_KUSTOMIZE/),
+    "refused reach": like(/^failed: .*refused Countersign's credentials/),
+    "unnamed reach": like(/^failed: .*context "absent"/),
+    "rebuilt identity": like(/^failed: .*another cluster/),
+    "unpinned identity": like(/^warning: .*Add "identity: [\da-f-]{36}"/),
+    "powerless identity": like(/^warning: .*only by its address/),
+    "powerless permissions": like(/^failed: .*countersign connect powerless/),
+    "powerless webhook": like(/^failed: .*another address/),
+  });
+  expect(await verdicts({ PORT: "high" })).toEqual({ settings: like(/^failed: PORT must be a port number/) });
+});
+
+test("ends with 1 and prints JSON when a check fails", async () => {
+  const env = { PATH: process.env.PATH, HOME: process.env.HOME, ...installation("clusters:\n  - nmae: prod\n") };
+  const command = ["scripts/launch.js", "cli/main.ts", "doctor", "-o", "json"];
+  const { code, stdout } = await promisify(execFile)(process.execPath, command, { env }).catch((error) => error);
+  const { healthy, items } = JSON.parse(stdout);
+  expect([code, healthy, items.at(-1)]).toMatchObject([
+    1,
+    false,
+    { status: "failed", message: like(/config.yaml, line 2/) },
+  ]);
+});

@@ -1,0 +1,69 @@
+import { currentContextCluster } from "@/lib/cluster/kubeconfig";
+import type { Config } from "@/lib/config/schema";
+import { openConfig } from "@/lib/config/source";
+import { messageOf } from "@/lib/runtime/errors";
+import { createLog } from "@/lib/runtime/log";
+import { readSettings, type Settings } from "@/lib/runtime/settings";
+import { examineCluster } from "./doctor-cluster";
+import { examine, failed, ok, type Result } from "./doctor-result";
+import { examinePrograms, judgeDatabase, judgeUrl } from "./doctor-server";
+import { exitCodes, print } from "./output";
+import { coloursFor, oneLine } from "./terminal";
+
+async function readConfig({ configFile }: Settings): Promise<Config> {
+  const source = await openConfig(configFile, createLog("silent"), async () => {});
+  source.close();
+  return source.current();
+}
+
+async function examineConfigured(settings: Settings): Promise<Result[]> {
+  const check = "configuration";
+  try {
+    const config = await readConfig(settings);
+    const clusters = config.clusters ?? [currentContextCluster() ?? []].flat();
+    const verdict =
+      clusters.length > 0
+        ? ok(settings.configFile ? `${settings.configFile} is valid.` : "There is no file, so the defaults hold.")
+        : failed("There is no cluster.", "List clusters in the file that COUNTERSIGN_CONFIG names, or set KUBECONFIG.");
+    const found = await Promise.all([examinePrograms(config), ...clusters.map((one) => examineCluster(one, config))]);
+    return [{ check, ...verdict }, ...found.flat()];
+  } catch (error) {
+    return [{ check, ...failed(messageOf(error), "Correct it, and run this again to check the clusters.") }];
+  }
+}
+
+/** It only reads: no folder, key or database is made, and none is upgraded. */
+export async function diagnose(variables: Record<string, string | undefined>): Promise<Result[]> {
+  let settings: Settings;
+  try {
+    settings = readSettings(variables);
+  } catch (error) {
+    return [{ check: "settings", ...failed(messageOf(error), "Correct it, and run this again for the other checks.") }];
+  }
+  const found = await Promise.all([
+    examine("database", () => judgeDatabase(settings)),
+    examine("public URL", () => judgeUrl(settings, Boolean(variables.COUNTERSIGN_URL))),
+    examineConfigured(settings),
+  ]);
+  return [{ check: "settings", ...ok("The environment variables are valid.") }, ...found.flat()];
+}
+
+function lines(results: Result[]): string {
+  const { green, yellow, red } = coloursFor(process.stdout);
+  const paint = { ok: green, warning: yellow, failed: red };
+  const labelOf = ({ cluster, check }: Result): string => (cluster ? `${cluster}: ${check}` : check);
+  const width = Math.max(...results.map((result) => labelOf(result).length));
+  return results
+    .map((result) => {
+      const said = oneLine([result.message, result.remedy ?? []].flat().join(" "));
+      return `${paint[result.status](result.status.padEnd(7))}  ${labelOf(result).padEnd(width)}  ${said}`;
+    })
+    .join("\n");
+}
+
+export async function doctor(): Promise<void> {
+  const items = await diagnose(process.env);
+  const healthy = items.every(({ status }) => status !== "failed");
+  print({ healthy, items }, () => lines(items));
+  if (!healthy) process.exitCode = exitCodes.no;
+}

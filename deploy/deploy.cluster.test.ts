@@ -1,0 +1,66 @@
+import { execFileSync } from "node:child_process";
+import { beforeAll, expect, inject } from "vitest";
+import { parseAllDocuments } from "yaml";
+import { wholeClusterRules } from "@/cli/connect-access";
+import { parseConfig } from "@/lib/config/parse";
+import { ruleDefinition } from "@/lib/mutation/definition";
+import { readSettings } from "@/lib/runtime/settings";
+import { findKustomize } from "@/sandbox/programs/kustomize";
+import { admin } from "@/testing/cluster-test";
+import { test } from "@/testing/impact";
+import { eventually } from "@/testing/installation";
+import { stackOf } from "@/testing/stacks";
+
+const { kubeconfig, kubectl } = inject("sandbox");
+const rendered = {};
+const objectsOf = (folder) => parseAllDocuments(rendered[folder]).map((document) => document.toJS());
+const ofKind = (kind) => objectsOf("deploy").filter((object) => object.kind === kind);
+
+// Only the Namespace is really made: other tests in this cluster decide for themselves whether it has the CRD.
+beforeAll(async () => {
+  const kustomize = await findKustomize();
+  for (const folder of ["deploy", "deploy/postgresql"])
+    rendered[folder] = execFileSync(kustomize, ["build", folder]).toString();
+  await admin.apply("/api/v1/namespaces/countersign", ofKind("Namespace")[0]);
+  await admin.apply("/api/v1/namespaces/countersign/secrets/countersign", {
+    apiVersion: "v1",
+    kind: "Secret",
+    metadata: { name: "countersign" },
+    stringData: { DATABASE_URL: "unused", COUNTERSIGN_SECRET: "unused" },
+  });
+  await eventually(() => admin.get("/api/v1/namespaces/countersign/serviceaccounts/default"));
+}, 300_000);
+
+test("holds today's CRD and roles, and a configuration that the server accepts", () => {
+  expect(ofKind("CustomResourceDefinition")).toEqual([ruleDefinition]);
+  expect(ofKind("ClusterRole")[0].rules).toEqual(wholeClusterRules);
+  expect(ofKind("Namespace")[0].metadata.labels["pod-security.kubernetes.io/enforce"]).toBe("restricted");
+  const [file, settings] = ofKind("ConfigMap").map(({ data }) => data);
+  expect(parseConfig(file["config.yaml"], readSettings(settings).configFile).clusters).toMatchObject([
+    { inCluster: true },
+  ]);
+});
+
+test.for(["deploy", "deploy/postgresql"])(
+  "%s passes the API server and Countersign's checks",
+  async (folder, { cs }) => {
+    const flags = [
+      "--server-side",
+      "--force-conflicts",
+      "--dry-run=server",
+      "--validate=strict",
+      "--warnings-as-errors",
+    ];
+    execFileSync(kubectl, ["--kubeconfig", kubeconfig, "apply", ...flags, "-f", "-"], { input: rendered[folder] });
+
+    const { steps, findings } = await cs.plan(stackOf({ name: "countersign" }, rendered[folder]));
+    expect(steps.filter(({ verified }) => verified)).toHaveLength(objectsOf(folder).length);
+    // Countersign is meant to be powerful: its role has wildcards, and is bound to its account.
+    expect(
+      findings
+        .filter(({ severity }) => severity !== "info")
+        .map(({ code, target, message }) => `${code} ${target?.kind ?? message}`)
+        .sort(),
+    ).toEqual(["privilege-escalation ClusterRole", "privilege-escalation ClusterRoleBinding"]);
+  },
+);
