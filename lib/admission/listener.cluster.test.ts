@@ -4,6 +4,7 @@ import { writeFile } from "node:fs/promises";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { beforeAll, expect, inject, onTestFinished } from "vitest";
+import { metrics } from "@/lib/runtime/metrics";
 import { freePort, LOOPBACK } from "@/sandbox/ports";
 import { admin, test } from "@/testing/cluster-test";
 import { callHttps } from "@/testing/https";
@@ -55,23 +56,33 @@ const patchIn = ({ body }: Body) => atob(body.response.patch ?? "");
 
 test("is off by default, and asks the cluster nothing", async ({ cs, proxy }) => {
   await cs.app.webhook.start();
-  expect([status(cs), cs.app.webhook.isReady()]).toEqual([{ enabled: false, ready: false }, true]);
+  expect([status(cs), cs.app.webhook.hasStarted()]).toEqual([{ enabled: false, ready: false }, true]);
   await expect(webhookConfiguration(cs.app, "sandbox")).rejects.toThrow("The webhook is off.");
   expect(proxy.requests).toEqual([]);
 });
 
 test("is not ready until its cache is, and then follows the rules", async ({ cs, proxy, space }) => {
   const path = await addRule(space.name, "first");
-  proxy.intercept(({ url }) => (url.startsWith(rulesPath) ? { status: 403 } : undefined));
+  let answer;
+  const refusal = new Promise((resolve) => (answer = () => resolve({ status: 403 })));
+  proxy.intercept(({ url }) => (url.startsWith(rulesPath) ? refusal : undefined));
   const { call, review } = await turnOn(cs);
+  expect(cs.app.webhook.hasStarted()).toBe(false);
+  answer();
   await eventually(() => expect(status(cs)).toEqual({ enabled: true, ready: false, error: "Injected fault" }));
   const write = () => review({ namespace: space.name });
-  expect([cs.app.webhook.isReady(), (await call("/readyz")).status, (await write()).status]).toEqual([false, 503, 503]);
+  expect([cs.app.webhook.hasStarted(), (await call("/readyz")).status, (await write()).status]).toEqual([
+    true,
+    503,
+    503,
+  ]);
 
   proxy.intercept(undefined);
   await ready(cs);
-  expect([cs.app.webhook.isReady(), (await call("/readyz")).status]).toEqual([true, 200]);
+  expect([cs.app.webhook.hasStarted(), (await call("/readyz")).status]).toEqual([true, 200]);
+  metrics().admissions.reset();
   expect(patchIn(await write())).toContain('"first"');
+  expect(await metrics().registry.metrics()).toContain('admission_duration_seconds_count{result="mutated"} 1');
   await admin.patch(path, { spec: { mutations: [merge("spec.x", "second")] } });
   await eventually(async () => expect(patchIn(await write())).toContain('"second"'));
   await admin.patch(path, { spec: { mutations: [merge("spec..x", "invalid")] } });
@@ -85,7 +96,7 @@ test("a cluster that is down does not keep the others from being ready", async (
     { name: "down", context: "sandbox", kubeconfig: proxy.kubeconfig },
   ];
   const { call } = await turnOn(cs, {}, { clusters });
-  await eventually(() => expect(cs.app.webhook.isReady()).toBe(true));
+  await eventually(() => expect(cs.app.webhook.hasStarted()).toBe(true));
   expect((await call("/mutate/down", reviewOf({}))).status).toBe(503);
 });
 

@@ -11,8 +11,8 @@ import { listen, type Server } from "./server";
 export type Webhook = {
   /** From now on it follows the configuration, in which it may be off. A fault is kept for `status`, and tried again. */
   start(): Promise<void>;
-  /** For /readyz. True if it is off. */
-  isReady(): boolean;
+  /** It listens, and has tried each cluster. True if it is off. */
+  hasStarted(): boolean;
   status(cluster: string): WebhookStatus;
   stop(): Promise<void>;
 };
@@ -23,6 +23,7 @@ export function createWebhook({ store, clusters, config }: Engine): Webhook {
   const caches = new Map<Cluster, Cache>();
   let server: Server | undefined;
   let fault: string | undefined;
+  let hasTriedAll = false;
   let hasBeenReady = false;
   let timer: NodeJS.Timeout | undefined;
   let busy: Promise<void> | undefined;
@@ -31,10 +32,14 @@ export function createWebhook({ store, clusters, config }: Engine): Webhook {
   const cacheOf = (name: string): Cache | undefined => [...caches].find(([cluster]) => cluster.name === name)?.[1];
 
   // One cluster that is down must not take the others, or the pages, out of service. Its own path says that it is.
+  function hasStarted(): boolean {
+    hasTriedAll ||= server !== undefined && [...caches.values()].every((one) => one.synced() || one.error());
+    return !isEnabled() || (server !== undefined && hasTriedAll);
+  }
+
   function isReady(): boolean {
-    const all = [...caches.values()];
-    hasBeenReady ||= all.some((one) => one.synced()) && all.every((one) => one.synced() || one.error());
-    return !isEnabled() || (server !== undefined && hasBeenReady);
+    hasBeenReady ||= [...caches.values()].some((one) => one.synced());
+    return hasStarted() && hasBeenReady;
   }
 
   const listener = admissionListener({
@@ -87,7 +92,7 @@ export function createWebhook({ store, clusters, config }: Engine): Webhook {
       .finally(() => (busy = undefined)));
 
   return {
-    isReady,
+    hasStarted,
     start() {
       // Polled, because a mounted Secret changes by a swap of links that a file watch misses.
       timer ??= setInterval(poll, pollMs).unref();

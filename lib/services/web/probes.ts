@@ -11,7 +11,7 @@ export async function readiness(): Promise<Response> {
   const { store, webhook } = await currentApp();
   if (!(await answeredInTime(pingStore(store).then(() => true))))
     return jsonResponse({ status: "The database does not answer." }, 503);
-  if (!webhook.isReady()) return jsonResponse({ status: "The admission webhook is not ready." }, 503);
+  if (!webhook.hasStarted()) return jsonResponse({ status: "The admission webhook has not started." }, 503);
   return jsonResponse({ status: "ready" });
 }
 
