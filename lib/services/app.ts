@@ -9,6 +9,7 @@ import type { Engine } from "@/lib/execution/engine";
 import { deriveKeys, loadSecret } from "@/lib/runtime/keys";
 import { createLog } from "@/lib/runtime/log";
 import type { Settings } from "@/lib/runtime/settings";
+import type { Turns } from "@/lib/runtime/turns";
 import type { Actor } from "@/lib/workflow/grants";
 import { auditConfigs } from "./audit/configuration";
 
@@ -18,6 +19,7 @@ export type App = Engine & {
   auth: Auth;
   configSource: ConfigSource;
   webhook: Webhook;
+  planning: Turns;
   close(): Promise<void>;
 };
 
@@ -43,6 +45,7 @@ export async function openApp(settings: Settings, timing?: Timing, log = createL
     settings,
     store,
     clusters,
+    planning: new Map(),
     configSource,
     config: configSource.current,
     auth: createAuth(store, settings.url),

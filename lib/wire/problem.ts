@@ -34,6 +34,8 @@ export type ProblemDocument = {
   code: ProblemCode;
   detail: string;
   findings?: Finding[];
+  /** With `rate-limited`: the seconds to wait, as in the Retry-After header. */
+  retryAfter?: number;
 };
 
 /** What a server action answers. A thrown error would lose its message on the way to the browser. */
@@ -42,6 +44,7 @@ export type Outcome<Value> = { ok: true; value: Value } | { ok: false; problem: 
 /** A refusal whose message is fit to show to the person who asked. */
 export class Problem extends Error {
   override readonly name = "Problem";
+  retryAfter?: number;
 
   constructor(
     readonly code: ProblemCode,
@@ -52,12 +55,16 @@ export class Problem extends Error {
   }
 }
 
+export function rateLimited(message: string, retryAfter: number): Problem {
+  return Object.assign(new Problem("rate-limited", message), { retryAfter });
+}
+
 /** Next.js gives routes and the worker separate copies of each module, so `instanceof` cannot be used. */
 export function isProblem(error: unknown): error is Problem {
   return error instanceof Error && error.name === "Problem";
 }
 
-export function problemDocument({ code, message, findings }: Problem): ProblemDocument {
+export function problemDocument({ code, message, findings, retryAfter }: Problem): ProblemDocument {
   return {
     type: `urn:countersign:problem:${code}`,
     title: code.charAt(0).toUpperCase() + code.slice(1).replaceAll("-", " "),
@@ -65,6 +72,7 @@ export function problemDocument({ code, message, findings }: Problem): ProblemDo
     code,
     detail: message,
     ...(findings ? { findings } : {}),
+    ...(retryAfter ? { retryAfter } : {}),
   };
 }
 

@@ -6,8 +6,9 @@ import { namespaceOf, type Intent, type PinnedIntent } from "@/lib/intents/inten
 import { describeTarget } from "@/lib/kube/target";
 import type { Plan } from "@/lib/plan/plan";
 import type { Caller } from "@/lib/services/app";
+import { withinPlanningLimits } from "@/lib/services/planning-limit";
 import { pinIntent } from "@/lib/stacks/pin";
-import { Problem } from "@/lib/wire/problem";
+import { rateLimited } from "@/lib/wire/problem";
 import { requireRole } from "@/lib/workflow/places";
 
 const guessesAllowed = 30;
@@ -26,7 +27,10 @@ async function countGuess({ store, actor }: Caller, cluster: string, { comparedS
     if (recent.some((details) => details.values === values)) return;
     if (recent.length >= guessesAllowed) {
       const limit = `${guessesAllowed} different sets of values for Secrets in ${guessWindowMinutes} minutes`;
-      throw new Problem("rate-limited", `A person may preview ${limit}. Wait a little, or leave the values masked.`);
+      throw rateLimited(
+        `A person may preview ${limit}. Wait a little, or leave the values masked.`,
+        guessWindowMinutes * 60,
+      );
     }
     const summary = `${comparedSecrets.targets.map(describeTarget).join(", ")} in ${cluster}`;
     await appendAudit(tx, { action: "secret.compared", actor, details: { summary, values } });
@@ -42,7 +46,9 @@ export async function planPinned(caller: Caller, intent: PinnedIntent): Promise<
 }
 
 /** Plans what a person asks for, in a preview and in a submission alike. */
-export async function planRequest(caller: Caller, asked: Intent): Promise<Planned> {
+export async function planRequest(caller: Caller, asked: Intent, signal?: AbortSignal): Promise<Planned> {
   requireRole(caller.actor, "requester", { cluster: asked.cluster, namespace: namespaceOf(asked) });
-  return planPinned(caller, await pinIntent({ ...caller, dataDir: caller.settings.dataDir }, asked));
+  return withinPlanningLimits(caller, { cluster: asked.cluster, signal }, async () =>
+    planPinned(caller, await pinIntent({ ...caller, dataDir: caller.settings.dataDir }, asked)),
+  );
 }

@@ -11,9 +11,13 @@ import { planViewFor } from "./view";
 
 export const planInput = z.strictObject({ intent: intentSchema });
 
-export async function previewPlan(caller: Caller, input: unknown): Promise<PreviewView> {
+export async function previewPlan(
+  caller: Caller,
+  input: unknown,
+  asker?: { signal: AbortSignal },
+): Promise<PreviewView> {
   const { intent } = parseInput(planInput, input);
-  const { plan } = await planRequest(caller, intent);
+  const { plan } = await planRequest(caller, intent, asker?.signal);
   const [{ policy }, change] = [caller.config(), governed(intent, plan)];
   const view = planViewFor(caller.actor, intent.cluster, plan);
   const mayBreakGlass = !breakGlassRefusal(

@@ -4,6 +4,7 @@ import { readCheckedIntent } from "@/lib/db/documents";
 import { whyNotActedFor } from "@/lib/execution/authority";
 import { planIntent } from "@/lib/execution/plan-intent";
 import type { Caller } from "@/lib/services/app";
+import { withinPlanningLimits } from "@/lib/services/planning-limit";
 import type { ChangeView } from "@/lib/wire/changes";
 import { parseInput, Problem } from "@/lib/wire/problem";
 import { placesOf, requireRole } from "@/lib/workflow/places";
@@ -23,7 +24,9 @@ export async function replanChange(caller: Caller, input: unknown): Promise<Chan
   const gone = await whyNotActedFor(store, before);
   if (gone) throw new Problem("forbidden", `${gone} Make a new request instead.`);
   const intent = await readCheckedIntent(store, before);
-  const plan = await planIntent(caller, requester, intent, id);
+  const plan = await withinPlanningLimits(caller, { cluster: intent.cluster }, () =>
+    planIntent(caller, requester, intent, id),
+  );
   for (const place of placesOf(intent, plan)) requireRole(actor, "requester", place);
   const terms = termsOfReview(caller, intent, plan);
 

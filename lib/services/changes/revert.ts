@@ -9,6 +9,7 @@ import { submissionSchema } from "@/lib/intents/submission";
 import { withoutServerFields } from "@/lib/kube/metadata";
 import { inverseOf } from "@/lib/plan/inverse";
 import type { Caller } from "@/lib/services/app";
+import { withinPlanningLimits } from "@/lib/services/planning-limit";
 import type { ChangeView } from "@/lib/wire/changes";
 import type { PlanView } from "@/lib/wire/plans";
 import { parseInput, Problem } from "@/lib/wire/problem";
@@ -17,7 +18,7 @@ import type { Status } from "@/lib/workflow/change";
 import { hasRoleIn } from "@/lib/workflow/grants";
 import { requireRole } from "@/lib/workflow/places";
 import { changeInput, loadVisibleChange } from "./access";
-import { planPinned } from "./plan-request";
+import { planPinned, type Planned } from "./plan-request";
 import { submitChange } from "./submit";
 import { planViewFor } from "./view";
 
@@ -58,9 +59,16 @@ async function inverseIntent({ store, actor, clusters }: Caller, change: ChangeR
   throw new Problem("blocked", message, [{ code: "no-inverse", severity: "blocker", message }]);
 }
 
+function planRevert(caller: Caller, change: ChangeRecord): Promise<{ intent: Intent; planned: Planned }> {
+  return withinPlanningLimits(caller, { cluster: change.cluster }, async () => {
+    const intent = await inverseIntent(caller, change);
+    return { intent, planned: await planPinned(caller, { ...intent, reverts: change.id }) };
+  });
+}
+
 export async function previewRevert(caller: Caller, input: unknown): Promise<PlanView> {
   const change = await loadVisibleChange(caller.store, caller.actor, parseInput(changeInput, input).id);
-  const { plan } = await planPinned(caller, { ...(await inverseIntent(caller, change)), reverts: change.id });
+  const { plan } = (await planRevert(caller, change)).planned;
   return planViewFor(caller.actor, change.cluster, plan);
 }
 
@@ -68,8 +76,7 @@ export async function revertChange(caller: Caller, input: unknown): Promise<Chan
   const { store, actor } = caller;
   const { id, ...submission } = parseInput(revertInput, input);
   const change = await loadVisibleChange(store, actor, id);
-  const intent = await inverseIntent(caller, change);
-  const planned = await planPinned(caller, { ...intent, reverts: id });
+  const { intent, planned } = await planRevert(caller, change);
 
   async function onInsert(tx: Transaction, revert: ChangeRecord): Promise<void> {
     const open = await openRevertOf(tx, change);

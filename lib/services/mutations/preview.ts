@@ -12,6 +12,7 @@ import { mutate, type MutationContext } from "@/lib/mutation/mutate";
 import { readRules, type Rule } from "@/lib/mutation/rule";
 import type { Finding } from "@/lib/plan/finding";
 import type { Caller } from "@/lib/services/app";
+import { withinPlanningLimits } from "@/lib/services/planning-limit";
 import { visibleCluster } from "@/lib/services/clusters/access";
 import type { MutationPreview, MutationResult } from "@/lib/wire/mutations";
 import { parseInput, Problem } from "@/lib/wire/problem";
@@ -95,10 +96,7 @@ async function resultOf(setting: Setting, { settings }: Input, given: JsonObject
   };
 }
 
-/** What rules would do to objects. It writes nothing, and sends nothing of the objects to a cluster. */
-export async function previewMutations(caller: Caller, unparsed: unknown): Promise<MutationPreview> {
-  const input = parseInput(previewInput, unparsed);
-  if (caller.actor.grants.length === 0) throw new Problem("forbidden", "You have no grant. Ask an admin for one.");
+async function resultsOf(caller: Caller, input: Input): Promise<MutationPreview> {
   const { manifests, findings } = readManifests([{ path: "", content: input.manifests }]);
   const setting = await settingOf(caller, input);
   requireValid("manifests", findings);
@@ -109,4 +107,17 @@ export async function previewMutations(caller: Caller, unparsed: unknown): Promi
     await setImmediate();
   }
   return { results };
+}
+
+/** What rules would do to objects. It writes nothing, and sends nothing of the objects to a cluster. */
+export async function previewMutations(
+  caller: Caller,
+  unparsed: unknown,
+  asker?: { signal: AbortSignal },
+): Promise<MutationPreview> {
+  const input = parseInput(previewInput, unparsed);
+  if (caller.actor.grants.length === 0) throw new Problem("forbidden", "You have no grant. Ask an admin for one.");
+  return withinPlanningLimits(caller, { cluster: input.cluster, signal: asker?.signal }, () =>
+    resultsOf(caller, input),
+  );
 }

@@ -1,6 +1,7 @@
 import { checkDrift } from "@/lib/execution/watch-drift";
 import { stackIdSchema } from "@/lib/intents/stack";
 import type { Caller } from "@/lib/services/app";
+import { withinPlanningLimits } from "@/lib/services/planning-limit";
 import { parseInput } from "@/lib/wire/problem";
 import type { StackView } from "@/lib/wire/stacks";
 import { loadVisibleStack } from "./access";
@@ -8,6 +9,6 @@ import { getStack } from "./get";
 
 export async function checkStackDrift(caller: Caller, input: unknown): Promise<StackView> {
   const { id } = await loadVisibleStack(caller, parseInput(stackIdSchema, input));
-  await checkDrift(caller, id);
+  await withinPlanningLimits(caller, { cluster: id.cluster }, () => checkDrift(caller, id));
   return getStack(caller, id);
 }

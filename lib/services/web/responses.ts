@@ -11,6 +11,7 @@ export function problemResponse(problem: ProblemDocument, headers: Record<string
   return jsonResponse(problem, problem.status, {
     "content-type": "application/problem+json",
     ...challenge,
+    ...(problem.retryAfter ? { "retry-after": String(problem.retryAfter) } : {}),
     ...headers,
   });
 }
