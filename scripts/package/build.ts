@@ -10,9 +10,13 @@ const assets = ["prisma/migrations", "public", ".next/static"];
 // npm installs libsql, with the binary for the platform. The rest is for images, which are not optimised.
 const leftOut = /\/node_modules\/(libsql|@libsql\/(linux|darwin|win32)-[^/]+|sharp|@img)$|\.map$|\.nft\.json$/;
 
+// The largest library. The server loads the copy that the link to it in .next/node_modules becomes.
+const copiedTwice = ".next/standalone/node_modules/@kubernetes";
+
 async function copyServer(): Promise<void> {
+  const filter = (path: string): boolean => path !== copiedTwice && !leftOut.test(path);
   // npm drops symbolic links from a package.
-  const options = { recursive: true, dereference: true, filter: (path: string) => !leftOut.test(path) };
+  const options = { recursive: true, dereference: true, filter };
   for (const folder of [".next", "node_modules"]) await cp(`.next/standalone/${folder}`, `dist/${folder}`, options);
   for (const path of assets) await cp(path, `dist/${path}`, options);
 
