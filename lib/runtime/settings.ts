@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { z } from "zod";
+import { defaultDataDir } from "./package";
 
 export type Settings = {
   port: number;
@@ -19,7 +20,7 @@ export const shortestSecret = 32;
 
 const environment = z.object({
   PORT: z.coerce.number("must be a port number").int().min(1).max(65535).default(3000),
-  COUNTERSIGN_DATA_DIR: z.string().default(".data/server"),
+  COUNTERSIGN_DATA_DIR: z.string().default(() => defaultDataDir("server")),
   COUNTERSIGN_URL: z
     .url({ protocol: /^https?$/, error: "must be an http or https address", abort: true })
     .refine(
