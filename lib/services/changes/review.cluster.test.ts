@@ -164,9 +164,11 @@ test("the inbox pages, filters, and searches for text as text", async ({ cs, spa
 test("a state change whose audit entry cannot be written does not happen", async ({ cs, space }) => {
   await space.deploy("cart", 0);
   const change = await cs.submit(space.scale("cart", 1));
-  const { client } = cs.app.store;
+  const { client, database } = cs.app.store;
   await client.$executeRawUnsafe(
-    `CREATE TRIGGER "full" BEFORE INSERT ON "AuditEntry" BEGIN SELECT RAISE(ABORT, 'disk full'); END`,
+    database.provider === "sqlite"
+      ? `CREATE TRIGGER "full" BEFORE INSERT ON "AuditEntry" BEGIN SELECT RAISE(ABORT, 'disk full'); END`
+      : `ALTER TABLE "AuditEntry" ADD CONSTRAINT "full" CHECK (false) NOT VALID`,
   );
   await expect(cs.approve(change)).rejects.toThrow();
   expect(await cs.read(change)).toMatchObject({ status: "pending", approvals: [] });
