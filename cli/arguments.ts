@@ -1,4 +1,5 @@
 import { InvalidArgumentError } from "commander";
+import { runSchema, type Run } from "@/lib/intents/submission";
 import { durationMs } from "@/lib/workflow/duration";
 
 export function repeated(value: string, earlier: string[] = []): string[] {
@@ -10,6 +11,12 @@ export function milliseconds(duration: string): number {
   const total = parts.reduce((sum, part) => sum + durationMs(part), 0);
   if (total > 0) return total;
   throw new InvalidArgumentError("Give a time such as 90s, 10m or 1h30m.");
+}
+
+export function whenToRun(text: string): Run {
+  const run = runSchema.safeParse(text).data ?? runSchema.safeParse({ at: text }).data;
+  if (run) return run;
+  throw new InvalidArgumentError('Give "auto", "manual", or a time with its zone, such as 2030-01-31T22:00:00Z.');
 }
 
 export function headerText(value: string): string {

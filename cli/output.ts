@@ -36,7 +36,9 @@ export function printEarly(text: string): void {
 function errorText(error: unknown): string {
   const findings = isProblem(error) && error.code === "blocked" ? (error.findings ?? []) : [];
   const colours = coloursFor(process.stderr);
-  return [printable(messageOf(error)), ...findings.map((finding) => findingLine(finding, colours))].join("\n");
+  const lines = findings.map((finding) => findingLine(finding, colours));
+  const isRepeated = findings.some(({ message }) => message === messageOf(error));
+  return (isRepeated ? lines : [printable(messageOf(error)), ...lines]).join("\n");
 }
 
 export function printError(error: unknown): void {

@@ -1,5 +1,5 @@
 import { Option, type Command } from "commander";
-import { headerText, milliseconds } from "@/cli/arguments";
+import { headerText, milliseconds, whenToRun } from "@/cli/arguments";
 import { addIntents } from "@/cli/intent/commands";
 import { statuses } from "@/lib/workflow/change";
 
@@ -23,7 +23,7 @@ export function addRemoteCommands(program: Command): void {
 
   const propose = remote("propose", "request a change")
     .requiredOption("--reason <text>", "why it is needed, for the approver")
-    .option("--run <when>", '"auto" (once approved; the default), "manual", or an RFC 3339 time')
+    .option("--run <when>", '"auto" (once approved; the default), "manual", or an RFC 3339 time', whenToRun)
     .option("--digest <digest>", "refuse if the plan is no longer the one with this digest")
     .option("--on-behalf-of <email>", "the person for whom a service account acts")
     .option("--break-glass", "run it at once without approval, where the policy allows")

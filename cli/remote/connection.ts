@@ -27,7 +27,7 @@ async function tokenOf(file: string | undefined): Promise<string> {
 }
 
 export async function connect({ server, tokenFile }: ServerOptions): Promise<Connection> {
-  return { origin: originOf(server), token: await tokenOf(tokenFile) };
+  return { origin: originOf(server), token: await tokenOf(tokenFile || undefined) };
 }
 
 export function linkTo({ origin }: Connection, { id }: { id: string }): string {

@@ -4,6 +4,7 @@ import { note, print, printEarly } from "@/cli/output";
 import { coloursFor, oneLine } from "@/cli/terminal";
 import { standing } from "@/cli/text/change";
 import { findingLine } from "@/cli/text/finding";
+import type { Run } from "@/lib/intents/submission";
 import { messageOf } from "@/lib/runtime/errors";
 import type { ChangeView } from "@/lib/wire/changes";
 import { Problem } from "@/lib/wire/problem";
@@ -15,7 +16,7 @@ import { waitFor } from "./wait";
 
 export type ProposeOptions = ServerOptions & {
   reason?: string;
-  run?: string;
+  run?: Run;
   digest?: string;
   onBehalfOf?: string;
   breakGlass?: boolean;
@@ -44,8 +45,7 @@ export async function propose(draft: Draft, options: ProposeOptions): Promise<vo
   if (timeout !== undefined && !wait) throw new Problem("invalid-input", "--timeout only has a meaning with --wait.");
   const connection = await connect(options);
   const intent = await inCluster(connection, draft);
-  const when = run === undefined || run === "auto" || run === "manual" ? run : { at: run };
-  const body = { intent, reason, run: when, digest, onBehalfOf, breakGlass };
+  const body = { intent, reason, run, digest, onBehalfOf, breakGlass };
   const proposed = await submit(connection, body, idempotencyKey);
 
   for (const finding of proposed.plan.findings)

@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { PassThrough } from "node:stream";
 import { text } from "node:stream/consumers";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
-import { milliseconds } from "@/cli/arguments";
+import { milliseconds, whenToRun } from "@/cli/arguments";
 import { Problem, problemDocument } from "@/lib/wire/problem";
 import { connect } from "./connection";
 import { endingCodes, endingOf } from "./endings";
@@ -62,8 +62,10 @@ describe("a server that is not the one that was meant", () => {
     expect(server.requests).toHaveLength(1);
   });
 
-  test("a closed port is named", async () => {
+  test("the wrong scheme and a closed port are named", async () => {
     const server = await serving(hangUp);
+    const overTls = { ...server, origin: server.origin.replace("http", "https") };
+    await expect(request(overTls, "/clusters", "items")).rejects.toThrow(/: TLS failed \([a-z ]+\)\.$/);
     server.close();
     await expect(request(server, "/clusters", "items")).rejects.toThrow("ECONNREFUSED");
   });
@@ -96,6 +98,14 @@ test("a change is found by its link or its number, and never by a near miss", as
 });
 
 describe("a submission", () => {
+  test("runs at a time only if that has a zone", () => {
+    expect(["manual", "2030-01-31T22:00:00+01:00"].map(whenToRun)).toEqual([
+      "manual",
+      { at: "2030-01-31T22:00:00+01:00" },
+    ]);
+    expect(() => whenToRun("2030-01-31T22:00:00")).toThrow("with its zone");
+  });
+
   test("is repeated with the same key while its answer is lost", async () => {
     const server = await serving(hangUp, html(504), json(change(), 201));
     expect(await submit(server, {}, "k1", 1)).toMatchObject({ number: 7 });

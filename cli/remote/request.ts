@@ -1,7 +1,6 @@
 import { oneLine } from "@/cli/terminal";
 import { member, textAt, type Json } from "@/lib/kube/json";
 import { parseJson, stringifyJson } from "@/lib/kube/json-text";
-import { messageOf } from "@/lib/runtime/errors";
 import { isProblem, Problem, type ProblemDocument } from "@/lib/wire/problem";
 import type { Connection } from "./connection";
 
@@ -19,6 +18,15 @@ export function isPassing(error: unknown): boolean {
   return error instanceof NoAnswer || (isProblem(error) && ["internal", "database-unavailable"].includes(error.code));
 }
 
+function causeOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  // A name with several addresses gives an error for each.
+  if (error instanceof AggregateError) return causeOf(error.errors[0]);
+  // OpenSSL's own message is mostly a position in its source.
+  if ("library" in error && "reason" in error) return `TLS failed (${error.reason})`;
+  return error.cause ? causeOf(error.cause) : error.message;
+}
+
 async function exchange({ origin, token }: Connection, path: string, options: Options): Promise<[Response, string]> {
   const { body, headers, timeoutMs = body ? longestPostMs : longestGetMs } = options;
   try {
@@ -32,10 +40,7 @@ async function exchange({ origin, token }: Connection, path: string, options: Op
     });
     return [response, await response.text()];
   } catch (error) {
-    const cause = error instanceof Error ? (error.cause ?? error) : error;
-    // A name with several addresses gives an error for each.
-    const why = messageOf(cause instanceof AggregateError ? cause.errors[0] : cause);
-    throw new NoAnswer(`There is no answer from ${origin}: ${oneLine(why.trim())}.`);
+    throw new NoAnswer(`There is no answer from ${origin}: ${oneLine(causeOf(error))}.`);
   }
 }
 

@@ -27,8 +27,8 @@ function facts(change: ChangeView, url: string): [label: string, lines: string[]
     ["Needs", waitingFor?.admin ? [...needed, "an admin of the whole cluster"] : needed],
     [
       "Comments",
-      change.timeline.flatMap(({ actor, details }) =>
-        details.comment ? `${actor?.name ?? "Countersign"}: ${details.comment}` : [],
+      change.timeline.flatMap(({ action, actor, details }) =>
+        details.comment && action !== "change.requested" ? `${actor?.name ?? "Countersign"}: ${details.comment}` : [],
       ),
     ],
     ["Stale", change.stale?.differences ?? []],
