@@ -3,6 +3,8 @@
 import * as demo from "@/lib/services/accounts/demo";
 import * as invitations from "@/lib/services/accounts/invite";
 import * as joining from "@/lib/services/accounts/join";
+import * as resets from "@/lib/services/accounts/reset";
+import * as serviceAccounts from "@/lib/services/accounts/service-accounts";
 import * as tokens from "@/lib/services/accounts/tokens";
 import * as users from "@/lib/services/accounts/users";
 import { act, actToSignIn } from "@/lib/services/web/action";
@@ -27,6 +29,18 @@ export async function revokeInvitation(input: unknown): Promise<Outcome<null>> {
 
 export async function updateUser(input: unknown): Promise<Outcome<UserView>> {
   return act((caller) => users.updateUser(caller, input));
+}
+
+export async function resetUser(input: unknown): Promise<Outcome<{ url: string }>> {
+  return act((caller) => resets.resetUser(caller, input));
+}
+
+export async function unlinkUser(input: unknown): Promise<Outcome<null>> {
+  return act((caller) => resets.unlinkUser(caller, input));
+}
+
+export async function createServiceAccount(input: unknown): Promise<Outcome<UserView>> {
+  return act((caller) => serviceAccounts.createServiceAccount(caller, input));
 }
 
 export async function createToken(input: unknown): Promise<Outcome<{ token: string }>> {

@@ -12,7 +12,7 @@ export function DemoAccounts({ accounts, onSignedIn }: { accounts: DemoAccount[]
   const hydrated = useHydrated();
   const signIn = useMutation({ mutationFn: (key: string) => valueOf(signInAsDemo(key)), onSuccess: onSignedIn });
   return (
-    <div className="mb-4 space-y-4">
+    <div className="space-y-4">
       <ul aria-label="Demo accounts" className="divide-y overflow-clip rounded-lg border">
         {accounts.map(({ key, name, description }) => (
           <li key={key}>
@@ -37,9 +37,6 @@ export function DemoAccounts({ accounts, onSignedIn }: { accounts: DemoAccount[]
         ))}
       </ul>
       <ErrorNotice error={signIn.error} />
-      <p className="flex items-center gap-3 text-xs text-muted before:flex-1 before:border-t after:flex-1 after:border-t">
-        or with a password
-      </p>
     </div>
   );
 }

@@ -13,7 +13,13 @@ import { useHydrated } from "@/components/ui/use-hydrated";
 import { joinInput, shortestPassword } from "@/lib/wire/account-inputs";
 
 /** An invitation with no address is the link for the first admin. */
-type Props = { token: string; invitation: { email: string | null } | null };
+type Props = { token: string; invitation: { email: string | null; isReset: boolean } | null };
+
+const headings = {
+  first: { title: "Create the first admin", lead: "You can invite everyone else from Settings." },
+  invited: { title: "Create your account", lead: "You have been invited to Countersign." },
+  reset: { title: "Choose a new password", lead: "An admin has reset your account. Your API tokens have ended too." },
+};
 
 export function Join({ token, invitation: current }: Props): ReactNode {
   // Joining uses the link up and renders this page again, which must not flash "no longer works" on the way out.
@@ -39,16 +45,15 @@ export function Join({ token, invitation: current }: Props): ReactNode {
     );
   }
 
-  const { email } = invitation;
+  const { email, isReset } = invitation;
   return (
-    <Doorway
-      title={email ? "Create your account" : "Create the first admin"}
-      lead={email ? "You have been invited to Countersign." : "You can invite everyone else from Settings."}
-    >
+    <Doorway {...headings[isReset ? "reset" : email ? "invited" : "first"]}>
       <form {...form.props} className="space-y-3.5">
-        <Field label="Your name" error={form.errors.name}>
-          {(control) => <Input {...control} name="name" autoComplete="name" />}
-        </Field>
+        {!isReset && (
+          <Field label="Your name" error={form.errors.name}>
+            {(control) => <Input {...control} name="name" autoComplete="name" />}
+          </Field>
+        )}
         <Field label="Email" error={form.errors.email}>
           {(control) => (
             <Input
@@ -71,7 +76,7 @@ export function Join({ token, invitation: current }: Props): ReactNode {
           busy={form.sending}
           className="w-full"
         >
-          Create account
+          {isReset ? "Set password" : "Create account"}
         </Button>
       </form>
     </Doorway>

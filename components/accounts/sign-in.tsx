@@ -1,52 +1,36 @@
 "use client";
 
 import type { ReactNode } from "react";
-import { z } from "zod";
-import { callAuth } from "@/components/api/accounts";
+import { twMerge } from "tailwind-merge";
 import { Doorway } from "@/components/shell/doorway";
-import { Button } from "@/components/ui/button";
-import { Field } from "@/components/ui/field";
-import { Input } from "@/components/ui/inputs";
-import { ErrorNotice } from "@/components/ui/notice";
-import { useForm } from "@/components/ui/use-form";
-import { useHydrated } from "@/components/ui/use-hydrated";
-import { emailSchema } from "@/lib/wire/account-inputs";
-import type { DemoAccount } from "@/lib/wire/accounts";
+import { buttonClasses } from "@/components/ui/button";
+import { Notice } from "@/components/ui/notice";
+import type { DemoAccount, SignInMethods } from "@/lib/wire/accounts";
 import { DemoAccounts } from "./demo-accounts";
+import { PasswordForm } from "./password-form";
 
-const credentials = z.object({ email: emailSchema, password: z.string().min(1, "Your password is required.") });
+type Props = { next: string; ways: SignInMethods & { url: string }; refusal?: string; demoAccounts: DemoAccount[] };
 
-export function SignIn({ next, demoAccounts }: { next: string; demoAccounts: DemoAccount[] }): ReactNode {
-  const hydrated = useHydrated();
+export function SignIn({ next, ways: { passwords, sso, url }, refusal, demoAccounts }: Props): ReactNode {
   const enter = (): void => location.replace(next);
-  const form = useForm({ schema: credentials, send: (input) => callAuth("sign-in/email", input), onSent: enter });
   const isDemo = demoAccounts.length > 0;
+  const lead = sso ? "Use your organisation's account." : "No account yet? Ask an admin for an invitation.";
 
   return (
-    <Doorway
-      title="Sign in"
-      lead={isDemo ? "This is the demo. Choose who to be." : "No account yet? Ask an admin for an invitation."}
-    >
-      {isDemo && <DemoAccounts accounts={demoAccounts} onSignedIn={enter} />}
-      <form {...form.props} className="space-y-3.5">
-        <Field label="Email" error={form.errors.email}>
-          {(control) => <Input {...control} name="email" type="email" autoComplete="username" />}
-        </Field>
-        <Field label="Password" error={form.errors.password}>
-          {(control) => <Input {...control} name="password" type="password" autoComplete="current-password" />}
-        </Field>
-        <ErrorNotice error={form.failure} />
-        <Button
-          type="submit"
-          variant={isDemo ? "plain" : "primary"}
-          size="large"
-          disabled={!hydrated}
-          busy={form.sending}
-          className="w-full"
-        >
-          Sign in
-        </Button>
-      </form>
+    <Doorway title="Sign in" lead={isDemo ? "This is the demo. Choose who to be." : lead}>
+      <div className="space-y-4">
+        {refusal && <Notice tone="bad">{refusal}</Notice>}
+        {isDemo && <DemoAccounts accounts={demoAccounts} onSignedIn={enter} />}
+        {sso && (
+          <a
+            href={`${url}/api/auth/sso?${new URLSearchParams({ next })}`}
+            className={twMerge(buttonClasses({ variant: "primary", size: "large" }), "flex")}
+          >
+            <span className="truncate">Continue with {sso}</span>
+          </a>
+        )}
+        {passwords && <PasswordForm isOnlyWay={!isDemo && !sso} onSignedIn={enter} />}
+      </div>
     </Doorway>
   );
 }

@@ -9,10 +9,11 @@ export function useDirectory(): UseQueryResult<Directory> {
   return useQuery({ queryKey: directoryKey, queryFn: () => request<Directory>("/users"), refetchInterval: 10_000 });
 }
 
-export function useTokens(): UseQueryResult<TokenView[]> {
+/** One's own, unless another user is named. */
+export function useTokens(userId?: string): UseQueryResult<TokenView[]> {
   return useQuery({
-    queryKey: tokensKey,
-    queryFn: async () => (await request<{ items: TokenView[] }>("/tokens")).items,
+    queryKey: [...tokensKey, userId],
+    queryFn: async () => (await request<{ items: TokenView[] }>(userId ? `/users/${userId}/tokens` : "/tokens")).items,
     refetchInterval: 30_000,
   });
 }

@@ -1,6 +1,7 @@
 import { ChevronRight } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { describeSignIn } from "@/components/accounts/describe-sign-in";
 import { ClusterChip } from "@/components/plans/cluster-chip";
 import { Avatar } from "@/components/ui/avatar";
 import { count } from "@/components/ui/count";
@@ -15,7 +16,7 @@ function describeNamespaces(namespaces: string[]): string {
 }
 
 export function ChangeHeader({ change }: { change: ChangeView }): ReactNode {
-  const { requester, intent, plan } = change;
+  const { requester, onBehalfOf, signIn, intent, plan } = change;
   return (
     <div className="space-y-3">
       <div className="flex flex-wrap items-center gap-x-3 gap-y-1">
@@ -39,7 +40,17 @@ export function ChangeHeader({ change }: { change: ChangeView }): ReactNode {
             <span title={requester.email} className="font-medium text-ink">
               {requester.name}
             </span>{" "}
-            requested this <Time at={change.createdAt} />, {describeNamespaces(change.namespaces)}
+            requested this{" "}
+            {onBehalfOf && (
+              <>
+                on behalf of{" "}
+                <span title={onBehalfOf.email} className="font-medium text-ink">
+                  {onBehalfOf.name}
+                </span>{" "}
+              </>
+            )}
+            <Time at={change.createdAt} />, {describeNamespaces(change.namespaces)}
+            {signIn && `, ${describeSignIn(signIn)}`}
           </p>
           <Reason text={change.reason} />
           {"stack" in intent && <StackFacts intent={intent} commit={plan.commit} />}

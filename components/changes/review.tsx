@@ -14,6 +14,7 @@ import { ChangeHeader } from "./change-header";
 import { CommentForm } from "./comment-form";
 import { ProgressBar } from "./progress-bar";
 import { StaleComparison } from "./stale-comparison";
+import { TiesNotice } from "./ties-notice";
 import { Timeline } from "./timeline";
 import { Trouble } from "./trouble";
 import { usePlanSeen } from "./use-plan-seen";
@@ -37,6 +38,7 @@ export function Review({ change, refreshError }: { change: ChangeView; refreshEr
         )}
         <ChangeHeader change={change} />
         <BreakGlassNotice change={change} />
+        <TiesNotice ties={change.ties} />
         <Trouble change={change} />
         {/* The timeline can be hundreds of objects further down. */}
         {plan.steps.length > 1 && change.results.length > 0 && (

@@ -2,6 +2,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { withQuery } from "@/components/api/request";
 import { ActionIcon } from "@/components/audit/action-icon";
+import { EntryParties } from "@/components/audit/entry-parties";
 import { EntrySentence } from "@/components/audit/entry-sentence";
 import { Section } from "@/components/ui/card";
 import { Time } from "@/components/ui/time";
@@ -51,6 +52,7 @@ function TimelineEntry({ entry, title, children }: EntryProps): ReactNode {
             <EntrySentence entry={entry} /> · <Time at={entry.at} />
           </p>
           {summary && summary !== title && <p className="wrap-anywhere">{summary}</p>}
+          <EntryParties entry={entry} />
         </div>
         {said && <p className="rounded-lg border bg-sunken px-3 py-2 prose-text">{said}</p>}
         {children}

@@ -15,15 +15,24 @@ const headings = [
   { label: "Actions", silent: true },
 ];
 
+const purposes = {
+  password: "Joins with a password",
+  sso: "Joins with single sign-on",
+  reset: "Chooses a new password",
+};
+
 type Props = { invitations: InvitationView[]; onRevoked: () => Promise<void> };
 
 export function Invitations({ invitations, onRevoked }: Props): ReactNode {
   return (
-    <Section title="Open invitations">
-      <Table label="Open invitations" headings={headings}>
-        {invitations.map(({ id, email, groups, expiresAt }) => (
+    <Section title="Open invitations and resets">
+      <Table label="Open invitations and resets" headings={headings}>
+        {invitations.map(({ id, email, purpose, groups, expiresAt }) => (
           <tr key={id}>
-            <Cell className="font-medium">{email}</Cell>
+            <Cell>
+              <p className="font-medium">{email}</p>
+              <p className="text-xs text-muted">{purposes[purpose]}</p>
+            </Cell>
             <Cell>
               <GroupList groups={groups} />
             </Cell>
@@ -34,7 +43,7 @@ export function Invitations({ invitations, onRevoked }: Props): ReactNode {
               <ConfirmButton
                 label="Revoke"
                 subject={email}
-                consequence="The invitation's link stops working."
+                consequence="It can no longer be used."
                 onConfirm={() => valueOf(revokeInvitation({ id })).then(onRevoked)}
               />
             </Cell>

@@ -26,6 +26,9 @@ export function Password(): ReactNode {
         .then(() => "changed"),
     onSent: (_result, element) => element.reset(),
   });
+  if (me.signIn?.method === "sso") {
+    return <Notice tone="neutral">You sign in with single sign-on, so you have no password here.</Notice>;
+  }
   return (
     <Section
       title="Change your password"

@@ -30,7 +30,7 @@ export function Settings(): ReactNode {
     <Page title="Settings">
       <Tabs
         label="Settings"
-        tabs={offered.map(({ tab, label }) => ({ label, href: url.hrefWith({ tab }), current: tab === current?.tab }))}
+        tabs={offered.map(({ tab, label }) => ({ label, href: `/settings?tab=${tab}`, current: tab === current?.tab }))}
       />
       <div className="space-y-8 pt-1">{current && <current.Panel />}</div>
     </Page>

@@ -10,10 +10,12 @@ import { useForm } from "@/components/ui/use-form";
 import { tokenInput } from "@/lib/wire/account-inputs";
 import { ShownOnce } from "./shown-once";
 
-export function TokenDialog({ onCreated, onClose }: { onCreated: () => void; onClose: () => void }): ReactNode {
+type Props = { serviceAccountId?: string; onCreated: () => void; onClose: () => void };
+
+export function TokenDialog({ serviceAccountId, onCreated, onClose }: Props): ReactNode {
   const form = useForm({
     schema: tokenInput,
-    read: (data) => ({ name: data.get("name"), days: Number(data.get("days")) }),
+    read: (data) => ({ name: data.get("name"), days: Number(data.get("days")), serviceAccountId }),
     send: (input) => valueOf(createToken(input)),
     onSent: onCreated,
   });

@@ -1,78 +1,73 @@
 import { useQueryClient } from "@tanstack/react-query";
 import { KeyRound, Plus } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import { revokeToken } from "@/app/actions/accounts";
-import { tokensKey, useTokens } from "@/components/api/accounts";
-import { valueOf } from "@/components/api/request";
+import { tokensKey, useDirectory, useTokens } from "@/components/api/accounts";
+import { useMe } from "@/components/shell/me";
 import { Button } from "@/components/ui/button";
 import { Section } from "@/components/ui/card";
-import { ConfirmButton } from "@/components/ui/confirm-button";
+import { Notice } from "@/components/ui/notice";
 import { Empty, Loaded } from "@/components/ui/states";
-import { Cell, Table } from "@/components/ui/table";
-import { Time } from "@/components/ui/time";
+import { useUrlState } from "@/components/ui/use-url-state";
+import type { UserView } from "@/lib/wire/accounts";
 import { TokenDialog } from "./token-dialog";
-
-const headings = [
-  { label: "Name" },
-  { label: "Starts with", wide: true },
-  { label: "Created", wide: true },
-  { label: "Last used", wide: true },
-  { label: "Expires" },
-  { label: "Actions", silent: true },
-];
+import { TokenTable } from "./token-table";
 
 export function Tokens(): ReactNode {
+  const me = useMe();
+  const userId = useUrlState().get("user");
+  return userId && userId !== me.id ? <TokensOfOther userId={userId} /> : <TokenList />;
+}
+
+function TokensOfOther({ userId }: { userId: string }): ReactNode {
+  return (
+    <Loaded query={useDirectory()} what="the user">
+      {({ users }) => {
+        const owner = users.find(({ id }) => id === userId);
+        return owner ? <TokenList owner={owner} /> : <Notice tone="bad">There is no such user.</Notice>;
+      }}
+    </Loaded>
+  );
+}
+
+function leadFor(owner: UserView | undefined): string {
+  if (!owner) return "A token lets a script act as you, with your grants.";
+  return owner.isService
+    ? "You cannot approve what is requested with a token that you made."
+    : "You can revoke them. People create their own.";
+}
+
+/** Without an owner, one's own. */
+function TokenList({ owner }: { owner?: UserView }): ReactNode {
   const client = useQueryClient();
-  const tokens = useTokens();
+  const tokens = useTokens(owner?.id);
   const [creating, setCreating] = useState(false);
   const refresh = (): Promise<void> => client.invalidateQueries({ queryKey: tokensKey });
+  const mayCreate = !owner || owner.isService;
 
   return (
     <Section
-      title="Your API tokens"
-      lead="A token lets a script act as you, with your grants."
+      title={owner ? `API tokens of ${owner.name}` : "Your API tokens"}
+      lead={leadFor(owner)}
       aside={
-        <Button variant="primary" onClick={() => setCreating(true)}>
-          <Plus /> New token
-        </Button>
+        mayCreate && (
+          <Button variant="primary" onClick={() => setCreating(true)}>
+            <Plus /> New token
+          </Button>
+        )
       }
     >
-      <Loaded query={tokens} what="your tokens" rows={2}>
+      <Loaded query={tokens} what="the tokens" rows={2}>
         {(items) =>
           items.length === 0 ? (
-            <Empty icon={KeyRound} title="You have no tokens">
-              Create one to call the API from a script or a pipeline.
+            <Empty icon={KeyRound} title={owner ? `${owner.name} has no tokens` : "You have no tokens"}>
+              {mayCreate ? "Create one to call the API from a script or a pipeline." : "There is nothing to revoke."}
             </Empty>
           ) : (
-            <Table label="API tokens" headings={headings}>
-              {items.map(({ id, name, start, createdAt, lastUsedAt, expiresAt }) => (
-                <tr key={id}>
-                  <Cell className="font-medium">{name}</Cell>
-                  <Cell wide className="font-mono text-xs text-muted">
-                    {start}…
-                  </Cell>
-                  <Cell wide className="text-muted">
-                    <Time at={createdAt} />
-                  </Cell>
-                  <Cell wide className="text-muted">
-                    {lastUsedAt ? <Time at={lastUsedAt} /> : "Never"}
-                  </Cell>
-                  <Cell className="text-muted">{expiresAt ? <Time at={expiresAt} /> : "Never"}</Cell>
-                  <Cell className="text-right">
-                    <ConfirmButton
-                      label="Revoke"
-                      subject={name}
-                      consequence="Whatever uses this token stops working at once."
-                      onConfirm={() => valueOf(revokeToken({ id })).then(refresh)}
-                    />
-                  </Cell>
-                </tr>
-              ))}
-            </Table>
+            <TokenTable tokens={items} onRevoked={refresh} />
           )
         }
       </Loaded>
-      {creating && <TokenDialog onCreated={refresh} onClose={() => setCreating(false)} />}
+      {creating && <TokenDialog serviceAccountId={owner?.id} onCreated={refresh} onClose={() => setCreating(false)} />}
     </Section>
   );
 }

@@ -1,6 +1,7 @@
-import type { ReactNode } from "react";
+import { useState, type ReactNode } from "react";
 import { updateUser } from "@/app/actions/accounts";
 import { valueOf } from "@/components/api/request";
+import { useMe } from "@/components/shell/me";
 import { Button } from "@/components/ui/button";
 import { Dialog, DialogButtons } from "@/components/ui/dialog";
 import { Choice } from "@/components/ui/inputs";
@@ -9,16 +10,33 @@ import { useForm } from "@/components/ui/use-form";
 import { userUpdateInput } from "@/lib/wire/account-inputs";
 import type { UserView } from "@/lib/wire/accounts";
 import { GroupChoices } from "./groups";
+import { ResetButtons } from "./reset-buttons";
+import { ShownOnce } from "./shown-once";
 
-type Props = { user: UserView; groups: string[]; onSaved: () => Promise<void>; onClose: () => void };
+type Props = {
+  user: UserView;
+  groups: string[];
+  passwords: boolean;
+  onSaved: () => Promise<void>;
+  onClose: () => void;
+};
 
-export function UserDialog({ user, groups, onSaved, onClose }: Props): ReactNode {
+export function UserDialog({ user, groups, passwords, onSaved, onClose }: Props): ReactNode {
+  const me = useMe();
+  const [link, setLink] = useState<string>();
   const form = useForm({
     schema: userUpdateInput,
     read: (data) => ({ id: user.id, groups: data.getAll("groups"), disabled: data.has("disabled") }),
     send: (input) => valueOf(updateUser(input)).then(onSaved),
     onSent: onClose,
   });
+  if (link) {
+    return (
+      <Dialog title={`${user.name} is reset`} lead="Pass this link on. It works once, within a day." onClose={onClose}>
+        <ShownOnce label="Reset link" value={link} />
+      </Dialog>
+    );
+  }
   return (
     <Dialog title={`Edit ${user.name}`} lead={user.email} onClose={onClose}>
       <form {...form.props} className="space-y-3">
@@ -28,10 +46,17 @@ export function UserDialog({ user, groups, onSaved, onClose }: Props): ReactNode
             type="checkbox"
             name="disabled"
             label="Disabled"
-            hint="They can neither sign in nor use their tokens."
+            hint={user.isService ? "Its tokens stop working." : "They can neither sign in nor use their tokens."}
             defaultChecked={user.disabled}
           />
         </div>
+        {!user.isService && user.id !== me.id && (
+          <ResetButtons
+            user={user}
+            passwords={passwords}
+            onDone={(url) => onSaved().then(() => (url ? setLink(url) : onClose()))}
+          />
+        )}
         <ErrorNotice error={form.failure} />
         <DialogButtons>
           <Button type="submit" variant="primary" busy={form.sending}>

@@ -1,96 +1,79 @@
 import { useQueryClient } from "@tanstack/react-query";
-import { UserPlus } from "lucide-react";
+import { Bot, Plus, UserPlus } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { directoryKey, useDirectory } from "@/components/api/accounts";
-import { useMe } from "@/components/shell/me";
-import { Avatar } from "@/components/ui/avatar";
-import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Section } from "@/components/ui/card";
-import { Loaded } from "@/components/ui/states";
-import { Cell, Table } from "@/components/ui/table";
-import { Time } from "@/components/ui/time";
+import { Empty, Loaded } from "@/components/ui/states";
 import type { UserView } from "@/lib/wire/accounts";
-import { GroupList } from "./groups";
 import { Invitations } from "./invitations";
 import { InviteDialog } from "./invite-dialog";
+import { ServiceAccountDialog } from "./service-account-dialog";
 import { UserDialog } from "./user-dialog";
-
-const headings = [
-  { label: "User" },
-  { label: "Groups", wide: true },
-  { label: "Joined", wide: true },
-  { label: "Actions", silent: true },
-];
+import { UserTable } from "./user-table";
 
 export function Users(): ReactNode {
   const client = useQueryClient();
   const directory = useDirectory();
-  const [inviting, setInviting] = useState(false);
+  const [adding, setAdding] = useState<"user" | "service">();
   const [editing, setEditing] = useState<UserView>();
   const refresh = (): Promise<void> => client.invalidateQueries({ queryKey: directoryKey });
+  const close = (): void => setAdding(undefined);
 
   return (
     <Loaded query={directory} what="the users">
-      {({ users, invitations, groups }) => (
+      {({ users, invitations, groups, methods }) => (
         <>
           <Section
             title="Users"
-            lead="There is no open sign-up. People join through a one-time link."
+            lead={
+              methods.sso
+                ? "People who are invited, or whom a grant names, get an account when they first sign in."
+                : "There is no open sign-up. People join through a one-time link."
+            }
             aside={
-              <Button variant="primary" onClick={() => setInviting(true)}>
+              <Button variant="primary" onClick={() => setAdding("user")}>
                 <UserPlus /> Invite a user
               </Button>
             }
           >
-            <Table label="Users" headings={headings}>
-              {users.map((user) => (
-                <UserRow key={user.id} user={user} onEdit={() => setEditing(user)} />
-              ))}
-            </Table>
+            <UserTable label="Users" users={users.filter(({ isService }) => !isService)} onEdit={setEditing} />
           </Section>
           {invitations.length > 0 && <Invitations invitations={invitations} onRevoked={refresh} />}
-          {inviting && <InviteDialog groups={groups} onInvited={refresh} onClose={() => setInviting(false)} />}
+          <Section
+            title="Service accounts"
+            lead="They request changes on a person's behalf, and never approve."
+            aside={
+              <Button onClick={() => setAdding("service")}>
+                <Plus /> New service account
+              </Button>
+            }
+          >
+            {users.some(({ isService }) => isService) ? (
+              <UserTable
+                label="Service accounts"
+                users={users.filter(({ isService }) => isService)}
+                onEdit={setEditing}
+              />
+            ) : (
+              <Empty icon={Bot} title="There are no service accounts">
+                Create one for a pipeline or an agent, then give it a token.
+              </Empty>
+            )}
+          </Section>
+          {adding === "user" && <InviteDialog groups={groups} methods={methods} onInvited={refresh} onClose={close} />}
+          {adding === "service" && <ServiceAccountDialog groups={groups} onCreated={refresh} onClose={close} />}
           {editing && (
-            <UserDialog user={editing} groups={groups} onSaved={refresh} onClose={() => setEditing(undefined)} />
+            <UserDialog
+              user={editing}
+              groups={groups}
+              passwords={methods.passwords}
+              onSaved={refresh}
+              onClose={() => setEditing(undefined)}
+            />
           )}
         </>
       )}
     </Loaded>
-  );
-}
-
-function UserRow({ user, onEdit }: { user: UserView; onEdit: () => void }): ReactNode {
-  const me = useMe();
-  return (
-    <tr>
-      <Cell>
-        <div className="flex items-center gap-2.5">
-          <Avatar name={user.name} />
-          <div>
-            <p className="flex flex-wrap items-center gap-x-2 font-medium">
-              {user.name}
-              {user.id === me.id && <Badge>You</Badge>}
-              {user.disabled && <Badge tone="warn">Disabled</Badge>}
-            </p>
-            <p className="text-xs text-muted">{user.email}</p>
-            <div className="mt-1 lg:hidden">
-              <GroupList groups={user.groups} />
-            </div>
-          </div>
-        </div>
-      </Cell>
-      <Cell wide>
-        <GroupList groups={user.groups} />
-      </Cell>
-      <Cell wide className="text-muted">
-        <Time at={user.createdAt} />
-      </Cell>
-      <Cell className="text-right">
-        <Button size="small" aria-label={`Edit ${user.email}`} onClick={onEdit}>
-          Edit
-        </Button>
-      </Cell>
-    </tr>
   );
 }

@@ -1,11 +1,27 @@
 import type { Config } from "@/lib/config/schema";
 import type { Reader } from "@/lib/db/store";
-import { findUser } from "@/lib/db/users";
-import { grantsFor, type Actor } from "@/lib/workflow/grants";
+import { findUser, type UserRecord } from "@/lib/db/users";
+import { durationMs } from "@/lib/workflow/duration";
+import { grantsFor, type Actor, type Grant } from "@/lib/workflow/grants";
 
-/** The user with the grants that they have at this moment. Undefined if they are disabled or unknown. */
+/** The provider tells of a person only when they sign in, so its word is believed for a limited time. */
+export function isVouchedFor({ sso }: UserRecord, { signIn: { oidc } }: Config): boolean {
+  if (!sso || sso.issuer !== oidc?.issuer) return false;
+  return Date.now() - sso.at.getTime() < durationMs(oidc.membershipExpiry);
+}
+
+const atMostRequester = (grant: Grant): Grant => (grant.role === "viewer" ? grant : { ...grant, role: "requester" });
+
+/** The user with the groups and grants that they have at this moment. */
+export function actorOf(user: UserRecord, config: Config): Actor {
+  const { id, name, email, isService, sso } = user;
+  const groups = [...new Set([...user.groups, ...(sso && isVouchedFor(user, config) ? sso.groups : [])])];
+  const grants = grantsFor({ email, groups }, config.grants);
+  return { id, name, email, groups, isService, grants: isService ? grants.map(atMostRequester) : grants };
+}
+
+/** Undefined if they are disabled or unknown. */
 export async function loadActor(reader: Reader, config: Config, id: string): Promise<Actor | undefined> {
   const user = await findUser(reader, { id });
-  if (!user || user.disabled) return undefined;
-  return { id, name: user.name, email: user.email, groups: user.groups, grants: grantsFor(user, config.grants) };
+  return user && !user.disabled ? actorOf(user, config) : undefined;
 }

@@ -2,6 +2,7 @@ import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import { listAuditEntries } from "@/lib/services/audit/list";
 import { email, install } from "@/testing/installation";
 import { cookieHeaders, giveEveryoneThePassword, password } from "@/testing/sign-in";
+import { peerHeader } from "./client-address";
 
 const cs = await install();
 afterAll(cs.close);
@@ -17,16 +18,22 @@ function post(route, body, headers = new Headers()) {
 const signIn = (name, typed = password) => post("sign-in/email", { email: email(name), password: typed });
 const sessionOf = async (name) => cookieHeaders((await signIn(name)).headers.getSetCookie());
 
-test("nobody signs up, and no user or token changes past the audited services", async () => {
-  const headers = await sessionOf("guest");
+test("nobody signs up or impersonates, and no user or token changes past the audited services", async () => {
+  const headers = await sessionOf("admin");
   const count = await store.client.user.count();
   const attempts = [
     ["sign-up/email", { name: "New", email: email("new"), password }],
     ["update-user", { name: "Admin" }],
+    ["admin/impersonate-user", { userId: cs.approver.actor.id }],
+    ["admin/set-user-password", { userId: cs.approver.actor.id, newPassword: password }],
+    ["sign-out/../admin/impersonate-user", { userId: cs.approver.actor.id }],
+    ["link-social", { provider: "github" }],
+    ["change-email", { newEmail: email("other") }],
+    ["request-password-reset", { email: email("approver") }],
     ["api-key/create", { name: "unaudited" }],
   ];
   for (const [route, body] of attempts) expect((await post(route, body, headers)).status).toBe(404);
-  expect([await store.client.user.count(), await store.client.apikey.count()]).toEqual([count, 0]);
+  expect([await store.client.user.count(), await store.client.token.count()]).toEqual([count, 0]);
 });
 
 test("a wrong password and an unknown address get the same answer", async () => {
@@ -36,9 +43,9 @@ test("a wrong password and an unknown address get the same answer", async () => 
 
 test("signing out ends the sign-in on the server", async () => {
   const headers = await sessionOf("viewer");
-  expect(await auth.userOfCookie(headers)).toBe(cs.viewer.actor.id);
+  expect(await auth.sessionOfCookie(headers)).toBeDefined();
   await post("sign-out", {}, headers);
-  expect(await auth.userOfCookie(headers)).toBeUndefined();
+  expect(await auth.sessionOfCookie(headers)).toBeUndefined();
 });
 
 test("a new password takes the old one, and only a change that happened is audited", async () => {
@@ -57,6 +64,7 @@ test("the right password does not count as a guess", async () => {
 test("guesses at one account are limited for a minute, whatever address each claims to come from", async () => {
   vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 60_000 });
   onTestFinished(() => void vi.useRealTimers());
+  const known = await sessionOf("second");
   const guesses = Array.from({ length: 12 }, (_, i) =>
     post(
       "sign-in/email",
@@ -67,6 +75,24 @@ test("guesses at one account are limited for a minute, whatever address each cla
   const statuses = (await Promise.all(guesses)).map(({ status }) => status);
   expect(statuses.sort()).toEqual([...Array(10).fill(401), 429, 429]);
   expect([(await signIn("second")).status, (await signIn("approver")).status]).toEqual([429, 200]);
+  expect((await post("sign-in/email", { email: email("second"), password }, known)).status).toBe(200);
+  const { items } = await listAuditEntries(cs.admin, { action: "user.sign-in-failed" });
+  expect(items.filter(({ details }) => details.email === email("second"))).toHaveLength(1);
+  expect(JSON.stringify(items)).not.toContain("stranger");
   vi.advanceTimersByTime(60_000);
   expect((await signIn("second")).status).toBe(200);
+});
+
+test("one address has 30 wrong tries over all accounts, and cannot spend those of another", async () => {
+  const from = (peer, claimed) => new Headers({ [peerHeader]: peer, "x-forwarded-for": claimed });
+  const statuses = [];
+  for (let i = 0; i < 31; i += 1)
+    statuses.push(
+      (await post("sign-in/email", { email: `not an email ${i}`, password }, from("192.0.2.1", `198.51.100.${i}`)))
+        .status,
+    );
+  expect(statuses).toEqual([...Array(30).fill(400), 429]);
+  expect(
+    (await post("sign-in/email", { email: email("guest"), password }, from("198.51.100.1", "192.0.2.1"))).status,
+  ).toBe(200);
 });

@@ -1,39 +1,33 @@
-import { apiKey } from "@better-auth/api-key";
 import { betterAuth } from "better-auth";
-import { APIError, createAuthMiddleware } from "better-auth/api";
-import { appendAudit } from "@/lib/db/audit";
+import { makeSignature } from "better-auth/crypto";
+import type { Config } from "@/lib/config/schema";
 import { authAdapter } from "@/lib/db/auth-adapter";
-import { transaction, type Store } from "@/lib/db/store";
-import { findUser } from "@/lib/db/users";
+import type { Session } from "@/lib/db/sessions";
+import type { Store } from "@/lib/db/store";
 import { shortestPassword } from "@/lib/wire/account-inputs";
-import type { AuditAction } from "@/lib/wire/audit";
-import { countGuesses } from "./guesses";
+import { passwordHooks } from "./password-hooks";
 
 export type Auth = {
   /** Answers the sign-in, sign-out and password routes. */
   handle(request: Request): Promise<Response>;
-  userOfCookie(headers: Headers): Promise<string | undefined>;
-  userOfToken(token: string): Promise<string | undefined>;
+  sessionOfCookie(headers: Headers): Promise<string | undefined>;
   /** Answers with the Set-Cookie values of a new sign-in. */
   signIn(email: string, password: string): Promise<string[]>;
-  createToken(userId: string, name: string, days: number): Promise<string>;
+  /** The Set-Cookie value for a session that a service has stored, together with its audit entry. */
+  cookieFor(session: Session): Promise<string>;
 };
 
-// better-auth has many more routes. Users and tokens change only through our services, which audit them.
+export const passwordSessionMs = 7 * 86_400_000;
+
+// better-auth has many more routes. Users change only through our services, which audit them.
 const publicRoutes = [
   "/api/auth/sign-in/email",
   "/api/auth/sign-out",
   "/api/auth/change-password",
   "/api/auth/revoke-other-sessions",
-  "/api/auth/get-session",
 ];
 
-export function createAuth(store: Store, url: string): Auth {
-  async function audit(action: AuditAction, id: string): Promise<void> {
-    await transaction(store, async (tx) => appendAudit(tx, { action, actor: (await findUser(tx, { id })) ?? null }));
-  }
-
-  const guesses = countGuesses();
+export function createAuth(store: Store, url: string, config: () => Config): Auth {
   const auth = betterAuth({
     baseURL: url,
     secret: store.keys.cookieSecret,
@@ -42,32 +36,12 @@ export function createAuth(store: Store, url: string): Auth {
     telemetry: { enabled: false },
     logger: { level: "error", log: (_level, message) => store.log.debug(message) },
     emailAndPassword: { enabled: true, disableSignUp: true, minPasswordLength: shortestPassword },
-    advanced: { cookiePrefix: "countersign" },
-    rateLimit: { enabled: true, max: 200, customRules: { "/sign-in/email": { window: 60, max: 30 } } },
-    plugins: [apiKey({ defaultPrefix: "cs_", maximumNameLength: 100, rateLimit: { enabled: false } })],
-    databaseHooks: {
-      session: {
-        create: {
-          async before({ userId }) {
-            if ((await findUser(store, { id: userId }))?.disabled === false) return;
-            throw new APIError("FORBIDDEN", { message: "This account is disabled. Ask an admin." });
-          },
-          after: ({ userId }) => audit("user.signed-in", userId),
-        },
-      },
-    },
-    hooks: {
-      before: createAuthMiddleware(async ({ path, body }) => {
-        if (path !== "/sign-in/email" || typeof body?.email !== "string" || guesses.admit(body.email)) return;
-        throw new APIError("TOO_MANY_REQUESTS", { message: "Too many wrong passwords. Try again in a minute." });
-      }),
-      after: createAuthMiddleware(async ({ path, context: { session, newSession, returned } }) => {
-        if (newSession) guesses.forget(newSession.user.email);
-        if (path === "/change-password" && session && !(returned instanceof Error)) {
-          await audit("user.password-changed", session.user.id);
-        }
-      }),
-    },
+    // Use must not prolong a session, or the provider would never be asked again.
+    session: { expiresIn: passwordSessionMs / 1000, disableSessionRefresh: true },
+    // Its limit and its record of addresses both believe X-Forwarded-For. See `guesses.ts`.
+    advanced: { cookiePrefix: "countersign", ipAddress: { disableIpTracking: true } },
+    rateLimit: { enabled: false },
+    ...passwordHooks(store, config),
   });
 
   return {
@@ -75,13 +49,20 @@ export function createAuth(store: Store, url: string): Auth {
       publicRoutes.includes(new URL(request.url).pathname)
         ? auth.handler(request)
         : new Response(null, { status: 404 }),
-    userOfCookie: async (headers) => (await auth.api.getSession({ headers }))?.user.id,
-    userOfToken: async (key) => (await auth.api.verifyApiKey({ body: { key } })).key?.referenceId,
+    sessionOfCookie: async (headers) => (await auth.api.getSession({ headers }))?.session.id,
     signIn: async (email, password) =>
       (await auth.api.signInEmail({ body: { email, password }, returnHeaders: true })).headers.getSetCookie(),
-    createToken: async (userId, name, days) =>
-      (await auth.api.createApiKey({ body: { userId, name, expiresIn: days * 86_400 } })).key,
+    async cookieFor({ token, expiresAt }) {
+      const { secret, authCookies } = await auth.$context;
+      const value = `${token}.${await makeSignature(token, secret)}`;
+      return setCookie(url, authCookies.sessionToken.name, value, expiresAt.getTime() - Date.now());
+    },
   };
+}
+
+export function setCookie(url: string, name: string, value: string, lastsMs: number): string {
+  const secure = url.startsWith("https:") ? "; Secure" : "";
+  return `${name}=${encodeURIComponent(value)}; Max-Age=${Math.ceil(lastsMs / 1000)}; Path=/; HttpOnly; SameSite=Lax${secure}`;
 }
 
 /** The public address. On loopback, people type either of its two names. */

@@ -1,18 +1,46 @@
-import type { TokenView } from "@/lib/wire/accounts";
-import type { Reader, Transaction } from "./store";
+import { newId, newToken } from "@/lib/runtime/ids";
+import type { Handover } from "@/lib/wire/accounts";
+import type { Token } from "./generated/client";
+import { transaction, type Reader, type Store, type Transaction } from "./store";
 
-export async function listTokens({ client }: Reader, userId: string): Promise<TokenView[]> {
-  const rows = await client.apikey.findMany({ where: { referenceId: userId }, orderBy: { createdAt: "desc" } });
-  return rows.map(({ id, name, start, createdAt, expiresAt, lastRequest }) => ({
-    id,
-    name: name ?? "",
-    start: start ?? "",
-    createdAt: createdAt.toISOString(),
-    expiresAt: expiresAt?.toISOString() ?? null,
-    lastUsedAt: lastRequest?.toISOString() ?? null,
-  }));
+export type TokenRecord = Omit<Token, "hash" | "handovers"> & { handovers: Handover[] };
+
+function recordOf({ hash, handovers, ...row }: Token): TokenRecord {
+  return { ...row, handovers: JSON.parse(handovers) };
+}
+
+/** Answers with the token. Only its hash is kept. */
+export async function insertToken(
+  { client, keys }: Transaction,
+  { handovers, ...token }: Pick<TokenRecord, "userId" | "name" | "expiresAt" | "handovers">,
+): Promise<string> {
+  const secret = `cs_${newToken()}`;
+  const made = { id: newId(), hash: keys.sign("token", secret), start: secret.slice(0, 7), createdAt: new Date() };
+  await client.token.create({ data: { ...token, ...made, handovers: JSON.stringify(handovers) } });
+  return secret;
+}
+
+/** It may have expired. */
+export async function findToken(
+  { client, keys }: Reader,
+  by: { id: string } | { secret: string },
+): Promise<TokenRecord | undefined> {
+  const row = await client.token.findUnique({ where: "id" in by ? by : { hash: keys.sign("token", by.secret) } });
+  return row ? recordOf(row) : undefined;
+}
+
+/** To the minute, so that reads do not each become a write. */
+export async function noteUse(store: Store, { id, lastUsedAt }: TokenRecord): Promise<void> {
+  if (lastUsedAt && Date.now() - lastUsedAt.getTime() < 60_000) return;
+  await transaction(store, ({ client }) =>
+    client.token.updateMany({ where: { id }, data: { lastUsedAt: new Date() } }),
+  );
+}
+
+export async function listTokens({ client }: Reader, userId: string): Promise<TokenRecord[]> {
+  return (await client.token.findMany({ where: { userId }, orderBy: { createdAt: "desc" } })).map(recordOf);
 }
 
 export async function deleteToken({ client }: Transaction, id: string): Promise<void> {
-  await client.apikey.delete({ where: { id } });
+  await client.token.delete({ where: { id } });
 }

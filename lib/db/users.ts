@@ -1,41 +1,102 @@
 import { newId } from "@/lib/runtime/ids";
-import type { UserView } from "@/lib/wire/accounts";
+import type { Handover, Person } from "@/lib/wire/accounts";
 import type { User } from "./generated/client";
 import type { Reader, Transaction } from "./store";
 
-function viewOf({ id, name, email, groups, disabled, isService, createdAt }: User): UserView {
-  return { id, name, email, groups: JSON.parse(groups), disabled, isService, createdAt: createdAt.toISOString() };
+/** Who the provider said that someone is, at their last sign-in. */
+export type SsoIdentity = { issuer: string; subject: string; groups: string[]; at: Date };
+
+export type UserRecord = Person & {
+  /** Those that an admin gave. */
+  groups: string[];
+  disabled: boolean;
+  isService: boolean;
+  handovers: Handover[];
+  /** An account has this or a password, never both. */
+  sso: SsoIdentity | null;
+  linkedAt: Date | null;
+  createdAt: Date;
+};
+
+function recordOf(row: User): UserRecord {
+  const { id, name, email, disabled, isService, linkedAt, createdAt, ssoIssuer: issuer, ssoSubject: subject } = row;
+  return {
+    ...{ id, name, email, disabled, isService, linkedAt, createdAt },
+    groups: JSON.parse(row.groups),
+    handovers: JSON.parse(row.handovers),
+    sso: issuer && subject && row.ssoAt ? { issuer, subject, groups: JSON.parse(row.ssoGroups), at: row.ssoAt } : null,
+  };
 }
 
-export async function findUser(
+type Lookup = { id: string } | { email: string } | { ssoIssuer: string; ssoSubject: string };
+
+export async function findUser({ client }: Reader, where: Lookup): Promise<UserRecord | undefined> {
+  const row = await client.user.findFirst({ where });
+  return row ? recordOf(row) : undefined;
+}
+
+export async function listUsers({ client }: Reader): Promise<UserRecord[]> {
+  return (await client.user.findMany({ orderBy: { email: "asc" } })).map(recordOf);
+}
+
+/** Everyone whom these grants could name, and perhaps a few more. */
+export async function listUsersNamedBy(
   { client }: Reader,
-  where: { id: string } | { email: string },
-): Promise<UserView | undefined> {
-  const row = await client.user.findUnique({ where });
-  return row ? viewOf(row) : undefined;
-}
-
-export async function listUsers({ client }: Reader): Promise<UserView[]> {
-  return (await client.user.findMany({ orderBy: { email: "asc" } })).map(viewOf);
+  grants: { users: string[]; groups: string[] }[],
+): Promise<UserRecord[]> {
+  // Prisma hands % and \ to LIKE as they are. Here each stands for any one character.
+  const texts = new Set(
+    grants.flatMap(({ groups }) => groups.map((one) => JSON.stringify(one).replace(/[%\\]/g, "_"))),
+  );
+  const OR = [
+    { email: { in: grants.flatMap(({ users }) => users) } },
+    ...[...texts].flatMap((contains) => [{ groups: { contains } }, { ssoGroups: { contains } }]),
+  ];
+  return (await client.user.findMany({ where: { OR }, orderBy: { email: "asc" } })).map(recordOf);
 }
 
 export async function hasUsers({ client }: Reader): Promise<boolean> {
   return (await client.user.findFirst({ select: { id: true } })) !== null;
 }
 
-export type NewUser = { name: string; email: string; groups: string[]; passwordHash: string };
+export type NewUser = Pick<UserRecord, "name" | "email" | "groups"> &
+  Partial<Pick<UserRecord, "isService" | "handovers">> & { passwordHash?: string };
 
-export async function insertUser(
-  { client }: Transaction,
-  { name, email, groups, passwordHash }: NewUser,
-): Promise<UserView> {
-  const id = newId();
-  const account = { id: newId(), providerId: "credential", accountId: id, password: passwordHash };
-  const data = { id, name, email, groups: JSON.stringify(groups), accounts: { create: account } };
-  return viewOf(await client.user.create({ data }));
+export async function insertUser(tx: Transaction, user: NewUser): Promise<UserRecord> {
+  const { name, email, groups, isService, handovers = [], passwordHash } = user;
+  const lists = { groups: JSON.stringify(groups), handovers: JSON.stringify(handovers) };
+  const row = await tx.client.user.create({ data: { id: newId(), name, email, isService, ...lists } });
+  if (passwordHash !== undefined) await insertPassword(tx, row.id, passwordHash);
+  return recordOf(row);
 }
 
-export async function saveUser({ client }: Transaction, { id, groups, disabled }: UserView): Promise<void> {
-  await client.user.update({ where: { id }, data: { groups: JSON.stringify(groups), disabled } });
+export async function saveUser({ client }: Transaction, user: UserRecord): Promise<void> {
+  const { id, name, email, disabled, linkedAt, sso } = user;
+  const data = {
+    ...{ name, email, disabled, linkedAt },
+    groups: JSON.stringify(user.groups),
+    handovers: JSON.stringify(user.handovers),
+    ssoIssuer: sso?.issuer ?? null,
+    ssoSubject: sso?.subject ?? null,
+    ssoGroups: JSON.stringify(sso?.groups ?? []),
+    ssoAt: sso?.at ?? null,
+  };
+  await client.user.update({ where: { id }, data });
   if (disabled) await client.session.deleteMany({ where: { userId: id } });
+}
+
+export async function insertPassword({ client }: Transaction, userId: string, password: string): Promise<void> {
+  await client.account.create({ data: { id: newId(), providerId: "credential", accountId: userId, userId, password } });
+}
+
+export async function hasPassword({ client }: Reader, userId: string): Promise<boolean> {
+  return (await client.account.count({ where: { userId } })) > 0;
+}
+
+/** Ends the password, the sessions, the tokens, and every link that was made for the account or by it. */
+export async function deleteSecrets({ client }: Transaction, { id: userId, email }: Person): Promise<void> {
+  await client.account.deleteMany({ where: { userId } });
+  await client.session.deleteMany({ where: { userId } });
+  await client.token.deleteMany({ where: { userId } });
+  await client.invitation.deleteMany({ where: { OR: [{ email }, { issuerId: userId }] } });
 }

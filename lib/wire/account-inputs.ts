@@ -13,6 +13,7 @@ function label(what: string): z.ZodString {
 
 export const emailSchema = z.string().trim().toLowerCase().pipe(z.email("That is not an email address.").max(254));
 export const groupSchema = label("A group's name");
+export const nameSchema = label("Your name");
 const groups = z.array(groupSchema).max(100);
 const password = z
   .string({ error: "A password is required." })
@@ -21,12 +22,30 @@ const password = z
 
 export const idSchema = z.string().regex(/^[\w-]{1,100}$/, "That is not an id.");
 
-export const invitationInput = z.strictObject({ email: emailSchema, groups });
+export const idInput = z.strictObject({ id: idSchema });
+
+// No mail can reach this domain, so no person has an address in it.
+export const serviceEmail = (name: string): string => `${name}@service.invalid`;
+export const isServiceEmail = (email: string): boolean => email.endsWith(serviceEmail(""));
+const personalEmail = emailSchema.refine((email) => !isServiceEmail(email), "That domain is for service accounts.");
+
+export const invitationInput = z.strictObject({
+  email: personalEmail,
+  groups,
+  method: z.enum(["password", "sso"]).default("password"),
+});
+export const serviceAccountInput = z.strictObject({
+  name: z
+    .string()
+    .regex(/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/, "A name has up to 63 small letters, digits and inner hyphens."),
+  groups,
+});
 export const joinInput = z.strictObject({
   token: z.string().max(200),
-  name: label("Your name"),
+  /** A reset keeps the name that the account has. */
+  name: nameSchema.optional(),
   /** Used only by the link for the first admin. An invitation has its address already. */
-  email: emailSchema.optional(),
+  email: personalEmail.optional(),
   password,
 });
 export const userUpdateInput = z.strictObject({
@@ -37,4 +56,5 @@ export const userUpdateInput = z.strictObject({
 export const tokenInput = z.strictObject({
   name: label("The token's name"),
   days: z.int().min(1).max(365).default(90),
+  serviceAccountId: idSchema.optional(),
 });

@@ -28,15 +28,35 @@ export type Me = Person & {
   grants: Grant[];
   /** An admin of every cluster, who may manage users and see the whole configuration. */
   isOperator: boolean;
+  isService?: boolean;
+  signIn?: SignIn;
 };
 
-export type UserView = Person & { groups: string[]; disabled: boolean; isService: boolean; createdAt: string };
-export type InvitationView = { id: string; email: string; groups: string[]; expiresAt: string };
+export type UserView = Person & {
+  groups: string[];
+  disabled: boolean;
+  isService: boolean;
+  createdAt: string;
+  /** What the provider said at their last sign-in. Once that has `lapsed`, these groups and their tokens do not count. */
+  sso?: { groups: string[]; at: string; lapsed: boolean };
+};
+/** A new account with a password or with single sign-on, or a new password for an old account. */
+export type InvitationPurpose = "password" | "sso" | "reset";
+/** `sso` is the provider's name. */
+export type SignInMethods = { passwords: boolean; sso?: string };
+export type InvitationView = {
+  id: string;
+  email: string;
+  purpose: InvitationPurpose;
+  groups: string[];
+  expiresAt: string;
+};
 export type Directory = {
   users: UserView[];
   invitations: InvitationView[];
   /** The groups that some grant names. */
   groups: string[];
+  methods: SignInMethods;
 };
 
 export type TokenView = {
@@ -45,8 +65,10 @@ export type TokenView = {
   /** The token's first characters, to recognise it by. */
   start: string;
   createdAt: string;
-  expiresAt: string | null;
+  expiresAt: string;
   lastUsedAt: string | null;
+  /** For a service account: the admin who made it. */
+  madeBy?: Person;
 };
 
 export type DemoAccount = { key: string; name: string; description: string };

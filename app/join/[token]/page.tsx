@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { Join } from "@/components/accounts/join";
 import { invitationAt } from "@/lib/services/web/pages";
 
-export const metadata: Metadata = { title: "Create your account" };
+export const metadata: Metadata = { title: "Choose a password" };
 
 export default async function JoinPage({ params }: { params: Promise<{ token: string }> }): Promise<ReactNode> {
   const { token } = await params;

@@ -1,15 +1,19 @@
 import { hashPassword } from "better-auth/crypto";
-import { operatorGroup } from "@/lib/config/schema";
+import { passwordSessionMs } from "@/lib/auth/auth";
+import { signInOf } from "@/lib/auth/credential";
+import { operatorGroup, type Config } from "@/lib/config/schema";
 import { appendAudit } from "@/lib/db/audit";
 import { readFact, saveFact } from "@/lib/db/facts";
 import { deleteInvitation, findInvitation, saveInvitation, type Invitation } from "@/lib/db/invitations";
+import { insertSession } from "@/lib/db/sessions";
 import { transaction, type Reader, type Transaction } from "@/lib/db/store";
-import { findUser, hasUsers, insertUser, type NewUser } from "@/lib/db/users";
+import { findUser, insertPassword, insertUser, type NewUser, type UserRecord } from "@/lib/db/users";
 import { newToken } from "@/lib/runtime/ids";
 import type { App } from "@/lib/services/app";
 import { joinInput } from "@/lib/wire/account-inputs";
-import type { UserView } from "@/lib/wire/accounts";
 import { parseInput, Problem } from "@/lib/wire/problem";
+import { hasAdmin, openInvitation } from "./open-invitation";
+import { requirePasswords } from "./operator";
 
 const firstLinkLastsMs = 86_400_000;
 
@@ -17,18 +21,19 @@ const firstLinkLastsMs = 86_400_000;
 async function firstAdminToken(tx: Transaction): Promise<string> {
   if (tx.database.provider === "sqlite") return newToken();
   const earlier = await readFact(tx, "first admin");
-  const token = earlier !== undefined && (await findInvitation(tx, earlier)) ? earlier : newToken();
+  const token = earlier !== undefined && (await findInvitation(tx, { token: earlier })) ? earlier : newToken();
   await saveFact(tx, "first admin", token);
   return token;
 }
 
-/** On an empty database: a link that creates the first admin. */
-export function offerFirstAdmin({ store, settings }: App): Promise<string | undefined> {
+/** While there is no admin: a link that creates the first. */
+export function offerFirstAdmin({ store, settings, config }: App): Promise<string | undefined> {
   return transaction(store, async (tx) => {
-    if (await hasUsers(tx)) return undefined;
+    if (!config().signIn.passwords || (await hasAdmin(tx, config()))) return undefined;
     const token = await firstAdminToken(tx);
     await saveInvitation(tx, token, {
-      email: null,
+      ...{ email: null, issuerId: null, handovers: [] },
+      purpose: "password",
       groups: [operatorGroup],
       expiresAt: new Date(Date.now() + firstLinkLastsMs),
     });
@@ -36,37 +41,50 @@ export function offerFirstAdmin({ store, settings }: App): Promise<string | unde
   });
 }
 
-export async function openInvitation(reader: Reader, token: string): Promise<Invitation | undefined> {
-  const invitation = await findInvitation(reader, token);
-  return invitation?.email === null && (await hasUsers(reader)) ? undefined : invitation;
-}
-
-async function requireInvitation(reader: Reader, token: string): Promise<Invitation> {
-  const invitation = await openInvitation(reader, token);
+async function requireInvitation(reader: Reader, config: Config, token: string): Promise<Invitation> {
+  requirePasswords(config);
+  const invitation = await openInvitation(reader, config, { token });
   if (!invitation)
     throw new Problem("not-found", "This link has been used or has expired. Ask an admin for a new one.");
   return invitation;
 }
 
-export async function createUser(tx: Transaction, details: NewUser): Promise<UserView> {
-  const { email, groups } = details;
+export async function createUser(tx: Transaction, details: NewUser): Promise<UserRecord> {
+  const { email, groups, handovers } = details;
   if (await findUser(tx, { email })) throw new Problem("already-exists", `${email} already has an account.`);
   const user = await insertUser(tx, details);
-  await appendAudit(tx, { action: "user.created", actor: user, details: { summary: email, groups } });
+  await appendAudit(tx, {
+    action: "user.created",
+    actor: user,
+    details: { summary: email, groups, invitedBy: handovers?.[0]?.by },
+  });
   return user;
 }
 
-/** Creates the account that a link stands for. Answers with the cookies of its first sign-in. */
-export async function join({ store, auth }: App, input: unknown): Promise<string[]> {
+async function setPassword(tx: Transaction, email: string, passwordHash: string): Promise<UserRecord> {
+  const user = await findUser(tx, { email });
+  if (!user || user.disabled) throw new Problem("forbidden", "This account is disabled. Ask an admin.");
+  await insertPassword(tx, user.id, passwordHash);
+  await appendAudit(tx, { action: "user.password-set", actor: user, details: { resetBy: user.handovers[0]?.by } });
+  return user;
+}
+
+/** Creates the account that a link stands for, or gives it a new password. Answers with the cookies of a sign-in. */
+export async function join({ store, auth, config }: App, input: unknown): Promise<string[]> {
   const { token, name, password, email: typed } = parseInput(joinInput, input);
   // Checked before the password is hashed, which is slow on purpose, and again in the transaction that uses it up.
-  const email = (await requireInvitation(store, token)).email ?? typed;
+  const email = (await requireInvitation(store, config(), token)).email ?? typed;
   if (email === undefined) throw new Problem("invalid-input", "The first admin needs an email address.");
   const passwordHash = await hashPassword(password);
-  await transaction(store, async (tx) => {
-    const { id, groups } = await requireInvitation(tx, token);
+  const session = await transaction(store, async (tx) => {
+    const { id, purpose, groups, handovers } = await requireInvitation(tx, config(), token);
     await deleteInvitation(tx, id);
-    await createUser(tx, { name, email, groups, passwordHash });
+    const user =
+      purpose === "reset"
+        ? await setPassword(tx, email, passwordHash)
+        : await createUser(tx, { name: name ?? email, email, groups, handovers, passwordHash });
+    await appendAudit(tx, { action: "user.signed-in", actor: user, details: { signIn: signInOf(user) } });
+    return insertSession(tx, user.id, passwordSessionMs);
   });
-  return auth.signIn(email, password);
+  return [await auth.cookieFor(session)];
 }

@@ -1,5 +1,6 @@
+import type { Config } from "@/lib/config/schema";
 import type { Caller } from "@/lib/services/app";
-import type { Me, SettingsView } from "@/lib/wire/accounts";
+import type { Me, SettingsView, SignInMethods } from "@/lib/wire/accounts";
 import { isOperator } from "@/lib/workflow/grants";
 
 export function describeMe({ actor }: Caller): Me {
@@ -10,6 +11,10 @@ export function describeMe({ actor }: Caller): Me {
     groups: grant.groups.filter((group) => actor.groups.includes(group)),
   }));
   return { ...actor, grants, isOperator: isOperator(actor) };
+}
+
+export function signInMethods({ signIn }: Config): SignInMethods {
+  return { passwords: signIn.passwords, sso: signIn.oidc?.name };
 }
 
 export function describeSettings(caller: Caller): SettingsView {

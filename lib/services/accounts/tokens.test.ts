@@ -6,12 +6,12 @@ import { createToken, listOwnTokens, revokeToken } from "./tokens";
 
 const cs = await install();
 afterAll(cs.close);
-const { apikey, auditEntry } = cs.app.store.client;
+const { token: tokens, auditEntry } = cs.app.store.client;
 const holderOf = async (token) => (await callerOfToken(cs.app, `Bearer ${token}`))?.actor.name;
 
 test("a token is stored only as a hash, and works until its owner revokes it", async () => {
   const { token } = await createToken(cs.developer, { name: "ci" });
-  expect(JSON.stringify([await apikey.findMany(), await auditEntry.findMany()])).not.toContain(token);
+  expect(JSON.stringify([await tokens.findMany(), await auditEntry.findMany()])).not.toContain(token);
   const [{ id }] = (await listOwnTokens(cs.developer)).items;
   expect((await listOwnTokens(cs.guest)).items).toEqual([]);
   await expect(revokeToken(cs.guest, { id })).rejects.toMatchObject({ code: "not-found" });
@@ -31,14 +31,14 @@ test("a token lasts from 1 to 365 days, and then stops", async () => {
     const { token } = await createToken(cs.viewer, { name: "n".repeat(100), days });
     const [{ id, expiresAt }] = (await listOwnTokens(cs.viewer)).items;
     expect((Date.parse(expiresAt) - Date.now()) / 86_400_000).toBeCloseTo(days, 1);
-    await apikey.update({ where: { id }, data: { expiresAt: new Date(Date.now() - 1000) } });
+    await tokens.update({ where: { id }, data: { expiresAt: new Date(Date.now() - 1000) } });
     expect(await holderOf(token)).toBeUndefined();
   }
 });
 
 test("nothing but the whole token is accepted", async () => {
   const { token } = await createToken(cs.approver, { name: "ci" });
-  const { key } = await apikey.findFirst({ where: { referenceId: cs.approver.actor.id } });
-  for (const wrong of ["", token.slice(0, -1), `${token} x`, key, "\0", "%"])
+  const { hash } = await tokens.findFirst({ where: { userId: cs.approver.actor.id } });
+  for (const wrong of ["", token.slice(0, -1), `${token} x`, hash, "\0", "%"])
     expect(await holderOf(wrong)).toBeUndefined();
 });

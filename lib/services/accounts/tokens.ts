@@ -1,33 +1,63 @@
-import { z } from "zod";
 import { appendAudit } from "@/lib/db/audit";
 import { transaction } from "@/lib/db/store";
-import { deleteToken, listTokens } from "@/lib/db/tokens";
+import { deleteToken, findToken, insertToken, listTokens, type TokenRecord } from "@/lib/db/tokens";
 import type { Caller } from "@/lib/services/app";
-import { idSchema, tokenInput } from "@/lib/wire/account-inputs";
+import { idInput, tokenInput } from "@/lib/wire/account-inputs";
 import type { TokenView } from "@/lib/wire/accounts";
 import { parseInput, Problem } from "@/lib/wire/problem";
+import { isOperator } from "@/lib/workflow/grants";
+import { handedOver } from "@/lib/workflow/ties";
+import { currentActor } from "./current-actor";
+import { requireOperator, requireUser } from "./operator";
 
-export async function listOwnTokens({ store, actor }: Caller): Promise<{ items: TokenView[] }> {
-  return { items: await listTokens(store, actor.id) };
+function viewOf({ id, name, start, createdAt, expiresAt, lastUsedAt, handovers }: TokenRecord): TokenView {
+  return {
+    ...{ id, name, start, madeBy: handovers[0]?.by },
+    createdAt: createdAt.toISOString(),
+    expiresAt: expiresAt.toISOString(),
+    lastUsedAt: lastUsedAt?.toISOString() ?? null,
+  };
 }
 
-export async function createToken({ store, auth, actor }: Caller, input: unknown): Promise<{ token: string }> {
-  const { name, days } = parseInput(tokenInput, input);
-  // Only its hash is stored. If the audit entry fails to commit, nobody ever learns the token.
-  const token = await auth.createToken(actor.id, name, days);
-  await transaction(store, (tx) =>
-    appendAudit(tx, { action: "token.created", actor, details: { summary: name, days } }),
-  );
-  return { token };
+export async function listOwnTokens({ store, actor }: Caller): Promise<{ items: TokenView[] }> {
+  return { items: (await listTokens(store, actor.id)).map(viewOf) };
+}
+
+export async function listTokensOf({ store, actor }: Caller, input: unknown): Promise<{ items: TokenView[] }> {
+  requireOperator(actor);
+  const { id } = await requireUser(store, parseInput(idInput, input).id);
+  return { items: (await listTokens(store, id)).map(viewOf) };
+}
+
+/** For oneself or, as an admin, for a service account. A token in another person's name would be impersonation. */
+export async function createToken(caller: Caller, input: unknown): Promise<{ token: string }> {
+  const { name, days, serviceAccountId } = parseInput(tokenInput, input);
+  return transaction(caller.store, async (tx) => {
+    // Asked again under the lock, so that no token slips past a reset.
+    const actor = await currentActor(tx, caller);
+    if (!actor || actor.isService) throw new Problem("forbidden", "Only a person who is signed in can create a token.");
+    if (serviceAccountId !== undefined) requireOperator(actor);
+    const owner = await requireUser(tx, serviceAccountId ?? actor.id);
+    if (serviceAccountId !== undefined && !owner.isService)
+      throw new Problem("forbidden", `${owner.email} is a person, and people create their own tokens.`);
+    const handovers = owner.isService ? handedOver("token", actor, owner.name) : [];
+    const details = { summary: owner.isService ? `${name}, for ${owner.name}` : name, days, userId: owner.id };
+    await appendAudit(tx, { action: "token.created", actor, details });
+    const expiresAt = new Date(Date.now() + days * 86_400_000);
+    return { token: await insertToken(tx, { userId: owner.id, name, expiresAt, handovers }) };
+  });
 }
 
 export async function revokeToken({ store, actor }: Caller, input: unknown): Promise<null> {
-  const { id } = parseInput(z.strictObject({ id: idSchema }), input);
+  const { id } = parseInput(idInput, input);
   await transaction(store, async (tx) => {
-    const token = (await listTokens(tx, actor.id)).find((own) => own.id === id);
-    if (!token) throw new Problem("not-found", "You have no such token.");
+    const token = await findToken(tx, { id });
+    if (!token || (token.userId !== actor.id && !isOperator(actor)))
+      throw new Problem("not-found", "You have no such token.");
+    const owner = await requireUser(tx, token.userId);
     await deleteToken(tx, id);
-    await appendAudit(tx, { action: "token.revoked", actor, details: { summary: token.name } });
+    const summary = owner.id === actor.id ? token.name : `${token.name}, of ${owner.email}`;
+    await appendAudit(tx, { action: "token.revoked", actor, details: { summary, userId: owner.id } });
   });
   return null;
 }

@@ -1,8 +1,9 @@
+import { actorOf } from "@/lib/auth/actor";
 import { timelineOf } from "@/lib/db/audit-list";
 import type { ChangeRecord } from "@/lib/db/changes";
 import { readDocument } from "@/lib/db/documents";
 import { readResults } from "@/lib/db/journal";
-import { listUsers } from "@/lib/db/users";
+import { listUsersNamedBy } from "@/lib/db/users";
 import type { Plan } from "@/lib/plan/plan";
 import { viewPlan } from "@/lib/plan/view";
 import type { Caller } from "@/lib/services/app";
@@ -11,7 +12,7 @@ import type { PlanView } from "@/lib/wire/plans";
 import { revertLinksIn } from "@/lib/wire/reverts";
 import { breakGlassRefusal, mayBreakGlass } from "@/lib/workflow/break-glass";
 import { changeActions, type ChangeAction } from "@/lib/workflow/change";
-import { grantsFor, hasRole, type Actor, type Place } from "@/lib/workflow/grants";
+import { hasRole, type Actor, type Place } from "@/lib/workflow/grants";
 import { refusalOf } from "@/lib/workflow/rules";
 import { approvalsNeeded, lacksAdmin, outstanding, underPolicy } from "@/lib/workflow/terms";
 import { tiesIn } from "@/lib/workflow/ties";
@@ -55,11 +56,9 @@ function permissionsOf({ actor, config }: Caller, change: ChangeRecord): Record<
 async function waitingFor({ store, config }: Caller, change: ChangeRecord): Promise<ChangeView["waitingFor"]> {
   if (change.status !== "pending") return undefined;
   const now = new Date();
-  const people = (await listUsers(store))
-    .filter(
-      (user) =>
-        !user.disabled && !refusalOf("approve", change, { ...user, grants: grantsFor(user, config().grants) }, now),
-    )
+  const approving = config().grants.filter(({ role }) => role === "approver" || role === "admin");
+  const people = (await listUsersNamedBy(store, approving))
+    .filter((user) => !user.disabled && !refusalOf("approve", change, actorOf(user, config()), now))
     .map(({ name }) => name);
   return { requirements: outstanding(change.terms, change.approvers), admin: lacksAdmin(change), people };
 }

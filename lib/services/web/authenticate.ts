@@ -1,21 +1,26 @@
-import { loadActor } from "@/lib/auth/actor";
+import { holderOf, type Credential } from "@/lib/auth/credential";
+import { findToken, noteUse } from "@/lib/db/tokens";
 import type { App, Caller } from "@/lib/services/app";
 import { Problem } from "@/lib/wire/problem";
 import { noteUser } from "./traffic";
 
-async function callerOf(app: App, userId: string | undefined): Promise<Caller | undefined> {
-  const actor = userId === undefined ? undefined : await loadActor(app.store, app.config(), userId);
+async function callerOf(app: App, credential: Credential): Promise<Caller | undefined> {
+  const actor = await holderOf(app.store, app.config(), credential);
   if (actor) noteUser(actor.email);
-  return actor && { ...app, actor };
+  return actor && { ...app, actor, credential };
 }
 
 export async function callerOfCookie(app: App, headers: Headers): Promise<Caller | undefined> {
-  return callerOf(app, await app.auth.userOfCookie(headers));
+  const sessionId = await app.auth.sessionOfCookie(headers);
+  return sessionId === undefined ? undefined : callerOf(app, { sessionId });
 }
 
 export async function callerOfToken(app: App, authorization: string): Promise<Caller | undefined> {
-  const token = /^Bearer +(\S{1,200})$/i.exec(authorization)?.[1];
-  return callerOf(app, token && (await app.auth.userOfToken(token)));
+  const secret = /^Bearer +(\S{1,200})$/i.exec(authorization)?.[1];
+  const token = secret === undefined ? undefined : await findToken(app.store, { secret });
+  const caller = token && (await callerOf(app, { tokenId: token.id }));
+  if (token && caller) await noteUse(app.store, token);
+  return caller;
 }
 
 export function unauthenticated(): Problem {

@@ -1,0 +1,6 @@
+import { finishSso } from "@/lib/services/accounts/sso";
+import { currentApp } from "@/lib/services/server";
+
+export async function GET(request: Request): Promise<Response> {
+  return finishSso(await currentApp(), request);
+}

@@ -1,0 +1,6 @@
+import { startSso } from "@/lib/services/accounts/sso";
+import { currentApp } from "@/lib/services/server";
+
+export async function GET(request: Request): Promise<Response> {
+  return startSso(await currentApp(), request);
+}

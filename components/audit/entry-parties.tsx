@@ -1,0 +1,14 @@
+import type { ReactNode } from "react";
+import { describeSignIn } from "@/components/accounts/describe-sign-in";
+import type { AuditEntryView } from "@/lib/wire/audit";
+
+/** How the actor was signed in, whom they acted for, and what ties them to the change's other parties. */
+export function EntryParties({ entry: { details } }: { entry: AuditEntryView }): ReactNode {
+  const { signIn, onBehalfOf, ties = [] } = details;
+  const sentences = [
+    signIn && `Signed in ${describeSignIn(signIn)}.`,
+    onBehalfOf && `On behalf of ${onBehalfOf.name}.`,
+    ...ties.map(({ message }) => message),
+  ].filter(Boolean);
+  return sentences.length > 0 && <p className="text-xs/5 text-muted wrap-anywhere">{sentences.join(" ")}</p>;
+}

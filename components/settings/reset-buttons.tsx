@@ -1,0 +1,32 @@
+import type { ReactNode } from "react";
+import { resetUser, unlinkUser } from "@/app/actions/accounts";
+import { valueOf } from "@/components/api/request";
+import { ConfirmButton } from "@/components/ui/confirm-button";
+import type { UserView } from "@/lib/wire/accounts";
+
+type Props = { user: UserView; passwords: boolean; onDone: (link?: string) => Promise<void> };
+
+export function ResetButtons({ user: { id, email, sso }, passwords, onDone }: Props): ReactNode {
+  if (!passwords && !sso) return null;
+  return (
+    <div className="flex flex-wrap items-center gap-2 border-t pt-3">
+      <p className="flex-1 text-muted">Locked out, or in the wrong hands?</p>
+      {passwords && (
+        <ConfirmButton
+          label="Reset"
+          subject={email}
+          consequence={`Their ${sso ? "link to single sign-on" : "password"}, sessions and tokens end now. You get a link on which they choose a new password. Changes that you both act on will say so.`}
+          onConfirm={() => valueOf(resetUser({ id })).then(({ url }) => onDone(url))}
+        />
+      )}
+      {sso && (
+        <ConfirmButton
+          label="Unlink"
+          subject={email}
+          consequence="Their sessions and tokens end now. Whoever next signs in at the provider with this email gets the account."
+          onConfirm={() => valueOf(unlinkUser({ id })).then(() => onDone())}
+        />
+      )}
+    </div>
+  );
+}

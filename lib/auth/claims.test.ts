@@ -1,0 +1,31 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { identityIn } from "./claims";
+
+const config = { groupsClaim: "groups", assumeEmailVerified: false };
+const read = (idToken, userInfo = {}) => identityIn({ idToken: { sub: "1", ...idToken }, userInfo }, config);
+const verified = { email: "Kim@example.com", email_verified: true };
+
+test.each([
+  [verified, {}, undefined],
+  [{ email: verified.email }, verified, undefined],
+  [{ ...verified, email_verified: "true" }, {}, undefined],
+  [{ ...verified, email_verified: "false" }, {}, "unverified-email"],
+  [{ ...verified, email_verified: false }, verified, "unverified-email"],
+  [{ email: "other@example.com" }, verified, "unverified-email"],
+  [{ ...verified, email: "\u212aim@example.com" }, {}, "no-email"],
+  [{}, {}, "no-email"],
+])("the ID token %j with the userinfo %j is refused as: %s", (idToken, userInfo, refusal) => {
+  expect(read(idToken, userInfo).refusal).toBe(refusal);
+});
+
+test("whatever the claim holds, each group is one that it names exactly, and none is Countersign's own", () => {
+  const item = fc.oneof(fc.jsonValue(), fc.constantFrom("sre", " sre", "countersign:admins", " countersign:admins"));
+  fc.assert(
+    fc.property(fc.array(item), (claim) => {
+      const { groups } = read({ ...verified, groups: claim });
+      expect(claim).toEqual(expect.arrayContaining(groups));
+      expect([groups.includes("sre"), groups.join().includes("countersign:")]).toEqual([claim.includes("sre"), false]);
+    }),
+  );
+});

@@ -1,0 +1,36 @@
+import type { OidcConfig } from "@/lib/config/sign-in";
+import { emailSchema, groupSchema, nameSchema } from "@/lib/wire/account-inputs";
+
+export type Claims = { idToken: { sub: string } & Record<string, unknown>; userInfo: Record<string, unknown> };
+
+export type Identity = { subject: string; name: string; email: string; groups: string[] };
+
+/** Whoever can name a group at the provider must not thereby get the roles that Countersign gives without a grant. */
+const isReserved = (group: string): boolean => group.startsWith("countersign:");
+
+function groupsIn(claim: unknown): string[] {
+  // A name that would have to be trimmed to be valid is another name.
+  const isName = (group: unknown): group is string =>
+    typeof group === "string" && groupSchema.safeParse(group).data === group;
+  return [...new Set([claim].flat().filter(isName))].filter((group) => !isReserved(group)).sort();
+}
+
+export function identityIn(
+  { idToken, userInfo }: Claims,
+  { groupsClaim, assumeEmailVerified }: Pick<OidcConfig, "groupsClaim" | "assumeEmailVerified">,
+): Identity | { refusal: "no-email" | "unverified-email"; email?: string } {
+  const claims = { ...userInfo, ...idToken };
+  // Only ASCII, since other letters can turn into someone else's when put in lower case.
+  const isPlain = typeof claims.email === "string" && /^[!-~]+$/.test(claims.email);
+  const email = isPlain ? emailSchema.safeParse(claims.email).data : undefined;
+  if (email === undefined) return { refusal: "no-email" };
+  // The flag counts only beside the address that it is about.
+  const flag = [idToken, userInfo].find(
+    (source) => source.email === claims.email && "email_verified" in source,
+  )?.email_verified;
+  // Amazon Cognito sends it as text.
+  if (flag === undefined ? !assumeEmailVerified : flag !== true && flag !== "true")
+    return { refusal: "unverified-email", email };
+  const name = nameSchema.safeParse(claims.name).data ?? email;
+  return { subject: idToken.sub, name, email, groups: groupsIn(claims[groupsClaim]) };
+}
