@@ -1,3 +1,4 @@
+import { expectAccessible } from "./setup/axe";
 import { expect, test } from "./setup/fixtures";
 
 test("signing in leads back to the page that was asked for", async ({ visitor, demo }) => {
@@ -74,4 +75,33 @@ test("an API token is shown once, and works until it is revoked", async ({ signe
 
   await settings.revoke("pipeline");
   expect((await me()).status).toBe(401);
+});
+
+test("a change says so when its requester reset the account that approved it", async ({
+  signedIn,
+  visitor,
+  workload,
+}) => {
+  const email = "forgetful@example.com";
+  const [{ page, settings, newRequest: form, review }, other] = [await signedIn("admin"), await visitor()];
+  await settings.open("users");
+  await other.page.goto(await settings.invite(email, /approvers/));
+  await other.doorway.join({ "Your name": "Forgetful", Password: "a first long password" });
+  await expect(other.heading).toHaveText("Inbox");
+
+  await settings.open("users");
+  await other.page.goto(await settings.reset(email));
+  await other.doorway.setPassword("a second long password");
+  await expect(other.heading).toHaveText("Inbox");
+
+  await form.open({ type: "scale", ...workload.target });
+  await form.field("Replicas").fill("2");
+  await form.submit("Approved from a reset account.");
+  await expect(review.status).toHaveText("Pending");
+  await other.page.goto(page.url());
+  await other.review.button("Approve").click();
+  await expect(page.getByRole("alert").filter({ hasText: "One person could be behind" })).toContainText(
+    `Admin reset the password of ${email}`,
+  );
+  await expectAccessible(page);
 });
