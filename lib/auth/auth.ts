@@ -34,7 +34,7 @@ export function createAuth(store: Store, url: string, config: () => Config): Aut
     database: authAdapter(store),
     trustedOrigins: sameOrigins(url),
     telemetry: { enabled: false },
-    logger: { level: "error", log: (_level, message) => store.log.debug(message) },
+    logger: { log: (_level, message) => store.log.debug(message) },
     emailAndPassword: { enabled: true, disableSignUp: true, minPasswordLength: shortestPassword },
     // Use must not prolong a session, or the provider would never be asked again.
     session: { expiresIn: passwordSessionMs / 1000, disableSessionRefresh: true },

@@ -36,10 +36,10 @@ test("a disabled user's cookie, token and password all stop working, and it is a
   await updateUser(cs.admin, { id, disabled: true });
   expect(await recognised()).toEqual([undefined, undefined]);
   await expect(cs.app.auth.signIn(email("developer"), password)).rejects.toThrow("disabled");
-  expect((await listAuditEntries(cs.admin, {})).items[0]).toMatchObject({
-    action: "user.updated",
-    details: { userId: id, disabled: true },
-  });
+  expect((await listAuditEntries(cs.admin, {})).items.slice(0, 2)).toMatchObject([
+    { action: "user.sign-in-failed" },
+    { action: "user.updated", details: { userId: id, disabled: true } },
+  ]);
 
   await updateUser(cs.admin, { id, disabled: false });
   expect(await recognised()).toEqual([undefined, id]);
