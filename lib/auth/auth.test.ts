@@ -41,6 +41,10 @@ test("a wrong password and an unknown address get the same answer", async () => 
   expect([wrong.status, wrong.headers.getSetCookie(), await wrong.text()]).toEqual([401, [], await unknown.text()]);
 });
 
+test("a sign-in of more than 8 KiB is refused", async () => {
+  expect((await signIn("admin", "x".repeat(8192))).status).toBe(413);
+});
+
 test("signing out ends the sign-in on the server", async () => {
   const headers = await sessionOf("viewer");
   expect(await auth.sessionOfCookie(headers)).toBeDefined();

@@ -6,6 +6,7 @@ import type { Session } from "@/lib/db/sessions";
 import type { Store } from "@/lib/db/store";
 import { shortestPassword } from "@/lib/wire/account-inputs";
 import { passwordHooks } from "./password-hooks";
+import { readSmallRequest } from "./small-request";
 
 export type Auth = {
   /** Answers the sign-in, sign-out and password routes. */
@@ -45,10 +46,13 @@ export function createAuth(store: Store, url: string, config: () => Config): Aut
   });
 
   return {
-    handle: async (request) =>
-      publicRoutes.includes(new URL(request.url).pathname)
-        ? auth.handler(request)
-        : new Response(null, { status: 404 }),
+    async handle(request) {
+      if (!publicRoutes.includes(new URL(request.url).pathname)) return new Response(null, { status: 404 });
+      const small = await readSmallRequest(request);
+      return small
+        ? auth.handler(small)
+        : Response.json({ message: "The request is larger than 8 KiB." }, { status: 413 });
+    },
     sessionOfCookie: async (headers) => (await auth.api.getSession({ headers }))?.session.id,
     signIn: async (email, password) =>
       (await auth.api.signInEmail({ body: { email, password }, returnHeaders: true })).headers.getSetCookie(),
