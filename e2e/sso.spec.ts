@@ -82,7 +82,7 @@ test("a team with single sign-on alone approves what its service account request
   });
 
   await test.step("it requests for the admin, and another group's member approves", async () => {
-    const intent = { type: "scale", ...workload.target, replicas: 2 };
+    const intent = { type: "scale", cluster: readDemo().cluster, ...workload.target, replicas: 2 };
     const response = await fetch(`${server.url}/api/v1/changes`, {
       method: "POST",
       headers: { authorization: `Bearer ${token}` },
