@@ -6,6 +6,7 @@ import { Button } from "@/components/ui/button";
 import { Time } from "@/components/ui/time";
 import type { AuditEntryView } from "@/lib/wire/audit";
 import { ActionIcon } from "./action-icon";
+import { EntryParties } from "./entry-parties";
 import { EntrySentence } from "./entry-sentence";
 
 export function AuditEntry({ entry }: { entry: AuditEntryView }): ReactNode {
@@ -31,6 +32,7 @@ export function AuditEntry({ entry }: { entry: AuditEntryView }): ReactNode {
               )}
             </p>
             {summary && <p className="text-xs/5">{summary}</p>}
+            <EntryParties entry={entry} />
             {details.comment && <p className="line-clamp-2 text-xs/5">“{details.comment}”</p>}
           </div>
           <span className="text-xs/5 text-muted tabular-nums">

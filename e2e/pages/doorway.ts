@@ -16,6 +16,10 @@ export class DoorwayPage {
     return this.send("Create account", fields);
   }
 
+  setPassword(password: string) {
+    return this.send("Set password", { Password: password });
+  }
+
   private async send(button: string, fields: Record<string, string>) {
     const submit = this.page.getByRole("button", { name: button, exact: true });
     await expect(submit).toBeEnabled();

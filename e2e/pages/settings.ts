@@ -20,6 +20,14 @@ export class SettingsPage {
     return this.takeSecret("Invitation link");
   }
 
+  /** Gives the one-time link. */
+  async reset(email: string) {
+    await this.page.getByRole("button", { name: `Edit ${email}` }).click();
+    await this.dialog.getByRole("button", { name: `Reset ${email}` }).click();
+    await this.dialog.getByRole("button", { name: "Reset", exact: true }).click();
+    return this.takeSecret("Reset link");
+  }
+
   async createToken(name: string) {
     await this.page.getByRole("button", { name: "New token" }).click();
     await this.dialog.getByLabel("Name").fill(name);

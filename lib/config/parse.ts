@@ -4,6 +4,7 @@ import { withCertificatesIn } from "./mutations";
 import { withReceiverFilesIn } from "./notifications";
 import { withFilesIn } from "./repositories";
 import { configSchema, type Config } from "./schema";
+import { withClientSecretIn } from "./sign-in";
 
 type Fault = { offset: number; message: string };
 
@@ -68,6 +69,7 @@ export function parseConfig(text: string, file: string): Config {
     ...result.data,
     clusters,
     repositories,
+    signIn: withClientSecretIn(dirname(file), result.data.signIn),
     notifications: { receivers },
     mutations: { ...result.data.mutations, webhook },
   };

@@ -7,6 +7,7 @@ import { mutationsSchema } from "./mutations";
 import { notificationsSchema } from "./notifications";
 import { policySchema, requireListedClusters } from "./policy";
 import { repositorySchema } from "./repositories";
+import { signInSchema } from "./sign-in";
 import { trackedSchema } from "./tracked";
 import { duration, namespacePattern } from "./values";
 
@@ -54,6 +55,7 @@ const sections = z.strictObject({
     .array(grantSchema)
     .default(defaultGrants)
     .transform((grants): Grant[] => [grantToGroup("admin", operatorGroup), ...grants]),
+  signIn: signInSchema,
   repositories: z.array(repositorySchema).default([]),
   tracked: trackedSchema,
   policy: policySchema,

@@ -6,7 +6,7 @@ import { shortestSecret, type Settings } from "./settings";
 export type Keys = {
   cookieSecret: string;
   /** A keyed hash, so that nobody can test a guess at a Secret against a digest, or rewrite the audit chain. */
-  sign(purpose: "plan" | "audit" | "submission" | "invitation", text: string): string;
+  sign(purpose: "plan" | "audit" | "submission" | "invitation" | "token" | "browser", text: string): string;
   /** `context` says where the text belongs. It only opens there, so sealed rows cannot be swapped. */
   seal(context: string, text: string): string;
   open(context: string, sealed: string): string;

@@ -1,6 +1,7 @@
 import { mkdir } from "node:fs/promises";
 import { createWebhook, type Webhook } from "@/lib/admission/webhook";
 import { createAuth, type Auth } from "@/lib/auth/auth";
+import type { Credential } from "@/lib/auth/credential";
 import { ClusterRegistry } from "@/lib/cluster/registry";
 import type { Timing } from "@/lib/cluster/transport";
 import { openConfig, type ConfigSource } from "@/lib/config/source";
@@ -24,7 +25,7 @@ export type App = Engine & {
 };
 
 /** The application, as one person uses it. */
-export type Caller = App & { actor: Actor };
+export type Caller = App & { actor: Actor; credential?: Credential };
 
 export async function openApp(settings: Settings, timing?: Timing, log = createLog()): Promise<App> {
   await mkdir(settings.dataDir, { recursive: true, mode: 0o700 });
@@ -48,7 +49,7 @@ export async function openApp(settings: Settings, timing?: Timing, log = createL
     planning: new Map(),
     configSource,
     config: configSource.current,
-    auth: createAuth(store, settings.url),
+    auth: createAuth(store, settings.url, configSource.current),
     async close() {
       await webhook.stop();
       configSource.close();

@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { collectDefaultMetrics } from "prom-client";
+import { stampPeerAddresses } from "@/lib/auth/client-address";
 import { startWorker } from "@/lib/execution/worker";
 import { startNotifier } from "@/lib/notifications/notifier";
 import { messageOf } from "@/lib/runtime/errors";
@@ -46,6 +47,7 @@ async function shutDown(app: App, traffic: Traffic, jobs: { stop(): Promise<void
 }
 
 async function start(): Promise<void> {
+  stampPeerAddresses();
   const { port, demo } = readSettings();
   const log = createLog();
   if (!demo) sendConsoleTo(log);
@@ -61,7 +63,7 @@ async function start(): Promise<void> {
   const link = await offerFirstAdmin(app);
   // Whatever the log level, since there is no other way in. The space keeps the closing quote out of a copied link.
   if (link)
-    createLog("warn").warn(`There are no users yet. Create the first admin with this link, which works once: ${link} `);
+    createLog("warn").warn(`There is no admin yet. Create the first admin with this link, which works once: ${link} `);
 
   await app.webhook.start();
   const jobs = [startWorker(app), startTracker(app), startNotifier(app)];

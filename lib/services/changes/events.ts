@@ -1,23 +1,32 @@
-import { loadActor } from "@/lib/auth/actor";
 import type { ChangeNotice } from "@/lib/db/store";
+import { currentActor } from "@/lib/services/accounts/current-actor";
 import type { Caller } from "@/lib/services/app";
 import type { ChangeEvent } from "@/lib/wire/changes";
 import { hasRoleIn } from "@/lib/workflow/grants";
 
-/** Tells of each change that the caller may see, by the grants that they have at that moment. Answers with a stop. */
-export function watchChanges(
-  { store, config, actor: { id: userId } }: Caller,
-  send: (event: ChangeEvent) => void,
-): () => void {
+const recheckMs = 5000;
+
+/**
+ * Tells of each change that the caller may see, by the grants that they have at that moment, and calls `onSignedOut`
+ * once their session or token has ended. Answers with a stop.
+ */
+export function watchChanges(caller: Caller, send: (event: ChangeEvent) => void, onSignedOut?: () => void): () => void {
+  const { store } = caller;
   let stopped = false;
-  const listener = ({ id, places }: ChangeNotice): void => {
-    loadActor(store, config(), userId)
-      .then((actor) => !stopped && actor && hasRoleIn(actor, "viewer", places) && send({ id }))
+  const listener = (notice?: ChangeNotice): void => {
+    currentActor(store, caller)
+      .then((actor) => {
+        if (stopped) return;
+        if (!actor) onSignedOut?.();
+        else if (notice && hasRoleIn(actor, "viewer", notice.places)) send({ id: notice.id });
+      })
       .catch((err: unknown) => store.log.warn({ err }, "Could not send a live update"));
   };
   store.notices.on("change", listener);
+  const recheck = setInterval(listener, recheckMs);
   return () => {
     stopped = true;
+    clearInterval(recheck);
     store.notices.off("change", listener);
   };
 }

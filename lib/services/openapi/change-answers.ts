@@ -51,7 +51,7 @@ const stepResult = answer<StepResult>()("StepResult", {
   at: time,
 });
 
-const signIn = answer<SignIn>()("SignIn", {
+export const signIn = answer<SignIn>()("SignIn", {
   method: z.enum(["password", "sso", "token"]),
   token: z.string().optional().describe("The token's name"),
   handovers: z.array(z.object({ how: z.enum(["invited", "reset", "token"]), by: person, to: z.string(), at: time })),

@@ -92,6 +92,7 @@ export const operations: Record<`${"GET" | "POST"} /${string}`, Operation> = {
   "GET /me": ["getMe", "Read the caller and their grants", undefined, me],
   "GET /settings": ["getSettings", "Read the grants and the policy", undefined, anyObject],
   "GET /tokens": ["listTokens", "List the caller's API tokens", undefined, list],
+  "GET /users/{id}/tokens": ["listUserTokens", "List a user's API tokens, as an admin", undefined, list],
   "GET /users": ["listUsers", "List users and invitations", undefined, anyObject],
   "GET /openapi.json": ["getOpenApi", "Read this document", undefined, anyObject, { public: true }],
 };

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Me } from "@/lib/wire/accounts";
 import type { ClusterView, NamespaceView } from "@/lib/wire/clusters";
 import type { MutationResult } from "@/lib/wire/mutations";
-import { person } from "./change-answers";
+import { person, signIn } from "./change-answers";
 import { answer, anyObject } from "./component";
 import { target } from "./plan-answers";
 
@@ -11,6 +11,8 @@ export const me = answer<Me>()("Me", {
   groups: z.array(z.string()),
   grants: z.array(anyObject),
   isOperator: z.boolean(),
+  isService: z.boolean().optional(),
+  signIn: signIn.optional(),
 });
 
 export const cluster = answer<ClusterView>()("Cluster", { name: z.string(), wholeCluster: z.boolean() });

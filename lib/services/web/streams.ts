@@ -12,8 +12,10 @@ export function eventStream(caller: Caller): Response {
   let stop = (): void => undefined;
   const events = new ReadableStream<string>({
     start(output) {
-      const unwatch = watchChanges(caller, (event) =>
-        output.enqueue(`event: change\ndata: ${JSON.stringify(event)}\n\n`),
+      const unwatch = watchChanges(
+        caller,
+        (event) => output.enqueue(`event: change\ndata: ${JSON.stringify(event)}\n\n`),
+        close,
       );
       const heartbeat = setInterval(() => output.enqueue(": keep-alive\n\n"), heartbeatMs);
       function close(): void {

@@ -301,34 +301,6 @@ CREATE TABLE "Verification" (
     CONSTRAINT "Verification_pkey" PRIMARY KEY ("id")
 );
 
--- CreateTable
-CREATE TABLE "Apikey" (
-    "id" TEXT COLLATE "C" NOT NULL,
-    "configId" TEXT COLLATE "C" NOT NULL DEFAULT 'default',
-    "name" TEXT COLLATE "C",
-    "start" TEXT COLLATE "C",
-    "referenceId" TEXT COLLATE "C" NOT NULL,
-    "prefix" TEXT COLLATE "C",
-    "key" TEXT COLLATE "C" NOT NULL,
-    "refillInterval" INTEGER,
-    "refillAmount" INTEGER,
-    "lastRefillAt" TIMESTAMP(3),
-    "enabled" BOOLEAN DEFAULT true,
-    "rateLimitEnabled" BOOLEAN DEFAULT false,
-    "rateLimitTimeWindow" INTEGER,
-    "rateLimitMax" INTEGER,
-    "requestCount" INTEGER DEFAULT 0,
-    "remaining" INTEGER,
-    "lastRequest" TIMESTAMP(3),
-    "expiresAt" TIMESTAMP(3),
-    "permissions" TEXT COLLATE "C",
-    "metadata" TEXT COLLATE "C",
-    "createdAt" TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
-    "updatedAt" TIMESTAMP(3) NOT NULL,
-
-    CONSTRAINT "Apikey_pkey" PRIMARY KEY ("id")
-);
-
 -- CreateIndex
 CREATE UNIQUE INDEX "Change_id_key" ON "Change"("id");
 
@@ -412,12 +384,6 @@ CREATE INDEX "Account_userId_idx" ON "Account"("userId");
 
 -- CreateIndex
 CREATE INDEX "Verification_identifier_idx" ON "Verification"("identifier");
-
--- CreateIndex
-CREATE UNIQUE INDEX "Apikey_key_key" ON "Apikey"("key");
-
--- CreateIndex
-CREATE INDEX "Apikey_referenceId_idx" ON "Apikey"("referenceId");
 
 -- AddForeignKey
 ALTER TABLE "Change" ADD CONSTRAINT "Change_requesterId_fkey" FOREIGN KEY ("requesterId") REFERENCES "User"("id") ON DELETE RESTRICT ON UPDATE CASCADE;

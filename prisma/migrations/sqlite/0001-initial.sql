@@ -290,32 +290,6 @@ CREATE TABLE "Verification" (
     "updatedAt" DATETIME NOT NULL
 );
 
--- CreateTable
-CREATE TABLE "Apikey" (
-    "id" TEXT NOT NULL PRIMARY KEY,
-    "configId" TEXT NOT NULL DEFAULT 'default',
-    "name" TEXT,
-    "start" TEXT,
-    "referenceId" TEXT NOT NULL,
-    "prefix" TEXT,
-    "key" TEXT NOT NULL,
-    "refillInterval" INTEGER,
-    "refillAmount" INTEGER,
-    "lastRefillAt" DATETIME,
-    "enabled" BOOLEAN DEFAULT true,
-    "rateLimitEnabled" BOOLEAN DEFAULT false,
-    "rateLimitTimeWindow" INTEGER,
-    "rateLimitMax" INTEGER,
-    "requestCount" INTEGER DEFAULT 0,
-    "remaining" INTEGER,
-    "lastRequest" DATETIME,
-    "expiresAt" DATETIME,
-    "permissions" TEXT,
-    "metadata" TEXT,
-    "createdAt" DATETIME NOT NULL DEFAULT CURRENT_TIMESTAMP,
-    "updatedAt" DATETIME NOT NULL
-);
-
 -- CreateIndex
 CREATE UNIQUE INDEX "Change_id_key" ON "Change"("id");
 
@@ -399,9 +373,3 @@ CREATE INDEX "Account_userId_idx" ON "Account"("userId");
 
 -- CreateIndex
 CREATE INDEX "Verification_identifier_idx" ON "Verification"("identifier");
-
--- CreateIndex
-CREATE UNIQUE INDEX "Apikey_key_key" ON "Apikey"("key");
-
--- CreateIndex
-CREATE INDEX "Apikey_referenceId_idx" ON "Apikey"("referenceId");
