@@ -94,4 +94,5 @@ export const problem = answer<ProblemDocument>()("Problem", {
   code: z.enum(Object.keys(statusByCode)),
   detail: z.string(),
   findings: z.array(finding).optional(),
+  retryAfter: z.number().optional().describe("With `rate-limited`: how many seconds to wait"),
 });
