@@ -5,6 +5,7 @@ import { promisify } from "node:util";
 import type { Config } from "@/lib/config/schema";
 import { databaseFile } from "@/lib/db/sqlite";
 import { closeStore, openStore } from "@/lib/db/store";
+import { messageOf } from "@/lib/runtime/errors";
 import { deriveKeys, loadSecret } from "@/lib/runtime/keys";
 import { createLog } from "@/lib/runtime/log";
 import type { Settings } from "@/lib/runtime/settings";
@@ -19,8 +20,15 @@ export async function judgeDatabase(settings: Settings): Promise<Verdict> {
   }
   // Loading a key that is absent would make one.
   if (!settings.secret && !existsSync(keyFile))
-    return failed(`Its key is missing.`, `Restore ${keyFile}, or set COUNTERSIGN_SECRET.`);
-  await closeStore(await openStore(settings, deriveKeys(loadSecret(settings)), createLog("silent"), { asItIs: true }));
+    return failed("Its key is missing.", `Restore ${keyFile}, or set COUNTERSIGN_SECRET.`);
+  try {
+    await closeStore(
+      await openStore(settings, deriveKeys(loadSecret(settings)), createLog("silent"), { asItIs: true }),
+    );
+  } catch (error) {
+    if (!messageOf(error).includes("holds no Countersign data")) throw error;
+    return warning("It is empty.", "The first start fills it. After that, check that it is the right one.");
+  }
   return ok(`${settings.databaseUrl ? "PostgreSQL" : file} is of this release, and the key fits it.`);
 }
 

@@ -91,6 +91,12 @@ test("says what is wrong with each cluster, program and address", async ({ proxy
     "powerless permissions": like(/^failed: .*countersign connect powerless/),
     "powerless webhook": like(/^failed: .*another address/),
   });
+  const empty = installation("[]");
+  writeFiles(empty.COUNTERSIGN_DATA_DIR, { "countersign.db": "", "secret.key": "x".repeat(32) });
+  expect(await verdicts(empty)).toMatchObject({
+    database: like(/^warning: It is empty/),
+    configuration: like(/^failed/),
+  });
   expect(await verdicts({ PORT: "high" })).toEqual({ settings: like(/^failed: PORT must be a port number/) });
 });
 

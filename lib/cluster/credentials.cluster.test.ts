@@ -44,6 +44,9 @@ function withPlugin(script) {
   };
 }
 
+/** An orphan that has ended stays a zombie, where nothing collects it. */
+const isAlive = (pid) => existsSync(`/proc/${pid}`) && !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
+
 /** Moves the clock past the time for which files are not read again. */
 function later() {
   const now = performance.now() + 2000;
@@ -128,12 +131,18 @@ test.for([
   await expect(whoIs(open(plugin))).rejects.toMatchObject({ code: "cluster-unreachable", message });
 });
 
+test("names a plugin that is not installed", async () => {
+  const folder = scratchFolder();
+  const kubeconfig = pointAt(join(folder, "kubeconfig"), shared, { exec: { command: "./absent" } });
+  await expect(whoIs(open({ kubeconfig }))).rejects.toThrow("its credential plugin, absent, cannot be run (ENOENT).");
+});
+
 test("a plugin that hangs holds up no other cluster, is named, and is ended", async () => {
-  const [held, hasty] = [withPlugin("exec sleep 600"), withPlugin("exec sleep 600")];
+  const [held, hasty] = [withPlugin("sleep 600 & echo $! >> runs; wait"), withPlugin("exec sleep 600")];
   const waiting = open(held);
   const order = [];
   const asked = whoIs(waiting).catch(() => order.push("held"));
-  await eventually(() => expect(held.runs()).toHaveLength(1));
+  await eventually(() => expect(held.runs()).toHaveLength(2));
   await serverVersion(open({ kubeconfig: shared })).then(() => order.push("other"));
   waiting.transport.close();
   await asked;
@@ -141,7 +150,7 @@ test("a plugin that hangs holds up no other cluster, is named, and is ended", as
 
   await expect(whoIs(open(hasty, 300))).rejects.toThrow("its credential plugin, sign-in, did not answer");
   for (const run of [...held.runs(), ...hasty.runs()])
-    await eventually(() => expect(existsSync(`/proc/${parseInt(run)}`)).toBe(false));
+    await eventually(() => expect(isAlive(parseInt(run))).toBe(false));
 });
 
 test("closes a replaced cluster's connections, once its requests have been answered", async ({ cs, proxy }) => {

@@ -2,9 +2,9 @@ import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { KubeConfig, type Cluster as Endpoint, type User } from "@kubernetes/client-node";
-import { parse } from "yaml";
+import { load } from "js-yaml";
 import type { ClusterConfig } from "@/lib/config/schema";
-import { objectsAt, textAt } from "@/lib/kube/json";
+import { objectsAt, textAt, type Json } from "@/lib/kube/json";
 
 /** `podRoot` is the folder under which a Pod's service account is mounted, if that is not `/`. */
 export type Source = Pick<ClusterConfig, "name" | "context" | "kubeconfig" | "inCluster"> & { podRoot?: string };
@@ -12,17 +12,20 @@ export type Source = Pick<ClusterConfig, "name" | "context" | "kubeconfig" | "in
 /** What a kubeconfig says about one context. The paths in it start from `folder`. */
 export type Context = { endpoint: Endpoint; user: User; tokenFile?: string; folder: string };
 
+/** The parser's message quotes the lines around a fault, which can hold a token. */
+function unquoted<Result>(file: string | undefined, read: () => Result): Result {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof Error) || !["YAMLException", "TypeError"].includes(error.name)) throw error;
+    throw new Error(`${file ?? "The default kubeconfig"} is not a valid kubeconfig`);
+  }
+}
+
 function loadKubeConfig({ kubeconfig, inCluster, podRoot }: Omit<Source, "name">): KubeConfig {
   const config = new KubeConfig();
-  try {
-    if (inCluster) config.loadFromCluster(podRoot);
-    else if (kubeconfig) config.loadFromFile(kubeconfig);
-    else config.loadFromDefault();
-  } catch (error) {
-    // The parser's message quotes the lines around the fault, which can hold a token.
-    if (!(error instanceof Error) || !["YAMLException", "TypeError"].includes(error.name)) throw error;
-    throw new Error(`${kubeconfig ?? "The default kubeconfig"} is not a valid kubeconfig`);
-  }
+  if (inCluster) config.loadFromCluster(podRoot);
+  else unquoted(kubeconfig, () => (kubeconfig ? config.loadFromFile(kubeconfig) : config.loadFromDefault()));
   return config;
 }
 
@@ -48,8 +51,9 @@ export function currentContextCluster(kubeconfig?: string): ClusterConfig | unde
 function originOf({ kubeconfig }: Source, user: User): Pick<Context, "tokenFile" | "folder"> {
   const defaults = process.env.KUBECONFIG || join(homedir(), ".kube", "config");
   for (const file of (kubeconfig ? [kubeconfig] : defaults.split(delimiter)).filter(existsSync)) {
-    const users = objectsAt(parse(readFileSync(file, "utf8"), { prettyErrors: false, merge: true }), "users");
-    const entry = users.find(({ name }) => name === user.name);
+    // The parser gives plain data, and the library has just read the same file.
+    const content = unquoted(file, () => load(readFileSync(file, "utf8")) as Json);
+    const entry = objectsAt(content, "users").find(({ name }) => name === user.name);
     const tokenFile = textAt(entry, "user", "tokenFile");
     if (entry) return { folder: dirname(file), tokenFile: tokenFile && resolve(dirname(file), tokenFile) };
   }

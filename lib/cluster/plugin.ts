@@ -41,6 +41,14 @@ function environmentOf({ endpoint }: Context, exec: z.infer<typeof execSchema>):
   };
 }
 
+function endGroup(leader: number | undefined): void {
+  try {
+    if (leader) process.kill(-leader, "SIGKILL");
+  } catch {
+    // It has just ended by itself.
+  }
+}
+
 /** The library's own runner never ends a plugin that hangs, and keeps a token that the cluster has refused. */
 export async function runPlugin(context: Context, signal: AbortSignal): Promise<Issued> {
   const fault = (what: string): Error => new Error(`${pluginName(context)} ${what}`);
@@ -50,14 +58,14 @@ export async function runPlugin(context: Context, signal: AbortSignal): Promise<
   const child = spawn(command, exec.args ?? [], {
     env: environmentOf(context, exec),
     stdio: ["ignore", "pipe", "pipe"],
-    signal,
-    killSignal: "SIGKILL",
+    // In a group of its own, so that what a script has started ends with it.
+    detached: true,
   });
-  const [output, complaint] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]).catch(
-    (error: NodeJS.ErrnoException) => {
-      throw fault(signal.aborted ? "did not answer in time" : `cannot be run (${error.code})`);
-    },
-  );
+  signal.addEventListener("abort", () => endGroup(child.pid));
+  const ended = Promise.all([text(child.stdout), text(child.stderr), once(child, "close", { signal })]);
+  const [output, complaint] = await ended.catch((error: NodeJS.ErrnoException) => {
+    throw fault(signal.aborted ? "did not answer in time" : `cannot be run (${error.code})`);
+  });
   if (child.exitCode !== 0) {
     const lastLine = complaint.trim().split("\n").at(-1)?.slice(0, longestComplaint);
     throw fault(`failed: ${lastLine || "it gave no reason"}`);
