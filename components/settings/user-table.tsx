@@ -27,7 +27,7 @@ export function UserTable({ label, users, onEdit }: Props): ReactNode {
             <div className="flex items-center gap-2.5">
               <Avatar name={user.name} />
               <div>
-                <p className="flex flex-wrap items-center gap-x-2 font-medium">
+                <p className="flex flex-wrap items-center gap-x-2 gap-y-0.5 font-medium">
                   {user.name}
                   {user.id === me.id && <Badge>You</Badge>}
                   {user.sso && <Badge>Single sign-on</Badge>}
@@ -47,7 +47,7 @@ export function UserTable({ label, users, onEdit }: Props): ReactNode {
             <Time at={user.createdAt} />
           </Cell>
           <Cell>
-            <div className="flex justify-end gap-1.5 max-sm:flex-col">
+            <div className="flex justify-end gap-1.5 max-sm:flex-col max-sm:items-end">
               <ButtonLink
                 size="small"
                 aria-label={`Tokens of ${user.email}`}
