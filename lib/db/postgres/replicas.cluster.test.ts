@@ -1,13 +1,14 @@
 import { expect, onTestFinished, vi } from "vitest";
 import { verifyChain } from "@/lib/db/audit";
 import { takeDriftCheck } from "@/lib/db/drift";
+import { findInvitation } from "@/lib/db/invitations";
 import { claim, takeHealthCheck } from "@/lib/db/queue";
 import { transaction } from "@/lib/db/store";
 import { isHeld } from "@/lib/execution/hold";
 import { startWorker } from "@/lib/execution/worker";
 import { readSettings } from "@/lib/runtime/settings";
-import { openInvitation, offerFirstAdmin } from "@/lib/services/accounts/join";
-import { callerOfCookie } from "@/lib/services/web/authenticate";
+import { offerFirstAdmin } from "@/lib/services/accounts/join";
+import { callerOfCookie, callerOfToken } from "@/lib/services/web/authenticate";
 import { documentOfError } from "@/lib/services/web/problems";
 import { eventStream } from "@/lib/services/web/streams";
 import { startPostgres } from "@/sandbox/postgres";
@@ -103,7 +104,7 @@ test("the link for the first admin works whichever replica printed it", async ()
   const settings = readSettings(await databaseVariables());
   const [one, other] = [await replicaOf({ settings }), await replicaOf({ settings })];
   for (const link of [await offerFirstAdmin(one), await offerFirstAdmin(other)]) {
-    expect(await openInvitation(one.store, link.split("/").at(-1))).toBeDefined();
+    expect(await findInvitation(one.store, { token: link.split("/").at(-1) })).toBeDefined();
   }
 });
 
@@ -133,6 +134,7 @@ test("when the database crashes during a run, requests get 503, and the run ends
               cs.read(change),
               transaction(cs.app.store, async () => {}),
               callerOfCookie(cs.app, cookie),
+              callerOfToken(cs.app, "Bearer cs_any"),
             ];
             answers = await Promise.all(requests.map(statusOf));
           };
@@ -141,7 +143,7 @@ test("when the database crashes during a run, requests get 503, and the run ends
     );
     cs.work({ leaseMs: 1000 });
   });
-  expect(statuses).toEqual([503, 503, 503]);
+  expect(statuses).toEqual([503, 503, 503, 503]);
   expect(await cs.finish(change)).toMatchObject({ status: "succeeded", results: [{ state: "written" }] });
   expect(writesThrough(proxy)).toHaveLength(1);
   await eventually(() => expect(stream.ended).toBe(true));
