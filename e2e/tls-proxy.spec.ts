@@ -1,0 +1,161 @@
+import type { Page } from "@playwright/test";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { readDemo } from "./setup/demo";
+import { expect, test } from "./setup/fixtures";
+import { startServer, type Server } from "./setup/server";
+import { startTlsProxy, startTlsServer } from "./setup/tls-proxy";
+
+const admin = { Email: "operator@example.com", Password: "a long enough password" };
+const joinLink = /https?:\S+\/join\/[\w-]+/;
+const plansPerMinute = 10;
+
+let folder: string;
+let proxy: Awaited<ReturnType<typeof startTlsProxy>>;
+let elsewhere: Awaited<ReturnType<typeof startTlsServer>>;
+let server: Server;
+
+test.beforeAll(async () => {
+  folder = mkdtempSync(join(tmpdir(), "countersign-tls-"));
+  const config = join(folder, "config.yaml");
+  const clusters = [{ name: "sandbox", kubeconfig: readDemo().kubeconfig }];
+  writeFileSync(config, JSON.stringify({ clusters, limits: { plansPerMinute } }));
+  proxy = await startTlsProxy(() => server.url);
+  // Another port is another origin but the same site, so the browser sends the cookie whatever its SameSite says.
+  elsewhere = await startTlsServer((_, answer) => answer.setHeader("content-type", "text/html").end("<p>Elsewhere"));
+  server = await startServer("start", { COUNTERSIGN_URL: proxy.url, COUNTERSIGN_CONFIG: config });
+});
+
+test.afterAll(async () => {
+  proxy?.stop();
+  elsewhere?.stop();
+  await server?.stop();
+  rmSync(folder, { recursive: true });
+});
+
+/** Each method of each route that takes the cookie, with a made-up value for each parameter. */
+function guardedRoutes() {
+  const files = readdirSync("app/api/v1", { recursive: true, encoding: "utf8" });
+  return files
+    .filter((file) => file.endsWith("route.ts"))
+    .flatMap((file) =>
+      [...readFileSync(`app/api/v1/${file}`, "utf8").matchAll(/(GET|POST)(?::| =) route\(/g)].map(([, method]) => ({
+        method,
+        path: `/api/v1/${dirname(file).replaceAll(/\[.+?\]/g, "x")}`,
+      })),
+    );
+}
+
+function post(page: Page, path: string, body: object) {
+  return page.evaluate(
+    async ({ path, body }) => {
+      const { status, headers } = await fetch(path, { method: "POST", body: JSON.stringify(body) });
+      return { status, retryAfter: headers.get("retry-after") };
+    },
+    { path, body },
+  );
+}
+
+test("behind a TLS proxy that rewrites Host, everything works from the public address and from no other", async ({
+  visitor,
+  workload,
+}) => {
+  const { page, doorway, heading, settings } = await visitor(proxy.url, { ignoreHTTPSErrors: true });
+  const tokenNames = () =>
+    page.evaluate(async () => (await (await fetch("/api/v1/tokens")).text()).match(/made \w+/g)?.sort());
+
+  await test.step("the printed link, a server action and a redirect stay on the public address", async () => {
+    const [link] = joinLink.exec(await server.until("a link for the first admin", (text) => joinLink.test(text)))!;
+    expect(new URL(link).origin).toBe(proxy.url);
+    expect((await page.goto(link))!.headers()["strict-transport-security"]).toBe("max-age=31536000");
+    await doorway.join({ "Your name": "Operator", ...admin });
+    await expect(heading).toHaveText("Inbox");
+    await page.goto("/sign-in?next=/audit");
+    await expect(page).toHaveURL(`${proxy.url}/audit`);
+  });
+
+  await test.step("both ways of signing in give a cookie for https alone", async () => {
+    const secure = [{ name: expect.stringMatching(/^__Secure-/), secure: true, httpOnly: true, sameSite: "Lax" }];
+    expect(await page.context().cookies()).toMatchObject(secure);
+    await page.context().clearCookies();
+    await page.goto("/sign-in");
+    await doorway.signIn({ email: admin.Email, password: admin.Password });
+    await expect(heading).toHaveText("Inbox");
+    expect(await page.context().cookies()).toMatchObject(secure);
+  });
+
+  await test.step("an event arrives while its stream is open", async () => {
+    const opened = page.waitForResponse("/api/v1/events?mine");
+    const event = page.evaluate(
+      () => new Promise((resolve) => new EventSource("/api/v1/events?mine").addEventListener("change", resolve)),
+    );
+    const headers = (await opened).headers();
+    expect([headers["x-accel-buffering"], headers["content-encoding"]]).toEqual(["no", undefined]);
+    const intent = { cluster: "sandbox", ...workload.scaleIntent(2) };
+    expect((await post(page, "/api/v1/changes", { intent, reason: "More traffic." })).status).toBe(201);
+    await event;
+  });
+
+  await settings.open("tokens");
+  const sent = page.waitForRequest((request) => "next-action" in request.headers());
+  await settings.createToken("made first");
+  const action = { id: (await sent).headers()["next-action"], args: (await sent).postData()! };
+
+  await test.step("a server action's body arrives whole, past the 10 MB at which Next.js would cut it", async () => {
+    await page.evaluate(async ({ id, args }) => {
+      const body = " ".repeat(11 * 1024 * 1024) + args.replace("first", "large");
+      await (await fetch("/settings", { method: "POST", headers: { "next-action": id }, body })).text();
+    }, action);
+    expect(await tokenNames()).toEqual(["made first", "made large"]);
+  });
+
+  await test.step("another origin can use the cookie for no route and no server action, and gets no frame", async () => {
+    // A form is the one way to call a server action with no leave from the server.
+    const sendForm = (from: Page, name: string) =>
+      from.evaluate(
+        async ({ id, args, url }) => {
+          const body = new FormData();
+          body.set("$ACTION_REF_0", "");
+          body.set("$ACTION_0:0", JSON.stringify({ id, bound: "$@1" }));
+          body.set("$ACTION_0:1", args);
+          await fetch(url, { method: "POST", body, mode: "no-cors", credentials: "include" }).catch(() => {});
+        },
+        { id: action.id, args: action.args.replace("first", name), url: `${proxy.url}/settings` },
+      );
+    await sendForm(page, "here");
+    await page.goto(elsewhere.url);
+    proxy.exchanges.length = 0;
+
+    const routes = [...guardedRoutes(), { method: "POST", path: "/api/auth/sign-out" }];
+    expect(routes.length).toBeGreaterThan(30);
+    await page.evaluate(
+      ({ routes, url }) =>
+        Promise.allSettled(
+          routes.map(({ method, path }) => fetch(url + path, { method, mode: "no-cors", credentials: "include" })),
+        ).then(() => {}),
+      { routes, url: proxy.url },
+    );
+    for (const route of routes) {
+      expect.soft(proxy.exchanges).toContainEqual(expect.objectContaining({ ...route, withCookie: true, status: 403 }));
+    }
+    await sendForm(page, "elsewhere");
+    expect(proxy.exchanges.at(-1)).toMatchObject({ method: "POST", path: "/settings", withCookie: true });
+
+    const refusal = page.waitForEvent("console", (message) => message.text().includes("frame-ancestors 'none'"));
+    await page.setContent(`<iframe src="${proxy.url}/"></iframe>`);
+    await refusal;
+
+    await page.goto("/healthz");
+    expect(await tokenNames()).toEqual(["made first", "made here", "made large"]);
+  });
+
+  await test.step("planning past the limit is refused, with the time to wait", async () => {
+    const intent = { cluster: "sandbox", ...workload.scaleIntent(3) };
+    // Twice the limit passes it even if the minute turns meanwhile.
+    const asked = Array.from({ length: 2 * plansPerMinute + 1 }, () => post(page, "/api/v1/plans", { intent }));
+    const answers = await Promise.all(asked);
+    expect(answers).toContainEqual({ status: 200, retryAfter: null });
+    expect(answers).toContainEqual({ status: 429, retryAfter: expect.stringMatching(/^([1-9]|[1-5]\d|60)$/) });
+  });
+});
