@@ -7,14 +7,20 @@ import { packageVersion } from "@/lib/runtime/package";
 /** What the code reads through `packagePath`, and what the web server serves as it is. */
 const assets = ["prisma/migrations", "public", ".next/static"];
 
-// npm installs libsql, with the binary for the platform. The rest is for images, which are not optimised.
-const leftOut = /\/node_modules\/(libsql|@libsql\/(linux|darwin|win32)-[^/]+|sharp|@img)$|\.map$|\.nft\.json$/;
+const leftOut = [
+  // npm installs it, with the binary for the platform.
+  /\/node_modules\/(libsql|@libsql\/(linux|darwin|win32)-[^/]+)$/,
+  // No image is optimised.
+  /\/node_modules\/(sharp|@img)$/,
+  /\/node_modules\/[^/]+\/test$/,
+  /\.(map|nft\.json)$/,
+];
 
 // The largest library. The server loads the copy that the link to it in .next/node_modules becomes.
 const copiedTwice = ".next/standalone/node_modules/@kubernetes";
 
 async function copyServer(): Promise<void> {
-  const filter = (path: string): boolean => path !== copiedTwice && !leftOut.test(path);
+  const filter = (path: string): boolean => path !== copiedTwice && !leftOut.some((pattern) => pattern.test(path));
   // npm drops symbolic links from a package.
   const options = { recursive: true, dereference: true, filter };
   for (const folder of [".next", "node_modules"]) await cp(`.next/standalone/${folder}`, `dist/${folder}`, options);
