@@ -2,14 +2,13 @@ import fc from "fast-check";
 import { expect } from "vitest";
 import { stringifyJson } from "@/lib/kube/json-text";
 import { listAuditEntries } from "@/lib/services/audit/list";
-import { admin, newSpace, test } from "@/testing/cluster-test";
+import { admin, newSpace, objectRequests, test } from "@/testing/cluster-test";
 import { hostileSegment } from "@/testing/hostile-text";
 import { listNamespaces } from "./describe";
 import { readThroughProxy } from "./proxy";
 
 const read = (caller, path, query = {}) => readThroughProxy(caller, { cluster: "sandbox", path: path.slice(1), query });
 const refused = (promise, code) => expect(promise).rejects.toMatchObject({ code });
-const objectRequests = (proxy) => proxy.requests.filter(({ url }) => !["/api", "/apis"].includes(url));
 
 test("passes on objects, lists and selectors", async ({ cs, space }) => {
   await Promise.all([space.deploy("cart", 1), space.deploy("web", 1)]);
