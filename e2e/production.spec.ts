@@ -50,7 +50,7 @@ test("npm start has no demo accounts, and prints a link that creates the first a
   await doorway.join({ "Your name": "Operator", Email: admin.email, Password: admin.password });
   await expect(heading).toHaveText("Inbox");
   await settings.open("users");
-  await expect(page.getByRole("table", { name: "Users" }).getByRole("row")).toHaveText([/User/, /operator@example/]);
+  await expect(page.getByRole("table", { name: "Users" }).getByRole("row")).toHaveText([/Account/, /operator@example/]);
 
   await page.goto(link);
   await expect(heading).toHaveText("This link no longer works");
