@@ -4,6 +4,7 @@ import { createServer } from "node:net";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { buildIfChanged } from "@/cli/build";
+import { print, printEarly } from "@/cli/output";
 import { runWebServer, stopOnSignals } from "@/cli/web-server";
 import { clusterNameOf, selectContext } from "@/lib/cluster/kubeconfig";
 import { createLog } from "@/lib/runtime/log";
@@ -46,9 +47,9 @@ async function seed(settings: Settings, sandbox: Sandbox | undefined): Promise<D
 /** Only kustomizations in Git need it, so the demo starts without it too. */
 async function offerKustomize(): Promise<void> {
   try {
-    process.env.COUNTERSIGN_KUSTOMIZE = await findKustomize(console.log);
+    process.env.COUNTERSIGN_KUSTOMIZE = await findKustomize(printEarly);
   } catch (error) {
-    console.log(`Kustomizations cannot be built, because kustomize could not be installed: ${messageOf(error)}`);
+    printEarly(`Kustomizations cannot be built, because kustomize could not be installed: ${messageOf(error)}`);
   }
 }
 
@@ -57,9 +58,13 @@ async function announce(file: string, description: Description): Promise<void> {
   await writeFile(`${file}.new`, JSON.stringify(description, null, 2), { mode: 0o600 });
   await rename(`${file}.new`, file);
   const accounts = Object.entries(description.accounts).map(([key, { email }]) => `  ${key.padEnd(10)} ${email}`);
-  console.log(`\nCountersign is running at ${description.url}\n\nThe sign-in page has a button for each account:`);
-  console.log(`${accounts.join("\n")}\n\nPasswords and API tokens: ${file}`);
-  console.log(`kubectl: export KUBECONFIG=${description.kubeconfig}\nCtrl-C stops everything.`);
+  const { url, cluster, kubeconfig } = description;
+  const paragraphs = [
+    `\nCountersign is running at ${url}`,
+    `The sign-in page has a button for each account:\n${accounts.join("\n")}`,
+    `Passwords and API tokens: ${file}\nkubectl: export KUBECONFIG=${kubeconfig}\nCtrl-C stops everything.`,
+  ];
+  print({ url, cluster, kubeconfig, accountsFile: file }, paragraphs.join("\n\n"));
 }
 
 async function serveUntilStopped(
@@ -115,7 +120,7 @@ export async function demo(options: Options): Promise<void> {
   try {
     if (!options.dev) await buildIfChanged(stopping);
     if (options.context === undefined)
-      sandbox = await startSandbox({ dataDir: join(dataDir, "sandbox"), log: console.log });
+      sandbox = await startSandbox({ dataDir: join(dataDir, "sandbox"), log: printEarly });
     await offerKustomize();
     stopping.throwIfAborted();
     if (sandbox) env.KUBECONFIG = sandbox.kubeconfig;

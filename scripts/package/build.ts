@@ -3,6 +3,7 @@ import { cp, readFile, rm, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
 import { buildIfChanged } from "@/cli/build";
 import { packageVersion } from "@/lib/runtime/package";
+import { thirdPartyNotices } from "./notices";
 
 /** What the code reads through `packagePath`, and what the web server serves as it is. */
 const assets = ["prisma/migrations", "public", ".next/static"];
@@ -56,3 +57,4 @@ await buildIfChanged(undefined, { standalone: true });
 await rm("dist", { recursive: true, force: true });
 await copyServer();
 await bundleCommands();
+await writeFile("dist/THIRD-PARTY-NOTICES.txt", thirdPartyNotices());
