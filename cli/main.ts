@@ -42,4 +42,9 @@ program
   .argument("<file>")
   .action(async (file) => (await import("./restore")).restore(file));
 
+program
+  .command("mark-restored")
+  .description("end the approvals and sign-ins in a database that pg_restore or a snapshot put back")
+  .action(async () => (await import("./restore")).markAsRestored());
+
 await runProgram(program);

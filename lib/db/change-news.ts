@@ -54,7 +54,8 @@ export async function tellOfTransition(
   if (!type) return;
   // A change that is submitted with break-glass is pending for part of one transaction.
   if (type === "change.break_glass") await dropUnrouted(tx, after.id, "change.needs_review");
-  const detail = event.details?.comment ?? event.details?.summary;
+  // The summary of a stale change is a diff, and a value outside a Secret can be a password too.
+  const detail = type === "change.stale" ? undefined : (event.details?.comment ?? event.details?.summary);
   await enqueue(tx, {
     type,
     places: after.places,

@@ -22,10 +22,14 @@ export function missingMigrations(migrations: Migration[], applied: string[]): M
   return migrations.filter(({ name }) => !applied.includes(name));
 }
 
+export class OlderDatabase extends Error {
+  override readonly name = "OlderDatabase";
+}
+
 export function requireCurrent(migrations: Migration[], applied: string[]): void {
   if (applied.length === 0) throw new Error("The database holds no Countersign data.");
   if (missingMigrations(migrations, applied).length > 0) {
-    throw new Error("The database is from an older release. Start the server once, which upgrades it.");
+    throw new OlderDatabase("The database is from an older release. Start the server once, which upgrades it.");
   }
 }
 

@@ -5,20 +5,43 @@ import { pathToFileURL } from "node:url";
 import { createClient, LibsqlError } from "@libsql/client";
 import type { Keys } from "@/lib/runtime/keys";
 import type { Log } from "@/lib/runtime/log";
+import type { Settings } from "@/lib/runtime/settings";
 import type { ChainState } from "@/lib/wire/audit";
 import { verifyChain } from "./audit";
 import { copyDatabase } from "./backup";
+import { OlderDatabase } from "./migrate";
 import { recordRestore } from "./restored";
 import { databaseFile } from "./sqlite";
-import { closeStore, openStore } from "./store";
+import { closeStore, openStore, type Store } from "./store";
 
-export type Restoration = {
-  /** The folder that now holds the database which was there before. */
-  replaced: string | null;
+export type Marked = {
   /** The numbers of the changes that were approved or running in the backup. */
   stopped: number[];
   chain: ChainState;
 };
+
+export type Restoration = Marked & {
+  /** The folder that now holds the database which was there before. */
+  replaced: string | null;
+};
+
+function markAndClose(store: Store, source: string): Promise<Marked> {
+  return recordRestore(store, source)
+    .then(async (stopped) => ({ stopped, chain: await verifyChain(store) }))
+    .finally(() => closeStore(store));
+}
+
+/** For a database that something else put back. An older one is upgraded, but none is created. */
+export async function markRestored(
+  location: Pick<Settings, "dataDir" | "databaseUrl">,
+  keys: Keys,
+  log: Log,
+): Promise<Marked> {
+  const store = await openStore(location, keys, log, { asItIs: true }).catch((error: unknown) =>
+    error instanceof OlderDatabase ? openStore(location, keys, log) : Promise.reject(error),
+  );
+  return markAndClose(store, "Restored outside Countersign");
+}
 
 /** SQLite leaves WAL mode only when no other connection is open, so this needs no lock file that could go stale. */
 async function requireUnused(file: string): Promise<void> {
@@ -52,10 +75,7 @@ export async function restoreDatabase(backup: string, dataDir: string, keys: Key
   const staging = await mkdtemp(join(dataDir, "restoring-"));
   try {
     await copyDatabase(backup, databaseFile(staging));
-    const store = await openStore({ dataDir: staging }, keys, log);
-    const outcome = await recordRestore(store, basename(backup))
-      .then(async (stopped) => ({ stopped, chain: await verifyChain(store) }))
-      .finally(() => closeStore(store));
+    const outcome = await markAndClose(await openStore({ dataDir: staging }, keys, log), basename(backup));
     // One file with no write-ahead log beside it, which a single rename puts in place.
     const ready = join(staging, "ready.db");
     await copyDatabase(databaseFile(staging), ready);

@@ -29,6 +29,8 @@ export function recordRestore(store: Store, source: string): Promise<number[]> {
     }
     // Whoever signed out since would otherwise be signed in again.
     await tx.client.session.deleteMany();
+    // And a link that was used or withdrawn since would open an account again.
+    await tx.client.invitation.deleteMany();
     return stopped;
   });
 }

@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { deriveKeys } from "@/lib/runtime/keys";
 import { newStore } from "@/testing/store";
+import { isDatabaseOutage } from "./errors";
 import { readFact, saveFact } from "./facts";
 import { closeStore, openStore, transaction } from "./store";
 
@@ -58,4 +59,12 @@ test("a commit that fails leaves no transaction open, and runs nothing that wait
   await expect(failing).rejects.toThrow();
   await transaction(store, (tx) => saveFact(tx, "a", "later"));
   expect([announced, await store.client.account.count(), await readFact(store, "a")]).toEqual([false, 0, "later"]);
+});
+
+test("writes nothing once a newer release has upgraded the database", async () => {
+  const { store } = await newStore();
+  await store.client.$executeRaw`INSERT INTO "Migration" VALUES ('9999.sql')`;
+  const refusal = await transaction(store, (tx) => saveFact(tx, "a", "late")).catch((error) => error);
+  expect([isDatabaseOutage(refusal), await readFact(store, "a")]).toEqual([true, undefined]);
+  expect(refusal.message).toContain("newer release");
 });

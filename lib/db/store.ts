@@ -4,6 +4,7 @@ import type { Log } from "@/lib/runtime/log";
 import type { Settings } from "@/lib/runtime/settings";
 import type { Place } from "@/lib/workflow/grants";
 import type { Database } from "./database";
+import { DatabaseOutage } from "./errors";
 import type { Prisma, PrismaClient } from "./generated/client";
 import { readMigrations } from "./migrate";
 import { databaseFile, openSqlite } from "./sqlite";
@@ -16,6 +17,8 @@ export type Reader = { client: Prisma.TransactionClient; keys: Keys; database: D
 export type Store = Reader & {
   client: PrismaClient;
   log: Log;
+  /** How many migrations this release has. */
+  migrations: number;
   /** Tells of each change that any replica has committed. After `missed`, some may have gone untold. */
   notices: EventEmitter<{ change: [ChangeNotice]; missed: [] }>;
 };
@@ -38,7 +41,7 @@ export async function openStore(
   const database = databaseUrl
     ? await (await import("./postgres/open")).openPostgres(databaseUrl, opening, { log, notices })
     : await openSqlite(databaseFile(dataDir), opening);
-  const store: Store = { client: database.client, database, keys, log, notices };
+  const store: Store = { client: database.client, database, keys, log, notices, migrations: opening.migrations.length };
   await requireSameKey(store, asItIs).catch(async (error: unknown) => {
     await closeStore(store);
     throw error;
@@ -50,8 +53,11 @@ export async function closeStore(store: Store): Promise<void> {
   await store.database.close();
 }
 
-export async function pingStore(store: Store): Promise<void> {
-  await store.client.fact.count();
+export const outdated = "A newer release has upgraded the database. Replace this server.";
+
+/** A release is checked against the database when it starts, but in a rollout a newer one starts beside it. */
+export async function isOutdated(store: Store, client: Reader["client"] = store.client): Promise<boolean> {
+  return (await client.$queryRaw<unknown[]>`SELECT 1 FROM "Migration"`).length > store.migrations;
 }
 
 /** Under another key nothing stored would open, and new audit entries would break the chain. */
@@ -75,6 +81,7 @@ export async function transaction<Result>(store: Store, work: (tx: Transaction) 
   const actions: ((store: Store) => void)[] = [];
   const announced = new Map<string, ChangeNotice>();
   const result = await store.client.$transaction(async (client) => {
+    if (await isOutdated(store, client)) throw new DatabaseOutage(outdated);
     const value = await work({
       ...{ client, keys, database },
       afterCommit: (action) => actions.push(action),

@@ -4,6 +4,7 @@ import { loadChange } from "@/lib/db/changes";
 import { readCheckedPlan } from "@/lib/db/documents";
 import { isStorageError } from "@/lib/db/errors";
 import { extendLease, LeaseLost, saveProgress, underLease, type Lease } from "@/lib/db/queue";
+import { reportError } from "@/lib/db/report";
 import { messageOf } from "@/lib/runtime/errors";
 import { findingsOfInput, isInvalidInput, isProblem } from "@/lib/wire/problem";
 import { durationMs } from "@/lib/workflow/duration";
@@ -58,7 +59,7 @@ async function executeThroughOutages(
 export async function runChange(engine: Engine, lease: Lease, leaseMs: number, stopping: AbortSignal): Promise<void> {
   const { store } = engine;
   const renew = (): Promise<unknown> =>
-    extendLease(store, lease, leaseMs).catch((err: unknown) => store.log.warn({ err }, "Could not renew a lease"));
+    extendLease(store, lease, leaseMs).catch((err: unknown) => reportError(store, err, "Could not renew a lease"));
   const heartbeat = setInterval(renew, leaseMs / 4);
   try {
     const journal = await Journal.load(store, lease, await loadChange(store, lease.changeId));

@@ -1,5 +1,6 @@
 import { dueForDriftCheck, takeDriftCheck } from "@/lib/db/drift";
 import { claim, claimable, dueForHealthCheck, takeHealthCheck } from "@/lib/db/queue";
+import { reportError } from "@/lib/db/report";
 import { stackName } from "@/lib/intents/stack";
 import type { Engine } from "./engine";
 import { expireOverdue } from "./expire";
@@ -40,7 +41,7 @@ class Jobs {
 export function startWorker(engine: Engine, { leaseMs = 10_000, pollMs = 500 }: WorkerOptions = {}): Worker {
   const { store } = engine;
   const stopping = new AbortController();
-  const report = (err: unknown): void => store.log.error({ err }, "The worker met an error, and will try again");
+  const report = (err: unknown): void => reportError(store, err, "The worker met an error, and will try again");
   const [runs, healthChecks, driftChecks] = [new Jobs(8, report), new Jobs(8, report), new Jobs(1, report)];
 
   async function look(): Promise<void> {

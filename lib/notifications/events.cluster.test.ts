@@ -52,7 +52,7 @@ test("receivers and auditors hear how changes went, and no Secret's value", asyn
   expect(remote.at("hook").map(({ json: { type, data } }) => [type, data.actor?.name, data.detail])).toEqual([
     ["change.needs_review", "developer", undefined],
     ["change.approved", "approver", undefined],
-    ["change.stale", undefined, expect.stringContaining("is now another value")],
+    ["change.stale", undefined, undefined],
     ["change.needs_review", "developer", undefined],
     ["change.rejected", "approver", "Not today."],
     ["change.approved", undefined, "The policy declares it routine: restarts."],

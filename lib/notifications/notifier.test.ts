@@ -87,6 +87,16 @@ test("tells nothing of a transition that was rolled back, and of a flapping roll
   ]);
 });
 
+test("keeps the values of fields out of the news that a change is stale", async ({ world }) => {
+  const { cs, remote, configure, start, emptied } = world;
+  await configure({ all: { events: ["change.stale"] } });
+  const summary = 'env[DB_PASSWORD].value is now "hunter2"';
+  await moveChange(cs, await storeChange(cs), { status: "stale" }, "change.stale", { summary });
+  start();
+  await emptied();
+  expect(remote.received.map(({ body }) => body.includes("hunter2"))).toEqual([false]);
+});
+
 test("several notifiers send each message once, and a receiver that hangs delays no other", async ({ world }) => {
   const { cs, remote, configure, start, stop } = world;
   await configure({ dead: {}, alive: {} });

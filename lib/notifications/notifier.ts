@@ -2,6 +2,7 @@ import type { Receiver } from "@/lib/config/notifications";
 import type { Config } from "@/lib/config/schema";
 import { claimDelivery, dropDelivery, routeMessages, settleDelivery, sweepOutbox } from "@/lib/db/outbox";
 import type { Delivery, Verdict } from "@/lib/db/outbox";
+import { reportError } from "@/lib/db/report";
 import type { Store } from "@/lib/db/store";
 import { metrics } from "@/lib/runtime/metrics";
 import type { Settings } from "@/lib/runtime/settings";
@@ -52,8 +53,7 @@ export function startNotifier(
 
   function startJob(key: string, job: () => Promise<void>): void {
     if (stopped || jobs.has(key)) return;
-    const report = (err: unknown): void =>
-      app.store.log.error({ err }, "The notifier met an error, and will try again");
+    const report = (err: unknown): void => reportError(app.store, err, "The notifier met an error, and will try again");
     const done = job().catch(report);
     jobs.set(
       key,

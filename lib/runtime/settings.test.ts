@@ -16,6 +16,10 @@ test("the public address follows the port unless it is set", () => {
   expect(readSettings({ COUNTERSIGN_URL: "https://Changes.example:443/" }).url).toBe("https://changes.example");
 });
 
+test("an unknown log level is refused by name", () => {
+  expect(() => readSettings({ COUNTERSIGN_LOG_LEVEL: "warning" })).toThrow("COUNTERSIGN_LOG_LEVEL must be debug");
+});
+
 test("only 1 turns the demo on", () => {
   expect(["1", "0", "false"].map((COUNTERSIGN_DEMO) => readSettings({ COUNTERSIGN_DEMO }).demo)).toEqual([
     true,

@@ -31,6 +31,11 @@ const environment = z.object({
   COUNTERSIGN_CONFIG: z.string().optional(),
   COUNTERSIGN_SECRET: z.string().min(shortestSecret, `must have at least ${shortestSecret} characters`).optional(),
   COUNTERSIGN_METRICS_TOKEN: z.string().trim().min(16, "must have at least 16 characters").optional(),
+  // The log reads it by itself, and its refusal would not name the variable.
+  COUNTERSIGN_LOG_LEVEL: z
+    .string()
+    .regex(/^(trace|debug|info|warn|error|fatal|silent)$/i, "must be debug, info, warn, error or silent")
+    .optional(),
   COUNTERSIGN_DEMO: z.string().optional(),
   DATABASE_URL: z
     .url({

@@ -50,12 +50,19 @@ test("a row says who asked, for whom, who approved and when, and what could tie 
 });
 
 test("text comes back as it was written, and never starts a formula", async () => {
-  const formulas = ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "\r=1", "＝1"];
-  const prose = ['Größe, "한글"; 😀', "one\n=two\r\nthree"];
+  const formulas = ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "\r1", "＝1"];
+  const prose = ['Größe, "한글"; 😀', "one\ntwo = 2\r\nthree"];
   for (const reason of [...formulas, ...prose]) await storeChange(cs, { reason });
   const reasons = (await rows(cs.viewer)).slice(0, 9).map(({ reason }) => reason);
   expect(reasons.reverse()).toEqual([...formulas.map((text) => `'${text}`), ...prose]);
   expect(await exported(cs.viewer, { format: "csv", to: "2000-01-01" })).toMatch(/^\ufeff"number",[^\n]*"url"\r\n$/);
+});
+
+test("no formula appears where a spreadsheet splits at semicolons, and so ignores the quotes", async () => {
+  const { id } = await storeChange(cs, { reason: 'a;=1+1;"@A1; +2\r\n-3;\n=4' });
+  const cells = (await exported(cs.viewer, { format: "csv", change: id })).split(/[;\r\n]/);
+  expect(cells.filter((cell) => /^[ "]*[=+@-]/.test(cell))).toEqual([]);
+  expect((await rows(cs.viewer, { change: id }))[0].reason).toBe(`a;'=1+1;"'@A1; '+2\r\n'-3;\n'=4`);
 });
 
 test("both exports keep within the reader's grants", async () => {

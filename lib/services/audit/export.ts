@@ -39,9 +39,19 @@ async function overriddenIn({ store, actor }: Caller, change: ChangeRecord): Pro
   return planViewFor(actor, change.cluster, plan).findings.filter(({ byPolicy }) => byPolicy);
 }
 
+/** Where lists take semicolons, Excel ignores our quotes, and starts a cell at each semicolon and line break. */
+function withoutInnerFormulas(text: string): string {
+  return text.replace(/[;\r\n][ "]*(?=[=+\-@＝＋－＠])/g, "$&'");
+}
+
 async function* changeRows(caller: Caller, filter: Filter): AsyncIterable<string> {
   const { store, actor, settings } = caller;
-  const options = { record_delimiter: "windows", quoted_string: true, escape_formulas: true } as const;
+  const options = {
+    record_delimiter: "windows",
+    quoted_string: true,
+    escape_formulas: true,
+    cast: { string: withoutInnerFormulas },
+  } as const;
   // Without the byte order mark, Excel reads the file in the computer's own code page.
   yield stringify([Object.keys(columns)], { ...options, bom: true });
   for await (const page of pagesOf(filter, (next) => listAuditedChanges(store, actor, next))) {

@@ -1,3 +1,4 @@
+import { reportError } from "@/lib/db/report";
 import type { ChangeNotice } from "@/lib/db/store";
 import { currentActor } from "@/lib/services/accounts/current-actor";
 import type { Caller } from "@/lib/services/app";
@@ -20,7 +21,7 @@ export function watchChanges(caller: Caller, send: (event: ChangeEvent) => void,
         if (!actor) onSignedOut?.();
         else if (notice && hasRoleIn(actor, "viewer", notice.places)) send({ id: notice.id });
       })
-      .catch((err: unknown) => store.log.warn({ err }, "Could not send a live update"));
+      .catch((err: unknown) => reportError(store, err, "Could not send a live update"));
   };
   store.notices.on("change", listener);
   const recheck = setInterval(listener, recheckMs);

@@ -1,4 +1,5 @@
 import { trackingKey } from "@/lib/config/tracked";
+import { reportError } from "@/lib/db/report";
 import type { App } from "@/lib/services/app";
 import { durationMs } from "@/lib/workflow/duration";
 import { lookAt } from "./look";
@@ -21,7 +22,7 @@ export function startTracker(app: App, pollMs = 1000): { stop(): Promise<void> }
     for (const { tracked, key, entry } of due.sort((a, b) => a.dueAt - b.dueAt)) {
       if ([...running.values()].filter(({ cluster }) => cluster === tracked.cluster).length >= looksAtOnce) continue;
       const look = lookAt(app, tracked)
-        .catch((err: unknown) => app.store.log.error({ err, stack: key }, "Could not look at a tracked ref"))
+        .catch((err: unknown) => reportError(app.store, err, "Could not look at a tracked ref", { stack: key }))
         .finally(() => {
           lastLooks.set(key, { entry, at: Date.now() });
           running.delete(key);

@@ -1,5 +1,5 @@
 import { answeredInTime } from "@/lib/db/patience";
-import { pingStore } from "@/lib/db/store";
+import { isOutdated, outdated } from "@/lib/db/store";
 import { mayScrape, scrape } from "@/lib/services/scrape";
 import { currentApp, stopping } from "@/lib/services/server";
 import { Problem, problemDocument } from "@/lib/wire/problem";
@@ -9,8 +9,9 @@ import { jsonResponse, problemResponse } from "./responses";
 export async function readiness(): Promise<Response> {
   if (stopping().aborted) return jsonResponse({ status: "Countersign is shutting down." }, 503);
   const { store, webhook } = await currentApp();
-  if (!(await answeredInTime(pingStore(store).then(() => true))))
-    return jsonResponse({ status: "The database does not answer." }, 503);
+  const isBehind = await answeredInTime(isOutdated(store));
+  if (isBehind === undefined) return jsonResponse({ status: "The database does not answer." }, 503);
+  if (isBehind) return jsonResponse({ status: outdated }, 503);
   if (!webhook.hasStarted()) return jsonResponse({ status: "The admission webhook has not started." }, 503);
   return jsonResponse({ status: "ready" });
 }
