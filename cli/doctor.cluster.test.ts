@@ -10,6 +10,7 @@ import { createLog } from "@/lib/runtime/log";
 import { readSettings } from "@/lib/runtime/settings";
 import { admin, test, writesThrough } from "@/testing/cluster-test";
 import { scratchFolder, serve, writeFiles } from "@/testing/git";
+import { clientSecret, startIdentityProvider } from "@/testing/identity-provider";
 import { pointAt } from "@/testing/kubeconfigs";
 import { diagnose } from "./doctor";
 
@@ -98,6 +99,36 @@ test("says what is wrong with each cluster, program and address", async ({ proxy
     configuration: like(/^failed/),
   });
   expect(await verdicts({ PORT: "high" })).toEqual({ settings: like(/^failed: PORT must be a port number/) });
+});
+
+test("tries single sign-on's client, and reads each receiver's secrets without showing them", async () => {
+  const provider = await startIdentityProvider("http://localhost:3000");
+  onTestFinished(provider.stop);
+  const { url, requests } = await serve((_request, response) => response.end());
+  const receivers = [
+    { name: "chat", format: "slack", urlFile: "url" },
+    { name: "absent", format: "slack", urlFile: "absent" },
+    { name: "weak", format: "webhook", urlFile: "url", secretFile: "wrong" },
+  ];
+  function withSecret(clientSecretFile) {
+    const oidc = { issuer: provider.issuer, clientId: "countersign", clientSecretFile };
+    const clusters = [{ name: "unused", kubeconfig: "absent" }];
+    const variables = installation({ clusters, signIn: { oidc }, notifications: { receivers } });
+    writeFiles(variables.COUNTERSIGN_DATA_DIR, { right: clientSecret, wrong: "hunter2", url: `${url}/hunter2` });
+    return verdicts(variables);
+  }
+  const found = await withSecret("wrong");
+  expect(found).toMatchObject({
+    "single sign-on": like(/^failed: .* refuses the client countersign/),
+    "receiver chat": like(/^ok/),
+    "receiver absent": like(/^failed: .*absent is empty or cannot be read/),
+    "receiver weak": like(/^failed: .*must hold whsec_/),
+  });
+  expect([JSON.stringify(found).includes("hunter2"), requests]).toEqual([false, []]);
+  expect((await withSecret("right"))["single sign-on"]).toMatch(/^ok: .*localhost:3000\/api\/auth\/sso\/callback/);
+  expect((await withSecret("absent"))["single sign-on"]).toMatch(/^failed: .*no such file.*absent/);
+  provider.faults.down = true;
+  expect((await withSecret("right"))["single sign-on"]).toMatch(/^failed: .*does not answer/);
 });
 
 test("ends with 1 and prints JSON when a check fails", async () => {

@@ -7,6 +7,7 @@ import { readSettings, type Settings } from "@/lib/runtime/settings";
 import { examineCluster } from "./doctor-cluster";
 import { examine, failed, ok, type Result } from "./doctor-result";
 import { examinePrograms, judgeDatabase, judgeUrl } from "./doctor-server";
+import { examineServices } from "./doctor-services";
 import { exitCodes, print } from "./output";
 import { coloursFor, oneLine } from "./terminal";
 
@@ -25,7 +26,11 @@ async function examineConfigured(settings: Settings): Promise<Result[]> {
       clusters.length > 0
         ? ok(settings.configFile ? `${settings.configFile} is valid.` : "There is no file, so the defaults hold.")
         : failed("There is no cluster.", "List clusters in the file that COUNTERSIGN_CONFIG names, or set KUBECONFIG.");
-    const found = await Promise.all([examinePrograms(config), ...clusters.map((one) => examineCluster(one, config))]);
+    const found = await Promise.all([
+      examinePrograms(config),
+      examineServices(config, settings),
+      ...clusters.map((one) => examineCluster(one, config)),
+    ]);
     return [{ check, ...verdict }, ...found.flat()];
   } catch (error) {
     return [{ check, ...failed(messageOf(error), "Correct it, and run this again to check the clusters.") }];

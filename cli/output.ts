@@ -52,10 +52,13 @@ export async function flushOutput(): Promise<void> {
 }
 
 /** A reader such as `head` may leave early. The command still finishes, and its exit code stands. */
-export function ignoreClosedPipes(): void {
+export function handleOutputErrors(): void {
   for (const stream of [process.stdout, process.stderr]) {
     stream.on("error", (error: NodeJS.ErrnoException) => {
-      if (error.code !== "EPIPE") throw error;
+      if (error.code === "EPIPE") return;
+      if (stream === process.stdout) note(`The output cannot be written: ${error.message}`);
+      // An uncaught error exits with 1, which a script would take for an answer.
+      process.exit(exitCodes.trouble);
     });
   }
 }

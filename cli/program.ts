@@ -1,7 +1,7 @@
 import { Command, CommanderError, Option } from "commander";
 import { packageVersion } from "@/lib/runtime/package";
-import { Problem } from "@/lib/wire/problem";
-import { chooseFormat, exitCodes, flushOutput, formats, ignoreClosedPipes, printError } from "./output";
+import { requireValues, usageProblem } from "./mistakes";
+import { chooseFormat, exitCodes, flushOutput, formats, handleOutputErrors, printError } from "./output";
 
 /** Commands that are added to it inherit `-o` and its handling of errors. */
 export function createProgram(): Command {
@@ -15,14 +15,15 @@ export function createProgram(): Command {
 }
 
 export async function runProgram(program: Command): Promise<void> {
-  ignoreClosedPipes();
+  handleOutputErrors();
+  // By then -o has been read.
+  program.hook("preSubcommand", () => requireValues(program, process.argv.slice(2)));
   try {
     await program.parseAsync();
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return;
     if (!(error instanceof CommanderError)) printError(error);
-    else if (error.code !== "commander.help")
-      printError(new Problem("invalid-input", error.message.replace(/^error: /, "").replace("\n", " ")));
+    else if (error.code !== "commander.help") printError(usageProblem(error));
     await flushOutput();
     // A command that failed half way may have left something open.
     process.exit(exitCodes.trouble);

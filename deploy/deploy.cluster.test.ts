@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { beforeAll, expect, inject } from "vitest";
 import { parseAllDocuments } from "yaml";
-import { wholeClusterRules } from "@/cli/connect-access";
+import { accessName, wholeClusterRules } from "@/cli/connect-access";
 import { parseConfig } from "@/lib/config/parse";
 import { ruleDefinition } from "@/lib/mutation/definition";
 import { readSettings } from "@/lib/runtime/settings";
@@ -36,9 +36,10 @@ test("holds today's CRD and roles, and a configuration that the server accepts",
   expect(ofKind("ClusterRole")[0].rules).toEqual(wholeClusterRules);
   expect(ofKind("Namespace")[0].metadata.labels["pod-security.kubernetes.io/enforce"]).toBe("restricted");
   const [file, settings] = ofKind("ConfigMap").map(({ data }) => data);
-  expect(parseConfig(file["config.yaml"], readSettings(settings).configFile).clusters).toMatchObject([
-    { inCluster: true },
-  ]);
+  expect(parseConfig(file["config.yaml"], readSettings(settings).configFile)).toMatchObject({
+    clusters: [{ inCluster: true }],
+    policy: { rules: [{ match: { namespaces: ["countersign", accessName] } }] },
+  });
 });
 
 test.for(["deploy", "deploy/postgresql"])(

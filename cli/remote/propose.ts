@@ -7,7 +7,7 @@ import { findingLine } from "@/cli/text/finding";
 import type { Run } from "@/lib/intents/submission";
 import { messageOf } from "@/lib/runtime/errors";
 import type { ChangeView } from "@/lib/wire/changes";
-import { Problem } from "@/lib/wire/problem";
+import { isProblem, Problem } from "@/lib/wire/problem";
 import { connect, linkTo, type Connection, type ServerOptions } from "./connection";
 import { endingCodes } from "./endings";
 import { inCluster, type Draft } from "./in-cluster";
@@ -32,11 +32,20 @@ const defaultTimeoutMs = 3_600_000;
 export async function submit(connection: Connection, body: object, key: string, pauseMs = 500): Promise<ChangeView> {
   const options = { body, headers: { "idempotency-key": key } };
   const send = (): Promise<ChangeView> => request<ChangeView>(connection, "/changes", "plan", options);
+  // Even if a later try is refused, one that got no answer may have made the change.
+  let mayExist = false;
+  const onFailedAttempt = ({ error }: { error: Error }): void => void (mayExist ||= isPassing(error));
   try {
-    return await pRetry(send, { retries: 3, minTimeout: pauseMs, shouldRetry: ({ error }) => isPassing(error) });
+    return await pRetry(send, {
+      retries: 3,
+      minTimeout: pauseMs,
+      onFailedAttempt,
+      shouldRetry: ({ error }) => isPassing(error),
+    });
   } catch (error) {
-    if (!isPassing(error)) throw error;
-    throw new Error(`${messageOf(error)} To try again with no risk of a second change, add --idempotency-key ${key}.`);
+    if (!mayExist) throw error;
+    const message = `${messageOf(error)} To try again with no risk of a second change, add --idempotency-key ${key}.`;
+    throw isProblem(error) ? new Problem(error.code, message, error.findings) : new Error(message);
   }
 }
 

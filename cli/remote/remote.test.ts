@@ -114,6 +114,7 @@ describe("a submission", () => {
 
   test("that never gets an answer names its key, and one that is refused is not repeated", async () => {
     await expect(submit(await serving(hangUp), {}, "k1", 1)).rejects.toThrow("add --idempotency-key k1");
+    await expect(submit(await serving(hangUp, problem("cluster-timeout")), {}, "k1", 1)).rejects.toThrow("-key k1");
     const server = await serving(problem("blocked"));
     await expect(submit(server, {}, "k1", 1)).rejects.toMatchObject({ code: "blocked" });
     expect(server.requests).toHaveLength(1);

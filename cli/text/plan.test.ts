@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { coloursFor, printable } from "@/cli/terminal";
+import { coloursFor, oneLine, printable } from "@/cli/terminal";
 import { readManifests } from "@/lib/manifests/read";
 import { printManifests } from "@/lib/manifests/print";
 import { cart, secret } from "@/testing/plans";
@@ -134,4 +134,8 @@ test("JSON and YAML keep their values once they are printable", () => {
       expect(readManifests([{ path: "", content: yaml }]).manifests[0].object).toEqual(object);
     }),
   );
+});
+
+test("characters that take no room are spelled out, and an emoji keeps its joiner", () => {
+  expect(oneLine("ca\u200brt a\u200db \u{e0041} 👩\u200d🔧")).toBe("ca\\u200brt a\\u200db \\udb40\\udc41 👩\u200d🔧");
 });

@@ -4,7 +4,7 @@ clusters:
 
 policy:
   rules:
-    # Whoever changes this namespace changes who may approve, and can act as Countersign. Keep this rule first.
+    # These namespaces hold who may approve, and the accounts that Countersign acts with. Keep this rule first.
     - name: countersign-itself
-      match: { clusters: [local], namespaces: [countersign] }
+      match: { namespaces: [countersign, countersign-access] }
       groups: ["countersign:admins"]

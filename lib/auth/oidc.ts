@@ -78,6 +78,24 @@ export async function readAnswer(oidc: OidcConfig, answer: URL, checks: Checks):
   return { idToken, userInfo: await client.fetchUserInfo(provider, tokens.access_token, idToken.sub) };
 }
 
+/** Redeems a code that was never issued. A provider checks the client first, so its refusal tells which is at fault. */
+export async function tryClient(oidc: OidcConfig, redirectUri: string): Promise<"accepted" | "refused"> {
+  const provider = await discover(oidc);
+  const grant = {
+    code: client.randomState(),
+    code_verifier: client.randomPKCECodeVerifier(),
+    redirect_uri: redirectUri,
+  };
+  try {
+    await client.genericGrantRequest(provider, "authorization_code", grant);
+  } catch (error) {
+    if (error instanceof client.WWWAuthenticateChallengeError) return "refused";
+    if (!(error instanceof client.ResponseBodyError)) throw error;
+    if (error.status === 401 || ["invalid_client", "unauthorized_client"].includes(error.error)) return "refused";
+  }
+  return "accepted";
+}
+
 function causesOf(error: unknown): Error[] {
   return error instanceof Error ? [error, ...causesOf(error.cause)] : [];
 }

@@ -23,6 +23,13 @@ export type Request = {
 
 const watched = new WeakSet<Socket>();
 
+/** The connection that a request opened now would take: an agent hands out the one that was freed last. */
+export function nextConnection({ agent }: Credentials): Socket | undefined {
+  return Object.values(agent.freeSockets)
+    .flat()
+    .findLast((socket) => !socket?.destroyed);
+}
+
 export function open(
   { server, agent, headers, auth }: Credentials,
   request: Request,

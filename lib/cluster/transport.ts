@@ -1,4 +1,5 @@
 import type { IncomingMessage } from "node:http";
+import type { Socket } from "node:net";
 import { createInterface } from "node:readline";
 import { text as readText } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -10,16 +11,18 @@ import { CredentialSource, type Credentials } from "./credentials";
 import { ClusterError, errorOfAnswer, hasStatus, isBudgetRefusal, isClusterError } from "./error";
 import { identityPath, mismatchOf, type Marks } from "./identity";
 import type { Source } from "./kubeconfig";
-import { open, type Request } from "./request";
+import { nextConnection, open, type Request } from "./request";
 
 export type Answer = { text: string; warnings: string[] };
 export type Timing = { timeoutMs: number; retryDelayMs: number };
 
 const defaultTiming: Timing = { timeoutMs: 30_000, retryDelayMs: 100 };
 const tries = 4;
+// A proxy that closes each connection after one answer never leaves one that has been asked.
+const questionsBeforeWrite = 2;
 const longestRetryAfterMs = 10_000;
 
-type Exchange = { response: IncomingMessage; text: string };
+type Exchange = { response: IncomingMessage; socket: Socket; text: string };
 type Reading = { read?: (response: IncomingMessage) => Promise<string>; signal?: AbortSignal; using?: Credentials };
 
 const identityRequest: Request = { method: "GET", path: identityPath, repeatable: true };
@@ -30,6 +33,7 @@ export class Transport {
   /** The identity that the configuration file gives the cluster. Every request is held to it. */
   readonly pinnedIdentity: string | undefined;
   readonly #credentials: CredentialSource;
+  readonly #marksOn = new WeakMap<Socket, Marks>();
   #known: { credentials: Credentials; marks: Promise<Marks> } | undefined;
 
   constructor(
@@ -113,15 +117,37 @@ export class Transport {
     return new ClusterError("cluster-unreachable", `The cluster ${this.cluster} cannot be reached: ${cause}.`);
   }
 
-  #fetchMarks(credentials: Credentials): Promise<Marks> {
-    return this.#exchange(identityRequest, { using: credentials })
-      .then((exchange) => {
-        const uid = textAt(statusOf(this.#accepted(exchange).text), "metadata", "uid");
-        if (uid) return uid;
-        throw new ClusterError("cluster-error", `The cluster ${this.cluster} does not answer as Kubernetes does.`);
-      })
-      .catch((error: unknown) => (hasStatus(error, 403) ? error : Promise.reject(error)))
-      .then((uid) => ({ uid, address: credentials.address }));
+  #uidIn(exchange: Exchange): Marks["uid"] {
+    try {
+      const uid = textAt(statusOf(this.#accepted(exchange).text), "metadata", "uid");
+      if (uid) return uid;
+    } catch (error) {
+      if (hasStatus(error, 403)) return error;
+      throw error;
+    }
+    throw new ClusterError("cluster-error", `The cluster ${this.cluster} does not answer as Kubernetes does.`);
+  }
+
+  async #fetchMarks(credentials: Credentials): Promise<Marks> {
+    const exchange = await this.#exchange(identityRequest, { using: credentials });
+    const marks = { uid: this.#uidIn(exchange), address: credentials.address };
+    this.#marksOn.set(exchange.socket, marks);
+    return marks;
+  }
+
+  /** A new connection can reach another cluster while old ones last, so a write takes one that has been asked. */
+  #needsQuestion(credentials: Credentials, { identity, repeatable }: Request): boolean {
+    if (repeatable || !identity) return false;
+    const socket = nextConnection(credentials);
+    const marks = socket && this.#marksOn.get(socket);
+    return !marks || mismatchOf(this.cluster, marks, identity) !== undefined;
+  }
+
+  #requireSame(marks: Marks, { identity }: Request): void {
+    for (const expected of [this.pinnedIdentity ?? [], identity ?? []].flat()) {
+      const mismatch = mismatchOf(this.cluster, marks, expected);
+      if (mismatch) throw mismatch;
+    }
   }
 
   #knownMarks(credentials: Credentials): Promise<Marks> {
@@ -133,12 +159,9 @@ export class Transport {
   }
 
   /** The check and the request use the same credentials, so no edit of the kubeconfig can come between them. */
-  async #credentialsFor({ identity }: Request): Promise<Credentials> {
+  async #credentialsFor(request: Request): Promise<Credentials> {
     const credentials = await this.#credentials.current();
-    for (const expected of [this.pinnedIdentity ?? [], identity ?? []].flat()) {
-      const mismatch = mismatchOf(this.cluster, await this.#knownMarks(credentials), expected);
-      if (mismatch) throw mismatch;
-    }
+    if (this.pinnedIdentity ?? request.identity) this.#requireSame(await this.#knownMarks(credentials), request);
     return credentials;
   }
 
@@ -150,6 +173,8 @@ export class Transport {
     signal?.addEventListener("abort", abort);
     const ask = async (): Promise<IncomingMessage> => {
       const credentials = using ?? (await this.#credentialsFor(request));
+      for (let asked = 0; asked < questionsBeforeWrite && this.#needsQuestion(credentials, request); asked += 1)
+        this.#requireSame(await this.#fetchMarks(credentials), request);
       // Once a connection has ended, another cluster may answer at the same address.
       const response = await open(credentials, request, deadline.signal, () => (this.#known = undefined));
       if (response.statusCode === 401) this.#credentials.refused(credentials);
@@ -160,7 +185,7 @@ export class Transport {
         deadline.signal.addEventListener("abort", reject);
         ask().then(resolve, reject);
       });
-      return { response, text: await read(response) };
+      return { response, socket: response.socket, text: await read(response) };
     } catch (error) {
       if (isClusterError(error)) throw error;
       if (!deadline.signal.aborted) throw this.#unreachable(error);

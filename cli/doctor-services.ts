@@ -1,0 +1,36 @@
+import { explainFailure, tryClient } from "@/lib/auth/oidc";
+import type { Receiver } from "@/lib/config/notifications";
+import type { Config } from "@/lib/config/schema";
+import type { OidcConfig } from "@/lib/config/sign-in";
+import { endpointOf } from "@/lib/notifications/endpoint";
+import type { Settings } from "@/lib/runtime/settings";
+import { examine, failed, ok, type Result, type Verdict } from "./doctor-result";
+
+async function judgeProvider(oidc: OidcConfig, { url }: Settings): Promise<Verdict> {
+  const callback = `${url}/api/auth/sso/callback`;
+  try {
+    if ((await tryClient(oidc, callback)) === "refused")
+      return failed(`${oidc.issuer} refuses the client ${oidc.clientId}.`, "Correct clientId, or the client secret.");
+  } catch (error) {
+    return failed(explainFailure(error).why, "Check signIn.oidc, and the network.");
+  }
+  return ok(`${oidc.issuer} answers, and does not refuse the client. It must allow the redirect URI ${callback}`);
+}
+
+async function judgeReceiver(receiver: Receiver): Promise<Verdict> {
+  const { keys } = await endpointOf(receiver);
+  return ok(`Its address ${keys.length > 0 ? "and secret " : ""}can be read. Nothing was sent.`);
+}
+
+export function examineServices({ signIn: { oidc }, notifications }: Config, settings: Settings): Promise<Result[]> {
+  return Promise.all([
+    ...(oidc ? [examine("single sign-on", () => judgeProvider(oidc, settings))] : []),
+    ...notifications.receivers.map((receiver) =>
+      examine(
+        `receiver ${receiver.name}`,
+        () => judgeReceiver(receiver),
+        "Correct that, or no notification reaches it.",
+      ),
+    ),
+  ]);
+}
