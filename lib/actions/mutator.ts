@@ -1,9 +1,9 @@
 import { isRefusal } from "@/lib/cluster/error";
-import { readObject } from "@/lib/cluster/read";
 import { listRules, mutationContext, ruleSetOf } from "@/lib/impact/rules";
 import { valueAt, type FieldPath } from "@/lib/kube/field-path";
 import type { JsonObject } from "@/lib/kube/json";
 import { isManagedBy, managerOf } from "@/lib/kube/managed-fields";
+import { resourceVersionOf, uidOf } from "@/lib/kube/metadata";
 import { describeTarget, groupOf, type Target } from "@/lib/kube/target";
 import { mayMatch, mutate } from "@/lib/mutation/mutate";
 import type { Finding } from "@/lib/plan/finding";
@@ -17,11 +17,15 @@ export type Mutation = {
   attribute(step: Step): Step;
 };
 
+type Applier = { manager: string; readLive(target: Target): Promise<JsonObject | undefined> };
+
 export type Mutator = {
-  /** With `manager`, `merge` leaves alone what other managers own in the live object. */
-  apply(target: Target, object: JsonObject, manager?: string): Promise<Mutation>;
+  /** With `applier`, `merge` leaves alone what other managers own in the live object. */
+  apply(target: Target, object: JsonObject, applier?: Applier): Promise<Mutation>;
   /** About the rules themselves, as far as they concern objects of these kinds. */
   findings: Finding[];
+  /** It differs once any rule does. */
+  version: string;
 };
 
 function isOwnedByOthers(live: JsonObject | undefined, manager: string, path: FieldPath): boolean {
@@ -53,6 +57,7 @@ export async function loadMutator(
     return {
       apply: async (_target, object) => unmutated(object),
       findings: [{ code: "mutation-failed", severity: "blocker", message }],
+      version: "unknown",
     };
   }
   const { rules, invalid } = ruleSetOf(listed);
@@ -64,12 +69,12 @@ export async function loadMutator(
       return { code: "invalid-rule", severity: "warning", check: `the rule ${name}`, message };
     });
 
-  async function apply(target: Target, given: JsonObject, manager?: string): Promise<Mutation> {
+  async function apply(target: Target, given: JsonObject, applier?: Applier): Promise<Mutation> {
     const candidates = rules.filter((rule) => mayMatch(rule, target));
     if (candidates.length === 0) return unmutated(given);
     const context = await mutationContext(planning, target.namespace, namespaces.get(target.namespace ?? ""));
-    const live = manager ? await readObject(planning.cluster, target) : undefined;
-    const ownedByOthers = manager ? (path: FieldPath) => isOwnedByOthers(live, manager, path) : undefined;
+    const live = await applier?.readLive(target);
+    const ownedByOthers = applier && ((path: FieldPath) => isOwnedByOthers(live, applier.manager, path));
     const { object, error, rulesAt } = mutate(given, candidates, { ...context, ownedByOthers });
     if (error)
       return unmutated(given, [
@@ -83,5 +88,5 @@ export async function loadMutator(
     });
     return { object, findings: [], attribute };
   }
-  return { apply, findings };
+  return { apply, findings, version: listed.map((rule) => `${uidOf(rule)}@${resourceVersionOf(rule)}`).join() };
 }

@@ -44,7 +44,7 @@ export async function execute(
   if (frozen) return failed(frozen);
   const elsewhere = await whyNotSame(planning.cluster, reviewed.clusterIdentity);
   if (elsewhere) return { status: "stale", differences: [elsewhere] };
-  const planned = await planIntent(engine, authority.requester, intent, change.id, reviewed);
+  const planned = await planIntent(engine, authority.requester, intent, { changeId: change.id, reviewed });
   const fresh = change.terms.glassBrokenBy ? planPastPolicy(planned) : planned;
   const differences = planDifferences(reviewed, fresh);
   if (differences.length > 0) return { status: "stale", differences, plan: fresh };

@@ -27,6 +27,7 @@ import { planStackApply } from "@/lib/stacks/plan-apply";
 import { planStackDelete } from "@/lib/stacks/plan-delete";
 import { planInstall, planRuleApply, planRuleDelete } from "@/lib/stacks/plan-rules";
 import type { StackPlanning } from "@/lib/stacks/planning";
+import type { RecentDryRuns } from "@/lib/stacks/recent-dry-runs";
 import type { Actor } from "@/lib/workflow/grants";
 import { requireRole } from "@/lib/workflow/places";
 import { applyPolicy } from "./apply-policy";
@@ -115,17 +116,18 @@ function unreadable(error: unknown): Draft {
   return { title: unplanned, ...blocked("missing-permission", error.message) };
 }
 
+type Occasion = { changeId?: string; reviewed?: Plan; recentDryRuns?: RecentDryRuns };
+
 /** Reads and dry runs only. A preview, a submission and the check before execution all plan through here. */
 export async function planIntent(
   engine: Engine,
   requester: Actor,
   intent: PinnedIntent,
-  changeId?: string,
-  reviewed?: Plan,
+  { changeId, reviewed, recentDryRuns }: Occasion = {},
 ): Promise<Plan> {
   const stopTimer = metrics().plans.startTimer();
   const started = await startPlanning(engine, requester, intent, changeId, reviewed?.clusterIdentity);
-  const planning = { ...started, reviewed: reviewed?.steps };
+  const planning = { ...started, reviewed: reviewed?.steps, recentDryRuns };
   const ofCluster = await judgeCluster(planning, intent);
   const clusterReplaced = ofCluster.some(({ code }) => code === "cluster-replaced");
   const asked =

@@ -33,8 +33,12 @@ function parsePiece(piece: Piece, file: string, budget: Budget): Parsed {
   return { piece, findings };
 }
 
-/** For each file, its pieces that are not empty. The limits hold for all the files together. */
-export function parseFiles(files: ManifestFile[]): Parsed[][] {
+function* parsePieces(pieces: Piece[], file: string, budget: Budget): Generator<Parsed> {
+  for (const piece of pieces) yield parsePiece(piece, file, budget);
+}
+
+/** For each file, its pieces that are not empty, parsed as they are taken. The limits hold for all the files together. */
+export function parseFiles(files: ManifestFile[]): Iterable<Parsed>[] {
   checkSize(files);
   let objects = 0;
   const split = files.map(({ path, content }) => ({
@@ -47,12 +51,12 @@ export function parseFiles(files: ManifestFile[]): Parsed[][] {
     }),
   }));
   const budget = newBudget();
-  return split.map(({ path, pieces }) => pieces.map((piece) => parsePiece(piece, path, budget)));
+  return split.map(({ path, pieces }) => parsePieces(pieces, path, budget));
 }
 
 /** The values in a YAML or JSON file, whatever their shape. Empty documents are skipped. */
 export function readDocuments(file: ManifestFile): { documents: Document[]; findings: Finding[] } {
-  const parsed = parseFiles([file]).flat();
+  const parsed = parseFiles([file]).flatMap((pieces) => [...pieces]);
   return {
     documents: parsed.flatMap(({ document }) => (document && document.value !== null ? [document] : [])),
     findings: parsed.flatMap(({ findings }) => findings),

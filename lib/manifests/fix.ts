@@ -49,7 +49,7 @@ function edited(content: string, edits: Edit[]): string {
 /** Changes only the characters of the names. A fix that no longer fits the text changes nothing. */
 export function applyFix(files: ManifestFile[], fix: Fix): ManifestFile[] {
   const objects = parseFiles(files).flatMap((parsed, i) =>
-    parsed.flatMap(({ document }) => (document ? editablesIn(document, i, fix.defaultNamespace) : [])),
+    [...parsed].flatMap(({ document }) => (document ? editablesIn(document, i, fix.defaultNamespace) : [])),
   );
   const edits = files.map((): { renamed: Edit[]; kept: Edit[] } => ({ renamed: [], kept: [] }));
   for (const [{ document, path: root, fileIndex }, uses] of usesToRename(objects, fix)) {

@@ -32,20 +32,28 @@ export function readItem(document: Document, { value, path }: Item): Manifest | 
   };
 }
 
-/** Every object in the files that can be addressed, and a blocker for all else. Throws `too-large` past a limit. */
-export function readManifests(files: ManifestFile[]): { manifests: Manifest[]; findings: Finding[] } {
-  const manifests: Manifest[] = [];
-  const findings: Finding[] = [];
+/** Every object in the files that can be addressed, and blockers for all else. Throws `too-large` past a limit. */
+export function* eachManifest(files: ManifestFile[]): Generator<Manifest | Finding[]> {
   let objects = 0;
-  for (const { document, findings: unreadable } of parseFiles(files).flat()) {
-    findings.push(...unreadable);
-    if (!document || document.value === null) continue;
-    for (const item of flatten(document.value)) {
-      if (++objects > limits.objects) throw pastLimit("objects");
-      const read = readItem(document, item);
-      if (Array.isArray(read)) findings.push(...read);
-      else manifests.push(read);
+  for (const pieces of parseFiles(files)) {
+    for (const { document, findings } of pieces) {
+      if (findings.length > 0) yield findings;
+      if (!document || document.value === null) continue;
+      for (const item of flatten(document.value)) {
+        if (++objects > limits.objects) throw pastLimit("objects");
+        yield readItem(document, item);
+      }
     }
   }
-  return { manifests, findings };
+}
+
+export function sortOut(read: (Manifest | Finding[])[]): { manifests: Manifest[]; findings: Finding[] } {
+  return {
+    manifests: read.flatMap((one) => (Array.isArray(one) ? [] : one)),
+    findings: read.flatMap((one) => (Array.isArray(one) ? one : [])),
+  };
+}
+
+export function readManifests(files: ManifestFile[]): { manifests: Manifest[]; findings: Finding[] } {
+  return sortOut([...eachManifest(files)]);
 }

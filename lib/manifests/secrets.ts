@@ -80,5 +80,5 @@ function maskContent(content: string, parsed: Parsed[]): string {
 /** The same text, but a document that holds a Secret is printed anew with masks, and an unreadable one is left out. */
 export function maskFiles(files: ManifestFile[]): ManifestFile[] {
   const parsed = parseFiles(files);
-  return files.map(({ path, content }, i) => ({ path, content: maskContent(content, parsed[i] ?? []) }));
+  return files.map(({ path, content }, i) => ({ path, content: maskContent(content, [...(parsed[i] ?? [])]) }));
 }

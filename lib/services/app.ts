@@ -11,6 +11,7 @@ import { deriveKeys, loadSecret } from "@/lib/runtime/keys";
 import { createLog } from "@/lib/runtime/log";
 import type { Settings } from "@/lib/runtime/settings";
 import type { Turns } from "@/lib/runtime/turns";
+import { noDryRuns, type RecentDryRuns } from "@/lib/stacks/recent-dry-runs";
 import type { Actor } from "@/lib/workflow/grants";
 import { auditConfigs } from "./audit/configuration";
 
@@ -21,6 +22,7 @@ export type App = Engine & {
   configSource: ConfigSource;
   webhook: Webhook;
   planning: Turns;
+  recentDryRuns: RecentDryRuns;
   close(): Promise<void>;
 };
 
@@ -47,6 +49,7 @@ export async function openApp(settings: Settings, timing?: Timing, log = createL
     store,
     clusters,
     planning: new Map(),
+    recentDryRuns: noDryRuns(),
     configSource,
     config: configSource.current,
     auth: createAuth(store, settings.url, configSource.current),

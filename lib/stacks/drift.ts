@@ -11,6 +11,7 @@ import type { Field } from "@/lib/plan/plan";
 import { viewField } from "@/lib/plan/view";
 import type { Drift, DriftedObject } from "@/lib/wire/stacks";
 import { addedFields } from "./added-fields";
+import { liveObjects, type ReadLive } from "./live-objects";
 import { stackManager } from "./owner";
 import { concurrency } from "./planning";
 import { previewApply } from "./preview-apply";
@@ -27,13 +28,19 @@ async function driftOf(
   planning: Planning,
   owner: StackId,
   applied: AppliedObject,
+  readLive: ReadLive,
 ): Promise<DriftedObject | string | undefined> {
   const { target, sent } = applied;
-  const { steps, findings, refusal, live } = await previewApply(planning, target, {
-    verb: "apply",
-    owner,
-    object: sent,
-  });
+  const { steps, findings, refusal, live } = await previewApply(
+    planning,
+    target,
+    {
+      verb: "apply",
+      owner,
+      object: sent,
+    },
+    { readLive },
+  );
   if (refusal && refusal.status !== 404 && (live || refusal.status === 403)) return findings[0]?.message;
   if (!live) return cleansItselfUp(sent) ? undefined : { target, missing: true, fields: [] };
 
@@ -53,11 +60,16 @@ async function driftOf(
 /** How the cluster departs from a revision. It only reads and dry-runs. */
 export async function findDrift(planning: Planning, owner: StackId, applied: AppliedObject[]): Promise<Drift> {
   const checkedAt = new Date().toISOString();
+  const readLive = liveObjects(
+    planning.cluster,
+    owner,
+    applied.map(({ target }) => target),
+  );
   const found: (DriftedObject | string | undefined)[] = await pMap(
     applied,
-    (object) => driftOf(planning, owner, object),
+    (object) => driftOf(planning, owner, object, readLive),
     {
-      concurrency: concurrency / 2,
+      concurrency: concurrency / 4,
     },
   ).catch((error: unknown) => (isClusterError(error) ? [error.message] : Promise.reject(error)));
   const objects = found.filter((one) => typeof one === "object");

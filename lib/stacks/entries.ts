@@ -4,10 +4,11 @@ import { isSecret } from "@/lib/kube/masking";
 import { nameOf } from "@/lib/kube/metadata";
 import { targetOf } from "@/lib/kube/resource";
 import { describeTarget, isKind, targetKey, targetOfObject, type Target } from "@/lib/kube/target";
-import { checkManifests } from "@/lib/manifests/check";
+import { checkEach } from "@/lib/manifests/check";
 import type { Manifest } from "@/lib/manifests/manifest";
-import { readManifests } from "@/lib/manifests/read";
+import { eachManifest, sortOut } from "@/lib/manifests/read";
 import { blockersOf, type Finding } from "@/lib/plan/finding";
+import { giveWay, takeAll } from "@/lib/runtime/give-way";
 import { findingsOfInput, isInvalidInput } from "@/lib/wire/problem";
 import { resolveKinds, typeOf } from "./kinds";
 import { unmaskSecret } from "./masks";
@@ -51,8 +52,8 @@ export async function entriesOf(
   intent: StackApply,
   origin: Origin,
 ): Promise<{ entries: Entry[]; findings: Finding[] }> {
-  const { manifests, findings: unreadable } = readManifests(origin.files);
-  const findings = [...unreadable, ...checkManifests(manifests, { namespace: intent.namespace })];
+  const { manifests, findings: unreadable } = sortOut(await takeAll(eachManifest(origin.files)));
+  const findings = [...unreadable, ...(await takeAll(checkEach(manifests, { namespace: intent.namespace }))).flat()];
   if (manifests.length === 0) return { entries: [], findings: findings.length > 0 ? findings : [noManifests] };
   const resolve = await resolveKinds(
     planning.cluster,
@@ -64,6 +65,7 @@ export async function entriesOf(
 
   const entries = new Map<string, Entry>();
   for (const manifest of manifests) {
+    await giveWay();
     const refuse = (code: string, message: string, field?: string): void =>
       void findings.push(located({ code, severity: "blocker", message }, manifest, field));
     const resolved = resolve(typeOf(manifest.object));

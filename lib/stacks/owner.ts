@@ -19,6 +19,10 @@ export function withOwner(object: JsonObject, { namespace, stack }: StackId): Js
   return withMetadata(object, { labels: { ...labelsOf(object), [nameLabel]: stack, [namespaceLabel]: namespace } });
 }
 
+export function ownerSelector({ namespace, stack }: StackId): string {
+  return `${nameLabel}=${stack},${namespaceLabel}=${namespace}`;
+}
+
 /** The stack that the object's labels name. */
 export function ownerOf(object: JsonObject | undefined, cluster: string): StackId | undefined {
   const [stack, namespace] = [textAt(labelsOf(object), nameLabel), textAt(labelsOf(object), namespaceLabel)];

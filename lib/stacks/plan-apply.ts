@@ -8,10 +8,12 @@ import { isKind, targetKey } from "@/lib/kube/target";
 import { blockersOf, type Finding } from "@/lib/plan/finding";
 import type { Draft } from "@/lib/plan/plan";
 import { entriesOf, type Entry } from "./entries";
+import { liveObjects } from "./live-objects";
 import { originOf, type Origin, type StackApply } from "./origin";
 import { findOwnStack, type StackPlanning } from "./planning";
 import { previewEntries } from "./preview-entries";
 import { planPrune } from "./prune";
+import { recallFor } from "./recent-dry-runs";
 import { ruleFaults } from "./rule-faults";
 
 function titleOf(intent: StackApply): string {
@@ -82,16 +84,22 @@ export async function planStackApply(planning: StackPlanning, intent: StackApply
     read.entries.map(({ target }) => target),
     new Map(namespaces.map(({ target, object }) => [target.name, object])),
   );
+  const { cluster, config, recentDryRuns, requester } = planning;
+  const inventory = await readInventory(planning.store, stack);
+  const owned = read.entries.map(({ target }) => target).filter((target) => inventory.has(targetKey(target)));
+  const setting = [cluster.name, cluster.identity, mutator.version, config.mutations];
   const applied = await previewEntries(
     {
       ...planning,
       intent,
       mutator,
+      readLive: liveObjects(cluster, id, owned),
+      recall: recentDryRuns && recallFor(recentDryRuns, requester.id, setting),
       lastApplied: lastAppliedIn(planning, planning.clusterReplaced ? undefined : stack),
     },
     read.entries,
   );
-  const inventory = await readInventory(planning.store, intent.prune === false ? undefined : stack);
+  if (intent.prune === false) inventory.clear();
   // A blocked object has no step, and must not look as if it had left the manifests.
   for (const { target } of read.entries) inventory.delete(targetKey(target));
   const { released, ...pruned } = await planPrune(planning, id, inventory, applied.steps);

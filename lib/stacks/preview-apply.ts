@@ -14,10 +14,15 @@ import { applyWrite, restoringWrite } from "./apply-write";
 import { bareStep, stepByBody } from "./by-body";
 import { conflictFindings, conflictsOf, type Conflict } from "./conflicts";
 import { isUnsent, markDeferred } from "./deferred";
+import type { ReadLive } from "./live-objects";
+import type { Recall } from "./recent-dry-runs";
 import { previewReplace } from "./replace";
 
 /** With `refusal`, the step is unverified and its finding is a blocker. Only the whole plan can tell if that is right. */
 export type ApplyPreview = Preview & { refusal?: ClusterError; live?: JsonObject };
+
+/** What a plan of many objects may know already. It serves the first try only: after a conflict, the cluster is asked. */
+export type Known = { readLive?: ReadLive; recall?: Recall };
 
 type Tried = Written & { write: Write; conflicts: Conflict[] };
 
@@ -60,16 +65,23 @@ async function dryRunApply(cluster: Cluster, target: Target, operation: Apply, l
 }
 
 /** Asks the cluster what applying one object would do. The planner uses it, and so does the executor. */
-export async function previewApply(planning: Planning, target: Target, operation: Apply): Promise<ApplyPreview> {
+export async function previewApply(
+  planning: Planning,
+  target: Target,
+  operation: Apply,
+  known: Known = {},
+): Promise<ApplyPreview> {
   planning.authorise(target);
   for (let attempt = 1; ; attempt += 1) {
     let live: JsonObject | undefined;
+    const { readLive, recall } = attempt === 1 ? known : {};
     try {
-      live = await readObject(planning.cluster, target);
+      live = await (readLive ? readLive(target) : readObject(planning.cluster, target));
       if (live && isTerminating(live)) {
         return blocked("being-deleted", `${describeTarget(target)} is being deleted. Wait until it is gone.`, target);
       }
-      return { ...(await dryRunApply(planning.cluster, target, operation, live)), live };
+      const ask = (): Promise<Preview> => dryRunApply(planning.cluster, target, operation, live);
+      return { ...(await (recall ? recall({ target, operation, live }, ask) : ask())), live };
     } catch (error) {
       if (!isRefusal(error)) throw error;
       const movedOn = error.status === 409 || error.causes.some(({ field }) => field === "metadata.uid");

@@ -5,6 +5,7 @@ import type { ClusterError } from "@/lib/cluster/error";
 import { isKind } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
 import { writingSteps, type Step } from "@/lib/plan/plan";
+import { giveWay } from "@/lib/runtime/give-way";
 import { clashesAmong } from "./clashes";
 import { located, type Entry } from "./entries";
 import { concurrency } from "./planning";
@@ -38,7 +39,10 @@ async function judgeRefusal(
 export async function previewEntries(applying: Applying, entries: Entry[]): Promise<Preview> {
   const previews = await pMap(
     entries,
-    async (entry) => ({ entry, ...(await previewEntry(applying, entry)), live: undefined }),
+    async (entry) => {
+      await giveWay();
+      return { entry, ...(await previewEntry(applying, entry)), live: undefined };
+    },
     { concurrency },
   );
   const steps = previews.flatMap((preview) => preview.steps);

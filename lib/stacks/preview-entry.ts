@@ -15,15 +15,19 @@ import { addedFields } from "./added-fields";
 import { heldReplicas, replicasPath } from "./apply-write";
 import { bareStep, stepByBody } from "./by-body";
 import type { Entry } from "./entries";
+import type { ReadLive } from "./live-objects";
 import type { StackApply } from "./origin";
 import { ownerOf, stackManager, withOwner } from "./owner";
 import type { StackPlanning } from "./planning";
 import { previewApply, type ApplyPreview } from "./preview-apply";
+import type { Recall } from "./recent-dry-runs";
 
 /** `lastApplied` finds an object in the stack's newest revision. */
 export type Applying = StackPlanning & {
   intent: StackApply;
   mutator: Mutator;
+  readLive: ReadLive;
+  recall: Recall | undefined;
   lastApplied(key: string): Promise<AppliedObject | undefined>;
 };
 
@@ -40,7 +44,7 @@ async function operationOf(applying: Applying, { target, object }: Entry): Promi
     autoscaled: autoscaled || undefined,
   };
   const applied = intent.restore ? await applying.lastApplied(targetKey(target)) : undefined;
-  const live = applied && (await readObject(applying.cluster, target));
+  const live = applied && (await applying.readLive(target));
   return applied && live ? { ...operation, remove: addedFields(applied, live, stackManager(intent)) } : operation;
 }
 
@@ -79,9 +83,10 @@ async function otherStackRefusal({ store, intent }: Applying, { target, before }
 
 async function previewMutated(applying: Applying, entry: Entry): Promise<ApplyPreview> {
   const { target } = entry;
+  const { readLive, recall } = applying;
   const operation = await operationOf(applying, entry);
   const preview = await (entry.served
-    ? previewApply(applying, target, operation)
+    ? previewApply(applying, target, operation, { readLive, recall })
     : previewUnserved(applying, entry, operation));
   const [step] = preview.steps;
   if (!step) return preview;
@@ -120,11 +125,11 @@ async function previewMutated(applying: Applying, entry: Entry): Promise<ApplyPr
 
 /** Rules apply before the dry run, so that what is reviewed is what is written. */
 export async function previewEntry(applying: Applying, entry: Entry): Promise<ApplyPreview> {
-  const { intent, mutator } = applying;
+  const { intent, mutator, readLive } = applying;
   const { object, findings, attribute } = await mutator.apply(
     entry.target,
     entry.object,
-    entry.served ? stackManager(intent) : undefined,
+    entry.served ? { manager: stackManager(intent), readLive } : undefined,
   );
   if (findings.length > 0) return { steps: [], findings };
   const preview = await previewMutated(applying, { ...entry, object: withOwner(object, intent) });

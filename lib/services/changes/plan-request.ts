@@ -8,6 +8,7 @@ import type { Plan } from "@/lib/plan/plan";
 import type { Caller } from "@/lib/services/app";
 import { withinPlanningLimits } from "@/lib/services/planning-limit";
 import { pinIntent } from "@/lib/stacks/pin";
+import { forgetDryRuns } from "@/lib/stacks/recent-dry-runs";
 import { rateLimited } from "@/lib/wire/problem";
 import { requireRole } from "@/lib/workflow/places";
 
@@ -39,16 +40,22 @@ async function countGuess({ store, actor }: Caller, cluster: string, { comparedS
 
 export type Planned = { intent: PinnedIntent; plan: Plan };
 
-export async function planPinned(caller: Caller, intent: PinnedIntent): Promise<Planned> {
-  const plan = await planIntent(caller, caller.actor, intent);
+/** Marks a live preview: a plan that is only looked at, and so may reuse the same person's recent dry runs. */
+type Live = { signal: AbortSignal | undefined };
+
+export async function planPinned(caller: Caller, intent: PinnedIntent, live?: Live): Promise<Planned> {
+  const { actor, recentDryRuns } = caller;
+  // A submission that the cluster answers differently leads back to a preview, which must not show the old plan again.
+  if (!live) forgetDryRuns(recentDryRuns, actor.id);
+  const plan = await planIntent(caller, actor, intent, live && { recentDryRuns });
   await countGuess(caller, intent.cluster, plan);
   return { intent, plan };
 }
 
 /** Plans what a person asks for, in a preview and in a submission alike. */
-export async function planRequest(caller: Caller, asked: Intent, signal?: AbortSignal): Promise<Planned> {
+export async function planRequest(caller: Caller, asked: Intent, live?: Live): Promise<Planned> {
   requireRole(caller.actor, "requester", { cluster: asked.cluster, namespace: namespaceOf(asked) });
-  return withinPlanningLimits(caller, { cluster: asked.cluster, signal }, async () =>
-    planPinned(caller, await pinIntent({ ...caller, dataDir: caller.settings.dataDir }, asked)),
+  return withinPlanningLimits(caller, { cluster: asked.cluster, signal: live?.signal }, async () =>
+    planPinned(caller, await pinIntent({ ...caller, dataDir: caller.settings.dataDir }, asked), live),
   );
 }

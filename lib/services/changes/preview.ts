@@ -17,7 +17,7 @@ export async function previewPlan(
   asker?: { signal: AbortSignal },
 ): Promise<PreviewView> {
   const { intent } = parseInput(planInput, input);
-  const { plan } = await planRequest(caller, intent, asker?.signal);
+  const { plan } = await planRequest(caller, intent, { signal: asker?.signal });
   const [{ policy }, change] = [caller.config(), governed(intent, plan)];
   const view = planViewFor(caller.actor, intent.cluster, plan);
   const mayBreakGlass = !breakGlassRefusal(

@@ -1,0 +1,51 @@
+import { createHash } from "node:crypto";
+import { LRUCache } from "lru-cache";
+import type { Preview } from "@/lib/actions/planning";
+import type { JsonObject } from "@/lib/kube/json";
+import { stringifyJson } from "@/lib/kube/json-text";
+import { isSecret } from "@/lib/kube/masking";
+import { resourceVersionOf, uidOf } from "@/lib/kube/metadata";
+import type { Target } from "@/lib/kube/target";
+import type { Apply } from "@/lib/plan/plan";
+
+/** What the dry runs of live previews showed. Nothing that is stored or written is made from these. */
+export type RecentDryRuns = LRUCache<string, Preview>;
+
+/** Answers as `ask` did a moment ago, if the same was asked about the very same object. */
+export type Recall = (
+  question: { target: Target; operation: Apply; live: JsonObject | undefined },
+  ask: () => Promise<Preview>,
+) => Promise<Preview>;
+
+// Admission can change its mind with no sign on the object, so an answer is not kept for long.
+const keptMs = 60_000;
+const mostCharacters = 32 * 1024 * 1024;
+
+export function noDryRuns(): RecentDryRuns {
+  return new LRUCache({
+    ttl: keptMs,
+    maxSize: mostCharacters,
+    sizeCalculation: (preview) => stringifyJson(preview).length,
+  });
+}
+
+const hashOf = (value: unknown): string => createHash("sha256").update(stringifyJson(value)).digest("base64");
+
+/** `setting` is whatever else an answer rests on: the cluster and its rules. */
+export function recallFor(recent: RecentDryRuns, userId: string, setting: unknown): Recall {
+  const settingHash = hashOf(setting);
+  return async ({ target, operation, live }, ask) => {
+    // Values in clear do not outlast their request.
+    if (isSecret(target)) return ask();
+    const key = `${userId} ${hashOf([settingHash, target, operation, uidOf(live), resourceVersionOf(live)])}`;
+    const known = recent.get(key);
+    if (known) return known;
+    const preview = await ask();
+    recent.set(key, preview);
+    return preview;
+  };
+}
+
+export function forgetDryRuns(recent: RecentDryRuns, userId: string): void {
+  for (const key of [...recent.keys()]) if (key.startsWith(`${userId} `)) recent.delete(key);
+}
