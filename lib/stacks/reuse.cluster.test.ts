@@ -1,6 +1,8 @@
 import { expect } from "vitest";
+import { identityPath } from "@/lib/cluster/identity";
 import { admin, codes, test } from "@/testing/cluster-test";
 import type { FaultProxy } from "@/testing/fault-proxy";
+import { installRuleKind, rulesPath } from "@/testing/rules";
 import { applied, configMap, effects, object, stackOf } from "@/testing/stacks";
 
 const maps = (count: number, key: string) => Array.from({ length: count }, (_, i) => configMap(`c${i}`, { key }));
@@ -25,6 +27,11 @@ test("a live preview asks again only about what differs, and a submission and a 
   const secret = object("v1", "Secret", "s", { stringData: { key: "value" } });
   const dryRuns = (work) => asked(proxy, "PATCH", work);
   const all = ["c0", "c1", "c2", "s"];
+  // Other tests write rules in this cluster, so the proxy says which there are.
+  const spec = { match: { kinds: ["Job"] }, mutations: [{ action: "merge", location: "spec", template: {} }] };
+  const rule = { metadata: { name: "jobs", uid: "1", resourceVersion: "1" }, spec };
+  await installRuleKind(admin);
+  proxy.intercept(({ url }) => (url.startsWith(rulesPath) ? { status: 200, body: { items: [rule] } } : undefined));
   await applied(cs, stackOf(space, [...maps(3, "1"), secret]));
   const intent = stackOf(space, [...maps(3, "2"), secret]);
   const first = await cs.plan(intent);
@@ -35,6 +42,8 @@ test("a live preview asks again only about what differs, and a submission and a 
   await admin.patch(space.core("configmaps/c1"), { data: { other: "x" } });
   expect(await dryRuns(() => cs.plan(intent))).toEqual(["c1", "s"]);
   expect(await dryRuns(() => cs.plan(intent, cs.guest))).toEqual(all);
+  rule.metadata.resourceVersion = "2";
+  expect(await dryRuns(() => cs.plan(intent))).toEqual(all);
   await cs.configure({ mutations: { selectorPrefix: "example.com" } });
   expect(await dryRuns(() => cs.plan(intent))).toEqual(all);
 
@@ -44,11 +53,13 @@ test("a live preview asks again only about what differs, and a submission and a 
   expect(await dryRuns(async () => cs.finish(await cs.approve(change)))).toEqual(all);
 });
 
-test("a second name for a cluster shares no dry run with the first", async ({ cs, proxy, space }) => {
-  await cs.configure({ clusters: ["sandbox", "other"].map((name) => ({ name, kubeconfig: proxy.kubeconfig })) });
+test("a cluster that takes another's name gets none of its dry runs", async ({ cs, proxy, space }) => {
   const intent = stackOf(space, maps(1, "1"));
   await cs.plan(intent);
-  expect(await asked(proxy, "PATCH", () => cs.plan({ ...intent, cluster: "other" }))).toEqual(["c0"]);
+  proxy.intercept(({ url }) =>
+    url === identityPath ? { status: 200, body: { metadata: { uid: "new" } } } : undefined,
+  );
+  expect(await asked(proxy, "PATCH", () => cs.plan(intent))).toEqual(["c0"]);
 });
 
 test("one list reads a stack's objects of a kind, and the plan is the same without it", async ({
