@@ -1,5 +1,5 @@
 import { format, stripVTControlCharacters } from "node:util";
-import { pino, stdTimeFunctions, type DestinationStream, type Logger } from "pino";
+import { destination, pino, stdTimeFunctions, type DestinationStream, type Logger } from "pino";
 
 export type Log = Logger;
 
@@ -11,7 +11,8 @@ export function createLog(level = process.env.COUNTERSIGN_LOG_LEVEL || "info", t
       timestamp: stdTimeFunctions.isoTime,
       formatters: { level: (level) => ({ level }) },
     },
-    to,
+    // By default pino holds lines back, so a killed server would lose its last audit hashes.
+    to ?? destination({ sync: true }),
   );
 }
 
