@@ -1,5 +1,6 @@
 "use server";
 
+import type { Caller } from "@/lib/services/app";
 import * as approve from "@/lib/services/changes/approve";
 import * as glass from "@/lib/services/changes/break-glass";
 import * as comment from "@/lib/services/changes/comment";
@@ -12,32 +13,40 @@ import { act } from "@/lib/services/web/action";
 import type { ChangeView } from "@/lib/wire/changes";
 import type { Outcome } from "@/lib/wire/problem";
 
+/** The service answers with the whole change, which can have megabytes. The page reads its progress instead. */
+function actQuietly(
+  service: (caller: Caller, input: unknown) => Promise<ChangeView>,
+  input: unknown,
+): Promise<Outcome<null>> {
+  return act((caller) => service(caller, input).then(() => null));
+}
+
 export async function submitChange(submission: unknown, idempotencyKey: string): Promise<Outcome<ChangeView>> {
   return act((caller) => submit.submitChange(caller, submission, idempotencyKey));
 }
 
-export async function approveChange(input: unknown): Promise<Outcome<ChangeView>> {
-  return act((caller) => approve.approveChange(caller, input));
+export async function approveChange(input: unknown): Promise<Outcome<null>> {
+  return actQuietly(approve.approveChange, input);
 }
 
-export async function rejectChange(input: unknown): Promise<Outcome<ChangeView>> {
-  return act((caller) => reject.rejectChange(caller, input));
+export async function rejectChange(input: unknown): Promise<Outcome<null>> {
+  return actQuietly(reject.rejectChange, input);
 }
 
-export async function commentOnChange(input: unknown): Promise<Outcome<ChangeView>> {
-  return act((caller) => comment.commentOnChange(caller, input));
+export async function commentOnChange(input: unknown): Promise<Outcome<null>> {
+  return actQuietly(comment.commentOnChange, input);
 }
 
-export async function withdrawChange(input: unknown): Promise<Outcome<ChangeView>> {
-  return act((caller) => control.withdrawChange(caller, input));
+export async function withdrawChange(input: unknown): Promise<Outcome<null>> {
+  return actQuietly(control.withdrawChange, input);
 }
 
-export async function executeChange(input: unknown): Promise<Outcome<ChangeView>> {
-  return act((caller) => control.executeChange(caller, input));
+export async function executeChange(input: unknown): Promise<Outcome<null>> {
+  return actQuietly(control.executeChange, input);
 }
 
-export async function cancelChange(input: unknown): Promise<Outcome<ChangeView>> {
-  return act((caller) => control.cancelChange(caller, input));
+export async function cancelChange(input: unknown): Promise<Outcome<null>> {
+  return actQuietly(control.cancelChange, input);
 }
 
 export async function revertChange(input: unknown): Promise<Outcome<ChangeView>> {
@@ -48,10 +57,10 @@ export async function replanChange(input: unknown): Promise<Outcome<ChangeView>>
   return act((caller) => replan.replanChange(caller, input));
 }
 
-export async function breakGlass(input: unknown): Promise<Outcome<ChangeView>> {
-  return act((caller) => glass.breakGlass(caller, input));
+export async function breakGlass(input: unknown): Promise<Outcome<null>> {
+  return actQuietly(glass.breakGlass, input);
 }
 
-export async function reviewBreakGlass(input: unknown): Promise<Outcome<ChangeView>> {
-  return act((caller) => glass.reviewBreakGlass(caller, input));
+export async function reviewBreakGlass(input: unknown): Promise<Outcome<null>> {
+  return actQuietly(glass.reviewBreakGlass, input);
 }

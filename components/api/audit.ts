@@ -1,28 +1,13 @@
-import {
-  keepPreviousData,
-  useInfiniteQuery,
-  useQuery,
-  type UseInfiniteQueryResult,
-  type UseQueryResult,
-} from "@tanstack/react-query";
+import { useQuery, type UseInfiniteQueryResult, type UseQueryResult } from "@tanstack/react-query";
 import type { AuditEntryView, ChainState } from "@/lib/wire/audit";
-import type { Page } from "@/lib/wire/changes";
 import { request, type Query } from "./request";
+import { usePages } from "./use-pages";
 
 export const auditKey = ["audit"] as const;
 
 export function useAuditEntries(filters: Query): UseInfiniteQueryResult<AuditEntryView[]> {
-  return useInfiniteQuery({
-    queryKey: [...auditKey, filters],
-    queryFn: ({ pageParam, signal }) =>
-      request<Page<AuditEntryView>>("/audit", { query: { ...filters, limit: 50, cursor: pageParam }, signal }),
-    initialPageParam: "",
-    getNextPageParam: ({ next }) => next,
-    select: ({ pages }) => pages.flatMap(({ items }) => items),
-    placeholderData: keepPreviousData,
-    // Entries about accounts and the configuration come with no event.
-    refetchInterval: 15_000,
-  });
+  // Entries about accounts and the configuration come with no event.
+  return usePages({ key: auditKey, path: "/audit", filters, refetchInterval: 15_000 });
 }
 
 /** Verifying reads the whole trail, so it is not repeated on every event. */

@@ -21,7 +21,7 @@ function refresherOf(client: QueryClient): () => Promise<void> {
       wanted = client.isFetching(live) > 0;
       const startedAt = performance.now();
       await client.invalidateQueries(live, { cancelRefetch: false });
-      // A plan of megabytes is slow to send and to read. Resting as long again leaves time for the run and the reader.
+      // Resting as long as the refresh took leaves time for the run and the reader.
       const rest = Math.min(Math.max(performance.now() - startedAt, 150), 2000);
       await new Promise((resolve) => setTimeout(resolve, rest));
     }

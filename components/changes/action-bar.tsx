@@ -14,6 +14,7 @@ import { pageWidth } from "@/components/ui/page";
 import { useShortcuts } from "@/components/ui/use-shortcuts";
 import type { ChangeView } from "@/lib/wire/changes";
 import type { PlanView } from "@/lib/wire/plans";
+import type { Outcome } from "@/lib/wire/problem";
 import { barButtons, type BarAction } from "./bar-buttons";
 import { BreakGlassDialog } from "./break-glass-dialog";
 import { RejectDialog } from "./reject-dialog";
@@ -44,10 +45,10 @@ export function ActionBar({ change, planReplaced, onPlanSeen, draft, onDraftChan
     review: () => reviewBreakGlass({ id, comment }),
   };
   const call = useChangeAction(
-    (action: keyof typeof calls) => calls[action](),
-    (next, action) => {
+    (action: keyof typeof calls): Promise<Outcome<ChangeView | null>> => calls[action](),
+    (replanned, action) => {
       if (action === "approve" || action === "review") onDraftChange("");
-      if (action === "replan") onPlanSeen(next.plan);
+      if (replanned) onPlanSeen(replanned.plan);
     },
   );
   useShortcuts({

@@ -4,13 +4,15 @@ import { SearchX } from "lucide-react";
 import type { ReactNode } from "react";
 import { useChange } from "@/components/api/changes";
 import { hasCode } from "@/components/api/request";
+import { useDiffView } from "@/components/diff/use-diff-view";
 import { ButtonLink } from "@/components/ui/button";
 import { Page } from "@/components/ui/page";
 import { Empty, Loaded } from "@/components/ui/states";
 import { Review } from "./review";
 
 export function ChangeScreen({ id }: { id: string }): ReactNode {
-  const query = useChange(id);
+  const [view] = useDiffView();
+  const query = useChange(id, view !== "fields");
   if (hasCode(query.error, "not-found", "forbidden", "invalid-input")) {
     return (
       <Page title="Change not found">
@@ -24,7 +26,7 @@ export function ChangeScreen({ id }: { id: string }): ReactNode {
       </Page>
     );
   }
-  if (query.data) return <Review key={id} change={query.data} refreshError={query.error} />;
+  if (query.data) return <Review key={id} change={query.data.change} refreshError={query.error} />;
   return (
     <Page title="Review">
       <Loaded query={query} what="the change" rows={4}>

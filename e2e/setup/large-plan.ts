@@ -1,6 +1,7 @@
 import type { Page } from "@playwright/test";
 import { stringifyJson } from "@/lib/kube/json-text";
 import { parseTarget } from "@/lib/kube/target";
+import { outlinePlan } from "@/lib/plan/outline";
 import type { StepView } from "@/lib/wire/plans";
 
 function step(effect: StepView["effect"], kind: string, name: string, rest: Partial<StepView> = {}): StepView {
@@ -51,11 +52,12 @@ function largePlanSteps() {
 /** No intent plans this many steps, so they are put into the server's answer on its way to the page. */
 export async function serveLargePlan(page: Page, changeId: string) {
   const steps = largePlanSteps();
-  await page.route(`/api/v1/changes/${changeId}`, async (route) => {
+  await page.route(new RegExp(`/api/v1/changes/${changeId}(/outline)?$`), async (route) => {
     const change = await (await route.fetch()).json();
+    const plan = { ...change.plan, steps };
     await route.fulfill({
       contentType: "application/json",
-      body: stringifyJson({ ...change, plan: { ...change.plan, steps } }),
+      body: stringifyJson({ ...change, plan: route.request().url().endsWith("/outline") ? outlinePlan(plan) : plan }),
     });
   });
 }

@@ -60,6 +60,8 @@ export type ChangeView = ChangeSummary & {
   /** Without the values of any Secrets. */
   intent: Intent;
   plan: PlanView;
+  /** Opaque. While it stays the same, so do `intent`, `plan` and `stale` as this caller sees them. */
+  planVersion: string;
   /** How the requester was signed in. Absent for a change that Countersign proposed from Git. */
   signIn?: SignIn;
   approvals: { approver: Person; digest: string; at: string; signIn?: SignIn }[];
@@ -78,6 +80,9 @@ export type ChangeView = ChangeSummary & {
   timeline: AuditEntryView[];
   actions: Record<ChangeAction, Permission>;
 };
+
+/** All of a change that can move while its plan stands. */
+export type ChangeProgress = Omit<ChangeView, "intent" | "plan" | "stale">;
 
 /** The data of a `change` event from `/api/v1/events`. */
 export type ChangeEvent = { id: string };

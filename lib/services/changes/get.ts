@@ -1,10 +1,28 @@
+import { outlinePlan } from "@/lib/plan/outline";
 import type { Caller } from "@/lib/services/app";
-import type { ChangeView } from "@/lib/wire/changes";
+import type { ChangeProgress, ChangeView } from "@/lib/wire/changes";
 import { parseInput } from "@/lib/wire/problem";
 import { changeInput, loadVisibleChange } from "./access";
-import { viewOf } from "./view";
+import { progressOf, viewOf } from "./view";
 
 export async function getChange(caller: Caller, input: unknown): Promise<ChangeView> {
   const { id } = parseInput(changeInput, input);
   return viewOf(caller, await loadVisibleChange(caller.store, caller.actor, id));
+}
+
+/** The change without a stack's manifests, and with its plans in outline. */
+export async function getOutline(caller: Caller, input: unknown): Promise<ChangeView> {
+  const { intent, plan, stale, ...progress } = await getChange(caller, input);
+  return {
+    ...progress,
+    intent: intent.type === "stack-apply" ? { ...intent, manifests: undefined, files: undefined } : intent,
+    plan: outlinePlan(plan),
+    stale: stale && { ...stale, plan: stale.plan && outlinePlan(stale.plan) },
+  };
+}
+
+/** It reads no plan, and so is cheap enough to ask for on every event. */
+export async function getProgress(caller: Caller, input: unknown): Promise<ChangeProgress> {
+  const { id } = parseInput(changeInput, input);
+  return progressOf(caller, await loadVisibleChange(caller.store, caller.actor, id));
 }

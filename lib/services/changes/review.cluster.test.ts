@@ -7,7 +7,7 @@ import { approveChange } from "./approve";
 import { commentOnChange } from "./comment";
 import { cancelChange, executeChange, withdrawChange } from "./control";
 import { watchChanges } from "./events";
-import { getChange } from "./get";
+import { getChange, getOutline, getProgress } from "./get";
 import { listChanges } from "./list";
 import { rejectChange } from "./reject";
 import { replanChange } from "./replan";
@@ -50,6 +50,35 @@ test("a new plan voids approvals, even when its digest is the same", async ({ cs
     plan: { digest: change.plan.digest },
   });
   expect((await cs.approve(change, cs.second)).status).toBe("pending");
+});
+
+test("progress is the change without its plan, and says when the plan is another", async ({ cs, space }) => {
+  await space.deploy("cart", 0);
+  const { id } = await cs.submit(space.scale("cart", 1));
+  const { intent, plan, stale, ...progress } = await getChange(cs.approver, { id });
+  const versionFor = async (who) => (await getProgress(who, { id })).planVersion;
+  expect(await getProgress(cs.approver, { id })).toEqual(progress);
+  for (const read of [getProgress, getOutline]) await refused(read(cs.nobody, { id }), "not-found");
+
+  await commentOnChange(cs.developer, { id, comment: "Any time today." });
+  expect(await versionFor(cs.approver)).toBe(progress.planVersion);
+  expect(await versionFor(cs.shopkeeper)).not.toBe(progress.planVersion);
+  expect((await replanChange(cs.developer, { id })).plan.digest).toBe(plan.digest);
+  expect(await versionFor(cs.approver)).not.toBe(progress.planVersion);
+});
+
+test("an outline says each write once, and has no manifests", async ({ cs, space }) => {
+  await space.deploy("cart", 0);
+  const scale = await cs.submit(space.scale("cart", 1));
+  const { before, after, ...step } = scale.plan.steps[0];
+  expect((await getOutline(cs.developer, { id: scale.id })).plan).toEqual({ ...scale.plan, steps: [step] });
+
+  const manifests = "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {level: info}}";
+  const intent = { type: "stack-apply", cluster: "sandbox", namespace: step.target.namespace, stack: "web" };
+  const stack = await cs.submit({ ...intent, manifests });
+  const outline = await getOutline(cs.developer, { id: stack.id });
+  expect(outline.intent).toEqual(intent);
+  expect(outline.plan.steps).toEqual([{ ...stack.plan.steps[0], fields: [] }]);
 });
 
 test("nothing runs without approval, or after a rejection or a withdrawal", async ({ cs, space, proxy }) => {

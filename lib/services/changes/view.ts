@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { actorOf } from "@/lib/auth/actor";
 import { timelineOf } from "@/lib/db/audit-list";
 import type { ChangeRecord } from "@/lib/db/changes";
@@ -7,7 +8,7 @@ import { listUsersNamedBy } from "@/lib/db/users";
 import type { Plan } from "@/lib/plan/plan";
 import { viewPlan } from "@/lib/plan/view";
 import type { Caller } from "@/lib/services/app";
-import type { ChangeSummary, ChangeView, Permission } from "@/lib/wire/changes";
+import type { ChangeProgress, ChangeSummary, ChangeView, Permission } from "@/lib/wire/changes";
 import type { PlanView } from "@/lib/wire/plans";
 import { revertLinksIn } from "@/lib/wire/reverts";
 import { breakGlassRefusal, mayBreakGlass } from "@/lib/workflow/break-glass";
@@ -63,17 +64,21 @@ async function waitingFor({ store, config }: Caller, change: ChangeRecord): Prom
   return { requirements: outstanding(change.terms, change.approvers), admin: lacksAdmin(change), people };
 }
 
-export async function viewOf(caller: Caller, stored: ChangeRecord): Promise<ChangeView> {
+/** The digest would not do: it leaves out the findings, and a plan is cut down to what the viewer's grants cover. */
+function planVersionOf({ grants }: Actor, { revision, digest, status }: ChangeRecord): string {
+  return createHash("sha256")
+    .update(JSON.stringify([revision, digest, status === "stale", grants]))
+    .digest("base64url");
+}
+
+export async function progressOf(caller: Caller, stored: ChangeRecord): Promise<ChangeProgress> {
   const { store, actor } = caller;
   const change = underPolicy(stored, caller.config().policy);
-  const view = (plan: Plan): PlanView => planViewFor(actor, change.cluster, plan);
-  const stale = change.status === "stale" ? await readDocument(store, change, "staleness") : undefined;
   const timeline = await timelineOf(store, change.id);
   return {
     ...summaryOf(change),
     ...revertLinksIn(timeline),
-    intent: await readDocument(store, change, "intent-view"),
-    plan: view(await readDocument(store, change, "plan")),
+    planVersion: planVersionOf(actor, change),
     signIn: change.signIn ?? undefined,
     approvals: change.approvals.map(({ approver, digest, at, signIn }) => ({
       approver,
@@ -86,8 +91,19 @@ export async function viewOf(caller: Caller, stored: ChangeRecord): Promise<Chan
     terms: change.terms,
     waitingFor: await waitingFor(caller, change),
     results: await readResults(store, change),
-    stale: stale && { differences: stale.differences, plan: stale.plan && view(stale.plan) },
     timeline,
     actions: permissionsOf(caller, change),
+  };
+}
+
+export async function viewOf(caller: Caller, change: ChangeRecord): Promise<ChangeView> {
+  const { store, actor } = caller;
+  const view = (plan: Plan): PlanView => planViewFor(actor, change.cluster, plan);
+  const stale = change.status === "stale" ? await readDocument(store, change, "staleness") : undefined;
+  return {
+    ...(await progressOf(caller, change)),
+    intent: await readDocument(store, change, "intent-view"),
+    plan: view(await readDocument(store, change, "plan")),
+    stale: stale && { differences: stale.differences, plan: stale.plan && view(stale.plan) },
   };
 }

@@ -3,7 +3,7 @@ import { intentSchema } from "@/lib/intents/intent";
 import { runSchema } from "@/lib/intents/submission";
 import type { Person, SignIn } from "@/lib/wire/accounts";
 import { auditActions, type AuditEntryView } from "@/lib/wire/audit";
-import type { ChangeSummary, ChangeView, StepResult } from "@/lib/wire/changes";
+import type { ChangeProgress, ChangeSummary, ChangeView, StepResult } from "@/lib/wire/changes";
 import { changeActions, statuses } from "@/lib/workflow/change";
 import { answer, anyObject, flag, named, time } from "./component";
 import { plan, requirement, risk, terms } from "./plan-answers";
@@ -61,12 +61,11 @@ export const signIn = answer<SignIn>()("SignIn", {
 const tie = z.object({ severity: z.enum(["info", "warning"]), message: z.string() });
 const permission = z.object({ allowed: z.boolean(), applies: z.boolean().optional(), why: z.string().optional() });
 
-export const change = answer<ChangeView>()("Change", {
+export const changeProgress = answer<ChangeProgress>()("ChangeProgress", {
   ...changeSummary.shape,
   reverts: changeLink.optional(),
   revertedBy: z.array(changeLink),
-  intent: named("Intent", intentSchema),
-  plan,
+  planVersion: z.string().describe("While it stays the same, so do `intent`, `plan` and `stale`"),
   signIn: signIn.optional(),
   approvals: z.array(z.object({ approver: person, digest: z.string(), at: time, signIn: signIn.optional() })),
   ties: z.array(tie).describe("Reasons why two parties to the change could be one person"),
@@ -76,7 +75,13 @@ export const change = answer<ChangeView>()("Change", {
     .object({ requirements: z.array(requirement), admin: z.boolean(), people: z.array(z.string()) })
     .optional(),
   results: z.array(stepResult),
-  stale: z.object({ differences: z.array(z.string()), plan: plan.optional() }).optional(),
   timeline: z.array(auditEntry),
   actions: z.record(z.enum(changeActions), permission).describe("What the caller may do with it now"),
+});
+
+export const change = answer<ChangeView>()("Change", {
+  ...changeProgress.shape,
+  intent: named("Intent", intentSchema),
+  plan,
+  stale: z.object({ differences: z.array(z.string()), plan: plan.optional() }).optional(),
 });

@@ -19,7 +19,7 @@ import { stackListInput } from "@/lib/services/stacks/list";
 import { diffInput, revisionInput } from "@/lib/services/stacks/revisions";
 import { trackedInput } from "@/lib/services/tracking/list";
 import { placeInput } from "@/lib/services/tracking/repositories";
-import { auditEntry, change, changeSummary } from "./change-answers";
+import { auditEntry, change, changeProgress, changeSummary } from "./change-answers";
 import { anyObject, listOf, pageOf } from "./component";
 import { cluster, me, mutationPreview, namespace } from "./other-answers";
 import { plan, preview } from "./plan-answers";
@@ -46,6 +46,8 @@ export const operations: Record<`${"GET" | "POST"} /${string}`, Operation> = {
     { status: 201, headers: { "Idempotency-Key": idempotencyKeySchema } }],
   "GET /changes": ["listChanges", "List changes, newest first", changeListInput, pageOf(changeSummary)],
   "GET /changes/{id}": ["getChange", "Read a change", changeInput, change],
+  "GET /changes/{id}/outline": ["getOutline", "Read a change without whole manifests", changeInput, change],
+  "GET /changes/{id}/progress": ["getProgress", "Read a change without its plan", changeInput, changeProgress],
   "POST /changes/{id}/approve": ["approveChange", "Approve the plan with this digest", approveInput, change],
   "POST /changes/{id}/reject": ["rejectChange", "Reject a change", rejectInput, change],
   "POST /changes/{id}/comment": ["commentOnChange", "Comment on a change", commentInput, change],
