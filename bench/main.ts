@@ -4,6 +4,7 @@ import { rounds, table, type Row } from "./measure";
 // Each starts and stops what it needs, so that none is measured on what another left behind.
 const suites: Record<string, () => Promise<{ measure(): Promise<Row[]> }>> = {
   stacks: () => import("./stacks"),
+  lists: () => import("./lists"),
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(suites);

@@ -1,6 +1,7 @@
 import type { AuditAction, AuditDetails, AuditEntryView } from "@/lib/wire/audit";
 import type { Page } from "@/lib/wire/changes";
 import { isOperator, type Actor } from "@/lib/workflow/grants";
+import { candidatesOf, grantLeads } from "./candidates";
 import { changeRelations, recordOf, type ChangeRecord } from "./changes";
 import type { AuditEntry, Prisma } from "./generated/client";
 import { fillPage, type PageRequest } from "./paging";
@@ -32,21 +33,37 @@ export async function timelineOf({ client }: Reader, changeId: string): Promise<
   return (await client.auditEntry.findMany({ where: { changeId }, orderBy: { seq: "asc" } })).map(viewOf);
 }
 
+/** Apart, each can be read from an index, in order. Joined by OR they cannot. */
+async function visibleParts(reader: Reader, viewer: Actor): Promise<Prisma.AuditEntryWhereInput[]> {
+  if (isOperator(viewer)) return [{}];
+  const own = { changeId: null, actorId: viewer.id };
+  const change = roughlyWithinGrants(viewer, "viewer");
+  const candidates = await candidatesOf(grantLeads(reader, viewer, "viewer"), undefined);
+  if (!candidates || candidates.oldest !== undefined) return [own, { changeId: { not: null }, change }];
+  // The entries of a few changes could lie anywhere in the trail.
+  const few = await reader.client.change.findMany({
+    where: { number: { in: candidates.numbers } },
+    select: { id: true },
+  });
+  return [own, { changeId: { in: few.map(({ id }) => id) } }];
+}
+
 /** Entries of the changes that the viewer may see. Other entries are for operators, and for whoever acted. */
-export async function listAudit({ client }: Reader, viewer: Actor, filter: AuditFilter): Promise<Page<AuditEntryView>> {
-  const visible: Prisma.AuditEntryWhereInput = isOperator(viewer)
-    ? {}
-    : {
-        OR: [
-          { changeId: { not: null }, change: roughlyWithinGrants(viewer, "viewer") },
-          { changeId: null, actorId: viewer.id },
-        ],
-      };
-  const where = { ...visible, ...matching(filter) };
-  const page = await fillPage<Row>(
+export async function listAudit(reader: Reader, viewer: Actor, filter: AuditFilter): Promise<Page<AuditEntryView>> {
+  const parts = await visibleParts(reader, viewer);
+  async function fetch(lt: number | undefined, take: number): Promise<Row[]> {
+    const found = parts.map((part) => {
+      const where = { AND: [part, matching(filter)], seq: { lt } };
+      return reader.client.auditEntry.findMany({ where, orderBy: { seq: "desc" }, take, include });
+    });
+    return (await Promise.all(found))
+      .flat()
+      .sort((a, b) => b.seq - a.seq)
+      .slice(0, take);
+  }
+  const page = await fillPage(
     filter,
-    (lt, take) =>
-      client.auditEntry.findMany({ where: { ...where, seq: { lt } }, orderBy: { seq: "desc" }, take, include }),
+    fetch,
     (row) => row.seq,
     (row) => row.change === null || mayView(viewer, row.change.places),
   );

@@ -4,6 +4,8 @@ import { hasRoleIn, type Actor } from "@/lib/workflow/grants";
 import type { Policy } from "@/lib/workflow/policy";
 import { refusalOf } from "@/lib/workflow/rules";
 import { underPolicy } from "@/lib/workflow/terms";
+import { alongLeads, columnLead, grantLeads, keyLead, searchLeads } from "./candidates";
+import { clusterKey, namespaceKey } from "./change-index";
 import { changeRelations, recordOf, type ChangeRecord } from "./changes";
 import type { Prisma } from "./generated/client";
 import { fillPage, type PageRequest } from "./paging";
@@ -19,19 +21,25 @@ export type ChangeFilter = PageRequest & {
   q?: string;
 };
 
-export function listChanges(
-  { client }: Reader,
+function conditionsOf(view: ChangeFilter["view"], { id }: Actor): Prisma.ChangeWhereInput[] | undefined {
+  if (view === "review") return [{ status: "pending" }, { awaitsReview: true }];
+  return view === "mine" ? [{ requesterId: id }, { onBehalfOfId: id }] : undefined;
+}
+
+export async function listChanges(
+  reader: Reader,
   viewer: Actor,
   policy: Policy,
   filter: ChangeFilter,
 ): Promise<Page<ChangeRecord>> {
   const { view, status, cluster, namespace } = filter;
   const words = filter.q?.toLowerCase().split(/\s+/).filter(Boolean) ?? [];
+  const role = view === "review" ? "approver" : "viewer";
+  const inView = conditionsOf(view, viewer);
   const AND: Prisma.ChangeWhereInput[] = [
-    roughlyWithinGrants(viewer, view === "review" ? "approver" : "viewer"),
+    roughlyWithinGrants(viewer, role),
     { cluster, number: filter.number, status: status && { in: status } },
-    view === "review" ? { OR: [{ status: "pending" }, { awaitsReview: true }], requesterId: { not: viewer.id } } : {},
-    view === "mine" ? { OR: [{ requesterId: viewer.id }, { onBehalfOfId: viewer.id }] } : {},
+    { OR: inView, requesterId: view === "review" ? { not: viewer.id } : undefined },
     namespace === undefined ? {} : { places: { some: { namespace } } },
     // Prisma hands % and \ to LIKE as they are. Here each stands for any one character, and `keep` is exact.
     ...words.map((word) => ({ searchText: { contains: word.replace(/[%\\\0]/g, "_") } })),
@@ -43,11 +51,24 @@ export function listChanges(
     (view !== "review" ||
       !refusalOf("approve", underPolicy(change, policy), viewer, now) ||
       !refusalOf("review", change, viewer, now));
-  const fetch = async (lt: number | undefined, take: number): Promise<ChangeRecord[]> => {
-    const where = { AND, number: { lt } };
-    return (await client.change.findMany({ where, orderBy: { number: "desc" }, take, include: changeRelations })).map(
-      recordOf,
-    );
-  };
+  const leads =
+    filter.number !== undefined
+      ? []
+      : [
+          ...[inView, status?.map((one) => ({ status: one }))].flatMap((anyOf) =>
+            anyOf ? [columnLead(reader, anyOf)] : [],
+          ),
+          ...[cluster && clusterKey(cluster), namespace && namespaceKey(namespace)].flatMap((key) =>
+            key ? [keyLead(reader, [key])] : [],
+          ),
+          ...grantLeads(reader, viewer, role),
+          ...(await searchLeads(reader, words.join(" "))),
+        ];
+  const fetch = alongLeads(leads, async (number, take) => {
+    const where = { AND, number };
+    return (
+      await reader.client.change.findMany({ where, orderBy: { number: "desc" }, take, include: changeRelations })
+    ).map(recordOf);
+  });
   return fillPage(filter, fetch, ({ number }) => number, keep);
 }

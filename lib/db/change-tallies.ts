@@ -5,17 +5,16 @@ type Tallies = { byStatus: Map<string, number>; pendingSince: Date | null; dueSi
 export async function changeTallies({ client }: Reader): Promise<Tallies> {
   const groups = await client.change.groupBy({ by: "status", _count: true });
   const due = await client.change.aggregate({ where: { status: "approved" }, _min: { dueAt: true } });
-  // A replan starts the wait for review again.
-  const plans = await client.auditEntry.groupBy({
-    by: "changeId",
-    where: { action: { in: ["change.requested", "change.replanned"] }, change: { status: "pending" } },
-    _max: { at: true },
-    orderBy: { _max: { at: "asc" } },
-    take: 1,
-  });
+  // A replan starts the wait for review again. Through Prisma's filters, SQLite would read the entry of every request.
+  const [oldest] = await client.$queryRaw<{ seq: number | bigint | null }[]>`
+    SELECT MIN((
+      SELECT MAX(seq) FROM "AuditEntry"
+      WHERE "changeId" = "Change".id AND action || '' IN ('change.requested', 'change.replanned')
+    )) AS seq FROM "Change" WHERE status = 'pending'`;
+  const plan = await client.auditEntry.findUnique({ where: { seq: Number(oldest?.seq ?? 0) }, select: { at: true } });
   return {
     byStatus: new Map(groups.map(({ status, _count }) => [status, _count])),
-    pendingSince: plans[0]?._max.at ?? null,
+    pendingSince: plan?.at ?? null,
     dueSince: due._min.dueAt,
   };
 }

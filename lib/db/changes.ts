@@ -13,6 +13,7 @@ import type { BreakGlass, ChangeState, Health, Status } from "@/lib/workflow/cha
 import { placesOf } from "@/lib/workflow/places";
 import type { Standing, Terms } from "@/lib/workflow/terms";
 import { appendAudit, type AuditEvent } from "./audit";
+import { indexChange } from "./change-index";
 import { tellOfPlan, tellOfTransition } from "./change-news";
 import { saveDocument, storablePlan } from "./documents";
 import type { Change, Prisma } from "./generated/client";
@@ -156,6 +157,7 @@ export async function insertChange(tx: Transaction, request: NewChange): Promise
   const details = { ...requestDetails(plan), comment: request.reason, onBehalfOf, signIn };
   await appendAudit(tx, { action: "change.requested", actor: requester, changeId: row.id, details });
   const change = await loadChange(tx, row.id);
+  await indexChange(tx, change);
   await tellOfPlan(tx, change, requester, plan.riskReasons);
   return announce(tx, change);
 }
@@ -174,6 +176,7 @@ export async function replacePlan(
   const update = { ...planColumns(plan, change.reason, change.requester), ...terms, ...reset, revision };
   const event = { action: "change.replanned", actor, details: requestDetails(plan) } as const;
   const replanned = await saveTransition(tx, change, { ...update, status: "pending" }, event);
+  await indexChange(tx, replanned);
   await tellOfPlan(tx, replanned, actor, plan.riskReasons);
   return replanned;
 }

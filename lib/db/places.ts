@@ -1,4 +1,4 @@
-import { hasRoleIn, roles, type Actor, type Place, type Role } from "@/lib/workflow/grants";
+import { hasRoleIn, roles, type Actor, type Grant, type Place, type Role } from "@/lib/workflow/grants";
 import type { Prisma } from "./generated/client";
 
 type PlaceRow = { cluster: string; namespace: string };
@@ -16,9 +16,13 @@ function roughly(pattern: string): Prisma.StringFilter {
   return parts.length === 1 ? { equals: pattern } : { startsWith: parts[0], endsWith: parts.at(-1) };
 }
 
+export function grantsWith(actor: Actor, role: Role): Grant[] {
+  return actor.grants.filter((grant) => roles.indexOf(grant.role) >= roles.indexOf(role));
+}
+
 /** Narrows a query to changes where the actor may have the role. It lets some others through, so check each row. */
 export function roughlyWithinGrants(actor: Actor, role: Role): Prisma.ChangeWhereInput {
-  const grants = actor.grants.filter((grant) => roles.indexOf(grant.role) >= roles.indexOf(role));
+  const grants = grantsWith(actor, role);
   if (grants.some(({ clusters, namespaces }) => clusters.includes("*") && !namespaces)) return {};
   if (grants.length === 0) return { id: { in: [] } };
   const OR = grants.flatMap(({ clusters, namespaces = ["*"] }) =>

@@ -50,6 +50,22 @@ CREATE TABLE "ChangePlace" (
 );
 
 -- CreateTable
+CREATE TABLE "ChangeKey" (
+    "key" TEXT COLLATE "C" NOT NULL,
+    "number" INTEGER NOT NULL,
+
+    CONSTRAINT "ChangeKey_pkey" PRIMARY KEY ("key","number")
+);
+
+-- CreateTable
+CREATE TABLE "WordEnding" (
+    "ending" TEXT COLLATE "C" NOT NULL,
+    "word" TEXT COLLATE "C" NOT NULL,
+
+    CONSTRAINT "WordEnding_pkey" PRIMARY KEY ("ending","word")
+);
+
+-- CreateTable
 CREATE TABLE "ChangeTarget" (
     "changeId" TEXT COLLATE "C" NOT NULL,
     "key" TEXT COLLATE "C" NOT NULL,
@@ -342,6 +358,9 @@ CREATE INDEX "AuditEntry_action_seq_idx" ON "AuditEntry"("action", "seq");
 
 -- CreateIndex
 CREATE INDEX "AuditEntry_actorEmail_seq_idx" ON "AuditEntry"("actorEmail", "seq");
+
+-- CreateIndex
+CREATE INDEX "AuditEntry_actorId_changeId_seq_idx" ON "AuditEntry"("actorId", "changeId", "seq");
 
 -- CreateIndex
 CREATE INDEX "AuditEntry_at_idx" ON "AuditEntry"("at");

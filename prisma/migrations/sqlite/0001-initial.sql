@@ -51,6 +51,22 @@ CREATE TABLE "ChangePlace" (
 );
 
 -- CreateTable
+CREATE TABLE "ChangeKey" (
+    "key" TEXT NOT NULL,
+    "number" INTEGER NOT NULL,
+
+    PRIMARY KEY ("key", "number")
+);
+
+-- CreateTable
+CREATE TABLE "WordEnding" (
+    "ending" TEXT NOT NULL,
+    "word" TEXT NOT NULL,
+
+    PRIMARY KEY ("ending", "word")
+);
+
+-- CreateTable
 CREATE TABLE "ChangeTarget" (
     "changeId" TEXT NOT NULL,
     "key" TEXT NOT NULL,
@@ -331,6 +347,9 @@ CREATE INDEX "AuditEntry_action_seq_idx" ON "AuditEntry"("action", "seq");
 
 -- CreateIndex
 CREATE INDEX "AuditEntry_actorEmail_seq_idx" ON "AuditEntry"("actorEmail", "seq");
+
+-- CreateIndex
+CREATE INDEX "AuditEntry_actorId_changeId_seq_idx" ON "AuditEntry"("actorId", "changeId", "seq");
 
 -- CreateIndex
 CREATE INDEX "AuditEntry_at_idx" ON "AuditEntry"("at");
