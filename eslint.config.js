@@ -20,11 +20,27 @@ const noParents = ban(["../*", "../**"], "Import other folders through @/, so th
 const kubernetesClient = ban(["@kubernetes/client-node"], "Only lib/cluster talks to Kubernetes.");
 const prisma = ban(["@prisma/*", "@libsql/*", "@/lib/db/generated/**"], "Only lib/db talks to the database.");
 
-function restrict(files, patterns) {
+/** `no-restricted-imports` does not look at `import()`, so each ban is repeated as a selector. */
+function bannedCall({ group, regex, message }) {
+  const source = regex ?? `^(${group.map((glob) => glob.replaceAll(".", "[.]").replace(/\*+/, ".*")).join("|")})(/|$)`;
+  // A selector's pattern cannot hold a slash.
+  const pattern = `/${source.replaceAll("/", "\\u002F")}/`;
+  return { selector: `:matches(ImportExpression, TSImportType) > Literal.source[value=${pattern}]`, message };
+}
+const computedCall = {
+  selector: "ImportExpression[source.type!='Literal']",
+  message: "Give import() a plain string, so that the import direction is checked.",
+};
+
+function restrict(files, bans) {
+  const patterns = [noParents, ...bans];
   return {
     files,
     ignores: ["**/*.test.ts"],
-    rules: { "no-restricted-imports": ["error", { patterns: [noParents, ...patterns] }] },
+    rules: {
+      "no-restricted-imports": ["error", { patterns }],
+      "no-restricted-syntax": ["error", computedCall, ...patterns.map(bannedCall)],
+    },
   };
 }
 

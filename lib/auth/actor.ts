@@ -1,12 +1,16 @@
 import type { Config } from "@/lib/config/schema";
+import type { OidcConfig } from "@/lib/config/sign-in";
 import type { Reader } from "@/lib/db/store";
 import { findUser, type UserRecord } from "@/lib/db/users";
 import { durationMs } from "@/lib/workflow/duration";
 import { grantsFor, type Actor, type Grant } from "@/lib/workflow/grants";
 
+/** One provider answers to `https://id.example` and to `https://id.example/`, so both are stored as the same. */
+export const issuerOf = ({ issuer }: OidcConfig): string => new URL(issuer).href;
+
 /** The provider tells of a person only when they sign in, so its word is believed for a limited time. */
 export function isVouchedFor({ sso }: UserRecord, { signIn: { oidc } }: Config): boolean {
-  if (!sso || sso.issuer !== oidc?.issuer) return false;
+  if (!sso || !oidc || sso.issuer !== issuerOf(oidc)) return false;
   return Date.now() - sso.at.getTime() < durationMs(oidc.membershipExpiry);
 }
 

@@ -1,4 +1,6 @@
 import { afterAll, expect, onTestFinished, test, vi } from "vitest";
+import { join } from "@/lib/services/accounts/join";
+import { resetUser } from "@/lib/services/accounts/reset";
 import { listAuditEntries } from "@/lib/services/audit/list";
 import { email, install } from "@/testing/installation";
 import { cookieHeaders, giveEveryoneThePassword, password } from "@/testing/sign-in";
@@ -85,6 +87,15 @@ test("guesses at one account are limited for a minute, whatever address each cla
   expect(JSON.stringify(items)).not.toContain("stranger");
   vi.advanceTimersByTime(60_000);
   expect((await signIn("second")).status).toBe(200);
+});
+
+test("whoever knew an earlier password cannot lock out the browser that set the new one", async () => {
+  const earlier = await sessionOf("nobody");
+  const { url } = await resetUser(cs.admin, { id: cs.nobody.actor.id });
+  const owner = cookieHeaders(await join(cs.app, { token: url.split("/").at(-1), password: "a new long password" }));
+  const attempt = (typed, browser) => post("sign-in/email", { email: email("nobody"), password: typed }, browser);
+  await Promise.all(Array.from({ length: 10 }, () => attempt(password, earlier)));
+  expect([(await signIn("nobody")).status, (await attempt("a new long password", owner)).status]).toEqual([429, 200]);
 });
 
 test("one address has 30 wrong tries over all accounts, and cannot spend those of another", async () => {

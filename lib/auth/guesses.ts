@@ -1,38 +1,38 @@
 import { parseCookies } from "better-auth/cookies";
-import { admit, refund } from "@/lib/db/rate";
+import { admit } from "@/lib/db/rate";
 import type { Store } from "@/lib/db/store";
+import { findPasswordHash } from "@/lib/db/users";
 import { clientAddress } from "./client-address";
 
 const windowMs = 60_000;
 const perAccount = 10;
 const perAddress = 30;
 
-export const knownBrowserCookie = "countersign.known-browser";
+export const knownBrowser = { cookie: "countersign.known-browser", lastsMs: 365 * 86_400_000 };
 
-/** Given to a browser that has shown the account's password. It opens nothing. */
-export const knownBrowserMark = ({ keys }: Store, email: string): string => keys.sign("browser", email.toLowerCase());
+/** Given to a browser that has shown the account's password, and void once that changes. It opens nothing. */
+export async function knownBrowserMark(store: Store, email: string): Promise<string> {
+  const account = email.toLowerCase();
+  return store.keys.sign("browser", JSON.stringify([account, await findPasswordHash(store, account)]));
+}
 
 export type Guess = { email: string; headers: Headers; trustedProxies: string[] };
 
-function limitsOn(store: Store, { email, headers, trustedProxies }: Guess): [string, number][] {
-  const account = email.toLowerCase();
-  // A known browser has a count of its own, so that strangers who use up the others cannot lock its owner out.
-  if (parseCookies(headers.get("cookie") ?? "").get(knownBrowserCookie) === knownBrowserMark(store, account))
-    return [[`password:known:${account}`, perAccount]];
+async function limitsOn(store: Store, { email, headers, trustedProxies }: Guess): Promise<[string, number][]> {
+  const mark = parseCookies(headers.get("cookie") ?? "").get(knownBrowser.cookie);
+  // Known browsers have a count of their own, so that strangers who use up the others cannot lock the owner out.
+  if (mark && mark === (await knownBrowserMark(store, email))) return [[`password:known:${mark}`, perAccount]];
   const address = clientAddress(headers, trustedProxies);
-  const byAccount: [string, number] = [`password:account:${account}`, perAccount];
+  const byAccount: [string, number] = [`password:account:${email.toLowerCase()}`, perAccount];
   return address === undefined ? [byAccount] : [[`password:address:${address}`, perAddress], byAccount];
 }
 
-/** Counts a try before its password is checked, so that simultaneous ones cannot pass the limit. */
-export async function admitGuess(store: Store, guess: Guess): Promise<boolean> {
-  for (const [name, limit] of limitsOn(store, guess)) if (!(await admit(store, name, limit, windowMs))) return false;
-  return true;
-}
-
-export function forgiveGuess(store: Store, guess: Guess): Promise<void> {
-  return refund(
-    store,
-    limitsOn(store, guess).map(([name]) => name),
-  );
+/**
+ * Counts a try before its password is checked, so that simultaneous ones cannot pass the limit. Answers with the names
+ * that it was counted under, or with undefined past a limit.
+ */
+export async function admitGuess(store: Store, guess: Guess): Promise<string[] | undefined> {
+  const limits = await limitsOn(store, guess);
+  for (const [name, limit] of limits) if (!(await admit(store, name, limit, windowMs))) return undefined;
+  return limits.map(([name]) => name);
 }

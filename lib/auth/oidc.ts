@@ -15,6 +15,9 @@ async function clientAuth({ clientSecretFile, clientSecretEnv }: OidcConfig): Pr
   const text = clientSecretFile ? await readFile(clientSecretFile, "utf8") : process.env[clientSecretEnv ?? ""];
   const secret = text?.trim();
   if (!secret) throw new Error(`There is no client secret in ${clientSecretFile ?? clientSecretEnv}.`);
+  // OAuth allows no other characters. The provider would only answer that the client is unknown.
+  if (!/^[ -~]+$/.test(secret))
+    throw new Error(`The client secret in ${clientSecretFile ?? clientSecretEnv} must be one line of ASCII text.`);
   return (server, ...request) => {
     const takesPost = server.token_endpoint_auth_methods_supported?.includes("client_secret_post");
     // Basic authentication escapes the secret first, which some providers do not undo.

@@ -13,6 +13,7 @@ test.for([
   ["guardrails: [{name: a, message: b, expression: 'has(container.image)'}]", "each: container"],
   ["guardrails: [{starter: image-tag, kinds: [deployments]}]", "must be a kind"],
   ["guardrails: [{starter: image-tag, kinds: [apps/Deployment]}]", "must be a kind"],
+  ["blockers: [{codes: [dataloss]}]", 'no finding has the code "dataloss"'],
   ["blockers: [{codes: [freeze]}]", "cannot be raised"],
   ["rules: [{name: a}, {name: b, approvals: 2}]", "never applies"],
   ["rules: [{name: a, match: {risks: [low]}}, {name: a}]", "same name"],

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { intentSchema } from "@/lib/intents/intent";
 import { compileExpression } from "@/lib/mutation/cel/expression";
 import { describeTextFault } from "@/lib/mutation/fault";
+import { findingCodes } from "@/lib/plan/finding-codes";
 import { groupSchema } from "@/lib/wire/account-inputs";
 import { nextTime } from "@/lib/workflow/freezes";
 import { matchesPattern } from "@/lib/workflow/grants";
@@ -87,7 +88,7 @@ const approvalRules = z.array(rule).superRefine((rules, context) => {
 
 const findingCode = z
   .string()
-  .regex(/^[a-z-]+$/, "must be a finding's code")
+  .refine((code) => findingCodes.includes(code), { error: ({ input }) => `no finding has the code "${input}"` })
   .refine((code) => code !== "freeze", "cannot be raised: a freeze holds a change when it is due");
 
 const localTime = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d$/;

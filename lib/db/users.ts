@@ -39,6 +39,14 @@ export async function listUsers({ client }: Reader): Promise<UserRecord[]> {
   return (await client.user.findMany({ orderBy: { email: "asc" } })).map(recordOf);
 }
 
+export async function listUsersAmong(
+  { client }: Reader,
+  { ids, emails }: { ids: string[]; emails: string[] },
+): Promise<UserRecord[]> {
+  const where = { OR: [{ id: { in: ids } }, { email: { in: emails } }] };
+  return (await client.user.findMany({ where, orderBy: { email: "asc" } })).map(recordOf);
+}
+
 /** Everyone whom these grants could name, and perhaps a few more. */
 export async function listUsersNamedBy(
   { client }: Reader,
@@ -89,8 +97,8 @@ export async function insertPassword({ client }: Transaction, userId: string, pa
   await client.account.create({ data: { id: newId(), providerId: "credential", accountId: userId, userId, password } });
 }
 
-export async function hasPassword({ client }: Reader, userId: string): Promise<boolean> {
-  return (await client.account.count({ where: { userId } })) > 0;
+export async function findPasswordHash({ client }: Reader, email: string): Promise<string | undefined> {
+  return (await client.account.findFirst({ where: { user: { email } } }))?.password ?? undefined;
 }
 
 /** Ends the password, the sessions, the tokens, and every link that was made for the account or by it. */

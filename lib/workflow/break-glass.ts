@@ -34,6 +34,11 @@ export function breakGlassRefusal(policy: Policy, change: Breakable, actor: Acto
   );
 }
 
+/** The ids of those whose break-glass awaits a review. After a replan there can be several. */
+export function unreviewedBreakers({ breakGlass, awaitsReview }: ChangeState): string[] {
+  return breakGlass && awaitsReview ? [breakGlass.by.id, ...(breakGlass.earlier ?? [])] : [];
+}
+
 /** Break-glass passes what the policy blocks, which stays in view as warnings. It never passes the cluster's refusal. */
 export function withPolicyWaived<Planned extends Pick<Draft, "findings">>(plan: Planned): Planned {
   return {

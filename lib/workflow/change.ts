@@ -50,7 +50,12 @@ export type ChangeState = Governed & {
   /** Those who approved the current plan. */
   approvers: Standing[];
   /** The last time that it was run without waiting. A replan does not erase that. */
-  breakGlass: BreakGlass | null;
+  breakGlass:
+    | (BreakGlass & {
+        /** The ids of those who did so before, and whom the same review covers. */
+        earlier?: string[];
+      })
+    | null;
   awaitsReview: boolean;
   run: Run;
   /** When the worker may start it. Null until it is approved and, if manual, until someone presses Execute. */

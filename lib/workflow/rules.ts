@@ -1,4 +1,5 @@
 import { Problem } from "@/lib/wire/problem";
+import { unreviewedBreakers } from "./break-glass";
 import type { ChangeAction, ChangeState, Status } from "./change";
 import { hasRoleIn, type Actor } from "./grants";
 import { countsFor, describeRequirement, lacksAdmin, outstanding, standingOf } from "./terms";
@@ -107,7 +108,7 @@ function personRefusal(action: ChangeAction, change: ChangeState, actor: Actor):
       // Who may is for the policy to say: see `breakGlassRefusal`.
       return unless(hasRoleIn(actor, "requester", change.places), "Break-glass takes the requester role.");
     case "review":
-      if (actor.id !== change.breakGlass?.by.id) return approverRefusal(change, actor);
+      if (!unreviewedBreakers(change).includes(actor.id)) return approverRefusal(change, actor);
       return new Problem("self-approval", "You broke the glass, so someone else has to review it.");
     case "comment":
       return unless(hasRoleIn(actor, "viewer", change.places), "You cannot see this change.");

@@ -6,6 +6,8 @@ type Party = Person & { signIn?: SignIn | null };
 type Parties = Pick<ChangeState, "signIn" | "onBehalfOf" | "authors" | "breakGlass"> & {
   requester: Person;
   approvals: { approver: Person; signIn?: SignIn }[];
+  /** The accounts of those parties whose sign-in the change does not hold. */
+  accounts?: Party[];
 };
 
 const recentMs = 30 * 86_400_000;
@@ -18,6 +20,13 @@ const deeds = { invited: "invited", reset: "reset the password of", token: "made
 export function handedOver(how: Handover["how"], admin: Party, to: string, now = new Date()): Handover[] {
   const earlier = admin.signIn?.handovers.filter(({ by }) => by.id !== admin.id) ?? [];
   return [{ how, by: personOf(admin), to, at: now.toISOString() }, ...earlier];
+}
+
+/** A reset does not end earlier ties: its link goes to whoever has held the account, and that may be who invited it. */
+export function withEarlier(handovers: Handover[], earlier: Handover[]): Handover[] {
+  const isRepeated = ({ how, by, to }: Handover): boolean =>
+    handovers.some((one) => one.how === how && one.by.id === by.id && one.to === to);
+  return [...handovers, ...earlier.filter((one) => !isRepeated(one))];
 }
 
 /** The party, then everyone who could be behind their sign-in. */
@@ -41,7 +50,7 @@ function distinct(ties: Tie[]): Tie[] {
   return [...new Map(ties.map((tie) => [tie.message, tie])).values()];
 }
 
-/** Why someone who approves or reviews a change could be the same person as another party. None of it is proof. */
+/** Why someone who approves a change, breaks the glass or reviews that could be the same person as another party. None of it is proof. */
 export function tiesOf(change: Parties, reviewer: Party, now: Date): Tie[] {
   const { requester, signIn, onBehalfOf, breakGlass } = change;
   const parties: Party[] = [
@@ -50,6 +59,7 @@ export function tiesOf(change: Parties, reviewer: Party, now: Date): Tie[] {
     ...(breakGlass ? [{ ...breakGlass.by, signIn: breakGlass.signIn }] : []),
     ...change.authors.map((email) => ({ id: email, name: email, email })),
     ...change.approvals.map(({ approver, signIn }) => ({ ...approver, signIn })),
+    ...(change.accounts ?? []),
   ].filter(({ id }) => id !== reviewer.id);
   const handovers = parties
     .flatMap((party) => pathBetween(reviewer, party))

@@ -8,6 +8,7 @@ import { newFolder } from "@/testing/store";
 import { inviteUser, revokeInvitation } from "./invite";
 import { join, offerFirstAdmin } from "./join";
 import { describeMe } from "./me";
+import { createServiceAccount } from "./service-accounts";
 import { describeDirectory } from "./users";
 
 const tokenOf = (url) => url.split("/").at(-1);
@@ -34,6 +35,14 @@ test("the newest link for the first admin works once, even when two people race 
   expect(results.map(({ reason }) => reason?.code).sort()).toEqual(["not-found", undefined]);
   expect(await meOf(app, results.find(({ value }) => value).value)).toMatchObject({ isOperator: true });
   expect([await app.store.client.user.count(), await offerFirstAdmin(app)]).toEqual([1, undefined]);
+});
+
+test("a service account in the admins' group does not keep an installation from getting an admin", async () => {
+  const { app, admin, configure } = await installed();
+  await createServiceAccount(admin, { name: "ci", groups: ["countersign:admins"] });
+  expect(await offerFirstAdmin(app)).toBeUndefined();
+  await configure({ grants: [] });
+  expect(await offerFirstAdmin(app)).toContain("/join/");
 });
 
 test("an invitation works once, for its own address and groups, and its token is not stored", async () => {

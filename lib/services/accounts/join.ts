@@ -1,6 +1,7 @@
 import { hashPassword } from "better-auth/crypto";
-import { passwordSessionMs } from "@/lib/auth/auth";
+import { passwordSessionMs, setCookie } from "@/lib/auth/auth";
 import { signInOf } from "@/lib/auth/credential";
+import { knownBrowser, knownBrowserMark } from "@/lib/auth/guesses";
 import { operatorGroup, type Config } from "@/lib/config/schema";
 import { appendAudit } from "@/lib/db/audit";
 import { readFact, saveFact } from "@/lib/db/facts";
@@ -70,7 +71,7 @@ async function setPassword(tx: Transaction, email: string, passwordHash: string)
 }
 
 /** Creates the account that a link stands for, or gives it a new password. Answers with the cookies of a sign-in. */
-export async function join({ store, auth, config }: App, input: unknown): Promise<string[]> {
+export async function join({ store, settings, auth, config }: App, input: unknown): Promise<string[]> {
   const { token, name, password, email: typed } = parseInput(joinInput, input);
   // Checked before the password is hashed, which is slow on purpose, and again in the transaction that uses it up.
   const email = (await requireInvitation(store, config(), token)).email ?? typed;
@@ -86,5 +87,11 @@ export async function join({ store, auth, config }: App, input: unknown): Promis
     await appendAudit(tx, { action: "user.signed-in", actor: user, details: { signIn: signInOf(user) } });
     return insertSession(tx, user.id, passwordSessionMs);
   });
-  return [await auth.cookieFor(session)];
+  const known = setCookie(
+    settings.url,
+    knownBrowser.cookie,
+    await knownBrowserMark(store, email),
+    knownBrowser.lastsMs,
+  );
+  return [await auth.cookieFor(session), known];
 }

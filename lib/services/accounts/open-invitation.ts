@@ -13,7 +13,7 @@ export async function hasAdmin(reader: Reader, { grants }: Config): Promise<bool
   );
   return users.some((user) => {
     const groups = [...user.groups, ...(user.sso?.groups ?? [])];
-    return isOperator({ ...user, grants: grantsFor({ ...user, groups }, grants) });
+    return !user.isService && isOperator({ ...user, grants: grantsFor({ ...user, groups }, grants) });
   });
 }
 

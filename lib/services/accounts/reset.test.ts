@@ -41,6 +41,17 @@ test("a reset ends the password, sessions and tokens at once, and its link works
   expect(actor).toMatchObject({ id, signIn: { handovers: [{ how: "reset", by: { id: cs.admin.actor.id } }] } });
 });
 
+test("a reset by a second admin does not hide who invited the account", async () => {
+  await join(app, { token: tokenOf(await inviteUser(cs.admin, { email: email("double"), groups: [] })), password });
+  const [helper, { id }] = [await cs.as("helper", [operatorGroup]), (await cs.as("double")).actor];
+  await resetUser(helper, { id });
+  const cookies = await join(app, { token: tokenOf(await resetUser(helper, { id })), password });
+  expect((await callerOfCookie(app, cookieHeaders(cookies))).actor.signIn.handovers).toMatchObject([
+    { how: "reset", by: { name: "helper" } },
+    { how: "invited", by: { name: "admin" } },
+  ]);
+});
+
 test("an admin's links end with their role, however they lose it, and do not come back with the account", async () => {
   const { id } = (await cs.as("deputy", [operatorGroup])).actor;
   const linksOf = async (admin) => [

@@ -6,7 +6,7 @@ import { newToken } from "@/lib/runtime/ids";
 import type { Caller } from "@/lib/services/app";
 import { idInput } from "@/lib/wire/account-inputs";
 import { parseInput, Problem } from "@/lib/wire/problem";
-import { handedOver } from "@/lib/workflow/ties";
+import { handedOver, withEarlier } from "@/lib/workflow/ties";
 import { asOperator, requirePasswords, requireUser } from "./operator";
 
 const resetLastsMs = 86_400_000;
@@ -26,9 +26,10 @@ export async function resetUser(caller: Caller, input: unknown): Promise<{ url: 
     requirePasswords(config());
     const user = await otherPerson(tx, caller, input);
     const { id, email } = user;
+    const handovers = withEarlier(handedOver("reset", actor, email), user.handovers);
     await deleteSecrets(tx, user);
     // The provider's groups go too: they were given to its user, and not to whoever holds this link.
-    await saveUser(tx, { ...user, sso: null, linkedAt: null, handovers: handedOver("reset", actor, email) });
+    await saveUser(tx, { ...user, sso: null, linkedAt: null, handovers });
     const link = { email, groups: [], handovers: [], issuerId: actor.id };
     await saveInvitation(tx, token, { ...link, purpose: "reset", expiresAt: new Date(Date.now() + resetLastsMs) });
     await appendAudit(tx, { action: "user.reset", actor, details: { summary: email, userId: id } });

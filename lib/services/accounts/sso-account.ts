@@ -1,3 +1,4 @@
+import { issuerOf } from "@/lib/auth/actor";
 import type { Identity } from "@/lib/auth/claims";
 import { signInOf } from "@/lib/auth/credential";
 import type { Config } from "@/lib/config/schema";
@@ -51,9 +52,10 @@ async function accountOf(
 export async function signInIdentity(
   tx: Transaction,
   config: Config,
-  { issuer, sessionExpiry }: OidcConfig,
+  oidc: OidcConfig,
   identity: Identity,
 ): Promise<Session | SsoRefusal> {
+  const issuer = issuerOf(oidc);
   const before = await accountOf(tx, config, issuer, identity);
   if (typeof before === "string") return before;
   const { name, email, subject, groups } = identity;
@@ -65,5 +67,5 @@ export async function signInIdentity(
     actor: user,
     details: { summary, signIn: signInOf(user), subject, groups },
   });
-  return insertSession(tx, user.id, durationMs(sessionExpiry));
+  return insertSession(tx, user.id, durationMs(oidc.sessionExpiry));
 }

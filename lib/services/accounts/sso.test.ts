@@ -157,9 +157,19 @@ test("an altered ID token, a replayed answer and another browser's answer sign n
   expect((await signIn("careful")).error).toBe("misconfigured");
 });
 
+test("a slash added to the issuer's address links nobody anew, and so ends no token", async () => {
+  const token = await createToken((await signIn("steady")).caller, { name: "laptop" });
+  await configure({ issuer: `${provider.issuer}/` });
+  expect((await signIn("newcomer", { email: email("steady") })).error).toBe("email-taken");
+  expect(await holderOf(token)).toMatchObject({ groups: ["sre"] });
+});
+
 test("a refusal, a missing secret and a provider that is down each get their own message", async () => {
   expect((await signIn("unknown", null)).error).toBe("denied");
   await configure({ clientSecretFile: "absent" });
+  expect(errorIn(await start())).toBe("misconfigured");
+  await writeFile(joinPath(app.settings.dataDir, "utf-16"), `\ufeff${clientSecret}\r\n`, "utf16le");
+  await configure({ clientSecretFile: "utf-16" });
   expect(errorIn(await start())).toBe("misconfigured");
   provider.faults.down = true;
   await configure({ name: "Down" });

@@ -7,7 +7,7 @@ import type { TokenView } from "@/lib/wire/accounts";
 import { parseInput, Problem } from "@/lib/wire/problem";
 import { isOperator } from "@/lib/workflow/grants";
 import { handedOver } from "@/lib/workflow/ties";
-import { currentActor } from "./current-actor";
+import { currentActor, requireSignedIn } from "./current-actor";
 import { requireOperator, requireUser } from "./operator";
 
 function viewOf({ id, name, start, createdAt, expiresAt, lastUsedAt, handovers }: TokenRecord): TokenView {
@@ -48,9 +48,11 @@ export async function createToken(caller: Caller, input: unknown): Promise<{ tok
   });
 }
 
-export async function revokeToken({ store, actor }: Caller, input: unknown): Promise<null> {
+export async function revokeToken(caller: Caller, input: unknown): Promise<null> {
+  const { store, actor } = caller;
   const { id } = parseInput(idInput, input);
   await transaction(store, async (tx) => {
+    await requireSignedIn(tx, caller);
     const token = await findToken(tx, { id });
     if (!token || (token.userId !== actor.id && !isOperator(actor)))
       throw new Problem("not-found", "You have no such token.");

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { findChange, type ChangeRecord } from "@/lib/db/changes";
 import { transaction, type Reader, type Transaction } from "@/lib/db/store";
+import { requireSignedIn } from "@/lib/services/accounts/current-actor";
 import type { Caller } from "@/lib/services/app";
 import type { ChangeView } from "@/lib/wire/changes";
 import { Problem } from "@/lib/wire/problem";
@@ -27,6 +28,7 @@ export async function actOn(
   store: (tx: Transaction, change: ChangeRecord) => Promise<ChangeRecord>,
 ): Promise<ChangeView> {
   const stored = await transaction(caller.store, async (tx) => {
+    await requireSignedIn(tx, caller);
     const change = underPolicy(await loadVisibleChange(tx, caller.actor, id), caller.config().policy);
     requireAllowed(action, change, caller.actor);
     return store(tx, change);

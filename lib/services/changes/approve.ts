@@ -5,8 +5,8 @@ import type { ChangeView } from "@/lib/wire/changes";
 import { parseInput } from "@/lib/wire/problem";
 import { approve } from "@/lib/workflow/approval";
 import { standingOf } from "@/lib/workflow/terms";
-import { tiesOf } from "@/lib/workflow/ties";
 import { actOn, changeInput } from "./access";
+import { findTies } from "./ties";
 
 export const approveInput = changeInput.extend({
   digest: digestSchema,
@@ -19,8 +19,7 @@ export async function approveChange(caller: Caller, input: unknown): Promise<Cha
   return actOn(caller, id, "approve", async (tx, change) => {
     const { terms } = change;
     const approver = standingOf(actor, change.cluster);
-    const now = new Date();
-    const next = approve(change, { approver, digest, now });
+    const next = approve(change, { approver, digest, now: new Date() });
     await addApproval(tx, change, approver, actor.signIn);
     return saveTransition(
       tx,
@@ -34,7 +33,7 @@ export async function approveChange(caller: Caller, input: unknown): Promise<Cha
           comment: comment || undefined,
           rules: terms.requirements.map(({ rule }) => rule),
           signIn: actor.signIn,
-          ties: tiesOf(change, actor, now),
+          ties: await findTies(tx, change, actor),
         },
       },
     );

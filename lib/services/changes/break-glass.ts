@@ -6,12 +6,12 @@ import { personOf } from "@/lib/wire/accounts";
 import type { ChangeView } from "@/lib/wire/changes";
 import { parseInput } from "@/lib/wire/problem";
 import { cleared, requireDigest } from "@/lib/workflow/approval";
-import { breakGlassRefusal } from "@/lib/workflow/break-glass";
-import { tiesOf } from "@/lib/workflow/ties";
+import { breakGlassRefusal, unreviewedBreakers } from "@/lib/workflow/break-glass";
 import { actOn, changeInput } from "./access";
+import { findTies } from "./ties";
 
 /** Makes the change due at once. It stays in the approvers' inbox until one of them has reviewed it. */
-export function runWithoutWaiting(
+export async function runWithoutWaiting(
   tx: Transaction,
   { actor, config }: Caller,
   change: ChangeRecord,
@@ -21,12 +21,15 @@ export function runWithoutWaiting(
   if (refusal) throw refusal;
   const now = new Date();
   const terms = { ...change.terms, glassBrokenBy: actor.id };
-  const breakGlass = { by: personOf(actor), reason, at: now.toISOString(), signIn: actor.signIn };
+  const earlier = unreviewedBreakers(change);
+  const breakGlass = { by: personOf(actor), reason, at: now.toISOString(), signIn: actor.signIn, earlier };
+  // A requester who breaks the glass does not pass for a second person.
+  const ties = actor.id === change.requesterId ? undefined : await findTies(tx, change, actor);
   const update = { ...cleared({ run: "auto", terms }, now), terms, breakGlass, awaitsReview: true, statusDetail: null };
   return saveTransition(tx, change, update, {
     action: "change.glass-broken",
     actor,
-    details: { comment: reason, digest: change.digest, signIn: actor.signIn },
+    details: { comment: reason, digest: change.digest, signIn: actor.signIn, ties },
   });
 }
 
@@ -47,8 +50,8 @@ export async function breakGlass(caller: Caller, input: unknown): Promise<Change
 export async function reviewBreakGlass(caller: Caller, input: unknown): Promise<ChangeView> {
   const { id, comment } = parseInput(reviewInput, input);
   const { actor } = caller;
-  return actOn(caller, id, "review", (tx, change) => {
-    const details = { comment: comment || undefined, signIn: actor.signIn, ties: tiesOf(change, actor, new Date()) };
+  return actOn(caller, id, "review", async (tx, change) => {
+    const details = { comment: comment || undefined, signIn: actor.signIn, ties: await findTies(tx, change, actor) };
     return saveTransition(tx, change, { awaitsReview: false }, { action: "change.glass-reviewed", actor, details });
   });
 }

@@ -3,6 +3,7 @@ import { findSubmission, insertChange, type ChangeRecord } from "@/lib/db/change
 import { transaction, type Reader, type Transaction } from "@/lib/db/store";
 import { submissionSchema, type Run } from "@/lib/intents/submission";
 import { canonicalJson } from "@/lib/kube/json-text";
+import { requireSignedIn } from "@/lib/services/accounts/current-actor";
 import type { Caller } from "@/lib/services/app";
 import type { ChangeView } from "@/lib/wire/changes";
 import { parseInput, Problem } from "@/lib/wire/problem";
@@ -72,6 +73,7 @@ export async function submitChange(
   const parties = { requester: actor, signIn: actor.signIn, onBehalfOf };
   const request = { intent, plan, reason, run, ...parties, idempotencyKey, submissionDigest, ...terms };
   const change = await transaction(store, async (tx) => {
+    await requireSignedIn(tx, caller);
     const earlier = await earlierSubmission(tx);
     if (earlier) return earlier;
     const stored = await insertChange(tx, request);
