@@ -12,7 +12,7 @@ import type { ChangeProgress, ChangeSummary, ChangeView, Permission } from "@/li
 import type { PlanView } from "@/lib/wire/plans";
 import { revertLinksIn } from "@/lib/wire/reverts";
 import { breakGlassRefusal, mayBreakGlass } from "@/lib/workflow/break-glass";
-import { changeActions, type ChangeAction } from "@/lib/workflow/change";
+import { changeActions, type BreakGlass, type ChangeAction } from "@/lib/workflow/change";
 import { hasRole, type Actor, type Place } from "@/lib/workflow/grants";
 import { refusalOf } from "@/lib/workflow/rules";
 import { approvalsNeeded, lacksAdmin, outstanding, underPolicy } from "@/lib/workflow/terms";
@@ -21,6 +21,10 @@ import { tiesIn } from "@/lib/workflow/ties";
 export function planViewFor(viewer: Actor, cluster: string, plan: Plan): PlanView {
   const maySee = (place: Place): boolean => hasRole(viewer, "viewer", place);
   return viewPlan(plan, ({ namespace }) => maySee({ cluster, namespace }), maySee);
+}
+
+function glassView({ by, reason, at, signIn }: BreakGlass, reviewed: boolean): ChangeSummary["breakGlass"] {
+  return { by, reason, at, signIn, reviewed };
 }
 
 export function summaryOf(change: ChangeRecord): ChangeSummary {
@@ -34,7 +38,7 @@ export function summaryOf(change: ChangeRecord): ChangeSummary {
     healthDetail: change.healthDetail ?? undefined,
     healthFinal: (change.health !== null && change.healthCheckAt === null) || undefined,
     automatic: change.terms.automatic,
-    breakGlass: change.breakGlass ? { ...change.breakGlass, reviewed: !change.awaitsReview } : undefined,
+    breakGlass: change.breakGlass ? glassView(change.breakGlass, !change.awaitsReview) : undefined,
     createdAt: change.createdAt.toISOString(),
     updatedAt: change.updatedAt.toISOString(),
     expiresAt: status === "pending" || status === "approved" ? change.expiresAt.toISOString() : undefined,
