@@ -2,6 +2,7 @@ import { parseJson, stringifyJson } from "@/lib/kube/json-text";
 import type { Attempt } from "@/lib/plan/attempt";
 import type { StepResult, StepState } from "@/lib/wire/changes";
 import { announce, type ChangeRecord } from "./changes";
+import { LeaseLost, type Lease } from "./queue";
 import type { Reader, Transaction } from "./store";
 
 export type JournalEntry = { stepId: string; state: StepState; message?: string; attempt?: Attempt; uid?: string };
@@ -37,6 +38,14 @@ export async function readOpenAttempts({ client, keys }: Reader, change: Revisio
       parseJson(keys.open(contextOf(change, stepId), sealedAttempt ?? "")) as unknown as Attempt,
     ]),
   );
+}
+
+/** Throws unless the lease is still held. It precedes each batch of writes, so it does not load the change. */
+export async function isCancelRequested({ client }: Transaction, { changeId, leaseId }: Lease): Promise<boolean> {
+  const where = { id: changeId, leaseId, status: "running" };
+  const held = await client.change.findFirst({ where, select: { cancelRequested: true } });
+  if (!held) throw new LeaseLost();
+  return held.cancelRequested;
 }
 
 /** Each entry takes the place of its step's earlier one. */

@@ -1,4 +1,5 @@
 import type { Planning } from "@/lib/actions/planning";
+import { gather } from "@/lib/impact/gather";
 import { guardrailFindings } from "@/lib/impact/guardrails";
 import type { Intent } from "@/lib/intents/intent";
 import type { Finding } from "@/lib/plan/finding";
@@ -18,16 +19,14 @@ export async function applyPolicy(
   const concerns = (scope: Scope, { target }: Pick<Finding, "target">): boolean =>
     reaches(scope, target ? { ...change, places: placesOfTarget(intent.cluster, target) } : change);
 
-  const breaches = await Promise.all(
-    writingSteps(draft).map((step) =>
-      guardrailFindings(
-        reads,
-        policy.guardrails.filter(({ match }) => concerns(match, step)),
-        step,
-      ),
+  const breaches = await gather(writingSteps(draft), (step) =>
+    guardrailFindings(
+      reads,
+      policy.guardrails.filter(({ match }) => concerns(match, step)),
+      step,
     ),
   );
-  const findings = [...draft.findings, ...breaches.flat()].map((finding): Finding => {
+  const findings = [...draft.findings, ...breaches].map((finding): Finding => {
     const isRaised = policy.blockers.some(
       ({ match, codes }) => codes.includes(finding.code) && concerns(match, finding),
     );

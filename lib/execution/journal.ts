@@ -1,8 +1,15 @@
 import { setImmediate } from "node:timers/promises";
 import type { ChangeRecord } from "@/lib/db/changes";
-import { forgetAttempt, readOpenAttempts, readResults, writeJournal, type JournalEntry } from "@/lib/db/journal";
+import {
+  forgetAttempt,
+  isCancelRequested,
+  readOpenAttempts,
+  readResults,
+  writeJournal,
+  type JournalEntry,
+} from "@/lib/db/journal";
 import { saveProgress, underLease, type Lease } from "@/lib/db/queue";
-import type { Store, Transaction } from "@/lib/db/store";
+import { transaction, type Store, type Transaction } from "@/lib/db/store";
 import { oldObjectStepId, type Attempt } from "@/lib/plan/attempt";
 import type { StepState } from "@/lib/wire/changes";
 
@@ -18,6 +25,7 @@ export class Journal {
   private constructor(
     private readonly store: Store,
     private readonly lease: Lease,
+    private readonly change: ChangeRecord,
     private readonly states: Map<string, StepState>,
     /** Requests that were stored and have no result, by step. */
     readonly open: Map<string, Attempt>,
@@ -29,7 +37,7 @@ export class Journal {
     const results = await readResults(store, change);
     const since = results[0] ? Date.parse(results[0].at) : Date.now();
     const states = new Map(results.map(({ stepId, state }) => [stepId, state]));
-    return new Journal(store, lease, states, await readOpenAttempts(store, change), since);
+    return new Journal(store, lease, change, states, await readOpenAttempts(store, change), since);
   }
 
   stepsIn(...wanted: StepState[]): string[] {
@@ -96,15 +104,16 @@ export class Journal {
       const cancelled = this.#lastCommit
         .then(() => setImmediate())
         .then(() =>
-          underLease(this.store, this.lease, async (tx, change) => {
+          transaction(this.store, async (tx) => {
+            const cancelRequested = await isCancelRequested(tx, this.lease);
             this.#batch = undefined;
-            const wanted = pending.filter(({ cancellable }) => !(cancellable && change.cancelRequested));
+            const wanted = pending.filter(({ cancellable }) => !(cancellable && cancelRequested));
             await writeJournal(
               tx,
-              change,
+              this.change,
               wanted.map(({ entry }) => entry),
             );
-            return change.cancelRequested;
+            return cancelRequested;
           }),
         );
       this.#batch = { pending, cancelled };

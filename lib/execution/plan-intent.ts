@@ -21,6 +21,7 @@ import { digestText } from "@/lib/plan/digest";
 import { blockersOf, type Finding } from "@/lib/plan/finding";
 import { writingSteps, type Draft, type Plan } from "@/lib/plan/plan";
 import { assessRisk } from "@/lib/plan/risk";
+import { giveWay } from "@/lib/runtime/give-way";
 import { metrics } from "@/lib/runtime/metrics";
 import { missingPermissions } from "@/lib/stacks/permissions";
 import { planStackApply } from "@/lib/stacks/plan-apply";
@@ -140,6 +141,8 @@ export async function planIntent(
   if (writingSteps(draft).length === 0 && blockersOf(findings).length === 0) findings.push(nothingToDo);
   const assessed = await applyPolicy(planning, intent, { ...draft, findings });
   const bound = { ...assessed, clusterIdentity: planning.cluster.identity };
+  const digest = digestOf(engine, intent.cluster, bound);
+  await giveWay();
   stopTimer();
-  return { ...bound, ...assessRisk(bound), digest: digestOf(engine, intent.cluster, bound), graph: impact.graph };
+  return { ...bound, ...assessRisk(bound), digest, graph: impact.graph };
 }

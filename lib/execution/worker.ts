@@ -21,6 +21,10 @@ class Jobs {
     private readonly onError: (error: unknown) => void,
   ) {}
 
+  has(id: string): boolean {
+    return this.#running.has(id);
+  }
+
   admits({ id, cluster }: { id: string; cluster: string }): boolean {
     return (
       !this.#running.has(id) &&
@@ -49,7 +53,7 @@ export function startWorker(engine: Engine, { leaseMs = 10_000, pollMs = 500 }: 
     for (const change of await claimable(store, new Date())) {
       if (stopping.signal.aborted || !runs.admits(change) || (await isHeld(engine, change.id))) continue;
       const lease = await claim(store, change.id, leaseMs);
-      if (lease) runs.add(change, runChange(engine, lease, leaseMs, stopping.signal));
+      if (lease) runs.add(change, runChange(engine, lease, leaseMs, stopping.signal).finally(wake));
     }
     for (const change of await dueForHealthCheck(store, new Date())) {
       if (!healthChecks.admits(change) || !(await takeHealthCheck(store, change.id))) continue;
@@ -73,14 +77,16 @@ export function startWorker(engine: Engine, { leaseMs = 10_000, pollMs = 500 }: 
     });
   }
 
+  // A run gives notice of each batch of writes, and none of those can free other work. Its end wakes the worker.
+  const onChange = ({ id }: { id: string }): void => void (runs.has(id) || wake());
   const timer = setInterval(wake, pollMs);
-  store.notices.on("change", wake);
+  store.notices.on("change", onChange);
   wake();
   return {
     async stop() {
       stopping.abort();
       clearInterval(timer);
-      store.notices.off("change", wake);
+      store.notices.off("change", onChange);
       await looking;
       await Promise.all([runs.settled(), healthChecks.settled(), driftChecks.settled()]);
     },
