@@ -9,7 +9,7 @@ export type Side = () => Promise<Work> | Work;
 
 export const rounds = 5;
 
-async function seconds(work: Work): Promise<number> {
+export async function seconds(work: Work): Promise<number> {
   const started = performance.now();
   return (await work()) ?? (performance.now() - started) / 1000;
 }

@@ -1,7 +1,13 @@
-import type { JsonObject } from "@/lib/kube/json";
+import { textAt, type JsonObject } from "@/lib/kube/json";
+
+const versionKey = "example.com/version";
+
+export function versionAnnotation(object: JsonObject | undefined): string | undefined {
+  return textAt(object, "metadata", "annotations", versionKey);
+}
 
 function serviceOf(name: string, version: string): JsonObject[] {
-  const metadata = { name, labels: { app: name }, annotations: { "example.com/version": version } };
+  const metadata = { name, labels: { app: name }, annotations: { [versionKey]: version } };
   const container = {
     name: "app",
     image: `registry.example.com/${name}:${version}`,

@@ -8,6 +8,8 @@ import { OFFICIAL_RELEASES } from "@/sandbox/programs/releases";
 
 export type Rig = {
   dataDir: string;
+  kubeconfig: string;
+  request(account: string, path: string, body?: object): Promise<Response>;
   api<Answer>(account: string, path: string, body?: object): Promise<Answer>;
   /** Answers with the output. `status` is the exit code that it has to end with. */
   kubectl(args: string[], status?: number): Promise<string>;
@@ -23,19 +25,22 @@ export async function startRig(): Promise<Rig> {
   const file = join(dataDir, "demo.json");
   await until("its accounts", () => existsSync(file));
   const { kubeconfig, accounts }: Demo = JSON.parse(await readFile(file, "utf8"));
+  async function request(account: string, path: string, body?: object): Promise<Response> {
+    const headers = { authorization: `Bearer ${accounts[account]?.token}` };
+    const response = await fetch(`${url}/api/v1${path}`, {
+      headers,
+      method: body ? "POST" : "GET",
+      body: JSON.stringify(body),
+    });
+    if (!response.ok) throw new Error(`${path} answered ${response.status}: ${await response.text()}`);
+    return response;
+  }
   return {
     dataDir,
     stop,
-    async api(account, path, body) {
-      const headers = { authorization: `Bearer ${accounts[account]?.token}` };
-      const response = await fetch(`${url}/api/v1${path}`, {
-        headers,
-        method: body ? "POST" : "GET",
-        body: JSON.stringify(body),
-      });
-      if (!response.ok) throw new Error(`${path} answered ${response.status}: ${await response.text()}`);
-      return response.json();
-    },
+    kubeconfig,
+    request,
+    api: async (...what) => (await request(...what)).json(),
     kubectl: (args, status = 0) =>
       new Promise((resolve, reject) => {
         const all = ["--kubeconfig", kubeconfig, "--cache-dir", join(dataDir, "kubectl"), ...args];
