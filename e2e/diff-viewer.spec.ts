@@ -53,6 +53,14 @@ test("draws only what is in view of a plan with 500 objects, some of a megabyte"
   await expect(objects.getByRole("button").first()).toHaveAccessibleName("Delete PersistentVolumeClaim shop/uploads");
   await expect(review.step("ConfigMap shop/routes").getByRole("mark")).toHaveText(["blue", "green"]);
 
+  const headingOf = (name: string) => review.step(name).getByRole("heading").getByRole("button");
+  await page.keyboard.type("jjjk");
+  await expect(headingOf("ConfigMap shop/routes")).toBeFocused();
+  await goTo("ConfigMap shop/settings-300");
+  await expect(headingOf("ConfigMap shop/settings-300")).toBeFocused();
+  await page.keyboard.press("j");
+  await expect(headingOf("ConfigMap shop/settings-301")).toBeFocused();
+
   const keys = await goTo("Secret shop/keys");
   for (const text of ["Secret value", "Set when it runs", "Order changes", "9007199254740993", "U+200B"]) {
     await expect(keys).toContainText(text);

@@ -86,7 +86,7 @@ test("a rule goes from the playground to the cluster, and is named on the field 
   expect(patch).toContainEqual({ op: "add", path: "/metadata/labels/owner", value: "team-web" });
 
   await propose.click();
-  await expect(review.region("Blast radius")).toContainText(
+  await expect(review.region("Effect on existing objects")).toContainText(
     /1 object in .*\/web1 fieldmetadata.labels.owner.*team-web/,
   );
   await expectFit(page);

@@ -8,6 +8,10 @@ test("a manual change waits for Execute", async ({ signedIn, workload }) => {
   await developer.newRequest.submit("For tonight's window.");
   await expect(developer.review.status).toHaveText("Pending");
 
+  const planReads: string[] = [];
+  approver.page.on("request", (request) => {
+    if (/v1\/changes\/\w+(\/outline)?$/.test(request.url())) planReads.push(request.url());
+  });
   await approver.page.goto(developer.page.url());
   await approver.review.commentBox.fill("After ten, please.");
   await approver.review.button("Approve with comment").click();
@@ -18,6 +22,8 @@ test("a manual change waits for Execute", async ({ signedIn, workload }) => {
   await developer.review.button("Execute").click();
   await expect(developer.review.status).toContainText("Succeeded");
   expect(await workload.replicas()).toBe(3);
+  await expect(approver.review.status).toContainText("Succeeded");
+  expect(planReads).toEqual([expect.stringMatching(/outline$/)]);
 });
 
 test("a stale change shows what was reviewed beside what is true, and runs after a replan", async ({
@@ -47,18 +53,26 @@ test("a stale change shows what was reviewed beside what is true, and runs after
 
 test("a plan that is replaced under the reader cannot be approved unawares", async ({ signedIn, api, workload }) => {
   const change = await api.submit(workload.scaleIntent(4));
-  const { review } = await signedIn("approver");
+  const { page, review } = await signedIn("approver");
+  const confirmation = page.getByRole("dialog", { name: `Approve #${change.number}` });
   await review.open(change);
   await expect(review.button("Approve")).toBeEnabled();
+  await page.keyboard.type("a stray sentence\n");
+  await expect(confirmation.getByLabel("Comment")).toHaveValue(" stray sentence\n");
+  await confirmation.getByLabel("Comment").clear();
 
   await workload.scaleDirectly(6);
   await api.post("developer", `/changes/${change.id}/replan`, {});
   await expect(review.decision).toContainText("The plan changed while you had this page open");
   await expect(review.diff.getByRole("deletion")).toHaveText("6");
   await expect(review.button("Approve")).toBeDisabled();
+  await page.keyboard.press("a");
+  await expect(confirmation).toBeHidden();
 
   await review.button("I have read the new plan").click();
-  await review.button("Approve").click();
+  await page.keyboard.press("a");
+  await expect(confirmation).toContainText("from 6 to 4");
+  await page.keyboard.press("Control+Enter");
   await expect(review.status).toContainText("Succeeded");
   expect(await workload.replicas()).toBe(4);
 });
@@ -82,6 +96,24 @@ test("an approver finds a request and rejects it from the keyboard, with a comme
   await page.keyboard.press("Enter");
 
   await expect(review.findings).toContainText("will have no Pods");
+  await review.commentBox.pressSequentially("car?");
+  await expect(review.commentBox).toHaveValue("car?");
+  await review.commentBox.clear();
+  await review.commentBox.blur();
+
+  await page.keyboard.press("Shift+?");
+  const shortcutsOn = page.getByRole("dialog").getByLabel("Use single-key shortcuts");
+  await shortcutsOn.uncheck();
+  await page.reload();
+  await expect(review.button("Reject")).toBeEnabled();
+  await page.keyboard.type("ar?");
+  await expect(page.getByRole("dialog")).toBeHidden();
+  await page.getByRole("button", { name: /^Account/ }).click();
+  await page.getByRole("menuitem", { name: "Keyboard shortcuts" }).click();
+  await shortcutsOn.check();
+  await page.keyboard.press("Escape");
+  await expect(page.getByRole("dialog")).toBeHidden();
+
   await page.keyboard.press("r");
   const comment = page.getByRole("dialog").getByLabel("Comment");
   await expect(comment).toBeFocused();
@@ -94,6 +126,15 @@ test("an approver finds a request and rejects it from the keyboard, with a comme
   await expect(review.timeline).toContainText("It still serves traffic.");
   await expect(review.decision.getByRole("button")).toHaveCount(0);
   expect(await workload.replicas()).toBe(1);
+
+  await api.submit(workload.scaleIntent(2));
+  await expect(page.getByRole("link", { name: "Next to review" })).toBeVisible();
+  const rejected = page.url();
+  await page.keyboard.press("n");
+  await expect(page).not.toHaveURL(rejected);
+  await expect(page).toHaveURL(/\/changes\//);
+  await page.keyboard.type("gc");
+  await expect(page).toHaveURL(/\/cluster/);
 });
 
 test("a requester withdraws their request", async ({ signedIn, api, workload }) => {

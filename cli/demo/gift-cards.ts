@@ -56,7 +56,7 @@ data:
     currency = EUR
     smallest = 10
     largest = ${release === 3 ? 500 : 250}
-    valid_months = 36${release === 3 ? "\n    remind_days_before = 30" : ""}
+    valid_months = 36${release > 1 ? "\n    remind_days_before = 30" : ""}
 ---
 apiVersion: v1
 kind: Secret
@@ -104,7 +104,10 @@ export function giftCards(release: Release): ManifestFile[] {
   ];
 }
 
-/** As someone with kubectl would, behind Countersign's back. */
+/**
+ * As someone with kubectl would, behind Countersign's back. Release 2 writes another key of this ConfigMap, which ends
+ * release 1's watch on it. Otherwise release 1 would count as reverted.
+ */
 export async function driftGiftCards(kubeconfig: string): Promise<void> {
   const client = new ApiClient(readKubeconfig(kubeconfig), "shop-seed");
   try {

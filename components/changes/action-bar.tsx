@@ -1,5 +1,5 @@
 import { Check, Play, RefreshCw } from "lucide-react";
-import { useId, useRef, useState, type ComponentProps, type ReactNode } from "react";
+import { useId, useState, type ComponentProps, type ReactNode } from "react";
 import {
   approveChange,
   cancelChange,
@@ -9,32 +9,32 @@ import {
   withdrawChange,
 } from "@/app/actions/changes";
 import { Button } from "@/components/ui/button";
+import { KeyHints } from "@/components/ui/key-hints";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
 import { pageWidth } from "@/components/ui/page";
 import { useShortcuts } from "@/components/ui/use-shortcuts";
 import type { ChangeView } from "@/lib/wire/changes";
 import type { PlanView } from "@/lib/wire/plans";
 import type { Outcome } from "@/lib/wire/problem";
+import { ApproveDialog } from "./approve-dialog";
 import { barButtons, type BarAction } from "./bar-buttons";
 import { BreakGlassDialog } from "./break-glass-dialog";
+import type { Draft } from "./comment-field";
 import { RejectDialog } from "./reject-dialog";
 import { Standing } from "./standing";
 import { useChangeAction } from "./use-change-action";
 
-type Props = {
+type Props = Draft & {
   change: ChangeView;
   planReplaced: boolean;
   onPlanSeen: (plan: PlanView) => void;
-  draft: string;
-  onDraftChange: (draft: string) => void;
 };
 
 export function ActionBar({ change, planReplaced, onPlanSeen, draft, onDraftChange }: Props): ReactNode {
   const { id, plan, actions, status } = change;
   const comment = draft.trim() || undefined;
   const whyId = useId();
-  const approveButton = useRef<HTMLButtonElement>(null);
-  const [dialog, setDialog] = useState<"reject" | "break-glass">();
+  const [dialog, setDialog] = useState<"approve" | "reject" | "break-glass">();
 
   const calls = {
     approve: () => approveChange({ id, digest: plan.digest, comment }),
@@ -51,8 +51,11 @@ export function ActionBar({ change, planReplaced, onPlanSeen, draft, onDraftChan
       if (replanned) onPlanSeen(replanned.plan);
     },
   );
+  const mayApprove = actions.approve.allowed && !planReplaced && !call.isPending;
+  // A confirmation must not outlive the plan that it was opened for.
+  if (dialog === "approve" && !mayApprove) setDialog(undefined);
   useShortcuts({
-    a: () => approveButton.current?.focus(),
+    a: () => setDialog(mayApprove ? "approve" : undefined),
     r: () => setDialog(actions.reject.allowed ? "reject" : undefined),
   });
 
@@ -72,7 +75,6 @@ export function ActionBar({ change, planReplaced, onPlanSeen, draft, onDraftChan
     execute: { variant: "primary", children: <Label icon={<Play />}>Execute</Label> },
     approve: {
       variant: "approve",
-      ref: approveButton,
       children: (
         <Label icon={<Check />}>{comment && actions.approve.allowed ? "Approve with comment" : "Approve"}</Label>
       ),
@@ -100,6 +102,16 @@ export function ActionBar({ change, planReplaced, onPlanSeen, draft, onDraftChan
                 {why}
               </p>
             )}
+            {mayApprove && (
+              <KeyHints
+                hints={[
+                  ["a", "approve"],
+                  ["r", "reject"],
+                  ["?", "all shortcuts"],
+                ]}
+                className="pt-1 pl-6"
+              />
+            )}
           </div>
           <div className="flex flex-wrap gap-2 empty:hidden max-sm:w-full max-sm:gap-1.5 max-sm:*:grow max-sm:*:px-2">
             {buttons.map(({ action, why: ownWhy }) => (
@@ -122,6 +134,15 @@ export function ActionBar({ change, planReplaced, onPlanSeen, draft, onDraftChan
           </div>
         </div>
       </div>
+      {dialog === "approve" && (
+        <ApproveDialog
+          change={change}
+          draft={draft}
+          onDraftChange={onDraftChange}
+          onApprove={() => call.mutate("approve")}
+          onClose={() => setDialog(undefined)}
+        />
+      )}
       {dialog === "break-glass" && <BreakGlassDialog change={change} onClose={() => setDialog(undefined)} />}
       {dialog === "reject" && (
         <RejectDialog

@@ -7,6 +7,7 @@ import { Avatar } from "@/components/ui/avatar";
 import { count } from "@/components/ui/count";
 import { Time } from "@/components/ui/time";
 import type { ChangeView } from "@/lib/wire/changes";
+import { NextReview } from "./next-review";
 import { StackFacts } from "./stack-facts";
 import { StatusBadges } from "./status";
 
@@ -29,6 +30,7 @@ export function ChangeHeader({ change }: { change: ChangeView }): ReactNode {
         <div role="status" aria-label="Status" className="flex gap-1.5">
           <StatusBadges change={change} />
         </div>
+        <NextReview after={change.number} />
       </div>
       <h1 className="text-xl font-semibold tracking-tight wrap-anywhere md:text-2xl">
         {change.title} <span className="font-normal text-muted">on</span> <ClusterChip cluster={change.cluster} />

@@ -1,24 +1,19 @@
 import type { ReactNode } from "react";
-import { z } from "zod";
 import { rejectChange } from "@/app/actions/changes";
 import { Button } from "@/components/ui/button";
 import { Dialog, DialogButtons } from "@/components/ui/dialog";
-import { Field } from "@/components/ui/field";
-import { Textarea } from "@/components/ui/inputs";
 import { ErrorNotice } from "@/components/ui/notice";
 import { useForm } from "@/components/ui/use-form";
-import { requiredProseSchema } from "@/lib/intents/submission";
 import type { ChangeView } from "@/lib/wire/changes";
+import { CommentField, requiredComment, type Draft } from "./comment-field";
 import { useChangeAction } from "./use-change-action";
 
-const schema = z.object({ comment: requiredProseSchema("A comment") });
-
-type Props = { change: ChangeView; draft: string; onDraftChange: (draft: string) => void; onClose: () => void };
+type Props = Draft & { change: ChangeView; onClose: () => void };
 
 export function RejectDialog({ change, draft, onDraftChange, onClose }: Props): ReactNode {
   const reject = useChangeAction((comment: string) => rejectChange({ id: change.id, comment }));
   const form = useForm({
-    schema,
+    schema: requiredComment,
     send: ({ comment }) => reject.mutateAsync(comment),
     onSent() {
       onDraftChange("");
@@ -32,16 +27,7 @@ export function RejectDialog({ change, draft, onDraftChange, onClose }: Props): 
       onClose={onClose}
     >
       <form {...form.props} className="space-y-3">
-        <Field label="Comment" error={form.errors.comment}>
-          {(control) => (
-            <Textarea
-              {...control}
-              name="comment"
-              value={draft}
-              onChange={(event) => onDraftChange(event.target.value)}
-            />
-          )}
-        </Field>
+        <CommentField label="Comment" error={form.errors.comment} draft={draft} onDraftChange={onDraftChange} />
         <ErrorNotice error={form.failure} />
         <DialogButtons>
           <Button type="submit" variant="danger" busy={form.sending}>

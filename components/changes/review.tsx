@@ -22,7 +22,6 @@ import { usePlanSeen } from "./use-plan-seen";
 export function Review({ change, refreshError }: { change: ChangeView; refreshError: Error | null }): ReactNode {
   const { plan, stale } = change;
   const { replaced, markSeen } = usePlanSeen(plan);
-  // One draft serves as a comment, as the note on an approval, and as the reason for a rejection.
   const [draft, setDraft] = useState("");
   useEffect(() => {
     document.title = `#${change.number} ${change.title} · Countersign`;
@@ -58,7 +57,7 @@ export function Review({ change, refreshError }: { change: ChangeView; refreshEr
             <ApprovalTerms change={change} />
             <PlanFindings plan={plan} />
             {plan.graph && <BlastGraph graph={plan.graph} findings={plan.findings} />}
-            <PlanDiff key={plan.digest} steps={plan.steps} />
+            <PlanDiff key={plan.digest} steps={plan.steps} shortcuts />
           </>
         )}
       </div>

@@ -8,10 +8,11 @@ import { effectLooks } from "./effects";
 
 const fewestToSearch = 12;
 
+type Props = { steps: StepView[]; chosen: string | undefined; onChoose: (step: StepView) => void };
+
 /** Searching narrows this list only. The diff beside it always holds every step, so none is approved unseen. */
-export function ObjectList({ steps, onChoose }: { steps: StepView[]; onChoose: (step: StepView) => void }): ReactNode {
+export function ObjectList({ steps, chosen, onChoose }: Props): ReactNode {
   const [search, setSearch] = useState("");
-  const [chosen, setChosen] = useState<string>();
   const found = steps.filter(({ target }) =>
     describeTarget(target).toLowerCase().includes(search.trim().toLowerCase()),
   );
@@ -34,10 +35,7 @@ export function ObjectList({ steps, onChoose }: { steps: StepView[]; onChoose: (
               aria-label={`${effectLooks[step.effect].label} ${describeTarget(step.target)}`}
               aria-current={step.id === chosen || undefined}
               title={describeTarget(step.target)}
-              onClick={() => {
-                setChosen(step.id);
-                onChoose(step);
-              }}
+              onClick={() => onChoose(step)}
               className="flex h-11 w-full items-center gap-2 rounded-md px-2 text-left -outline-offset-2 hover:bg-hover aria-[current]:bg-hover"
             >
               <StateIcon look={effectLooks[step.effect]} />

@@ -3,17 +3,20 @@ import { memo, useCallback, useMemo, useRef, useState, type ReactNode } from "re
 import { Button } from "@/components/ui/button";
 import { Section } from "@/components/ui/card";
 import { count } from "@/components/ui/count";
+import { KeyHints } from "@/components/ui/key-hints";
 import { Segmented } from "@/components/ui/segmented";
+import { useShortcuts } from "@/components/ui/use-shortcuts";
 import type { StepView } from "@/lib/wire/plans";
 import { destructiveFirst } from "./effects";
 import { ObjectList } from "./object-list";
 import { StepCards, type StepCardsHandle } from "./step-cards";
 import { diffViews, useDiffView } from "./use-diff-view";
 
-type Props = { title?: string; steps: StepView[] };
+/** Only one diff on a page can have the `shortcuts`. */
+type Props = { title?: string; steps: StepView[]; shortcuts?: boolean };
 
 /** A live update that leaves the steps as they were, or a keystroke elsewhere, draws nothing again. */
-export const PlanDiff = memo(function PlanDiff({ title = "Diff", steps }: Props): ReactNode {
+export const PlanDiff = memo(function PlanDiff({ title = "Diff", steps, shortcuts }: Props): ReactNode {
   const [view, setView] = useDiffView();
   const [unfolded, setUnfolded] = useState(false);
   // Kept here, because a card that scrolls out of view is unmounted.
@@ -29,6 +32,14 @@ export const PlanDiff = memo(function PlanDiff({ title = "Diff", steps }: Props)
     () => destructiveFirst(steps).filter(({ effect }) => effect !== "unchanged" || unfolded || !foldable),
     [steps, unfolded, foldable],
   );
+  const [chosen, setChosen] = useState<string>();
+  function choose(step: StepView | undefined): void {
+    if (!step) return;
+    setChosen(step.id);
+    cards.current?.goTo(shown.indexOf(step));
+  }
+  const move = (by: number): void => choose(shown[Math.max(shown.findIndex(({ id }) => id === chosen) + by, 0)]);
+  useShortcuts(shortcuts ? { j: () => move(1), k: () => move(-1) } : {});
   if (steps.length === 0) return null;
 
   return (
@@ -36,6 +47,7 @@ export const PlanDiff = memo(function PlanDiff({ title = "Diff", steps }: Props)
       title={title}
       aside={
         <div className="flex items-center gap-2">
+          {shortcuts && shown.length > 1 && <KeyHints hints={[["j k", "next, previous"]]} />}
           {shown.length > 1 && (
             <Button
               variant="quiet"
@@ -53,9 +65,7 @@ export const PlanDiff = memo(function PlanDiff({ title = "Diff", steps }: Props)
         <div className="flex gap-4 @max-3xl:flex-col @3xl:items-start">
           {steps.length > 1 && (
             <div className="shrink-0 space-y-1 @3xl:sticky @3xl:top-4 @3xl:w-56">
-              {shown.length > 0 && (
-                <ObjectList steps={shown} onChoose={(step) => cards.current?.scrollTo(shown.indexOf(step))} />
-              )}
+              {shown.length > 0 && <ObjectList steps={shown} chosen={chosen} onChoose={choose} />}
               {foldable && (
                 <Button
                   variant="quiet"

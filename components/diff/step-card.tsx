@@ -12,7 +12,7 @@ type Props = { step: StepView; view: DiffView; open: boolean; onToggle: (stepId:
 export const StepCard = memo(function StepCard({ step, view, open, onToggle }: Props): ReactNode {
   const { target, effect, verified, adopted } = step;
   return (
-    <Card role="group" aria-label={describeTarget(target)} className="@container">
+    <Card role="group" aria-label={describeTarget(target)} className="@container scroll-mt-4">
       <h3>
         <button
           type="button"

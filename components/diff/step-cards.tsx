@@ -4,7 +4,8 @@ import type { StepView } from "@/lib/wire/plans";
 import type { DiffView } from "./step-body";
 import { StepCard } from "./step-card";
 
-export type StepCardsHandle = { scrollTo: (index: number) => void };
+/** `goTo` scrolls to a card and focuses its heading. */
+export type StepCardsHandle = { goTo: (index: number) => void };
 
 type ListProps = { steps: StepView[]; ref: Ref<StepCardsHandle>; card: (step: StepView) => ReactNode };
 
@@ -25,9 +26,18 @@ export function StepCards({ steps, view, closed, onToggle, ref }: Props): ReactN
   );
 }
 
+function focusHeading(card: Element | null | undefined): void {
+  card?.querySelector("button")?.focus({ preventScroll: true });
+}
+
 function PlainCards({ steps, ref, card }: ListProps): ReactNode {
   const list = useRef<HTMLDivElement>(null);
-  useImperativeHandle(ref, () => ({ scrollTo: (index) => list.current?.children[index]?.scrollIntoView() }));
+  useImperativeHandle(ref, () => ({
+    goTo(index) {
+      list.current?.children[index]?.scrollIntoView();
+      focusHeading(list.current?.children[index]);
+    },
+  }));
   return (
     <div ref={list} className="space-y-3">
       {steps.map(card)}
@@ -56,7 +66,21 @@ function VirtualCards({ steps, ref, card }: ListProps): ReactNode {
     scrollPaddingStart: 16,
     useFlushSync: false,
   });
-  useImperativeHandle(ref, () => ({ scrollTo: (index) => virtualizer.scrollToIndex(index, { align: "start" }) }));
+  // A card that is far away is only drawn once the page has scrolled there.
+  const awaited = useRef<number>(undefined);
+  function focusAwaited(): void {
+    const card = list.current?.querySelector(`:scope > [data-index="${awaited.current}"]`);
+    focusHeading(card);
+    if (card) awaited.current = undefined;
+  }
+  useEffect(focusAwaited);
+  useImperativeHandle(ref, () => ({
+    goTo(index) {
+      virtualizer.scrollToIndex(index, { align: "start" });
+      awaited.current = index;
+      focusAwaited();
+    },
+  }));
 
   return (
     <div ref={list} className="relative" style={{ height: virtualizer.getTotalSize() }}>

@@ -5,6 +5,7 @@ import type { ReactNode } from "react";
 import { useChanges } from "@/components/api/changes";
 import { useMe } from "@/components/shell/me";
 import { ButtonLink } from "@/components/ui/button";
+import { KeyHints } from "@/components/ui/key-hints";
 import { Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { Empty, Loaded, LoadMore } from "@/components/ui/states";
@@ -68,6 +69,16 @@ export function Inbox(): ReactNode {
         }
       </Loaded>
       <LoadMore query={changes} />
+      {Boolean(changes.data?.length) && (
+        <KeyHints
+          hints={[
+            ["j k", "move"],
+            ["Enter", "open"],
+            ["/", "search"],
+            ["?", "all shortcuts"],
+          ]}
+        />
+      )}
     </Page>
   );
 }

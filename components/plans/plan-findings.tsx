@@ -1,7 +1,7 @@
 import { useMemo, type ReactNode } from "react";
 import type { PlanView } from "@/lib/wire/plans";
-import { BlastRadius, isReached } from "./blast-radius";
 import { Findings, type FindingActions } from "./findings";
+import { isReached, ReachedObjects } from "./reached-objects";
 
 /** `when` follows the headings, to tell two plans on one page apart. */
 type Props = { plan: PlanView; when?: string; actions?: FindingActions };
@@ -11,7 +11,7 @@ export function PlanFindings({ plan, when = "", actions }: Props): ReactNode {
   return (
     <>
       <Findings title={`Findings ${when}`.trim()} findings={others} actions={actions} />
-      <BlastRadius title={`Blast radius ${when}`.trim()} plan={plan} />
+      <ReachedObjects title={`Effect on existing objects ${when}`.trim()} plan={plan} />
     </>
   );
 }

@@ -5,7 +5,7 @@ import Link from "next/link";
 import { useRouter } from "next/navigation";
 import { useState, type ReactNode } from "react";
 import { ButtonLink } from "@/components/ui/button";
-import { Kbd } from "@/components/ui/kbd";
+import { KeyHints } from "@/components/ui/key-hints";
 import { useShortcuts } from "@/components/ui/use-shortcuts";
 import type { Me } from "@/lib/wire/accounts";
 import { AccountMenu } from "./account-menu";
@@ -20,7 +20,7 @@ export function Shell({ me, children }: { me: Me; children: ReactNode }): ReactN
   const router = useRouter();
   const [showingShortcuts, setShowingShortcuts] = useState(false);
   useShortcuts({
-    ...Object.fromEntries(destinations.map(({ key, href }) => [`g ${key}`, () => router.push(href)])),
+    ...Object.fromEntries(destinations.map(({ key, href }) => [`g>${key}`, () => router.push(href)])),
     c: () => router.push("/new"),
     "?": () => setShowingShortcuts(true),
   });
@@ -38,9 +38,7 @@ export function Shell({ me, children }: { me: Me; children: ReactNode }): ReactN
           <ButtonLink href="/new" className="justify-start gap-2 px-2">
             <Plus />
             <span className="flex-1">New request</span>
-            <span aria-hidden className="flex max-md:hidden">
-              <Kbd>c</Kbd>
-            </span>
+            <KeyHints hints={[["c"]]} />
           </ButtonLink>
           <Navigation />
           <AccountMenu onShowShortcuts={() => setShowingShortcuts(true)} />

@@ -1,20 +1,24 @@
 import type { ReactNode } from "react";
 import { Dialog } from "@/components/ui/dialog";
+import { Choice } from "@/components/ui/inputs";
 import { Kbd } from "@/components/ui/kbd";
+import { useShortcutsOn } from "@/components/ui/use-shortcuts";
 import { destinations } from "./destinations";
 
 const shortcuts: [what: string, keys: string[]][] = [
+  ["Next or previous change, or object of a diff", ["j", "k"]],
+  ["Approve, after confirming", ["a"]],
+  ["Reject, with a comment", ["r"]],
+  ["Next change that needs your review", ["n"]],
+  ["Send the form that you are writing in", ["Ctrl", "Enter"]],
+  ["Search or filter", ["/"]],
   ["New request", ["c"]],
   ...destinations.map(({ label, key }): [string, string[]] => [`Go to ${label}`, ["g", key]]),
-  ["Search or filter", ["/"]],
-  ["Next or previous change in the inbox", ["j", "k"]],
-  ["Move to the Approve button", ["a"]],
-  ["Reject, with a comment", ["r"]],
-  ["Send the form that you are writing in", ["Ctrl", "Enter"]],
   ["Show this list", ["?"]],
 ];
 
 export function ShortcutsDialog({ onClose }: { onClose: () => void }): ReactNode {
+  const [on, setOn] = useShortcutsOn();
   return (
     <Dialog title="Keyboard shortcuts" lead="No single key approves or runs a change." onClose={onClose}>
       <dl className="divide-y">
@@ -29,6 +33,15 @@ export function ShortcutsDialog({ onClose }: { onClose: () => void }): ReactNode
           </div>
         ))}
       </dl>
+      <div className="border-t pt-2">
+        <Choice
+          type="checkbox"
+          label="Use single-key shortcuts"
+          hint="In this browser. The account menu always opens this list."
+          checked={on}
+          onChange={(event) => setOn(event.target.checked)}
+        />
+      </div>
     </Dialog>
   );
 }

@@ -29,7 +29,7 @@ function reachesNothing({ steps, findings }: PlanView): boolean {
 }
 
 /** What a change of mutation rules would do to the objects that exist. */
-export function BlastRadius({ title, plan }: { title: string; plan: PlanView }): ReactNode {
+export function ReachedObjects({ title, plan }: { title: string; plan: PlanView }): ReactNode {
   const [all, setAll] = useState(false);
   const reached = plan.findings.filter(isReached);
   if (reached.length === 0) {
