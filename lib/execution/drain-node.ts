@@ -11,7 +11,7 @@ import { matchOf, pairUp } from "@/lib/plan/match";
 import { stepIdOf } from "@/lib/plan/plan";
 import { durationMs } from "@/lib/workflow/duration";
 import { cancelled, failed, type Ending } from "./ending";
-import { send } from "./send";
+import { send, settle } from "./send";
 import type { Writer } from "./writer";
 
 const firstWaitMs = 100;
@@ -46,6 +46,11 @@ async function drainOnce(writer: Writer, node: Target): Promise<Ending | Waits> 
 
   const pods = (await podsOn(planning.cluster, node)).filter((pod) => !staysOnNode(pod));
   const evictions = reviewed.steps.filter(matchOf);
+  // If a slow eviction of ours has landed by now, the Pod that took that one's place is not to be evicted for it.
+  for (const { id } of evictions) {
+    const late = await settle(writer, id);
+    if (late) return late;
+  }
   const slots = evictions
     .filter(({ id }) => !journal.isDone(id))
     .map((step) => ({ id: step.id, uid: (journal.open.get(step.id) ?? step).basis?.uid, match: matchOf(step) }));

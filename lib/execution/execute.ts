@@ -31,7 +31,9 @@ export async function execute(
   const planning = await startPlanning(engine, authority.requester, intent, change.id, reviewed.clusterIdentity);
   const readyMs = durationMs(engine.config().execution.readyDeadline);
   const writer = { planning, changeId: change.id, journal, reviewed, readyMs, stopping };
-  const unsettled = await untilEnding([...journal.open], ([stepId, attempt]) => settle(writer, stepId, attempt));
+  const settleAll = (): Promise<Ending | undefined> =>
+    untilEnding([...journal.open.keys()], (stepId) => settle(writer, stepId));
+  const unsettled = await settleAll();
   if (unsettled) return unsettled;
   if (journal.stepsIn("failed", "unknown").length > 0) return failed("A step did not complete.");
 
@@ -46,6 +48,10 @@ export async function execute(
   if (elsewhere) return { status: "stale", differences: [elsewhere] };
   const planned = await planIntent(engine, authority.requester, intent, { changeId: change.id, reviewed });
   const fresh = change.terms.glassBrokenBy ? planPastPolicy(planned) : planned;
+  // A slow request of ours may have landed while the plan was made.
+  const late = await settleAll();
+  if (late) return late;
+  if (journal.stepsIn("written").length > 0) return writeStages(writer, []);
   const differences = planDifferences(reviewed, fresh);
   if (differences.length > 0) return { status: "stale", differences, plan: fresh };
   return writeStages(writer, fresh.steps);

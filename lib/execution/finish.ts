@@ -20,7 +20,8 @@ function tally(writes: string[], unknown: string[]): string {
 
 function explain(ending: Ending): string[] {
   if (ending.status === "stale") return ending.differences.slice(0, 3);
-  return ending.status === "succeeded" ? [] : [ending.why];
+  // The API server ends its messages with no full stop.
+  return ending.status === "succeeded" ? [] : [ending.why.replace(/[^.!?]$/, "$&.")];
 }
 
 export async function finish({ store, config }: Engine, lease: Lease, journal: Journal, ending: Ending): Promise<void> {

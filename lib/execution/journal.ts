@@ -17,7 +17,7 @@ type Pending = { entry: JournalEntry; cancellable: boolean };
 
 /** One run's record of its steps. Every write to it commits before it returns, and only while the lease is held. */
 export class Journal {
-  /** Stored requests that were seen not to have landed. They stay open: a slow one could still arrive. */
+  /** Stored requests that have not landed, and no longer can. */
   readonly notLanded = new Set<string>();
   #batch: { pending: Pending[]; cancelled: Promise<boolean> } | undefined;
   #lastCommit: Promise<unknown> = Promise.resolve();
@@ -51,6 +51,11 @@ export class Journal {
   isDone(stepId: string): boolean {
     const state = this.states.get(stepId);
     return state === "written" || state === "in-place";
+  }
+
+  /** Whether a request of this step got no answer, and could have landed or still could. */
+  isInDoubt(stepId: string): boolean {
+    return this.open.has(stepId) && !this.notLanded.has(stepId);
   }
 
   /** Whether the step's old object is deleted, or may be, and its new one is still to come. */
@@ -91,7 +96,7 @@ export class Journal {
         await forgetAttempt(tx, change, stepId);
         continue;
       }
-      const message = "The request was sent, and the cluster could not be asked whether it landed.";
+      const message = "The request was sent and got no answer. It may have landed, or may still arrive.";
       await writeJournal(tx, change, [{ stepId, state: "unknown", message, attempt }]);
       this.states.set(stepId, "unknown");
     }

@@ -8,21 +8,22 @@ import type { Attempt } from "@/lib/plan/attempt";
 import { fieldInPlace } from "@/lib/plan/compare";
 import { mayHaveLeftHistory } from "./job-history";
 
-export type Landing = "landed" | "not-landed" | "unknown";
+/** "not-yet": its preconditions still hold, so it would land if it arrived now. */
+export type Landing = "landed" | "not-landed" | "not-yet" | "unknown";
 
 function landingOf({ write, basis, expected }: Attempt, subject: Subject | undefined): Landing {
   if (!basis) {
     // A Job that removes itself may have been created, have run, and be gone.
-    if (!subject) return cleansItselfUp(write.body) ? "unknown" : "not-landed";
+    if (!subject) return cleansItselfUp(write.body) ? "unknown" : "not-yet";
     return isManagedBy(subject.live, write.manager ?? "") ? "landed" : "not-landed";
   }
   const sameObject = subject !== undefined && subject.basis.uid === basis.uid;
   // A removal cannot be undone, so an object that is still there was never removed.
   if (write.verb === "delete" || write.verb === "evict")
-    return !sameObject || isTerminating(subject.live) ? "landed" : "not-landed";
+    return !sameObject || isTerminating(subject.live) ? "landed" : "not-yet";
 
   if (!sameObject) return "unknown";
-  if (subject.basis.resourceVersion === basis.resourceVersion) return "not-landed";
+  if (subject.basis.resourceVersion === basis.resourceVersion) return "not-yet";
   if (expected.every((field) => fieldInPlace(field, subject.document))) return "landed";
   // The result is not there. To have landed and been overwritten, the spec must have changed at least twice.
   const [then, now] = [basis.generation, subject.basis.generation];

@@ -81,6 +81,60 @@ test("sends the very same request again when the first never arrived", async ({ 
   expect([second.body, more]).toEqual([first.body, []]);
 });
 
+/** Drops the first write that fits, and delivers it after all once its object has been read again. */
+function deliverLate(proxy, fits = () => true) {
+  let late;
+  let reads = 0;
+  proxy.intercept(async (request) => {
+    if (!late && isWrite(request) && fits(request)) {
+      late = request;
+      return "drop";
+    }
+    if (request.method !== "GET" || request.url !== late?.url.split("?")[0] || (reads += 1) < 2) return;
+    proxy.intercept(undefined);
+    const payload = { body: JSON.parse(late.body), contentType: late.headers["content-type"] };
+    expect((await admin.request(late.method, late.url, payload)).status).toBeLessThan(300);
+  });
+}
+
+test("does not restart twice when its first request lands just after it was looked for", async ({
+  cs,
+  space,
+  proxy,
+}) => {
+  await space.deploy("cart", 1);
+  const change = await cs.approved(space.restart("cart"));
+  deliverLate(proxy);
+  expect(await cs.finish(change)).toMatchObject({ status: "succeeded", results: [{ state: "written" }] });
+  expect([await generation(space), writesThrough(proxy).length]).toEqual([2, 1]);
+});
+
+test("knows its own late create among steps that were written", async ({ cs, space, proxy }) => {
+  const manifests = ["a", "b"]
+    .map((name) => `{apiVersion: v1, kind: ConfigMap, metadata: {name: ${name}}}`)
+    .join("\n---\n");
+  const change = await cs.approved({ type: "stack-apply", namespace: space.name, stack: "late", manifests });
+  deliverLate(proxy, ({ url }) => url.includes("/configmaps/b"));
+  const results = [{ state: "written" }, { state: "written" }];
+  expect(await cs.finish(change)).toMatchObject({ status: "succeeded", results });
+});
+
+test.for(["cancelled", "failed"])(
+  "a run that ends as %s does not say that nothing was written while a request could still arrive",
+  async (status, { cs, space, proxy }) => {
+    await space.deploy("cart", 1);
+    const change = await cs.approved(space.scale("cart", 2));
+    proxy.intercept(async (request) => {
+      if (!isWrite(request)) return;
+      if (writesThrough(proxy).length > 1) return { status: 500 };
+      if (status === "cancelled") await cancelChange(cs.developer, { id: change.id });
+      return "drop";
+    });
+    const statusDetail = expect.stringContaining("Check 1 step by hand.");
+    expect(await cs.finish(change)).toMatchObject({ status, statusDetail, results: [{ state: "unknown" }] });
+  },
+);
+
 test("does not write again when a lost write may have landed and been undone", async ({ cs, space, proxy }) => {
   await space.deploy("cart");
   const change = await cs.approved(space.scale("cart", 3));

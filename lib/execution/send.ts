@@ -30,12 +30,14 @@ async function markWritten(
   await writer.journal.end({ stepId, state: "written", message, uid: uidOf(object) });
 }
 
-/** Settles a stored request that has no result. Answers with an ending if the run cannot go on. */
-export async function settle(writer: Writer, stepId: string, attempt: Attempt): Promise<Ending | undefined> {
+/** Settles the step's request, if one is in doubt. Answers with an ending if the run cannot go on. */
+export async function settle(writer: Writer, stepId: string): Promise<Ending | undefined> {
+  const attempt = writer.journal.open.get(stepId);
+  if (!attempt || !writer.journal.isInDoubt(stepId)) return undefined;
   const { landing, live } = await checkLanding(writer.planning.cluster, attempt);
   if (landing === "not-landed") writer.journal.notLanded.add(stepId);
   else if (landing === "landed") await markWritten(writer, stepId, attempt, live);
-  else {
+  else if (landing === "unknown") {
     const message = `The answer to the write to ${describeTarget(attempt.write.target)} was lost, and the object does not show whether it landed, so it was not sent again.`;
     await writer.journal.end({ stepId, state: "unknown", message });
     return failed(message);
@@ -47,6 +49,7 @@ export async function settle(writer: Writer, stepId: string, attempt: Attempt): 
 export async function send(writer: Writer, stepId: string, step: Step): Promise<Ending | "moved-on" | undefined> {
   const { planning, changeId, journal } = writer;
   const earlier = journal.open.get(stepId);
+  const wasInDoubt = journal.isInDoubt(stepId);
   // While an earlier request could still arrive, only that same request is sent. The cluster accepts one of the two.
   const isResend = earlier !== undefined && earlier.basis?.resourceVersion === step.basis?.resourceVersion;
   const attempt = isResend ? earlier : attemptOf(step, new Date());
@@ -56,19 +59,20 @@ export async function send(writer: Writer, stepId: string, step: Step): Promise<
   try {
     ({ object } = await commit({ ...planning.cluster, changeId }, attempt.write));
   } catch (error) {
-    if (isOtherCluster(error) && !earlier) journal.notLanded.add(stepId);
+    if (isOtherCluster(error) && !wasInDoubt) journal.notLanded.add(stepId);
     if (!isRefusal(error)) throw error;
     // A 500 can follow a write that landed, and a resent request can conflict with its own first sending.
-    if (isResend || error.status >= 500 || error.status === 0) {
-      const ending = await settle(writer, stepId, attempt);
+    if (wasInDoubt || error.status >= 500 || error.status === 0) {
+      const ending = await settle(writer, stepId);
       if (ending || journal.isDone(stepId)) return ending;
     }
-    journal.notLanded.add(stepId);
+    // The refusal of this sending says nothing of an earlier one.
+    if (!wasInDoubt) journal.notLanded.add(stepId);
     const isOtherObject = error.causes.some(({ field }) => field === "metadata.uid");
     if (error.status === 409 || error.status === 404 || isOtherObject) return "moved-on";
     if (matchOf(step) && isBudgetRefusal(error)) return "moved-on";
     const message = `The cluster refused the write to ${describeTarget(step.target)}: ${error.message}`;
-    await journal.end({ stepId, state: "failed", message });
+    await journal.end({ stepId, state: journal.isInDoubt(stepId) ? "unknown" : "failed", message });
     return failed(message);
   }
   await markWritten(writer, stepId, attempt, object);

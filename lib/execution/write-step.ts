@@ -10,7 +10,7 @@ import { previewApply } from "@/lib/stacks/preview-apply";
 import { previewPrune } from "@/lib/stacks/prune";
 import { failed, type Ending } from "./ending";
 import { awaitGone } from "./readiness";
-import { send } from "./send";
+import { send, settle } from "./send";
 import type { Writer } from "./writer";
 
 function previewAgain(planning: Planning, { target, operation, basis }: Step): Promise<Preview> {
@@ -37,6 +37,9 @@ async function writeOnce(writer: Writer, stepId: string, reviewed: Step, verifie
     let step = attempt === 1 && verified?.verified ? verified : undefined;
     if (!step) {
       const fresh = await previewAgain(writer.planning, reviewed);
+      // A slow request of ours may have landed just before the preview, which would take it for someone else's.
+      const late = await settle(writer, stepId);
+      if (late || writer.journal.isDone(stepId)) return late;
       // This is the first dry run of a step that had to wait for its prerequisites.
       const [refusal] = reviewed.verified ? [] : blockersOf(fresh.findings);
       if (refusal) {
