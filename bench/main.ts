@@ -5,6 +5,8 @@ import { rounds, table, type Row } from "./measure";
 const suites: Record<string, () => Promise<{ measure(): Promise<Row[]> }>> = {
   stacks: () => import("./stacks"),
   lists: () => import("./lists"),
+  pods: () => import("./pods"),
+  webhook: () => import("./webhook"),
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(suites);

@@ -7,7 +7,7 @@ import { targetKey, type Target } from "@/lib/kube/target";
 
 /** The reads of one plan. Each list or object is fetched once, however many checks ask for it. */
 export type Reads = {
-  list(group: string, kind: string, namespace: string | undefined): Promise<JsonObject[]>;
+  list(group: string, kind: string, namespace: string | undefined, fieldSelector?: string): Promise<JsonObject[]>;
   get(target: Target): Promise<JsonObject | undefined>;
 };
 
@@ -15,18 +15,23 @@ export function shareReads(cluster: Cluster): Reads {
   const lists = new Map<string, Promise<JsonObject[]>>();
   const objects = new Map<string, Promise<JsonObject | undefined>>();
 
-  async function fetchList(group: string, kind: string, namespace: string | undefined): Promise<JsonObject[]> {
+  async function fetchList(
+    group: string,
+    kind: string,
+    namespace: string | undefined,
+    fieldSelector?: string,
+  ): Promise<JsonObject[]> {
     const isWanted = (resource: ApiResource): boolean => resource.group === group && resource.kind === kind;
     const resource = await cluster.discovery.find(({ resources }) => resources.find(isWanted));
-    if (resource) return listObjects(cluster, resource, namespace);
+    if (resource) return listObjects(cluster, resource, namespace, { fieldSelector });
     requireUp(cluster.name, await cluster.discovery.catalog(), (down) => down.startsWith(`${group}/`));
     return [];
   }
 
   return {
-    list(group, kind, namespace) {
-      const key = [group, kind, namespace].join("/");
-      const list = lists.get(key) ?? fetchList(group, kind, namespace);
+    list(group, kind, namespace, fieldSelector) {
+      const key = [group, kind, namespace, fieldSelector].join("/");
+      const list = lists.get(key) ?? fetchList(group, kind, namespace, fieldSelector);
       lists.set(key, list);
       return list;
     },

@@ -1,20 +1,21 @@
-import { jsonEqual, objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
+import { jsonEqual, objectsAt, type JsonObject } from "@/lib/kube/json";
 import { controllerOf } from "@/lib/kube/metadata";
 import { toleratesNode } from "@/lib/kube/scheduling";
 import { isKind } from "@/lib/kube/target";
 import type { Step } from "@/lib/plan/plan";
 import type { Inquiry } from "./check";
+import { podsOnNode } from "./node-pods";
 import { isOwnedSetRemoval, isPodRemoval } from "./workloads";
 
-async function ofNode({ reads }: Inquiry, { target, effect, before, after }: Step): Promise<JsonObject[]> {
+async function ofNode(inquiry: Inquiry, { target, effect, before, after }: Step): Promise<JsonObject[]> {
   const taints = objectsAt(after, "spec", "taints").filter(
     (taint) =>
       taint.effect === "NoExecute" && !objectsAt(before, "spec", "taints").some((had) => jsonEqual(had, taint)),
   );
   if (effect !== "delete" && taints.length === 0) return [];
-  return (await reads.list("", "Pod", undefined)).filter((pod) => {
+  return (await podsOnNode(inquiry, target.name)).filter((pod) => {
     const owner = controllerOf(pod)?.kind;
-    if (textAt(pod, "spec", "nodeName") !== target.name || owner === "DaemonSet" || owner === "Node") return false;
+    if (owner === "DaemonSet" || owner === "Node") return false;
     // A toleration with a time limit only puts the deletion off.
     const tolerations = objectsAt(pod, "spec", "tolerations").filter((one) => one.tolerationSeconds === undefined);
     return effect === "delete" || !toleratesNode({ tolerations }, { spec: { taints } });

@@ -17,8 +17,8 @@ export type Mutated = {
   /** The input itself if nothing changed or a rule failed. Otherwise it shares its unchanged parts with the input. */
   object: JsonObject;
   patch: Operation[];
-  /** In the order in which the rules run. */
-  trace: Trace[];
+  /** In the order in which the rules run. Worked out when first read, since plans and admission never read it. */
+  readonly trace: Trace[];
   error?: string;
   /** The rules that changed the field at a diff's path: at it, above it or inside it. The marker is due to them all. */
   rulesAt(path: FieldPath): string[];
@@ -40,16 +40,26 @@ function attribute(before: JsonObject, after: JsonObject, turns: Turn[]): Mutate
   };
 }
 
+function withTrace(result: Omit<Mutated, "trace">, make: () => Trace[]): Mutated {
+  let trace: Trace[] | undefined;
+  return {
+    ...result,
+    get trace() {
+      return (trace ??= make());
+    },
+  };
+}
+
 /** Applies the rules until the object stops changing. Pure. */
 export function mutate(input: JsonObject, rules: Rule[], context: MutationContext = {}): Mutated {
   const ordered = inOrder(rules);
   const { passes, object, failure } = runPasses(input, ordered, startRun(input, context));
   const untouched = { object: input, patch: [], rulesAt: () => [] };
-  if (failure) return { ...untouched, trace: traceOfFailure(ordered, passes, failure), error: failure.error };
+  if (failure) return withTrace({ ...untouched, error: failure.error }, () => traceOfFailure(ordered, passes, failure));
   if (object === input || jsonEqual(withoutMarker(input), withoutMarker(object))) {
-    return { ...untouched, trace: traceOf(ordered, passes, []) };
+    return withTrace(untouched, () => traceOf(ordered, passes, []));
   }
   const kept = changed(passes.slice(0, -1).flat());
-  const trace = traceOf(ordered, passes, kept);
-  return { object, patch: patchBetween(input, object), trace, rulesAt: attribute(input, object, kept) };
+  const result = { object, patch: patchBetween(input, object), rulesAt: attribute(input, object, kept) };
+  return withTrace(result, () => traceOf(ordered, passes, kept));
 }

@@ -21,7 +21,10 @@ export type Actor = Person & { groups: string[]; grants: Grant[]; isService?: bo
 export type Place = { cluster: string; namespace?: string | undefined };
 
 export function matchesPattern(pattern: string, text: string): boolean {
-  const literals = pattern.split("*").map((part) => part.replace(/[^\w]/g, "\\$&"));
+  const parts = pattern.split("*");
+  // Admission asks this of every rule, and building the expression is most of the cost.
+  if (!text.startsWith(parts[0] ?? "")) return false;
+  const literals = parts.map((part) => part.replace(/[^\w]/g, "\\$&"));
   return new RegExp(`^${literals.join(".*")}$`).test(text);
 }
 

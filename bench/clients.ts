@@ -1,0 +1,25 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { ApiClient } from "@/sandbox/api-client";
+import { readKubeconfig } from "@/sandbox/kubeconfig";
+import type { Rig } from "./rig";
+
+export async function clientOf({ dataDir }: Rig): Promise<ApiClient> {
+  const { kubeconfig } = JSON.parse(await readFile(join(dataDir, "demo.json"), "utf8"));
+  return new ApiClient(readKubeconfig(kubeconfig), "bench");
+}
+
+/** With the ServiceAccount that a Pod needs, which a controller would add only a moment later. */
+export async function createNamespace(client: ApiClient, name: string): Promise<void> {
+  await client.call("POST", "/api/v1/namespaces", { body: { metadata: { name } } });
+  await client.createIfAbsent(`/api/v1/namespaces/${name}/serviceaccounts`, { metadata: { name: "default" } });
+}
+
+/** Does the work `count` times. Each of 50 clients takes the next number as soon as it is free. */
+export async function byManyClients(count: number, work: (number: number) => Promise<unknown>): Promise<void> {
+  let next = 0;
+  async function client(): Promise<void> {
+    while (next < count) await work(next++);
+  }
+  await Promise.all(Array.from({ length: 50 }, client));
+}

@@ -1,0 +1,13 @@
+// Allows everything and changes nothing. It has a thread of its own, so that it never waits for the clients.
+import { createServer } from "node:https";
+import { json } from "node:stream/consumers";
+import { workerData } from "node:worker_threads";
+
+const { pem, host, port, calls } = workerData;
+
+createServer({ key: pem, cert: pem, keepAliveTimeout: 120_000 }, async (incoming, response) => {
+  const { apiVersion, kind, request } = await json(incoming);
+  Atomics.add(calls, 0, 1);
+  response.setHeader("content-type", "application/json");
+  response.end(JSON.stringify({ apiVersion, kind, response: { uid: request.uid, allowed: true } }));
+}).listen(port, host);
