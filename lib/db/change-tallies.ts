@@ -9,7 +9,7 @@ export async function changeTallies({ client }: Reader): Promise<Tallies> {
   const [oldest] = await client.$queryRaw<{ seq: number | bigint | null }[]>`
     SELECT MIN((
       SELECT MAX(seq) FROM "AuditEntry"
-      WHERE "changeId" = "Change".id AND action || '' IN ('change.requested', 'change.replanned')
+      WHERE "changeId" = "Change".id AND action IN ('change.requested', 'change.replanned')
     )) AS seq FROM "Change" WHERE status = 'pending'`;
   const plan = await client.auditEntry.findUnique({ where: { seq: Number(oldest?.seq ?? 0) }, select: { at: true } });
   return {

@@ -343,6 +343,9 @@ CREATE INDEX "Proposal_stack_commit_idx" ON "Proposal"("stack", "commit");
 CREATE INDEX "AuditEntry_changeId_seq_idx" ON "AuditEntry"("changeId", "seq");
 
 -- CreateIndex
+CREATE INDEX "AuditEntry_changeId_action_seq_idx" ON "AuditEntry"("changeId", "action", "seq");
+
+-- CreateIndex
 CREATE INDEX "AuditEntry_action_seq_idx" ON "AuditEntry"("action", "seq");
 
 -- CreateIndex
