@@ -11,6 +11,8 @@ import { insertUser } from "@/lib/db/users";
 import { newToken } from "@/lib/runtime/ids";
 import { deriveKeys } from "@/lib/runtime/keys";
 import type { Person } from "@/lib/wire/accounts";
+import { writeKubeconfig } from "@/sandbox/kubeconfig";
+import { freePort, LOOPBACK } from "@/sandbox/ports";
 import { startPostgres } from "@/sandbox/postgres";
 import { pending, writeHistory } from "./history";
 import { grants, questions, type Question } from "./history-questions";
@@ -40,7 +42,10 @@ async function install(count: number, onPostgres: boolean, endings: Ending[]): P
   for (const name of ["admin", "member", "newcomer"]) await account(name);
   await writeHistory(store, count, { developer: await account("developer"), approver: await account("approver") });
 
-  await writeFile(config, JSON.stringify({ clusters: [], grants }));
+  // No list asks a cluster, so none is started. Without this one, the server would take the developer's own.
+  const kubeconfig = join(dataDir, "kubeconfig");
+  await writeKubeconfig(kubeconfig, { server: `https://${LOOPBACK}:${await freePort()}`, ca: "", token: "none" });
+  await writeFile(config, JSON.stringify({ clusters: [{ name: "sandbox", kubeconfig }], grants }));
   const { url, ready, stop } = await startServer("start", {
     ...{ COUNTERSIGN_DATA_DIR: dataDir, COUNTERSIGN_CONFIG: config },
     ...{ COUNTERSIGN_SECRET: secret, DATABASE_URL: postgres?.url ?? "" },
