@@ -1,11 +1,8 @@
-import { readFile } from "node:fs/promises";
-import { join } from "node:path";
 import { ApiClient } from "@/sandbox/api-client";
 import { readKubeconfig } from "@/sandbox/kubeconfig";
 import type { Rig } from "./rig";
 
-export async function clientOf({ dataDir }: Rig): Promise<ApiClient> {
-  const { kubeconfig } = JSON.parse(await readFile(join(dataDir, "demo.json"), "utf8"));
+export function clientOf({ kubeconfig }: Rig): ApiClient {
   return new ApiClient(readKubeconfig(kubeconfig), "bench");
 }
 

@@ -18,7 +18,7 @@ async function addNode(client: ApiClient, name: string): Promise<void> {
 }
 
 async function fill(rig: Rig, count: number): Promise<void> {
-  const client = await clientOf(rig);
+  const client = clientOf(rig);
   try {
     for (const name of ["ours", "crowd"]) await createNamespace(client, name);
     await client.call("POST", "/apis/apps/v1/namespaces/ours/deployments", { body: benchObjects(4, 1)[0] });

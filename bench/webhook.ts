@@ -77,7 +77,7 @@ export async function measure(): Promise<Row[]> {
   const calls = new Int32Array(new SharedArrayBuffer(4));
   const idle = new Worker("./bench/idle-webhook.js", { workerData: { pem, host: LOOPBACK, port: theirs, calls } });
   try {
-    const client = await clientOf(rig);
+    const client = clientOf(rig);
     // Backwards: the first rule changes the Pod, so its effect shows that all are loaded.
     for (const body of benchRules().toReversed())
       await client.call("POST", `/apis/${ruleApiVersion}/${rulePlural}`, { body });
