@@ -7,6 +7,7 @@ const suites: Record<string, () => Promise<{ measure(): Promise<Row[]> }>> = {
   lists: () => import("./lists"),
   pods: () => import("./pods"),
   webhook: () => import("./webhook"),
+  review: () => import("./review"),
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(suites);
