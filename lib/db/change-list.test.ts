@@ -48,7 +48,7 @@ async function numbers(caller, filter) {
   const found = [];
   let cursor;
   do {
-    const { items, next } = await listChanges(caller, { ...filter, limit: 250, cursor });
+    const { items, next } = await listChanges(caller, { ...filter, limit: 400, cursor });
     found.push(...items.map(({ number }) => number));
     cursor = next;
   } while (cursor);
