@@ -48,6 +48,7 @@ test("a pipeline plans a stack, proposes it and waits, and the answers fit the O
     from: 1,
     to: 1,
   };
+  const userId = (await http.developer.get("/me")).body.id;
   const faultsOf = checkerOf(document);
   for (const [template, { get }] of Object.entries(document.paths)) {
     if (!get?.responses[200].content["application/json"]) continue;
@@ -55,7 +56,7 @@ test("a pipeline plans a stack, proposes it and waits, and the answers fit the O
       .filter((one) => one.in === "query" && one.required)
       .map(({ name }) => `${name}=${values[name]}`);
     const { status, body } = await http.admin.get(
-      `${template.replace(/\{(\w+)\}/g, (_, name) => values[name])}?${query.join("&")}`,
+      `${template.replace("/users/{id}", `/users/${userId}`).replace(/\{(\w+)\}/g, (_, name) => values[name])}?${query.join("&")}`,
     );
     expect.soft([status, faultsOf.answer(`GET ${template}`, status, body)], template).toEqual([200, []]);
   }

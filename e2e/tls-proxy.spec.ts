@@ -76,13 +76,19 @@ test("behind a TLS proxy that rewrites Host, everything works from the public ad
   });
 
   await test.step("both ways of signing in give a cookie for https alone", async () => {
-    const secure = [{ name: expect.stringMatching(/^__Secure-/), secure: true, httpOnly: true, sameSite: "Lax" }];
-    expect(await page.context().cookies()).toMatchObject(secure);
+    const secure = ["__Secure-countersign.session_token", "countersign.known-browser"].map((name) => ({
+      name,
+      secure: true,
+      httpOnly: true,
+      sameSite: "Lax",
+    }));
+    const cookies = async () => (await page.context().cookies()).sort((a, b) => (a.name < b.name ? -1 : 1));
+    expect(await cookies()).toMatchObject(secure);
     await page.context().clearCookies();
     await page.goto("/sign-in");
     await doorway.signIn({ email: admin.Email, password: admin.Password });
     await expect(heading).toHaveText("Inbox");
-    expect(await page.context().cookies()).toMatchObject(secure);
+    expect(await cookies()).toMatchObject(secure);
   });
 
   await test.step("an event arrives while its stream is open", async () => {

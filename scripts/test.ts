@@ -63,7 +63,7 @@ count<{ stats: Record<"expected" | "unexpected" | "flaky" | "skipped", number> }
   ({ stats }) => ({ passed: stats.expected, failed: stats.unexpected + stats.flaky, skipped: stats.skipped }),
 );
 
-total[(await run("Chaos", ["npm", "run", "chaos", "--", "--changes", "12"])) ? "passed" : "failed"] += 1;
+total[(await run("Chaos", ["npm", "run", "chaos", "--", "--changes", "24"])) ? "passed" : "failed"] += 1;
 
 rmSync(reports, { recursive: true });
 if (total.skipped > 0) console.log(`\nSkipped: ${total.skipped}`);

@@ -1,5 +1,5 @@
-import { expect, test } from "vitest";
-import { parseConfig } from "@/lib/config/parse";
+import { expect, onTestFinished, test } from "vitest";
+import { install } from "@/testing/installation";
 import { previewMutations } from "./preview";
 
 const rule = (name, match, template) => ({
@@ -10,14 +10,11 @@ const rule = (name, match, template) => ({
 });
 const configMap = { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "a", labels: { "acme.tier": "web" } } };
 
-const caller = {
-  actor: { grants: [{ role: "viewer", clusters: ["*"], namespaces: ["shop"] }] },
-  config: () => parseConfig("{}", "c.yaml"),
-};
-const preview = async (input) =>
-  (await previewMutations(caller, { manifests: JSON.stringify(configMap), ...input })).results;
-
 test("tries draft rules with no cluster, under the settings that are given", async () => {
+  const cs = await install();
+  onTestFinished(cs.close);
+  const preview = async (input) =>
+    (await previewMutations(cs.guest, { manifests: JSON.stringify(configMap), ...input })).results;
   const rules = JSON.stringify(rule("web", { selector: { matchLabels: { tier: "web" } } }, "b"));
   expect(await preview({ rules })).toMatchObject([
     { after: configMap, patch: [], trace: [{ outcome: "not-matched" }] },
