@@ -15,11 +15,15 @@ export type WebServerOptions = {
   stopping: AbortSignal;
 };
 
+// Longer than proxies keep an idle connection. Otherwise a request can meet one just as it closes, and get a 502.
+const keepAliveMs = 620_000;
+
 /** Runs the server until it ends or is told to stop, and answers with its exit code. */
 export async function runWebServer({ port, host, dev, env, log, stopping }: WebServerOptions): Promise<number> {
   stopping.throwIfAborted();
   const program = isCheckout() ? [nextProgram, dev ? "dev" : "start"] : [packagePath("cli/bundle/packaged-server.js")];
   const args = [...program, "--port", String(port), ...(host ? ["--hostname", host] : [])];
+  if (!dev) args.push("--keepAliveTimeout", String(keepAliveMs));
   const output = log === undefined && !dev ? "pipe" : "inherit";
   const child = spawn(process.execPath, args, {
     // Over the last of these the server notices that this process is gone, even after `kill -9`.

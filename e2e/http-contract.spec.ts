@@ -137,3 +137,7 @@ test("a blocker shows in a plan, and refuses a change", async ({ http: { develop
   expectProblem(refused, 422, "blocked");
   expect(refused.body).toMatchObject({ findings });
 });
+
+test("keeps an idle connection for longer than a proxy does", async ({ demo }) => {
+  expect((await fetch(`${demo.url}/healthz`)).headers.get("keep-alive")).toBe("timeout=620");
+});

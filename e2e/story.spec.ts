@@ -59,6 +59,7 @@ test("a developer asks to scale shop/cart, an approver approves, and both watch 
     await approver.page.getByRole("link", { name: "Open in the audit trail" }).click();
     const entries = approver.page.getByRole("list", { name: "Audit entries" }).getByRole("listitem");
     await expect(entries).toContainText([/Countersign applied/, /Approver approved/, /Developer requested/]);
+    await approver.page.getByRole("button", { name: "Verify" }).click();
     await expect(approver.main).toContainText("The hash chain is intact");
   });
 });

@@ -10,11 +10,11 @@ export function useAuditEntries(filters: Query): UseInfiniteQueryResult<AuditEnt
   return usePages({ key: auditKey, path: "/audit", filters, refetchInterval: 15_000 });
 }
 
-/** Verifying reads the whole trail, so it is not repeated on every event. */
+/** Verifying reads the whole trail, so it waits for `refetch`. */
 export function useChainState(): UseQueryResult<ChainState> {
   return useQuery({
     queryKey: ["audit-chain"],
     queryFn: ({ signal }) => request<ChainState>("/audit/chain", { signal }),
-    refetchOnWindowFocus: false,
+    enabled: false,
   });
 }

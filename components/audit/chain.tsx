@@ -8,16 +8,23 @@ import { Time } from "@/components/ui/time";
 
 export function Chain(): ReactNode {
   const query = useChainState();
-  const again = (
+  const verify = (
     <Button size="small" busy={query.isFetching} onClick={() => query.refetch()}>
-      Verify again
+      {query.isPending ? "Verify" : "Verify again"}
     </Button>
   );
+  if (query.isPending) {
+    return (
+      <Notice tone="neutral" action={verify}>
+        The entries form a hash chain. Verifying it shows whether any was edited or removed.
+      </Notice>
+    );
+  }
   return (
     <Loaded query={query} what="the state of the hash chain" rows={1}>
       {(chain) =>
         chain.intact ? (
-          <Notice tone="good" title="The hash chain is intact" action={again}>
+          <Notice tone="good" title="The hash chain is intact" action={verify}>
             <p className="text-xs text-muted">
               {count(chain.entries, "entry", "entries")} verified{" "}
               <Time at={new Date(query.dataUpdatedAt).toISOString()} />
@@ -30,7 +37,7 @@ export function Chain(): ReactNode {
             </p>
           </Notice>
         ) : (
-          <Notice tone="bad" title={`The hash chain is broken at entry ${chain.brokenAt}`} action={again}>
+          <Notice tone="bad" title={`The hash chain is broken at entry ${chain.brokenAt}`} action={verify}>
             {chain.why}
           </Notice>
         )

@@ -4,9 +4,9 @@ import type { Config } from "@/lib/config/schema";
 import { authAdapter } from "@/lib/db/auth-adapter";
 import type { Session } from "@/lib/db/sessions";
 import type { Store } from "@/lib/db/store";
+import { readBody } from "@/lib/runtime/request-body";
 import { shortestPassword } from "@/lib/wire/account-inputs";
 import { passwordHooks } from "./password-hooks";
-import { readSmallRequest } from "./small-request";
 
 export type Auth = {
   /** Answers the sign-in, sign-out and password routes. */
@@ -48,9 +48,11 @@ export function createAuth(store: Store, url: string, config: () => Config): Aut
   return {
     async handle(request) {
       if (!publicRoutes.includes(new URL(request.url).pathname)) return new Response(null, { status: 404 });
-      const small = await readSmallRequest(request);
-      return small
-        ? auth.handler(small)
+      // Anyone can send one, and better-auth would read it all.
+      const body = await readBody(request, 8192);
+      const { url, method, headers } = request;
+      return body
+        ? auth.handler(new Request(url, { method, headers, body: request.body && body }))
         : Response.json({ message: "The request is larger than 8 KiB." }, { status: 413 });
     },
     sessionOfCookie: async (headers) => (await auth.api.getSession({ headers }))?.session.id,

@@ -1,4 +1,5 @@
 import { parseJson } from "@/lib/kube/json-text";
+import { readBody } from "@/lib/runtime/request-body";
 import { Problem } from "@/lib/wire/problem";
 
 const mebibyte = 1024 * 1024;
@@ -14,16 +15,9 @@ function tooLarge(): Problem {
 
 /** An empty body counts as `{}`. */
 export async function readJsonBody(request: Request): Promise<unknown> {
-  if (Number(request.headers.get("content-length")) > largestBody) throw tooLarge();
-  let size = 0;
-  const limit = new TransformStream<Uint8Array, Uint8Array>({
-    transform(chunk, output) {
-      size += chunk.length;
-      if (size > largestBody) throw tooLarge();
-      output.enqueue(chunk);
-    },
-  });
-  const text = await new Response(request.body?.pipeThrough(limit)).text();
+  const body = await readBody(request, largestBody);
+  if (!body) throw tooLarge();
+  const text = await body.text();
   try {
     return text.trim() === "" ? {} : parseJson(text);
   } catch {
