@@ -165,7 +165,7 @@ test("an approved change outlasts an outage of the cluster and kill -9 of the se
   });
 
   await test.step("all that the server printed is JSON, with no secret from a path or a query", async () => {
-    const isNpms = (line: string) => line === "" || line.startsWith("> ");
+    const isNpms = (line: string) => line.startsWith("npm warn ") || line === "" || line.startsWith("> ");
     const log = server
       .output()
       .split("\n")

@@ -25,7 +25,8 @@ export async function startServer(script: "demo" | "start", settings: Record<str
   function launch() {
     // A process group of its own lets `kill` reach npm and all below it. The demo stays in ours, and hears Ctrl-C.
     const child = spawn("npm", ["run", script], {
-      env: { ...env, ...settings },
+      // Playwright sets FORCE_COLOR, and Node prints a warning if it meets a developer's NO_COLOR.
+      env: { ...env, ...settings, FORCE_COLOR: undefined },
       stdio: ["ignore", "pipe", "pipe"],
       detached: script === "start",
     });

@@ -27,6 +27,8 @@ export async function startTlsProxy(target: () => string) {
     const sent = request({ hostname, port, method, path, headers: { ...headers, host }, agent: false }, (response) => {
       const status = response.statusCode!;
       exchanges.push({ method, path, origin: headers.origin, withCookie: "cookie" in headers, status });
+      // The browser may have left the page by now.
+      if (answer.destroyed) return void response.destroy();
       pipeline(response, answer.writeHead(status, response.headers), () => {});
     });
     asked.pipe(sent).on("error", () => answer.destroy());
