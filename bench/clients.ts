@@ -1,3 +1,4 @@
+import pMap from "p-map";
 import { ApiClient } from "@/sandbox/api-client";
 import { readKubeconfig } from "@/sandbox/kubeconfig";
 import type { Rig } from "./rig";
@@ -14,9 +15,5 @@ export async function createNamespace(client: ApiClient, name: string): Promise<
 
 /** Does the work `count` times. Each of 50 clients takes the next number as soon as it is free. */
 export async function byManyClients(count: number, work: (number: number) => Promise<unknown>): Promise<void> {
-  let next = 0;
-  async function client(): Promise<void> {
-    while (next < count) await work(next++);
-  }
-  await Promise.all(Array.from({ length: 50 }, client));
+  await pMap(Array(count).keys(), (number) => work(number), { concurrency: 50 });
 }

@@ -3,6 +3,7 @@ import { valueAt } from "@/lib/kube/field-path";
 import type { Json, JsonObject } from "@/lib/kube/json";
 import { parseJson, stringifyJson } from "@/lib/kube/json-text";
 import { metrics } from "@/lib/runtime/metrics";
+import { readUpTo } from "@/lib/runtime/request-body";
 import { review, reviewSchema, type Reviewer } from "./review";
 
 export type Routes = { reviewerOf(cluster: string): Reviewer | undefined; isReady(): boolean };
@@ -17,15 +18,8 @@ export function pathFor(cluster: string): string {
 
 /** Undefined if it is too large. */
 async function readBody(request: IncomingMessage): Promise<string | undefined> {
-  if (Number(request.headers["content-length"]) > largestBody) return undefined;
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of request.iterator({ destroyOnReturn: false })) {
-    size += chunk.length;
-    if (size > largestBody) return undefined;
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString();
+  const chunks = request.iterator({ destroyOnReturn: false });
+  return (await readUpTo(largestBody, request.headers["content-length"], chunks))?.toString();
 }
 
 /** The parser's own message is left out: it quotes the text, which may hold a Secret. */

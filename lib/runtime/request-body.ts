@@ -1,13 +1,22 @@
 /** Undefined as soon as the body is known to have more than `limit` bytes. */
-export async function readBody({ headers, body }: Request, limit: number): Promise<Blob | undefined> {
-  if (Number(headers.get("content-length")) > limit) return undefined;
-  const reader = body?.getReader();
-  const chunks: BlobPart[] = [];
+export async function readUpTo(
+  limit: number,
+  contentLength: string | null | undefined,
+  body: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+): Promise<Buffer<ArrayBuffer> | undefined> {
+  if (Number(contentLength) > limit) return undefined;
+  const chunks: Uint8Array[] = [];
   let size = 0;
-  for (let chunk = await reader?.read(); chunk?.value; chunk = await reader?.read()) {
-    size += chunk.value.length;
+  for await (const chunk of body) {
+    size += chunk.length;
     if (size > limit) return undefined;
-    chunks.push(chunk.value);
+    chunks.push(chunk);
   }
-  return new Blob(chunks);
+  return Buffer.concat(chunks);
+}
+
+/** A body that is too large is left open, so that the refusal can still be sent. */
+export async function readBody({ headers, body }: Request, limit: number): Promise<Blob | undefined> {
+  const bytes = await readUpTo(limit, headers.get("content-length"), body?.values({ preventCancel: true }) ?? []);
+  return bytes && new Blob([bytes]);
 }
