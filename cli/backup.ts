@@ -1,7 +1,7 @@
 import { stat } from "node:fs/promises";
-import { join } from "node:path";
 import { copyDatabase } from "@/lib/db/backup";
 import { databaseFile, requireDatabaseFile } from "@/lib/db/sqlite";
+import { keyFileIn } from "@/lib/runtime/keys";
 import { readSettings } from "@/lib/runtime/settings";
 import { print } from "./output";
 import { userPath } from "./user-path";
@@ -13,7 +13,7 @@ export async function backup(path: string): Promise<void> {
   const file = userPath(path);
   requireDatabaseFile(databaseFile(dataDir));
   await copyDatabase(databaseFile(dataDir), file);
-  const keyFile = secret === undefined ? join(dataDir, "secret.key") : null;
+  const keyFile = secret === undefined ? keyFileIn(dataDir) : null;
   print(
     { file, bytes: (await stat(file)).size, keyFile },
     `Wrote ${file}\nIt cannot be restored without the key, which is not in it. Keep ${keyFile ?? "COUNTERSIGN_SECRET"} elsewhere.`,

@@ -1,12 +1,11 @@
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { promisify } from "node:util";
 import type { Config } from "@/lib/config/schema";
 import { databaseFile } from "@/lib/db/sqlite";
 import { closeStore, openStore } from "@/lib/db/store";
 import { messageOf } from "@/lib/runtime/errors";
-import { deriveKeys, loadSecret } from "@/lib/runtime/keys";
+import { deriveKeys, keyFileIn, loadSecret } from "@/lib/runtime/keys";
 import { createLog } from "@/lib/runtime/log";
 import type { Settings } from "@/lib/runtime/settings";
 import { examine, failed, ok, warning, type Result, type Verdict } from "./doctor-result";
@@ -14,7 +13,7 @@ import { examine, failed, ok, warning, type Result, type Verdict } from "./docto
 const patienceMs = 10_000;
 
 export async function judgeDatabase(settings: Settings): Promise<Verdict> {
-  const [file, keyFile] = [databaseFile(settings.dataDir), join(settings.dataDir, "secret.key")];
+  const [file, keyFile] = [databaseFile(settings.dataDir), keyFileIn(settings.dataDir)];
   if (!settings.databaseUrl && !existsSync(file)) {
     return warning(`There is none at ${file}.`, "The first start creates it. After that, check COUNTERSIGN_DATA_DIR.");
   }

@@ -1,6 +1,6 @@
 import { readFiles, readText } from "@/cli/files";
 import type { Json } from "@/lib/kube/json";
-import { readDocuments } from "@/lib/manifests/read";
+import { readDocuments } from "@/lib/manifests/documents";
 import { Problem } from "@/lib/wire/problem";
 import type { Flag } from "./flags";
 

@@ -6,8 +6,8 @@ import { count } from "@/components/ui/count";
 import { namespaceSchema } from "@/lib/kube/names";
 import { checkManifests } from "@/lib/manifests/check";
 import { readManifests } from "@/lib/manifests/read";
+import { ruleFaultsIn } from "@/lib/mutation/read-rules";
 import { blockersOf, type Finding } from "@/lib/plan/finding";
-import { ruleFaults } from "@/lib/stacks/rule-faults";
 import { parseInput } from "@/lib/wire/problem";
 
 const noManifests: Finding = { code: "no-manifests", severity: "blocker", message: "The manifests hold no object." };
@@ -17,9 +17,11 @@ export async function lint(options: { filename: string[]; namespace?: string }):
   const files = await readFiles(options.filename);
   const { manifests, findings: unreadable } = readManifests(files);
   const order = new Map<string | undefined, number>(files.map(({ path }, i) => [path, i]));
-  const findings = [...unreadable, ...checkManifests(manifests, { namespace }), ...manifests.flatMap(ruleFaults)].sort(
-    (a, b) => (order.get(a.file) ?? 0) - (order.get(b.file) ?? 0) || (a.line ?? 0) - (b.line ?? 0),
-  );
+  const findings = [
+    ...unreadable,
+    ...checkManifests(manifests, { namespace }),
+    ...manifests.flatMap(ruleFaultsIn),
+  ].sort((a, b) => (order.get(a.file) ?? 0) - (order.get(b.file) ?? 0) || (a.line ?? 0) - (b.line ?? 0));
   if (manifests.length + findings.length === 0) findings.push(noManifests);
 
   const blockers = blockersOf(findings).length;

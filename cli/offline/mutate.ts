@@ -10,7 +10,7 @@ import { placeIn, type Manifest } from "@/lib/manifests/manifest";
 import { printManifests } from "@/lib/manifests/print";
 import { readManifests } from "@/lib/manifests/read";
 import { mutate } from "@/lib/mutation/mutate";
-import { readRuleFiles } from "@/lib/mutation/rule";
+import { readRuleFiles } from "@/lib/mutation/read-rules";
 import type { Finding } from "@/lib/plan/finding";
 import type { MutationResult } from "@/lib/wire/mutations";
 import { parseInput, Problem } from "@/lib/wire/problem";

@@ -1,6 +1,6 @@
 import { oneLine } from "@/cli/terminal";
-import { member, textAt, type Json } from "@/lib/kube/json";
-import { parseJson, stringifyJson } from "@/lib/kube/json-text";
+import { member, textAt } from "@/lib/kube/json";
+import { jsonIn, stringifyJson } from "@/lib/kube/json-text";
 import { isProblem, Problem, type ProblemDocument } from "@/lib/wire/problem";
 import type { Connection } from "./connection";
 
@@ -41,14 +41,6 @@ async function exchange({ origin, token }: Connection, path: string, options: Op
     return [response, await response.text()];
   } catch (error) {
     throw new NoAnswer(`There is no answer from ${origin}: ${oneLine(causeOf(error))}.`);
-  }
-}
-
-function jsonIn(text: string): Json | undefined {
-  try {
-    return parseJson(text);
-  } catch {
-    return undefined;
   }
 }
 

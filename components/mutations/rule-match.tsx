@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { selectorQuery } from "@/lib/kube/selectors";
-import type { Match } from "@/lib/mutation/rule";
+import type { Match } from "@/lib/mutation/schema";
 
 export function RuleMatch({ match }: { match: Match }): ReactNode {
   const { kinds, namespaces, namespaceSelector, selector, condition, operations } = match;

@@ -3,11 +3,12 @@ import type { IntentOf } from "@/lib/intents/intent";
 import type { JsonObject } from "@/lib/kube/json";
 import { controllerOf, isTerminating, uidOf } from "@/lib/kube/metadata";
 import { describeTarget, targetOfObject, type Target } from "@/lib/kube/target";
+import { hasFinished } from "@/lib/kube/workload";
 import type { Finding } from "@/lib/plan/finding";
 import { writingSteps, type Draft } from "@/lib/plan/plan";
 import { concurrency } from "@/lib/stacks/planning";
 import { planCordon } from "./cordon";
-import { hasFinished, holdsLocalData, matchKey, podsOn, staysOnNode } from "./node-pods";
+import { holdsLocalData, matchKey, podsOn, staysOnNode } from "./node-pods";
 import { blocked, joinPreviews, onlyStep, type Planning, type Preview } from "./planning";
 import { previewOperation } from "./preview";
 

@@ -1,8 +1,9 @@
 import { resourceOf, type Cluster } from "@/lib/cluster/cluster";
 import { listObjects } from "@/lib/cluster/read";
-import { objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
+import { objectsAt, type JsonObject } from "@/lib/kube/json";
 import { annotationsOf, controllerOf, uidOf } from "@/lib/kube/metadata";
 import type { Target } from "@/lib/kube/target";
+import { hasFinished } from "@/lib/kube/workload";
 
 export async function podsOn(cluster: Cluster, node: Target): Promise<JsonObject[]> {
   const pods = await resourceOf(cluster, { apiVersion: "v1", kind: "Pod" });
@@ -12,10 +13,6 @@ export async function podsOn(cluster: Cluster, node: Target): Promise<JsonObject
 /** A DaemonSet ignores a cordon and would put its Pod back. A mirror Pod only shows what the kubelet runs from a file. */
 export function staysOnNode(pod: JsonObject): boolean {
   return controllerOf(pod)?.kind === "DaemonSet" || annotationsOf(pod)["kubernetes.io/config.mirror"] !== undefined;
-}
-
-export function hasFinished(pod: JsonObject): boolean {
-  return ["Succeeded", "Failed"].includes(textAt(pod, "status", "phase") ?? "");
 }
 
 export function holdsLocalData(pod: JsonObject): boolean {

@@ -1,7 +1,7 @@
 import type { IncomingMessage, RequestListener } from "node:http";
 import { valueAt } from "@/lib/kube/field-path";
 import type { Json, JsonObject } from "@/lib/kube/json";
-import { parseJson, stringifyJson } from "@/lib/kube/json-text";
+import { jsonIn, stringifyJson } from "@/lib/kube/json-text";
 import { metrics } from "@/lib/runtime/metrics";
 import { readUpTo } from "@/lib/runtime/request-body";
 import { review, reviewSchema, type Reviewer } from "./review";
@@ -20,15 +20,6 @@ export function pathFor(cluster: string): string {
 async function readBody(request: IncomingMessage): Promise<string | undefined> {
   const chunks = request.iterator({ destroyOnReturn: false });
   return (await readUpTo(largestBody, request.headers["content-length"], chunks))?.toString();
-}
-
-/** The parser's own message is left out: it quotes the text, which may hold a Secret. */
-function jsonIn(text: string): Json | undefined {
-  try {
-    return parseJson(text);
-  } catch {
-    return undefined;
-  }
 }
 
 function resultOf(reviewed: JsonObject): string {

@@ -1,5 +1,5 @@
-import { readFile } from "node:fs/promises";
 import * as client from "openid-client";
+import { readSecret } from "@/lib/config/secret";
 import type { OidcConfig } from "@/lib/config/sign-in";
 import type { SsoRefusal } from "@/lib/wire/sso-refusals";
 import type { Claims } from "./claims";
@@ -12,8 +12,7 @@ export type Checks = { state: string; nonce: string; verifier: string };
 /** Read for each sign-in, so that a rotated secret needs no restart. */
 async function clientAuth({ clientSecretFile, clientSecretEnv }: OidcConfig): Promise<client.ClientAuth> {
   if (!clientSecretFile && !clientSecretEnv) return client.None();
-  const text = clientSecretFile ? await readFile(clientSecretFile, "utf8") : process.env[clientSecretEnv ?? ""];
-  const secret = text?.trim();
+  const secret = await readSecret(clientSecretEnv, clientSecretFile);
   if (!secret) throw new Error(`There is no client secret in ${clientSecretFile ?? clientSecretEnv}.`);
   // OAuth allows no other characters. The provider would only answer that the client is unknown.
   if (!/^[ -~]+$/.test(secret))

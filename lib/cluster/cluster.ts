@@ -1,5 +1,5 @@
 import { targetOf, type ApiResource } from "@/lib/kube/resource";
-import { groupOf, splitApiVersion, type Target } from "@/lib/kube/target";
+import { groupOf, splitApiVersion, type Target, type Typed } from "@/lib/kube/target";
 import { requireUp, type Discovery } from "./discovery";
 import { ClusterError } from "./error";
 import type { Transport } from "./transport";
@@ -13,8 +13,6 @@ export type Cluster = {
   /** Requests go only to the cluster with this identity. `boundTo` sets it. */
   identity?: string;
 };
-
-type Typed = { apiVersion: string; kind: string };
 
 export function findResource({ discovery }: Cluster, { apiVersion, kind }: Typed): Promise<ApiResource | undefined> {
   const { group, version } = splitApiVersion(apiVersion);

@@ -1,4 +1,4 @@
-import { dig, objectsAt, textAt, type Json, type JsonObject } from "@/lib/kube/json";
+import { dig, objectsAt, textAt, textsAt, type JsonObject } from "@/lib/kube/json";
 import { parseJson } from "@/lib/kube/json-text";
 import type { ApiResource } from "@/lib/kube/resource";
 import { ClusterError } from "./error";
@@ -16,10 +16,6 @@ const accept = ["v2", "v2beta1"]
   .join(",");
 const lastsMs = 60_000;
 
-function texts(value: Json | undefined): string[] {
-  return Array.isArray(value) ? value.map(String) : [];
-}
-
 function resourceOf(group: string, version: string, entry: JsonObject): ApiResource {
   return {
     group,
@@ -27,9 +23,9 @@ function resourceOf(group: string, version: string, entry: JsonObject): ApiResou
     kind: textAt(entry, "responseKind", "kind") ?? "",
     plural: textAt(entry, "resource") ?? "",
     singular: textAt(entry, "singularResource") ?? "",
-    shortNames: texts(dig(entry, "shortNames")),
+    shortNames: textsAt(entry, "shortNames"),
     namespaced: entry.scope === "Namespaced",
-    verbs: texts(dig(entry, "verbs")),
+    verbs: textsAt(entry, "verbs"),
     subresources: objectsAt(entry, "subresources").map((sub) => textAt(sub, "subresource") ?? ""),
   };
 }

@@ -1,5 +1,5 @@
 import { isJsonObject, objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
-import { parseJson } from "@/lib/kube/json-text";
+import { jsonIn } from "@/lib/kube/json-text";
 import { collectionPath, objectPath } from "@/lib/kube/paths";
 import { apiVersionOf, type ApiResource } from "@/lib/kube/resource";
 import type { Target } from "@/lib/kube/target";
@@ -11,12 +11,8 @@ import type { Answer } from "./transport";
 const pageSize = "500";
 
 export function objectOfAnswer(cluster: Cluster, { text }: Answer): JsonObject {
-  try {
-    const body = parseJson(text);
-    if (isJsonObject(body)) return body;
-  } catch {
-    // Reported below, without the text, which could be a Secret that was cut short.
-  }
+  const body = jsonIn(text);
+  if (isJsonObject(body)) return body;
   throw new ClusterError("cluster-error", `The cluster ${cluster.name} answered with something other than JSON.`);
 }
 

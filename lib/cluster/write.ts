@@ -4,6 +4,7 @@ import { collectionPath, objectPath } from "@/lib/kube/paths";
 import type { ApiResource } from "@/lib/kube/resource";
 import type { Write } from "@/lib/plan/plan";
 import { resourceOf, type Cluster } from "./cluster";
+import { isRefusal, type ClusterError } from "./error";
 import { objectOfAnswer } from "./read";
 import type { Request } from "./request";
 import { withheldWarning, withoutSecretValues } from "./secret-errors";
@@ -75,6 +76,14 @@ async function send(cluster: Cluster, write: Write, isDryRun: boolean): Promise<
 
 export function dryRun(cluster: Cluster, write: Write): Promise<Written> {
   return send(cluster, write, true);
+}
+
+/** A refusal is the answer here, not an error. */
+export function dryRunRefusal(cluster: Cluster, write: Write): Promise<ClusterError | undefined> {
+  return dryRun(cluster, write).then(
+    () => undefined,
+    (error: unknown) => (isRefusal(error) ? error : Promise.reject(error)),
+  );
 }
 
 /** Only the executor calls this. */

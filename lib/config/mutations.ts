@@ -1,4 +1,3 @@
-import { resolve } from "node:path";
 import { z } from "zod";
 import { namespaceSchema } from "@/lib/kube/names";
 
@@ -44,11 +43,3 @@ export const mutationsSchema = z
   .prefault({});
 
 export type WebhookSettings = z.infer<typeof webhookSchema>;
-
-export function withCertificatesIn(folder: string, webhook: WebhookSettings): WebhookSettings {
-  const resolved = { ...webhook };
-  for (const key of ["certFile", "keyFile", "caFile", "clientCaFile"] as const) {
-    if (resolved[key]) resolved[key] = resolve(folder, resolved[key]);
-  }
-  return resolved;
-}

@@ -1,12 +1,8 @@
-import { resolve } from "node:path";
 import { z } from "zod";
 import { changeEventTypes } from "@/lib/wire/notifications";
-import { namespacePattern } from "./values";
+import { namespacePattern, variableName } from "./values";
 
-const variable = z
-  .string()
-  .regex(/^[A-Z_][A-Z0-9_]*$/, "must be the name of an environment variable, in capitals")
-  .optional();
+const variable = variableName.optional();
 const file = z
   .string()
   .min(1)
@@ -52,12 +48,3 @@ export const notificationsSchema = z
   .prefault({});
 
 export type Receiver = z.infer<typeof receiverSchema>;
-
-export function withReceiverFilesIn(folder: string, receiver: Receiver): Receiver {
-  const { urlFile, secretFile } = receiver;
-  return {
-    ...receiver,
-    urlFile: urlFile && resolve(folder, urlFile),
-    secretFile: secretFile && resolve(folder, secretFile),
-  };
-}

@@ -1,10 +1,7 @@
-import { dirname, resolve } from "node:path";
+import { dirname } from "node:path";
 import { isMap, isNode, isScalar, LineCounter, parseDocument, visit, type Document } from "yaml";
-import { withCertificatesIn } from "./mutations";
-import { withReceiverFilesIn } from "./notifications";
-import { withFilesIn } from "./repositories";
+import { withPathsIn } from "./paths";
 import { configSchema, type Config } from "./schema";
-import { withClientSecretIn } from "./sign-in";
 
 type Fault = { offset: number; message: string };
 
@@ -59,18 +56,5 @@ export function parseConfig(text: string, file: string): Config {
     });
     throw new Error(faults.join("\n"));
   }
-  const clusters = result.data.clusters?.map((cluster) =>
-    cluster.kubeconfig ? { ...cluster, kubeconfig: resolve(dirname(file), cluster.kubeconfig) } : cluster,
-  );
-  const repositories = result.data.repositories.map((repository) => withFilesIn(dirname(file), repository));
-  const webhook = withCertificatesIn(dirname(file), result.data.mutations.webhook);
-  const receivers = result.data.notifications.receivers.map((receiver) => withReceiverFilesIn(dirname(file), receiver));
-  return {
-    ...result.data,
-    clusters,
-    repositories,
-    signIn: withClientSecretIn(dirname(file), result.data.signIn),
-    notifications: { receivers },
-    mutations: { ...result.data.mutations, webhook },
-  };
+  return withPathsIn(dirname(file), result.data);
 }

@@ -1,8 +1,7 @@
-import { resolve } from "node:path";
 import { z } from "zod";
 import { repositoryUrlSchema } from "@/lib/intents/source";
 import { matchesPattern, type Place } from "@/lib/workflow/grants";
-import { namespacePattern } from "./values";
+import { namespacePattern, variableName } from "./values";
 
 const file = z.string().min(1).optional();
 const isHttp = (url: string): boolean => /^https?:/.test(url);
@@ -19,10 +18,7 @@ export const repositorySchema = z
       .regex(/^[^:\p{Cc}]+$/u, "must be a name with no colon")
       .default("git"),
     passwordFile: file,
-    passwordEnv: z
-      .string()
-      .regex(/^[A-Z_][A-Z0-9_]*$/, "must be the name of an environment variable, in capitals")
-      .optional(),
+    passwordEnv: variableName.optional(),
     caFile: file,
     sshKeyFile: file,
     knownHostsFile: file,
@@ -41,14 +37,6 @@ export const repositorySchema = z
   );
 
 export type Repository = z.infer<typeof repositorySchema>;
-
-export function withFilesIn(folder: string, repository: Repository): Repository {
-  const resolved = { ...repository };
-  for (const key of ["passwordFile", "caFile", "sshKeyFile", "knownHostsFile"] as const) {
-    resolved[key] &&= resolve(folder, resolved[key]);
-  }
-  return resolved;
-}
 
 export function repositoriesFor(repositories: Repository[], { cluster, namespace = "" }: Place): Repository[] {
   return repositories.filter(

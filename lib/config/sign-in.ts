@@ -1,6 +1,5 @@
-import { resolve } from "node:path";
 import { z } from "zod";
-import { duration } from "./values";
+import { duration, variableName } from "./values";
 
 const isLoopback = (url: URL): boolean => ["localhost", "127.0.0.1", "[::1]"].includes(url.hostname);
 
@@ -17,10 +16,7 @@ const oidcSchema = z
       .refine((text) => !text.includes("/.well-known/"), "must be the issuer itself, without /.well-known/"),
     clientId: z.string("must be text; put a number in quotes").min(1),
     clientSecretFile: z.string().min(1).optional(),
-    clientSecretEnv: z
-      .string()
-      .regex(/^[A-Z_][A-Z0-9_]*$/, "must be the name of an environment variable, in capitals")
-      .optional(),
+    clientSecretEnv: variableName.optional(),
     scopes: z
       .array(z.string().regex(/^[!#-[\]-~]+$/, "must be one scope, with no space"))
       .default(["email", "profile"]),
@@ -45,11 +41,4 @@ export const signInSchema = z
   .refine(({ passwords, oidc }) => passwords || oidc, "without passwords it needs oidc, or nobody could sign in")
   .prefault({});
 
-export type SignInConfig = z.infer<typeof signInSchema>;
 export type OidcConfig = z.infer<typeof oidcSchema>;
-
-export function withClientSecretIn(folder: string, signIn: SignInConfig): SignInConfig {
-  const { oidc } = signIn;
-  if (!oidc?.clientSecretFile) return signIn;
-  return { ...signIn, oidc: { ...oidc, clientSecretFile: resolve(folder, oidc.clientSecretFile) } };
-}

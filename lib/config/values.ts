@@ -6,3 +6,7 @@ export const duration = z.string(durationHelp).regex(/^[1-9]\d{0,4}[smhd]$/, dur
 export const namespacePattern = z
   .string()
   .regex(/^[a-z0-9*-]{1,63}$/, "must be a namespace, in which * stands for any text");
+
+export const variableName = z
+  .string()
+  .regex(/^[A-Z_][A-Z0-9_]*$/, "must be the name of an environment variable, in capitals");

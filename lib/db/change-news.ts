@@ -1,13 +1,14 @@
 import { personOf } from "@/lib/wire/accounts";
 import type { ChangeEventType, ChangeNews } from "@/lib/wire/notifications";
+import { namespacesOf } from "@/lib/workflow/places";
 import type { AuditEvent } from "./audit";
 import type { ChangeRecord } from "./changes";
 import { dropUnrouted, enqueue } from "./outbox";
 import type { Transaction } from "./store";
 
 function newsOf(change: ChangeRecord, riskReasons?: string[]): ChangeNews["change"] {
-  const { id, number, revision, title, cluster, status, risk, reason, requester, places } = change;
-  const namespaces = places.flatMap((place) => (place.cluster === cluster && place.namespace) || []);
+  const { id, number, revision, title, cluster, status, risk, reason, requester } = change;
+  const namespaces = namespacesOf(change);
   const health = change.health ?? undefined;
   const people = { requester, onBehalfOf: change.onBehalfOf ?? undefined };
   return { id, number, revision, title, cluster, namespaces, status, health, risk, riskReasons, reason, ...people };

@@ -1,8 +1,8 @@
 import { intentSchema, type Intent, type PinnedIntent } from "@/lib/intents/intent";
 import { pinSchema } from "@/lib/intents/stack";
-import { parseJson, stringifyJson } from "@/lib/kube/json-text";
 import { parseTarget } from "@/lib/kube/target";
 import type { Plan } from "@/lib/plan/plan";
+import { openJson, sealJson } from "./sealed";
 import type { Reader, Transaction } from "./store";
 
 export type Staleness = { differences: string[]; plan?: Plan };
@@ -19,7 +19,7 @@ export async function saveDocument<Kind extends keyof Documents>(
   kind: Kind,
   document: Documents[Kind],
 ): Promise<void> {
-  const sealed = keys.seal(contextOf(change, kind), stringifyJson(document));
+  const sealed = sealJson(keys, contextOf(change, kind), document);
   const data = { changeId: change.id, revision: change.revision, kind, sealed };
   await client.changeDocument.create({ data, select: { kind: true } });
 }
@@ -33,8 +33,7 @@ export async function readDocument<Kind extends keyof Documents>(
   const revision = kind === "intent" || kind === "intent-view" ? 1 : change.revision;
   const where = { changeId_kind_revision: { changeId: change.id, kind, revision } };
   const sealed = (await client.changeDocument.findUnique({ where }))?.sealed ?? "";
-  // It opens only if `saveDocument` sealed it as this kind.
-  return parseJson(keys.open(contextOf({ id: change.id, revision }, kind), sealed)) as unknown as Documents[Kind];
+  return openJson(keys, contextOf({ id: change.id, revision }, kind), sealed);
 }
 
 /** For anything that will reach a cluster: what is stored is parsed again, whoever stored it. */

@@ -1,8 +1,8 @@
 import { stackLock, type StackId } from "@/lib/intents/stack";
-import { parseJson, stringifyJson } from "@/lib/kube/json-text";
 import type { Drift } from "@/lib/wire/stacks";
 import { checkTakenMs } from "./queue";
-import type { StackRecord } from "./stacks";
+import { openJson, sealJson } from "./sealed";
+import { stackColumns, type StackRecord } from "./stacks";
 import type { Reader } from "./store";
 
 function contextOf({ number }: StackRecord): string {
@@ -11,8 +11,7 @@ function contextOf({ number }: StackRecord): string {
 
 export async function readDrift({ client, keys }: Reader, stack: StackRecord): Promise<Drift | undefined> {
   const row = await client.stack.findUnique({ where: { number: stack.number }, select: { sealedDrift: true } });
-  // It opens only if `saveDrift` sealed it.
-  return row?.sealedDrift ? (parseJson(keys.open(contextOf(stack), row.sealedDrift)) as unknown as Drift) : undefined;
+  return row?.sealedDrift ? openJson<Drift>(keys, contextOf(stack), row.sealedDrift) : undefined;
 }
 
 /** Stores nothing if a change ran on the stack meanwhile, or runs now: its writes would look like drift. */
@@ -22,7 +21,7 @@ export async function saveDrift({ client, keys }: Reader, stack: StackRecord, dr
   const { objects, ...summary } = drift;
   await client.stack.updateMany({
     where: { number: stack.number, revision: stack.revision, lastChangeId: stack.lastChange.id },
-    data: { driftSummary: JSON.stringify(summary), sealedDrift: keys.seal(contextOf(stack), stringifyJson(drift)) },
+    data: { driftSummary: JSON.stringify(summary), sealedDrift: sealJson(keys, contextOf(stack), drift) },
   });
 }
 
@@ -37,8 +36,8 @@ export async function dueForDriftCheck({ client }: Reader, now: Date): Promise<S
 }
 
 /** True for only one of the replicas that found the check due. */
-export async function takeDriftCheck({ client }: Reader, { cluster, namespace, stack }: StackId): Promise<boolean> {
-  const where = { cluster, namespace, name: stack, driftDueAt: { lte: new Date() } };
+export async function takeDriftCheck({ client }: Reader, id: StackId): Promise<boolean> {
+  const where = { ...stackColumns(id), driftDueAt: { lte: new Date() } };
   const data = { driftDueAt: new Date(Date.now() + checkTakenMs) };
   return (await client.stack.updateMany({ where, data })).count === 1;
 }

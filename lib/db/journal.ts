@@ -1,8 +1,8 @@
-import { parseJson, stringifyJson } from "@/lib/kube/json-text";
 import type { Attempt } from "@/lib/plan/attempt";
 import type { StepResult, StepState } from "@/lib/wire/changes";
 import { announce, type ChangeRecord } from "./changes";
 import { LeaseLost, type Lease } from "./queue";
+import { openJson, sealJson } from "./sealed";
 import type { Reader, Transaction } from "./store";
 
 export type JournalEntry = { stepId: string; state: StepState; message?: string; attempt?: Attempt; uid?: string };
@@ -34,8 +34,7 @@ export async function readOpenAttempts({ client, keys }: Reader, change: Revisio
   return new Map(
     (await client.stepRun.findMany({ where })).map(({ stepId, sealedAttempt }) => [
       stepId,
-      // It opens only if `writeJournal` sealed it.
-      parseJson(keys.open(contextOf(change, stepId), sealedAttempt ?? "")) as unknown as Attempt,
+      openJson<Attempt>(keys, contextOf(change, stepId), sealedAttempt ?? ""),
     ]),
   );
 }
@@ -54,7 +53,7 @@ export async function writeJournal(tx: Transaction, change: ChangeRecord, entrie
   const data = entries.map(({ attempt, ...entry }) => ({
     ...run,
     ...entry,
-    sealedAttempt: attempt && tx.keys.seal(contextOf(change, entry.stepId), stringifyJson(attempt)),
+    sealedAttempt: attempt && sealJson(tx.keys, contextOf(change, entry.stepId), attempt),
     at: new Date(),
   }));
   await tx.client.stepRun.deleteMany({ where: { ...run, stepId: { in: entries.map(({ stepId }) => stepId) } } });

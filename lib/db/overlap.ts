@@ -1,3 +1,4 @@
+import { openStatuses } from "@/lib/workflow/change";
 import type { Place } from "@/lib/workflow/grants";
 import { placeOfRow } from "./places";
 import type { Reader } from "./store";
@@ -12,7 +13,7 @@ export async function openChangesOn(
   most: number,
 ): Promise<OpenChange[]> {
   // A plan can have more targets than a query can have parameters, so they are compared here.
-  const change = { cluster, status: { in: ["pending", "approved", "running"] } };
+  const change = { cluster, status: { in: openStatuses } };
   const shared = (await client.changeTarget.findMany({ where: { change } })).filter(
     ({ changeId, key }) => changeId !== except && keys.has(key),
   );

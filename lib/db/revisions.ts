@@ -1,8 +1,9 @@
 import type { JsonObject } from "@/lib/kube/json";
-import { parseJson, stringifyJson } from "@/lib/kube/json-text";
 import type { Target } from "@/lib/kube/target";
 import type { ManifestFile } from "@/lib/manifests/manifest";
 import type { RevisionSummary } from "@/lib/wire/stacks";
+import { changeRelations } from "./changes";
+import { openJson, sealJson } from "./sealed";
 import type { Reader, Transaction } from "./store";
 
 /** `result` is the object as the plan showed it, with the cluster's defaults. */
@@ -22,7 +23,7 @@ export async function insertRevision(
   key: RevisionKey,
   { changeId, source, ...contents }: RevisionContents & { changeId: string; source: RevisionSummary["source"] },
 ): Promise<void> {
-  const sealed = keys.seal(contextOf(key), stringifyJson(contents));
+  const sealed = sealJson(keys, contextOf(key), contents);
   const columns = { changeId, createdAt: new Date(), objectCount: contents.applied.length, sealed };
   await client.stackRevision.create({
     data: { ...key, ...columns, source: source && JSON.stringify(source) },
@@ -37,8 +38,7 @@ export async function readRevision(
 ): Promise<RevisionContents | undefined> {
   const key = { stackNumber: stack.number, number };
   const row = await client.stackRevision.findUnique({ where: { stackNumber_number: key } });
-  // It opens only if `insertRevision` sealed it.
-  return row ? (parseJson(keys.open(contextOf(key), row.sealed)) as unknown as RevisionContents) : undefined;
+  return row ? openJson<RevisionContents>(keys, contextOf(key), row.sealed) : undefined;
 }
 
 /** Newest first. With `only`, just that one. */
@@ -47,7 +47,7 @@ export async function listRevisions(
   stack: { number: number },
   only?: number,
 ): Promise<RevisionSummary[]> {
-  const requester = { select: { id: true, name: true, email: true } };
+  const { requester } = changeRelations;
   const rows = await client.stackRevision.findMany({
     where: { stackNumber: stack.number, number: only },
     orderBy: { number: "desc" },

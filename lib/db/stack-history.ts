@@ -1,5 +1,6 @@
 import { stackLock, type StackId } from "@/lib/intents/stack";
 import type { ChangeRecord } from "./changes";
+import { stackColumns } from "./stacks";
 import type { Reader } from "./store";
 
 /** The revision that stood when a finished change began. Undefined if there was none, or the stack was deleted. */
@@ -9,7 +10,7 @@ export async function revisionBefore(
   change: ChangeRecord,
 ): Promise<number | undefined> {
   const lte = change.finishedAt ?? change.updatedAt;
-  const stack = { cluster: id.cluster, namespace: id.namespace, name: id.stack };
+  const stack = stackColumns(id);
   const revision = await client.stackRevision.findFirst({
     where: { stack, changeId: { not: change.id }, createdAt: { lte } },
     orderBy: { number: "desc" },

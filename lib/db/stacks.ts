@@ -27,6 +27,10 @@ export type StackRecord = {
 
 export type InventoryItem = { target: Target; uid: string | null };
 
+export function stackColumns({ cluster, namespace, stack }: StackId): Record<"cluster" | "namespace" | "name", string> {
+  return { cluster, namespace, name: stack };
+}
+
 function stackOf(row: Prisma.StackGetPayload<typeof query>): StackRecord {
   const { number, cluster, namespace, name, revision, deleted, clusterIdentity } = row;
   return {
@@ -40,7 +44,7 @@ function stackOf(row: Prisma.StackGetPayload<typeof query>): StackRecord {
 }
 
 export async function findStack({ client }: Reader, id: StackId): Promise<StackRecord | undefined> {
-  const where = { cluster_namespace_name: { cluster: id.cluster, namespace: id.namespace, name: id.stack } };
+  const where = { cluster_namespace_name: stackColumns(id) };
   const row = await client.stack.findUnique({ where, ...query });
   return row ? stackOf(row) : undefined;
 }
@@ -72,7 +76,7 @@ export async function readInventory(
 }
 
 export async function inventoryHolds({ client }: Reader, id: StackId, target: Target): Promise<boolean> {
-  const stack = { cluster: id.cluster, namespace: id.namespace, name: id.stack };
+  const stack = stackColumns(id);
   return (await client.stackObject.count({ where: { stack, key: targetKey(target) } })) > 0;
 }
 
@@ -88,7 +92,7 @@ export async function saveStack(
   id: StackId,
   { inventory, ...update }: StackUpdate,
 ): Promise<number> {
-  const identity = { cluster: id.cluster, namespace: id.namespace, name: id.stack };
+  const identity = stackColumns(id);
   const columns = { ...update, places: JSON.stringify(update.places), driftSummary: null, sealedDrift: null };
   const { number: stackNumber } = await client.stack.upsert({
     where: { cluster_namespace_name: identity },

@@ -1,6 +1,8 @@
 import { trackingKey, type TrackedRef } from "@/lib/config/tracked";
 import { canonicalJson } from "@/lib/kube/json-text";
+import { openStatuses } from "@/lib/workflow/change";
 import { changeRelations, recordOf, type ChangeRecord } from "./changes";
+import { openJson, sealJson } from "./sealed";
 import type { Reader, Transaction } from "./store";
 
 /** A commit, and a keyed digest of the manifests that it gave. */
@@ -24,7 +26,7 @@ function settingsOf({ source, owner }: TrackedRef): string {
 export async function readTracking({ client, keys }: Reader, tracked: TrackedRef): Promise<TrackingState> {
   const stack = trackingKey(tracked);
   const row = await client.trackedRef.findUnique({ where: { stack, settings: settingsOf(tracked) } });
-  return row ? JSON.parse(keys.open(`tracking of ${stack}`, row.sealed)) : {};
+  return row ? openJson<TrackingState>(keys, `tracking of ${stack}`, row.sealed) : {};
 }
 
 export async function updateTracking(tx: Transaction, tracked: TrackedRef, update: TrackingState): Promise<void> {
@@ -32,7 +34,7 @@ export async function updateTracking(tx: Transaction, tracked: TrackedRef, updat
   const state = { ...(await readTracking(tx, tracked)), ...update };
   const columns = {
     settings: settingsOf(tracked),
-    sealed: tx.keys.seal(`tracking of ${stack}`, JSON.stringify(state)),
+    sealed: sealJson(tx.keys, `tracking of ${stack}`, state),
   };
   await tx.client.trackedRef.upsert({ where: { stack }, create: { stack, ...columns }, update: columns });
 }
@@ -53,6 +55,6 @@ export async function wasRejected({ client }: Reader, tracked: TrackedRef, versi
 
 /** The tracker's own changes to the stack that may still write, under any owner. Never one that a person requested. */
 export async function openProposals({ client }: Reader, tracked: TrackedRef): Promise<ChangeRecord[]> {
-  const where = { proposal: { stack: trackingKey(tracked) }, status: { in: ["pending", "approved", "running"] } };
+  const where = { proposal: { stack: trackingKey(tracked) }, status: { in: openStatuses } };
   return (await client.change.findMany({ where, include: changeRelations })).map(recordOf);
 }

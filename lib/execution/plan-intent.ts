@@ -1,17 +1,4 @@
-import { planCordon } from "@/lib/actions/cordon";
-import { planDelete } from "@/lib/actions/delete";
-import { planDeletePod } from "@/lib/actions/delete-pod";
-import { planDrain } from "@/lib/actions/drain";
-import { planEdit } from "@/lib/actions/edit";
 import { blocked } from "@/lib/actions/planning";
-import { planRestart } from "@/lib/actions/restart";
-import { planRollback } from "@/lib/actions/rollback";
-import { planRunNow } from "@/lib/actions/run-now";
-import { planScale } from "@/lib/actions/scale";
-import { planSetConfig } from "@/lib/actions/set-config";
-import { planSetImage, planSetResources } from "@/lib/actions/set-container";
-import { planSuspend } from "@/lib/actions/suspend";
-import { planRegistration } from "@/lib/admission/plan-registration";
 import { lacksPermission } from "@/lib/cluster/error";
 import { boundTo, boundToPresent } from "@/lib/cluster/identity";
 import { assessImpact } from "@/lib/impact/assess";
@@ -24,62 +11,15 @@ import { assessRisk } from "@/lib/plan/risk";
 import { giveWay } from "@/lib/runtime/give-way";
 import { metrics } from "@/lib/runtime/metrics";
 import { missingPermissions } from "@/lib/stacks/permissions";
-import { planStackApply } from "@/lib/stacks/plan-apply";
-import { planStackDelete } from "@/lib/stacks/plan-delete";
-import { planInstall, planRuleApply, planRuleDelete } from "@/lib/stacks/plan-rules";
 import type { StackPlanning } from "@/lib/stacks/planning";
 import type { RecentDryRuns } from "@/lib/stacks/recent-dry-runs";
 import type { Actor } from "@/lib/workflow/grants";
 import { requireRole } from "@/lib/workflow/places";
 import { applyPolicy } from "./apply-policy";
 import type { Engine } from "./engine";
+import { draftOf } from "./planners";
 import { asRevert } from "./reverting";
 import { judgeCluster } from "./same-cluster";
-
-function draftOf(engine: Engine, planning: StackPlanning, intent: PinnedIntent): Promise<Draft> {
-  switch (intent.type) {
-    case "scale":
-      return planScale(planning, intent);
-    case "restart":
-      return planRestart(planning, intent);
-    case "delete-pod":
-      return planDeletePod(planning, intent);
-    case "cordon":
-    case "uncordon":
-      return planCordon(planning, intent);
-    case "drain":
-      return planDrain(planning, intent);
-    case "rollback":
-      return planRollback(planning, intent);
-    case "run-now":
-      return planRunNow(planning, intent);
-    case "set-image":
-      return planSetImage(planning, intent);
-    case "set-resources":
-      return planSetResources(planning, intent);
-    case "set-config":
-      return planSetConfig(planning, intent);
-    case "suspend":
-    case "resume":
-      return planSuspend(planning, intent);
-    case "edit":
-      return planEdit(planning, intent);
-    case "delete":
-      return planDelete(planning, intent);
-    case "stack-apply":
-      return planStackApply(planning, intent);
-    case "stack-delete":
-      return planStackDelete(planning, intent);
-    case "mutation-install":
-      return planInstall(planning);
-    case "mutation-rule-apply":
-      return planRuleApply(planning, intent);
-    case "mutation-rule-delete":
-      return planRuleDelete(planning, intent);
-    case "mutation-webhook":
-      return planRegistration(engine, planning, intent.registered);
-  }
-}
 
 /**
  * Binds to the cluster with that identity, or else to the one that the name leads to now. The grant is checked before

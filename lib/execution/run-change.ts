@@ -3,7 +3,7 @@ import { isClusterError, isOutage } from "@/lib/cluster/error";
 import { loadChange } from "@/lib/db/changes";
 import { readCheckedPlan } from "@/lib/db/documents";
 import { isStorageError } from "@/lib/db/errors";
-import { extendLease, LeaseLost, saveProgress, underLease, type Lease } from "@/lib/db/queue";
+import { extendLease, LeaseLost, type Lease } from "@/lib/db/queue";
 import { reportError } from "@/lib/db/report";
 import { messageOf } from "@/lib/runtime/errors";
 import { findingsOfInput, isInvalidInput, isProblem } from "@/lib/wire/problem";
@@ -48,8 +48,7 @@ async function executeThroughOutages(
         const { steps } = await readCheckedPlan(engine.store, change);
         if (!steps.some(({ id }) => journal.isHalfReplaced(id))) return cancelled;
       }
-      const statusDetail = `Waiting for the cluster. ${messageOf(error)}`;
-      await underLease(engine.store, lease, (tx, held) => saveProgress(tx, held, { statusDetail }));
+      await journal.waiting(`Waiting for the cluster. ${messageOf(error)}`);
       await sleep(waitMs, undefined, { signal: stopping });
     }
   }

@@ -5,41 +5,13 @@ import { stackName } from "@/lib/intents/stack";
 import type { Engine } from "./engine";
 import { expireOverdue } from "./expire";
 import { isHeld } from "./hold";
+import { Jobs } from "./jobs";
 import { runChange } from "./run-change";
 import { checkDrift } from "./watch-drift";
 import { checkHealth } from "./watch-health";
 
 export type Worker = { stop(): Promise<void> };
 export type WorkerOptions = { leaseMs?: number; pollMs?: number };
-
-/** Jobs under way, by id. The limit is for each cluster, so that one that hangs cannot take every place. */
-class Jobs {
-  readonly #running = new Map<string, { cluster: string; done: Promise<void> }>();
-
-  constructor(
-    private readonly jobsPerCluster: number,
-    private readonly onError: (error: unknown) => void,
-  ) {}
-
-  has(id: string): boolean {
-    return this.#running.has(id);
-  }
-
-  admits({ id, cluster }: { id: string; cluster: string }): boolean {
-    return (
-      !this.#running.has(id) &&
-      [...this.#running.values()].filter((job) => job.cluster === cluster).length < this.jobsPerCluster
-    );
-  }
-
-  add({ id, cluster }: { id: string; cluster: string }, job: Promise<void>): void {
-    this.#running.set(id, { cluster, done: job.catch(this.onError).finally(() => this.#running.delete(id)) });
-  }
-
-  async settled(): Promise<void> {
-    await Promise.all([...this.#running.values()].map(({ done }) => done));
-  }
-}
 
 /** The database is the queue. The worker polls it, and also looks whenever any replica stores a change. */
 export function startWorker(engine: Engine, { leaseMs = 10_000, pollMs = 500 }: WorkerOptions = {}): Worker {

@@ -1,7 +1,6 @@
 import { ClusterError } from "@/lib/cluster/error";
 import { isStorageError } from "@/lib/db/errors";
-import { targetKey } from "@/lib/kube/target";
-import { blockersOf, type Finding } from "@/lib/plan/finding";
+import { blockedKeys, type Finding } from "@/lib/plan/finding";
 import type { Graph } from "@/lib/plan/graph";
 import type { Draft } from "@/lib/plan/plan";
 import { accessCheck } from "./access";
@@ -84,7 +83,7 @@ async function draw(inquiry: Inquiry): Promise<Impact> {
 }
 
 export async function assessImpact(planning: Omit<Inquiry, "steps" | "blocked">, draft: Draft): Promise<Impact> {
-  const blocked = new Set(blockersOf(draft.findings).flatMap(({ target }) => (target ? targetKey(target) : [])));
+  const blocked = blockedKeys(draft.findings);
   const inquiry = { ...planning, steps: draft.steps, blocked };
   const [drawn, ...found] = await Promise.all([draw(inquiry), ...checks.map((check) => runCheck(check, inquiry))]);
   return { ...drawn, findings: [...found.flat(), ...drawn.findings] };

@@ -11,7 +11,8 @@ import { displacedPods } from "./displaced";
 import { endpointOf } from "./endpoints";
 import { byNamespace, gather } from "./gather";
 import { ingresses } from "./ingress-backends";
-import { runsPods, workloadChanges, workloadsAfter } from "./workloads";
+import { runsPods, workloadChanges } from "./workloads";
+import { workloadsAfter } from "./workloads-after";
 
 type Member = { target: Target; before?: JsonObject; after?: JsonObject };
 type Members = Record<Exclude<Tier, "configuration">, Member[]>;

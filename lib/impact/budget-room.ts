@@ -10,7 +10,8 @@ import type { Check, Inquiry } from "./check";
 import { budgetSelects } from "./displaced";
 import { byNamespace, gather } from "./gather";
 import { counted, named } from "./words";
-import { activePods, workloadChanges, workloadsAfter, type WorkloadChange } from "./workloads";
+import { workloadChanges, type WorkloadChange } from "./workloads";
+import { activePods, workloadsAfter } from "./workloads-after";
 
 const budgets = ["policy", "PodDisruptionBudget"] as const;
 

@@ -9,7 +9,8 @@ import { podStarts } from "./displaced";
 import { gather, groupBy } from "./gather";
 import { missingKeys } from "./references";
 import { distinct, listed, named } from "./words";
-import { workloadChanges, workloadsAfter, type Workload } from "./workloads";
+import { workloadChanges } from "./workloads";
+import { workloadsAfter, type Workload } from "./workloads-after";
 
 type Use = { workload: Workload; reference: Reference };
 

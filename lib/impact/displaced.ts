@@ -7,7 +7,8 @@ import { getAfter, listAfter } from "./after";
 import { oncePerPlan, type Inquiry } from "./check";
 import { gather, groupBy } from "./gather";
 import { podsRemovedBy } from "./removed-pods";
-import { activePods, runsPods, startsPods, workloadChanges, type Workload } from "./workloads";
+import { runsPods, startsPods, workloadChanges } from "./workloads";
+import { activePods, type Workload } from "./workloads-after";
 
 /**
  * The Pods of one workload that a plan evicts or deletes. Findings are about `target`, their workload, because Pods

@@ -6,7 +6,8 @@ import { isBatch, podCountOf } from "@/lib/kube/workload";
 import type { Inquiry } from "./check";
 import { displacedPods, isPaced } from "./displaced";
 import { gather } from "./gather";
-import { activePods, workloadChanges, type WorkloadChange } from "./workloads";
+import { workloadChanges, type WorkloadChange } from "./workloads";
+import { activePods } from "./workloads-after";
 
 /** A Pod that a Service could send traffic to, or the template of some. */
 export type Endpoint = { owner: Target; labels: JsonObject; ports: string[] };

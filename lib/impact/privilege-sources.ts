@@ -1,4 +1,4 @@
-import { dig, numberAt, objectAt, objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
+import { dig, numberAt, objectAt, objectsAt, textAt, textsAt, type JsonObject } from "@/lib/kube/json";
 import { annotationsOf, labelsOf } from "@/lib/kube/metadata";
 import { containersOf } from "@/lib/kube/pod-resources";
 import { podSpecOf } from "@/lib/kube/pod-template";
@@ -58,11 +58,6 @@ function typeExposureOf(service: JsonObject | undefined): string[] {
   if (type !== "LoadBalancer") return type === "NodePort" ? onNodes : [];
   const balanced = ports.map((port) => `${port} through a load balancer`);
   return dig(service, "spec", "allocateLoadBalancerNodePorts") === false ? balanced : [...balanced, ...onNodes];
-}
-
-function textsAt(object: JsonObject | undefined, ...keys: string[]): string[] {
-  const list = dig(object, ...keys);
-  return Array.isArray(list) ? list.filter((item) => typeof item === "string") : [];
 }
 
 export function exposureOf(service: JsonObject | undefined): string[] {

@@ -11,7 +11,8 @@ import { listAfter } from "./after";
 import type { Check, Inquiry } from "./check";
 import { displacedPods } from "./displaced";
 import { byNamespace, gather } from "./gather";
-import { activePods, startsPods, workloadChanges, type WorkloadChange } from "./workloads";
+import { startsPods, workloadChanges, type WorkloadChange } from "./workloads";
+import { activePods } from "./workloads-after";
 
 /** A workload's change, or displaced Pods that come back as they were. */
 type Turnover = Omit<WorkloadChange, "step"> & Partial<WorkloadChange>;

@@ -1,9 +1,10 @@
 import type { Config } from "@/lib/config/schema";
-import { dig, type JsonObject } from "@/lib/kube/json";
+import { textsAt, type JsonObject } from "@/lib/kube/json";
 import { annotationsOf, labelsOf, nameOf } from "@/lib/kube/metadata";
 import { parseTarget, type Target } from "@/lib/kube/target";
+import type { MutationContext } from "@/lib/mutation/context";
 import { ruleGroup, ruleKind } from "@/lib/mutation/definition";
-import { builtInKinds, type MutationContext } from "@/lib/mutation/mutate";
+import { builtInKinds } from "@/lib/mutation/kinds";
 import { parseRule, type Rule } from "@/lib/mutation/rule";
 import { withMetadata } from "@/lib/plan/attempt";
 import type { Scene } from "./check";
@@ -16,9 +17,8 @@ export function ruleSetOf(objects: JsonObject[]): RuleSet {
   const set: RuleSet = { rules: [], invalid: [] };
   for (const object of objects) {
     const parsed = parseRule(object);
-    const kinds = dig(object, "spec", "match", "kinds");
     if ("rule" in parsed) set.rules.push(parsed.rule);
-    else set.invalid.push({ name: nameOf(object), kinds: Array.isArray(kinds) ? kinds.map(String) : [] });
+    else set.invalid.push({ name: nameOf(object), kinds: textsAt(object, "spec", "match", "kinds") });
   }
   return set;
 }

@@ -11,7 +11,8 @@ import { endpointOf, endpointsIn, type Endpoint, type Endpoints } from "./endpoi
 import { byNamespace, gather } from "./gather";
 import { ingressesTo } from "./ingress-backends";
 import { distinct, listed, named } from "./words";
-import { workloadChanges, workloadsAfter, type WorkloadChange } from "./workloads";
+import { workloadChanges, type WorkloadChange } from "./workloads";
+import { workloadsAfter } from "./workloads-after";
 
 type Lookup = Record<keyof Endpoints, (selector: JsonObject | undefined) => Endpoint[]>;
 type Harm = Pick<Finding, "code" | "severity" | "path"> & { what: string; advice: string; causes?: Target[] };

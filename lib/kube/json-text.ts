@@ -18,6 +18,15 @@ export function parseJson(text: string): Json {
   );
 }
 
+/** For text from outside. The parser's own message quotes it, and it may hold a Secret. */
+export function jsonIn(text: string): Json | undefined {
+  try {
+    return parseJson(text);
+  } catch {
+    return undefined;
+  }
+}
+
 export function stringifyJson(value: unknown): string {
   try {
     return JSON.stringify(value);

@@ -35,6 +35,11 @@ export function objectsAt(value: Json | undefined, ...keys: string[]): JsonObjec
   return Array.isArray(found) ? found.filter(isJsonObject) : [];
 }
 
+export function textsAt(value: Json | undefined, ...keys: string[]): string[] {
+  const list = dig(value, ...keys);
+  return Array.isArray(list) ? list.filter((item) => typeof item === "string") : [];
+}
+
 export function jsonEqual(a: Json | undefined, b: Json | undefined): boolean {
   if (a === b) return true;
   if (Array.isArray(a) && Array.isArray(b)) return a.length === b.length && a.every((item, i) => jsonEqual(item, b[i]));

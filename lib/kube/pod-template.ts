@@ -1,5 +1,5 @@
 import { dig, isJsonObject, objectsAt, textAt, type JsonObject } from "./json";
-import { groupOf } from "./target";
+import { groupOf, typeOf } from "./target";
 
 const inSpec = ["spec", "template"];
 const templatePaths = new Map([
@@ -16,7 +16,7 @@ const templatePaths = new Map([
 
 /** Where the `metadata` and `spec` of an object's Pods are. A Pod is its own template, at the empty path. */
 export function podTemplatePath(object: JsonObject): string[] | undefined {
-  const group = groupOf({ apiVersion: textAt(object, "apiVersion") ?? "" });
+  const group = groupOf(typeOf(object));
   return templatePaths.get(`${group}/${textAt(object, "kind")}`)?.slice();
 }
 

@@ -1,16 +1,11 @@
-import { objectsAt, type JsonObject } from "./json";
-
-function listAt(rule: JsonObject, key: string): string[] {
-  const list = rule[key];
-  return Array.isArray(list) ? list.map(String) : [];
-}
+import { objectsAt, textsAt, type JsonObject } from "./json";
 
 const ruleLists = ["verbs", "apiGroups", "resources", "nonResourceURLs"];
 
 function covers(rule: JsonObject, other: JsonObject): boolean {
-  const [names, otherNames] = [listAt(rule, "resourceNames"), listAt(other, "resourceNames")];
+  const [names, otherNames] = [textsAt(rule, "resourceNames"), textsAt(other, "resourceNames")];
   const coversList = (key: string): boolean =>
-    listAt(rule, key).includes("*") || listAt(other, key).every((item) => listAt(rule, key).includes(item));
+    textsAt(rule, key).includes("*") || textsAt(other, key).every((item) => textsAt(rule, key).includes(item));
   const coversNames = names.length === 0 || (otherNames.length > 0 && otherNames.every((one) => names.includes(one)));
   return coversNames && ruleLists.every(coversList);
 }
@@ -18,12 +13,12 @@ function covers(rule: JsonObject, other: JsonObject): boolean {
 /** The rules with a wildcard that grant something which the earlier role did not, in words. */
 export function newWildcards(before: JsonObject | undefined, after: JsonObject | undefined): string[] {
   return objectsAt(after, "rules")
-    .filter((rule) => ruleLists.some((key) => listAt(rule, key).some((item) => item === "*" || item.startsWith("*/"))))
+    .filter((rule) => ruleLists.some((key) => textsAt(rule, key).some((item) => item === "*" || item.startsWith("*/"))))
     .filter((rule) => !objectsAt(before, "rules").some((earlier) => covers(earlier, rule)))
     .map((rule) => {
-      const on = [...listAt(rule, "resources"), ...listAt(rule, "nonResourceURLs")].join(", ");
-      const groups = listAt(rule, "apiGroups").map((group) => group || "core");
-      return `${listAt(rule, "verbs").join(", ")} on ${on}${groups.length > 0 ? ` in ${groups.join(", ")}` : ""}`;
+      const on = [...textsAt(rule, "resources"), ...textsAt(rule, "nonResourceURLs")].join(", ");
+      const groups = textsAt(rule, "apiGroups").map((group) => group || "core");
+      return `${textsAt(rule, "verbs").join(", ")} on ${on}${groups.length > 0 ? ` in ${groups.join(", ")}` : ""}`;
     });
 }
 
@@ -50,7 +45,7 @@ const powers: [words: string, verbs: string[], groups: string[], resources: stri
 function allows(rule: JsonObject, key: string, wanted: string[]): boolean {
   const matches = (item: string, one: string): boolean =>
     item === "*" || item === one || (item.startsWith("*/") && one.endsWith(item.slice(1)));
-  return listAt(rule, key).some((item) => wanted.some((one) => matches(item, one)));
+  return textsAt(rule, key).some((item) => wanted.some((one) => matches(item, one)));
 }
 
 /** What makes a role powerful, in words. None for an ordinary one. */
@@ -64,11 +59,11 @@ export function powersOf(role: JsonObject | undefined): string[] {
         allows(rule, "apiGroups", groups) &&
         allows(rule, "resources", resources) &&
         // Reading a Secret that the rule names leads no further.
-        !(resources.includes("secrets") && listAt(rule, "resourceNames").length > 0),
+        !(resources.includes("secrets") && textsAt(rule, "resourceNames").length > 0),
     ),
   );
   const changesAll = rules.some(
-    (rule) => listAt(rule, "resources").includes("*") && allows(rule, "verbs", [...writes, "delete"]),
+    (rule) => textsAt(rule, "resources").includes("*") && allows(rule, "verbs", [...writes, "delete"]),
   );
   return [...held.map(([words]) => words), ...(changesAll ? ["change every kind of an API group"] : [])];
 }

@@ -1,6 +1,6 @@
 import { dig, numberAt, textAt, type JsonObject } from "./json";
 import { conditionOf, hasCondition, isTerminating } from "./metadata";
-import { groupOf } from "./target";
+import { groupOf, typeOf } from "./target";
 
 /** Whether an object's controller has caught up with its spec, by the conventions of kstatus. */
 export type Rollout = { state: "current" } | { state: "in-progress" | "failed"; detail: string };
@@ -90,7 +90,7 @@ const otherKinds = new Map<string, (object: JsonObject) => Rollout>([
 
 export function rolloutOf(object: JsonObject): Rollout {
   if (isTerminating(object)) return inProgress("it is being deleted");
-  const key = `${textAt(object, "kind")}.${groupOf({ apiVersion: textAt(object, "apiVersion") ?? "" })}`;
+  const key = `${textAt(object, "kind")}.${groupOf(typeOf(object))}`;
   const workload = workloads.get(key);
   const observed = numberAt(object, "status", "observedGeneration") ?? (workload ? 0 : Infinity);
   if (observed < (numberAt(object, "metadata", "generation") ?? 0))

@@ -24,6 +24,12 @@ export function targetOfObject(object: JsonObject): Target {
   return parseTarget({ apiVersion: object.apiVersion, kind: object.kind, ...(namespace ? { namespace } : {}), name });
 }
 
+export type Typed = { apiVersion: string; kind: string };
+
+export function typeOf(object: JsonObject): Typed {
+  return { apiVersion: textAt(object, "apiVersion") ?? "", kind: textAt(object, "kind") ?? "" };
+}
+
 export function splitApiVersion(apiVersion: string): { group: string; version: string } {
   const slash = apiVersion.indexOf("/");
   return { group: apiVersion.slice(0, Math.max(slash, 0)), version: apiVersion.slice(slash + 1) };
@@ -38,7 +44,7 @@ export function targetKey(target: Target): string {
   return [groupOf(target), target.kind, target.namespace ?? "", target.name].join("/");
 }
 
-export function isKind(target: { apiVersion: string; kind: string }, group: string, kind: string): boolean {
+export function isKind(target: Typed, group: string, kind: string): boolean {
   return target.kind === kind && groupOf(target) === group;
 }
 

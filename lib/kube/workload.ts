@@ -15,8 +15,12 @@ export function isBatch({ kind }: Target): boolean {
   return kind === "Job" || kind === "CronJob";
 }
 
+export function hasFinished(pod: JsonObject): boolean {
+  return ["Succeeded", "Failed"].includes(textAt(pod, "status", "phase") ?? "");
+}
+
 export function isActivePod(pod: JsonObject): boolean {
-  return !isTerminating(pod) && !["Succeeded", "Failed"].includes(textAt(pod, "status", "phase") ?? "");
+  return !isTerminating(pod) && !hasFinished(pod);
 }
 
 /** What a Pod belongs to, or else the Pod itself. A Deployment names each ReplicaSet after itself and a hash. */

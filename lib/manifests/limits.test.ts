@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { objectsAtAGlance } from "./count";
+import { readDocuments } from "./documents";
 import { printManifests } from "./print";
-import { readDocuments, readManifests } from "./read";
+import { readManifests } from "./read";
 
 const read = (...contents: string[]) => readManifests(contents.map((content) => ({ path: "", content })));
 const tooLarge = (limit: string) =>

@@ -4,7 +4,8 @@ import { parseJson } from "@/lib/kube/json-text";
 import { targetOfObject } from "@/lib/kube/target";
 import { hostileSegment } from "@/testing/hostile-text";
 import { awkwardText, yamlValues } from "@/testing/manifest-cases";
-import { readDocuments, readManifests } from "./read";
+import { readDocuments } from "./documents";
+import { readManifests } from "./read";
 
 const read = (content: string, path = "") => readManifests([{ path, content }]);
 const names = (content: string) => read(content).manifests.map(({ object }) => object.metadata.name);

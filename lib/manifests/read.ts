@@ -7,8 +7,6 @@ import { flatten, type Item } from "./lists";
 import { placeIn, type Manifest, type ManifestFile } from "./manifest";
 import { asWritten } from "./server-fields";
 
-export { readDocuments, type Document } from "./documents";
-
 /** The manifest that an item of a document is, or the reasons why it is none. */
 export function readItem(document: Document, { value, path }: Item): Manifest | Finding[] {
   const { file } = document;

@@ -1,7 +1,7 @@
 import { dig, isJsonObject, member, objectAt, objectsAt, textAt, type Json, type JsonObject } from "@/lib/kube/json";
 import { lastAppliedAnnotation, resourceVersionOf, uidOf, withoutServerFields } from "@/lib/kube/metadata";
 import { podTemplatePath } from "@/lib/kube/pod-template";
-import { groupOf } from "@/lib/kube/target";
+import { groupOf, typeOf } from "@/lib/kube/target";
 
 /** A copy without some keys of the mapping at a path. A mapping that this empties goes too. */
 function omit(object: JsonObject, path: string[], keys: string[]): JsonObject {
@@ -41,7 +41,7 @@ type Omission = [path: string[], keys: string[]];
 function assignedByCluster(object: JsonObject): Omission[] {
   // An owner's UID means nothing in another cluster, where the garbage collector would delete the object at once.
   const owners: Omission = [["metadata"], ["ownerReferences"]];
-  switch (`${groupOf({ apiVersion: textAt(object, "apiVersion") ?? "" })}/${object.kind}`) {
+  switch (`${groupOf(typeOf(object))}/${object.kind}`) {
     case "/Service":
       return choseClusterIp(object) ? [owners] : [owners, [["spec"], ["clusterIP", "clusterIPs"]]];
     case "/PersistentVolume":

@@ -6,7 +6,8 @@ import type { Body } from "@/testing/kube";
 import { merge, replace, ruleObject } from "@/testing/mutation";
 import { installRuleKind, rulesPath } from "@/testing/rules";
 import { mutate } from "./mutate";
-import { parseRule, readRules } from "./rule";
+import { readRules } from "./read-rules";
+import { parseRule } from "./rule";
 import { starters } from "./starters";
 
 let space: Space;

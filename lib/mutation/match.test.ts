@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
 import type { JsonObject } from "@/lib/kube/json";
 import { merge, pod, rule, ruleObject } from "@/testing/mutation";
-import { builtInKinds, mayMatch, mutate, type MutationContext } from "./mutate";
+import type { MutationContext } from "./context";
+import { builtInKinds, mayMatch } from "./kinds";
+import { mutate } from "./mutate";
 
 const typed = (apiVersion: string, kind: string, metadata = {}) => ({ ...pod({}, metadata), apiVersion, kind });
 const labelled = (labels: object) => pod({}, { labels });

@@ -9,10 +9,6 @@ import type { Rule } from "./rule";
 import { startRun } from "./run";
 import { traceOf, traceOfFailure, type Trace } from "./trace";
 
-export type { MutationContext, MutationSettings } from "./context";
-export { builtInKinds, mayMatch } from "./kinds";
-export type { Operation, Trace };
-
 export type Mutated = {
   /** The input itself if nothing changed or a rule failed. Otherwise it shares its unchanged parts with the input. */
   object: JsonObject;

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { merge, replace, ruleObject } from "@/testing/mutation";
-import { describeFault, parseRule, readRules } from "./rule";
+import { readRules } from "./read-rules";
+import { describeFault, parseRule } from "./rule";
 import { starters } from "./starters";
 
 function faultsOf(...[mutations, match, spec]: [unknown[], object?, object?]) {

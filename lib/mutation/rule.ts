@@ -2,11 +2,7 @@ import type { z } from "zod";
 import { isJsonObject, type Json, type JsonObject } from "@/lib/kube/json";
 import { stringifyJson } from "@/lib/kube/json-text";
 import { nameOf } from "@/lib/kube/metadata";
-import { placeIn, type ManifestFile } from "@/lib/manifests/manifest";
-import { readManifests } from "@/lib/manifests/read";
-import type { Finding } from "@/lib/plan/finding";
 import { compileExpression, type Expression } from "./cel/expression";
-import { ruleApiVersion, ruleKind } from "./definition";
 import { describeTextFault, type Fault } from "./fault";
 import { identityFaults } from "./identity";
 import { limits } from "./limits";
@@ -14,7 +10,6 @@ import { parseLocation, type Location } from "./location";
 import { ruleSchema, type Match, type WrittenMutation } from "./schema";
 import { compileTemplate, type Template } from "./template";
 
-export type { Fault, Match };
 export type Mutation = { action: "merge" | "replace"; location: Location; template: Template };
 
 /** A valid rule, compiled. It holds functions, so it is not for storing or sending. */
@@ -74,28 +69,4 @@ export function parseRule(object: JsonObject): { rule: Rule } | { faults: Fault[
 export function describeFault({ path, message }: Fault): string {
   const place = path.map((part, i) => (typeof part === "number" ? `[${part}]` : (i > 0 ? "." : "") + part)).join("");
   return place ? `${place}: ${message}` : message;
-}
-
-export function readRules(text: string): { rules: Rule[]; findings: Finding[] } {
-  return readRuleFiles([{ path: "", content: text }]);
-}
-
-/** The valid rules in the files, and a blocker for each fault. Throws `too-large` as `readManifests` does. */
-export function readRuleFiles(files: ManifestFile[]): { rules: Rule[]; findings: Finding[] } {
-  const read = readManifests(files);
-  const findings = read.findings.map((finding) => ({ ...finding, code: "invalid-rule" }));
-  const rules = new Map<string, Rule>();
-  for (const { object, file, lineOf } of read.manifests) {
-    const name = nameOf(object);
-    const refuse = (fault: Fault): void => {
-      const message = `Rule ${name}, ${describeFault(fault)}`;
-      findings.push({ code: "invalid-rule", severity: "blocker", message, ...placeIn(file, lineOf(fault.path)) });
-    };
-    const parsed = object.kind === ruleKind ? parseRule(object) : undefined;
-    if (!parsed) refuse({ path: ["kind"], message: `A rule is a ${ruleKind} of ${ruleApiVersion}.` });
-    else if ("faults" in parsed) parsed.faults.forEach(refuse);
-    else if (rules.has(name)) refuse({ path: ["metadata", "name"], message: "An earlier rule has this name." });
-    else rules.set(name, parsed.rule);
-  }
-  return { rules: [...rules.values()], findings };
 }

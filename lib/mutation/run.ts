@@ -2,7 +2,7 @@ import type { CelValue } from "@bufbuild/cel";
 import { objectAt, textAt, type Json, type JsonObject } from "@/lib/kube/json";
 import { isSecret, maskSecret } from "@/lib/kube/masking";
 import { labelsOf } from "@/lib/kube/metadata";
-import { isKind } from "@/lib/kube/target";
+import { isKind, typeOf, type Typed } from "@/lib/kube/target";
 import { withMetadata } from "@/lib/plan/attempt";
 import type { Scope } from "./cel/expression";
 import { celConverter } from "./cel/values";
@@ -12,7 +12,7 @@ import { newBudget, spend, type Budget } from "./limits";
 /** What stays the same while the rules work on one object. */
 export type Run = {
   context: MutationContext;
-  type: { apiVersion: string; kind: string };
+  type: Typed;
   /** A Namespace is its own. */
   namespace: string | undefined;
   budget: Budget;
@@ -40,7 +40,7 @@ function withNameLabel(namespace: JsonObject, name: string): JsonObject {
 }
 
 export function startRun(input: JsonObject, context: MutationContext): Run {
-  const type = { apiVersion: textAt(input, "apiVersion") ?? "", kind: textAt(input, "kind") ?? "" };
+  const type = typeOf(input);
   const isNamespace = isKind(type, "", "Namespace");
   const namespace = textAt(input, "metadata", isNamespace ? "name" : "namespace") || context.namespace || undefined;
   const home = namespace

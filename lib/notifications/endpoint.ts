@@ -1,6 +1,6 @@
-import { readFile } from "node:fs/promises";
 import { z } from "zod";
 import type { Receiver } from "@/lib/config/notifications";
+import { readSecret } from "@/lib/config/secret";
 
 export type Endpoint = { url: URL; keys: Buffer[] };
 
@@ -10,7 +10,7 @@ type Source = { name: string; text: string };
 
 async function read(variable: string | undefined, file: string | undefined): Promise<Source> {
   const name = file ?? variable ?? "";
-  const text = (file ? await readFile(file, "utf8").catch(() => "") : process.env[name])?.trim();
+  const text = await readSecret(variable, file).catch(() => "");
   if (text) return { name, text };
   throw new Error(file ? `${file} is empty or cannot be read.` : `${name} is not set.`);
 }

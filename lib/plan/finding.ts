@@ -47,6 +47,11 @@ export function blockersOf(findings: Finding[]): Finding[] {
   return findings.filter(({ severity }) => severity === "blocker");
 }
 
+/** The keys of the targets that have a blocker. */
+export function blockedKeys(findings: Finding[]): Set<string> {
+  return new Set(blockersOf(findings).flatMap(({ target }) => (target ? targetKey(target) : [])));
+}
+
 /** What a finding is about. The message is left out, because it may quote counts that move by themselves. */
 export function findingKey({ code, severity, target, related = [], check, path }: Finding): string {
   return JSON.stringify([code, severity, target && targetKey(target), check, path, related.map(targetKey).sort()]);

@@ -41,10 +41,14 @@ export function deriveKeys(secret: string): Keys {
   };
 }
 
+export function keyFileIn(dataDir: string): string {
+  return join(dataDir, "secret.key");
+}
+
 /** The configured secret, or else the one in the data folder, which is made on first use. */
 export function loadSecret({ secret, dataDir }: Settings): string {
   if (secret !== undefined) return secret;
-  const file = join(dataDir, "secret.key");
+  const file = keyFileIn(dataDir);
   if (!existsSync(file)) writeFileSync(file, randomBytes(32).toString("hex"), { mode: 0o600, flag: "wx", flush: true });
   const stored = readFileSync(file, "utf8").trim();
   if (stored.length >= shortestSecret) return stored;

@@ -1,16 +1,12 @@
+import { basisOf } from "@/lib/cluster/subject";
 import { diffObjects } from "@/lib/diff/diff";
 import { withField } from "@/lib/kube/field-path";
-import { numberAt, type JsonObject } from "@/lib/kube/json";
+import type { JsonObject } from "@/lib/kube/json";
 import { isManagedBy, managerOf } from "@/lib/kube/managed-fields";
-import { resourceVersionOf, uidOf, withoutServerFields } from "@/lib/kube/metadata";
+import { withoutServerFields } from "@/lib/kube/metadata";
 import type { Target } from "@/lib/kube/target";
-import { stepIdOf, type Apply, type Basis, type Step } from "@/lib/plan/plan";
+import { stepIdOf, type Apply, type Step } from "@/lib/plan/plan";
 import { isOwnedBy, stackManager } from "./owner";
-
-function basisOf(live: JsonObject): Basis {
-  const generation = numberAt(live, "metadata", "generation");
-  return { uid: uidOf(live) ?? "", resourceVersion: resourceVersionOf(live) ?? "", generation };
-}
 
 /** What is known of a step before the cluster has said what it would do. */
 export function bareStep(target: Target, operation: Apply, live: JsonObject | undefined): Step {

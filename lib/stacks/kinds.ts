@@ -2,16 +2,10 @@ import type { Cluster } from "@/lib/cluster/cluster";
 import { requireUp, type Catalog } from "@/lib/cluster/discovery";
 import { dig, objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
 import { apiVersionOf, type ApiResource } from "@/lib/kube/resource";
-import { isKind, splitApiVersion } from "@/lib/kube/target";
-
-type Typed = { apiVersion: string; kind: string };
+import { isKind, splitApiVersion, typeOf, type Typed } from "@/lib/kube/target";
 
 /** `served` is false for a kind, or a version of one, that only a CRD in the same stack brings. */
 export type Resolved = { resource: ApiResource; served: boolean } | { why: string };
-
-export function typeOf(object: JsonObject): Typed {
-  return { apiVersion: textAt(object, "apiVersion") ?? "", kind: textAt(object, "kind") ?? "" };
-}
 
 export function isDefinition(typed: Typed): boolean {
   return isKind(typed, "apiextensions.k8s.io", "CustomResourceDefinition");

@@ -7,7 +7,7 @@ import { gather } from "@/lib/impact/gather";
 import { describePermission, lackOf, permissionsOf, type Permission } from "@/lib/kube/permission";
 import { describeTarget, groupOf, isKind, targetKey } from "@/lib/kube/target";
 import { withMetadata } from "@/lib/plan/attempt";
-import { blockersOf, type Finding } from "@/lib/plan/finding";
+import { blockedKeys, type Finding } from "@/lib/plan/finding";
 import { writingSteps, type Draft, type Step } from "@/lib/plan/plan";
 import { isDefinition, resourcesDefinedBy } from "./kinds";
 
@@ -73,7 +73,7 @@ async function whyNotGrantable(scene: Scene, { target, after, verified }: Step):
 /** A dry run is authorised as its write will be. This asks the cluster about the writes that could have none. */
 export async function missingPermissions(planning: Omit<Scene, "steps">, draft: Draft): Promise<Finding[]> {
   const scene = { ...planning, steps: draft.steps };
-  const blocked = new Set(blockersOf(draft.findings).flatMap(({ target }) => (target ? targetKey(target) : [])));
+  const blocked = blockedKeys(draft.findings);
   async function judge(step: Step): Promise<Finding[]> {
     const { target, verified } = step;
     if (blocked.has(targetKey(target))) return [];

@@ -5,6 +5,7 @@ import { readInventory, type StackRecord } from "@/lib/db/stacks";
 import { stackIdOf, stackName } from "@/lib/intents/stack";
 import { canonicalJson } from "@/lib/kube/json-text";
 import { isKind, targetKey } from "@/lib/kube/target";
+import { ruleFaultsIn } from "@/lib/mutation/read-rules";
 import { blockersOf, type Finding } from "@/lib/plan/finding";
 import type { Draft } from "@/lib/plan/plan";
 import { entriesOf, type Entry } from "./entries";
@@ -14,7 +15,6 @@ import { findOwnStack, type StackPlanning } from "./planning";
 import { previewEntries } from "./preview-entries";
 import { planPrune } from "./prune";
 import { recallFor } from "./recent-dry-runs";
-import { ruleFaults } from "./rule-faults";
 
 function titleOf(intent: StackApply): string {
   const { revision, pinned } = intent;
@@ -73,7 +73,7 @@ export async function planStackApply(planning: StackPlanning, intent: StackApply
   const title = titleOf(intent);
   const faults = [
     ...read.findings,
-    ...read.entries.flatMap(({ manifest }) => ruleFaults(manifest)),
+    ...read.entries.flatMap(({ manifest }) => ruleFaultsIn(manifest)),
     ...outdatedRestore(intent, stack),
   ];
   if (blockersOf(faults).length > 0) return { title, steps: [], findings: faults };

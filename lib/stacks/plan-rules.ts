@@ -5,9 +5,8 @@ import { findResource } from "@/lib/cluster/cluster";
 import type { IntentOf } from "@/lib/intents/intent";
 import { withField } from "@/lib/kube/field-path";
 import { nameOf } from "@/lib/kube/metadata";
-import { readManifests } from "@/lib/manifests/read";
 import { ruleApiVersion, ruleDefinition, ruleGroup, ruleKind, rulePlural } from "@/lib/mutation/definition";
-import { readRules } from "@/lib/mutation/rule";
+import { readRules } from "@/lib/mutation/read-rules";
 import type { Draft } from "@/lib/plan/plan";
 import { inStack, previewOwnObject } from "./own-objects";
 
@@ -17,9 +16,9 @@ export async function planInstall(planning: Planning): Promise<Draft> {
 
 export async function planRuleApply(planning: Planning, { rule }: IntentOf<"mutation-rule-apply">): Promise<Draft> {
   const title = "Write a mutation rule";
-  const { findings } = readRules(rule);
+  const { manifests, findings } = readRules(rule);
   if (findings.length > 0) return { title, steps: [], findings };
-  const [manifest, ...others] = readManifests([{ path: "", content: rule }]).manifests;
+  const [manifest, ...others] = manifests;
   if (!manifest || others.length > 0)
     return { title, ...blocked("invalid-rule", "Give exactly one rule. Several go in a stack.") };
   if (!(await findResource(planning.cluster, { apiVersion: ruleApiVersion, kind: ruleKind }))) {

@@ -1,6 +1,6 @@
 import type { Cluster } from "@/lib/cluster/cluster";
-import { isRefusal, lacksPermission, type ClusterError } from "@/lib/cluster/error";
-import { dryRun } from "@/lib/cluster/write";
+import { lacksPermission, type ClusterError } from "@/lib/cluster/error";
+import { dryRunRefusal } from "@/lib/cluster/write";
 import { textAt, type JsonObject } from "@/lib/kube/json";
 import { groupOf, isKind, parseTarget, type Target } from "@/lib/kube/target";
 import { withMetadata } from "@/lib/plan/attempt";
@@ -57,20 +57,16 @@ export async function faultInAnyNamespace(
   { target, object }: Refused,
 ): Promise<ClusterError | undefined> {
   const namespace = "default";
-  try {
-    await dryRun(cluster, {
-      verb: "create",
-      target: parseTarget({ ...target, namespace }),
-      body: withMetadata(object, { namespace }),
-    });
-    return undefined;
-  } catch (error) {
-    if (!isRefusal(error)) throw error;
-    const isUndecodable = error.status === 400 && error.message.includes("cannot be handled as");
-    // A LimitRange gives a Pod resources before it is validated.
-    const isOwnField = ({ field }: { field?: string }): boolean =>
-      !!field && !(target.kind === "Pod" && field.includes(".resources"));
-    const isInvalid = error.status === 422 && error.causes.some(isOwnField);
-    return isUndecodable || isInvalid ? error : undefined;
-  }
+  const error = await dryRunRefusal(cluster, {
+    verb: "create",
+    target: parseTarget({ ...target, namespace }),
+    body: withMetadata(object, { namespace }),
+  });
+  if (!error) return undefined;
+  const isUndecodable = error.status === 400 && error.message.includes("cannot be handled as");
+  // A LimitRange gives a Pod resources before it is validated.
+  const isOwnField = ({ field }: { field?: string }): boolean =>
+    !!field && !(target.kind === "Pod" && field.includes(".resources"));
+  const isInvalid = error.status === 422 && error.causes.some(isOwnField);
+  return isUndecodable || isInvalid ? error : undefined;
 }

@@ -1,9 +1,8 @@
 import { withField } from "@/lib/kube/field-path";
 import { objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
 import { nameOf } from "@/lib/kube/metadata";
-import { groupOf, isKind } from "@/lib/kube/target";
+import { groupOf, isKind, typeOf } from "@/lib/kube/target";
 import { withMetadata } from "@/lib/plan/attempt";
-import { typeOf } from "./kinds";
 
 /**
  * The object as it would be written for another namespace: its own namespace, the Namespace itself, and the accounts

@@ -1,25 +1,17 @@
 import type { Planning, Preview } from "@/lib/actions/planning";
 import { refusalFinding } from "@/lib/actions/preview";
 import { resourceOf, type Cluster } from "@/lib/cluster/cluster";
-import { isRefusal, type ClusterError } from "@/lib/cluster/error";
+import type { ClusterError } from "@/lib/cluster/error";
 import { listObjects } from "@/lib/cluster/read";
-import { dryRun } from "@/lib/cluster/write";
+import { dryRunRefusal } from "@/lib/cluster/write";
 import { objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
 import { nameOf } from "@/lib/kube/metadata";
 import { describeTarget, isKind, type Target } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
-import type { Apply, Write } from "@/lib/plan/plan";
+import type { Apply } from "@/lib/plan/plan";
 import { stepByBody } from "./by-body";
 import { stackManager } from "./owner";
 import { isKept, keepAnnotation } from "./prune";
-
-/** A refusal is the answer here, not an error. */
-function refusalOf(cluster: Cluster, write: Write): Promise<ClusterError | undefined> {
-  return dryRun(cluster, write).then(
-    () => undefined,
-    (error: unknown) => (isRefusal(error) ? error : Promise.reject(error)),
-  );
-}
 
 /** The cluster's own reason, unless it quotes a long value: a Job's template is thousands of characters. */
 function reasonOf({ causes }: ClusterError): string {
@@ -55,7 +47,7 @@ export async function previewReplace(
   // An admission policy denies with a 422 too, and names no field. A replace must not be a way around it.
   if (paths.length === 0) return undefined;
   const manager = stackManager(operation.owner);
-  const answer = await refusalOf(cluster, { verb: "create", target, body: operation.object, manager });
+  const answer = await dryRunRefusal(cluster, { verb: "create", target, body: operation.object, manager });
   const blockedBy = (finding: Finding): Preview => ({
     steps: [stepByBody(target, operation, live)],
     findings: [finding],
@@ -82,7 +74,7 @@ export async function previewReplace(
   const step = stepByBody(target, operation, live, true);
   const preconditions = { uid: step.basis?.uid, resourceVersion: step.basis?.resourceVersion };
   const write = { verb: "delete", target, body: { preconditions } } as const;
-  const denial = await refusalOf(cluster, { ...write, body: {} });
+  const denial = await dryRunRefusal(cluster, { ...write, body: {} });
   if (denial && denial.status !== 404) return blockedBy(refusalFinding(target, denial));
   const message = `${what}, so the object is deleted and created again. Its dependents, and fields that others set, go with it.`;
   return {

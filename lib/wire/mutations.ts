@@ -1,8 +1,9 @@
 import type { StackId } from "@/lib/intents/stack";
 import type { Json } from "@/lib/kube/json";
 import type { Target } from "@/lib/kube/target";
-import type { Operation, Trace } from "@/lib/mutation/mutate";
-import type { Match } from "@/lib/mutation/rule";
+import type { Operation } from "@/lib/mutation/patch";
+import type { Match } from "@/lib/mutation/schema";
+import type { Trace } from "@/lib/mutation/trace";
 
 export type { Operation, Trace };
 

@@ -55,6 +55,11 @@ export class Problem extends Error {
   }
 }
 
+/** For a fault of one property that its schema cannot see. */
+export function invalidAt(path: string, message: string): Problem {
+  return new Problem("invalid-input", message, [{ code: "invalid-input", severity: "blocker", path, message }]);
+}
+
 export function rateLimited(message: string, retryAfter: number): Problem {
   return Object.assign(new Problem("rate-limited", message), { retryAfter });
 }

@@ -17,6 +17,8 @@ export const statuses = [
 ] as const;
 export type Status = (typeof statuses)[number];
 
+/** A change with one of these may yet write. */
+export const openStatuses: Status[] = ["pending", "approved", "running"];
 export type Health = "progressing" | "healthy" | "degraded" | "reverted";
 
 export const changeActions = [

@@ -34,25 +34,28 @@ export function grantsFor(person: { email: string; groups: string[] }, grants: G
   );
 }
 
+export function grantsWith(actor: Actor, role: Role): Grant[] {
+  return actor.grants.filter((grant) => roles.indexOf(grant.role) >= roles.indexOf(role));
+}
+
 export function grantsOn(actor: Actor, role: Role, cluster: string): Grant[] {
-  return actor.grants.filter(
-    (grant) =>
-      roles.indexOf(grant.role) >= roles.indexOf(role) &&
-      grant.clusters.some((pattern) => matchesPattern(pattern, cluster)),
-  );
+  return grantsWith(actor, role).filter(({ clusters }) => clusters.some((pattern) => matchesPattern(pattern, cluster)));
 }
 
-function covers({ namespaces }: Grant, namespace: string | undefined): boolean {
-  if (namespaces === undefined) return true;
-  return namespace !== undefined && namespaces.some((pattern) => matchesPattern(pattern, namespace));
+export function covers(
+  { clusters, namespaces }: Pick<Grant, "clusters" | "namespaces">,
+  { cluster, namespace }: Place,
+): boolean {
+  if (!clusters.some((pattern) => matchesPattern(pattern, cluster))) return false;
+  return !namespaces || (namespace !== undefined && namespaces.some((pattern) => matchesPattern(pattern, namespace)));
 }
 
-export function hasRole(actor: Actor, role: Role, { cluster, namespace }: Place): boolean {
-  return grantsOn(actor, role, cluster).some((grant) => covers(grant, namespace));
+export function hasRole(actor: Actor, role: Role, place: Place): boolean {
+  return grantsWith(actor, role).some((grant) => covers(grant, place));
 }
 
-export function mayReadLogs(actor: Actor, { cluster, namespace }: Place): boolean {
-  return grantsOn(actor, "viewer", cluster).some((grant) => grant.logs && covers(grant, namespace));
+export function mayReadLogs(actor: Actor, place: Place): boolean {
+  return grantsWith(actor, "viewer").some((grant) => grant.logs && covers(grant, place));
 }
 
 /** Whoever manages users can hand out any group, so that takes an admin of everything. */

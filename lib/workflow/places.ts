@@ -21,6 +21,11 @@ export function distinctPlaces(places: Place[]): Place[] {
   return [...new Map(places.map((place) => [`${place.cluster}/${place.namespace ?? ""}`, place])).values()];
 }
 
+/** Leaves out those of another cluster, which a promotion copies from. */
+export function namespacesOf({ cluster, places }: { cluster: string; places: Place[] }): string[] {
+  return places.flatMap((place) => (place.cluster === cluster && place.namespace) || []);
+}
+
 export function requireRole(actor: Actor, role: Role, place: Place): void {
   if (!hasRole(actor, role, place)) {
     throw new Problem("forbidden", `This takes the ${role} role on ${describePlace(place)}. Ask an admin for a grant.`);

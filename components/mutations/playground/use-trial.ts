@@ -2,7 +2,7 @@ import { useMemo } from "react";
 import { useMutationPreview, type Trial } from "@/components/api/mutations";
 import type { Access } from "@/components/mutations/with-cluster";
 import { useDebounced } from "@/components/ui/use-debounced";
-import { readRules } from "@/lib/mutation/rule";
+import { readRules } from "@/lib/mutation/read-rules";
 import type { Finding } from "@/lib/plan/finding";
 import type { MutationResult } from "@/lib/wire/mutations";
 import { isProblem } from "@/lib/wire/problem";

@@ -2,6 +2,7 @@ import type { ChangeRecord } from "@/lib/db/changes";
 import type { Finding } from "@/lib/plan/finding";
 import type { Person } from "@/lib/wire/accounts";
 import type { AuditAction, AuditEntryView } from "@/lib/wire/audit";
+import { namespacesOf } from "@/lib/workflow/places";
 import { isApproved } from "@/lib/workflow/terms";
 import { tiesIn } from "@/lib/workflow/ties";
 
@@ -69,8 +70,7 @@ export const columns: Record<string, (story: Story) => string | number> = {
   title: ({ change }) => change.title,
   type: ({ change }) => change.type,
   cluster: ({ change }) => change.cluster,
-  namespaces: ({ change }) =>
-    lines(change.places.map(({ cluster, namespace }) => cluster === change.cluster && namespace)),
+  namespaces: ({ change }) => lines(namespacesOf(change)),
   risk: ({ change }) => change.risk,
   status: ({ change }) => change.status,
   status_detail: ({ change }) => change.statusDetail ?? "",

@@ -1,23 +1,18 @@
 import { findUser } from "@/lib/db/users";
 import type { Caller } from "@/lib/services/app";
 import { personOf, type Person } from "@/lib/wire/accounts";
-import { Problem } from "@/lib/wire/problem";
-
-function refuse(message: string): never {
-  const finding = { code: "invalid-input", severity: "blocker", path: "onBehalfOf", message } as const;
-  throw new Problem("invalid-input", message, [finding]);
-}
+import { invalidAt } from "@/lib/wire/problem";
 
 /** Whom a request is made for, if that is not its requester. */
 export async function personActedFor({ store, actor }: Caller, email: string | undefined): Promise<Person | undefined> {
   if (email === undefined) {
     // Nobody signs in to propose a tracked ref. The authors of its commits are the people behind it.
     if (actor.isService && actor.signIn)
-      refuse("A service account has to give onBehalfOf: the email of the person it acts for.");
+      throw invalidAt("onBehalfOf", "A service account has to give onBehalfOf: the email of the person it acts for.");
     return undefined;
   }
   const user = await findUser(store, { email });
   if (!user || user.disabled || user.isService)
-    refuse(`onBehalfOf has to name a person with an enabled account, and ${email} is not one.`);
+    throw invalidAt("onBehalfOf", `onBehalfOf has to name a person with an enabled account, and ${email} is not one.`);
   return user.id === actor.id ? undefined : personOf(user);
 }

@@ -14,7 +14,7 @@ import type { ChangeView } from "@/lib/wire/changes";
 import type { PlanView } from "@/lib/wire/plans";
 import { parseInput, Problem } from "@/lib/wire/problem";
 import { revertLinksIn, type ChangeLink, type RevertOffer } from "@/lib/wire/reverts";
-import type { Status } from "@/lib/workflow/change";
+import { openStatuses } from "@/lib/workflow/change";
 import { hasRoleIn } from "@/lib/workflow/grants";
 import { requireRole } from "@/lib/workflow/places";
 import { changeInput, loadVisibleChange } from "./access";
@@ -24,7 +24,6 @@ import { planViewFor } from "./view";
 
 export const revertInput = submissionSchema.omit({ intent: true }).extend(changeInput.shape);
 
-const openStatuses: Status[] = ["pending", "approved", "running"];
 const notFinished = "Only a change that has finished can be reverted. Withdraw or cancel this one instead.";
 const underWay = ({ number }: ChangeLink): string => `Its revert, #${number}, is already under way.`;
 

@@ -6,7 +6,7 @@ import { canonicalJson } from "@/lib/kube/json-text";
 import { requireSignedIn } from "@/lib/services/accounts/current-actor";
 import type { Caller } from "@/lib/services/app";
 import type { ChangeView } from "@/lib/wire/changes";
-import { parseInput, Problem } from "@/lib/wire/problem";
+import { invalidAt, parseInput, Problem } from "@/lib/wire/problem";
 import { planPastPolicy } from "@/lib/workflow/break-glass";
 import { describeFreeze, freezeOn } from "@/lib/workflow/freezes";
 import { loadVisibleChange } from "./access";
@@ -22,17 +22,13 @@ export const idempotencyKeySchema = z
   .optional();
 const furthestRunMs = 90 * 86_400_000;
 
-function refuseRun(path: string, message: string): never {
-  throw new Problem("invalid-input", message, [{ code: "invalid-input", severity: "blocker", path, message }]);
-}
-
 function requireSoundRun(run: Run, breakGlass: boolean | undefined): void {
   if (breakGlass && run !== "auto")
-    refuseRun("run", "Break-glass runs a change at once, so it takes no other way to run.");
+    throw invalidAt("run", "Break-glass runs a change at once, so it takes no other way to run.");
   if (typeof run === "string") return;
   const aheadMs = Date.parse(run.at) - Date.now();
   if (aheadMs <= 0 || aheadMs > furthestRunMs)
-    refuseRun("run.at", "The time to run at must be within the next 90 days.");
+    throw invalidAt("run.at", "The time to run at must be within the next 90 days.");
 }
 
 /** The tracker of Git refs has planned already, and stores its own records in the change's transaction. */
@@ -65,7 +61,7 @@ export async function submitChange(
   const { intent, plan: planned } = prepared?.planned ?? (await planRequest(caller, submission.intent));
   const plan = breakGlass ? planPastPolicy(planned) : planned;
   const frozen = typeof run !== "string" && freezeOn(caller.config().policy, governed(intent, plan), new Date(run.at));
-  if (frozen) refuseRun("run.at", `That time is in a freeze. ${describeFreeze(frozen)}`);
+  if (frozen) throw invalidAt("run.at", `That time is in a freeze. ${describeFreeze(frozen)}`);
   const terms = termsOfReview(caller, intent, plan);
   if (digest !== undefined && digest !== plan.digest) {
     throw new Problem("digest-mismatch", "The cluster has changed since the preview. Look at the new plan first.");

@@ -14,6 +14,7 @@ import { revertLinksIn } from "@/lib/wire/reverts";
 import { breakGlassRefusal, mayBreakGlass } from "@/lib/workflow/break-glass";
 import { changeActions, type BreakGlass, type ChangeAction } from "@/lib/workflow/change";
 import { hasRole, type Actor, type Place } from "@/lib/workflow/grants";
+import { namespacesOf } from "@/lib/workflow/places";
 import { refusalOf } from "@/lib/workflow/rules";
 import { approvalsNeeded, lacksAdmin, outstanding, underPolicy } from "@/lib/workflow/terms";
 import { tiesIn } from "@/lib/workflow/ties";
@@ -31,7 +32,7 @@ export function summaryOf(change: ChangeRecord): ChangeSummary {
   const { id, number, type, title, cluster, status, risk, reason, requester, run } = change;
   return {
     ...{ id, number, type, title, cluster, status, risk, reason, requester, run },
-    namespaces: change.places.flatMap(({ cluster: where, namespace }) => (where === cluster && namespace) || []),
+    namespaces: namespacesOf(change),
     onBehalfOf: change.onBehalfOf ?? undefined,
     statusDetail: change.statusDetail ?? undefined,
     health: change.health ?? undefined,

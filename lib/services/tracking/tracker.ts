@@ -1,15 +1,17 @@
 import { trackingKey } from "@/lib/config/tracked";
 import { reportError } from "@/lib/db/report";
+import { Jobs } from "@/lib/execution/jobs";
 import type { App } from "@/lib/services/app";
 import { durationMs } from "@/lib/workflow/duration";
 import { lookAt } from "./look";
 
-// For each cluster, so that one that hangs cannot take every place.
-const looksAtOnce = 4;
+const looksPerCluster = 4;
 
 /** Looks at each tracked ref on its own schedule, and at once when it is new or its entry is edited. */
 export function startTracker(app: App, pollMs = 1000): { stop(): Promise<void> } {
-  const running = new Map<string, { cluster: string; look: Promise<void> }>();
+  const looks = new Jobs(looksPerCluster, (err, stack) =>
+    reportError(app.store, err, "Could not look at a tracked ref", { stack }),
+  );
   const lastLooks = new Map<string, { entry: string; at: number }>();
 
   function startDueLooks(): void {
@@ -17,17 +19,15 @@ export function startTracker(app: App, pollMs = 1000): { stop(): Promise<void> }
       const [key, entry] = [trackingKey(tracked), JSON.stringify(tracked)];
       const last = lastLooks.get(key);
       const dueAt = last?.entry === entry ? last.at + durationMs(tracked.every) : 0;
-      return dueAt <= Date.now() && !running.has(key) ? [{ tracked, key, entry, dueAt }] : [];
+      return dueAt <= Date.now() ? [{ tracked, key, entry, dueAt }] : [];
     });
     for (const { tracked, key, entry } of due.sort((a, b) => a.dueAt - b.dueAt)) {
-      if ([...running.values()].filter(({ cluster }) => cluster === tracked.cluster).length >= looksAtOnce) continue;
-      const look = lookAt(app, tracked)
-        .catch((err: unknown) => reportError(app.store, err, "Could not look at a tracked ref", { stack: key }))
-        .finally(() => {
-          lastLooks.set(key, { entry, at: Date.now() });
-          running.delete(key);
-        });
-      running.set(key, { cluster: tracked.cluster, look });
+      const job = { id: key, cluster: tracked.cluster };
+      if (!looks.admits(job)) continue;
+      looks.add(
+        job,
+        lookAt(app, tracked).finally(() => lastLooks.set(key, { entry, at: Date.now() })),
+      );
     }
   }
 
@@ -35,7 +35,7 @@ export function startTracker(app: App, pollMs = 1000): { stop(): Promise<void> }
   return {
     async stop() {
       clearInterval(timer);
-      await Promise.all([...running.values()].map(({ look }) => look));
+      await looks.settled();
     },
   };
 }

@@ -1,4 +1,4 @@
-import { parseJson } from "@/lib/kube/json-text";
+import { jsonIn } from "@/lib/kube/json-text";
 import { readBody } from "@/lib/runtime/request-body";
 import { Problem } from "@/lib/wire/problem";
 
@@ -18,10 +18,7 @@ export async function readJsonBody(request: Request): Promise<unknown> {
   const body = await readBody(request, largestBody);
   if (!body) throw tooLarge();
   const text = await body.text();
-  try {
-    return text.trim() === "" ? {} : parseJson(text);
-  } catch {
-    // The parser's own message quotes the text, which may hold a Secret.
-    throw new Problem("invalid-input", "The request's body is not valid JSON.");
-  }
+  const json = text.trim() === "" ? {} : jsonIn(text);
+  if (json === undefined) throw new Problem("invalid-input", "The request's body is not valid JSON.");
+  return json;
 }

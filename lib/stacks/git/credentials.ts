@@ -1,5 +1,5 @@
-import { readFile } from "node:fs/promises";
 import type { Repository } from "@/lib/config/repositories";
+import { readSecret } from "@/lib/config/secret";
 import { Problem } from "@/lib/wire/problem";
 import type { GitOptions } from "./git";
 
@@ -15,8 +15,8 @@ const proxyVariables = ["https_proxy", "HTTPS_PROXY", "http_proxy", "no_proxy", 
 
 async function readPassword({ url, passwordFile, passwordEnv }: Repository): Promise<string | undefined> {
   if (!passwordFile && !passwordEnv) return undefined;
-  const text = passwordFile ? await readFile(passwordFile, "utf8").catch(() => "") : process.env[passwordEnv ?? ""];
-  if (text?.trim()) return text.trim();
+  const password = await readSecret(passwordEnv, passwordFile).catch(() => "");
+  if (password) return password;
   const fault = passwordFile ? "its passwordFile is empty or cannot be read" : `${passwordEnv} is not set`;
   throw new Problem("blocked", `There is no password for ${url}: ${fault}. Ask an operator.`);
 }

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { posix } from "node:path";
 import { findRepository } from "@/lib/config/repositories";
 import type { Config } from "@/lib/config/schema";
@@ -19,8 +20,7 @@ type StackPlace = { cluster: string; namespace: string };
 type Contents = { files: ManifestFile[]; paths: string[] };
 
 // A live preview asks for the same commit again and again.
-const recent = new Map<string, Promise<Contents>>();
-const mostRecent = 8;
+const recent = new LRUCache<string, Promise<Contents>>({ max: 8 });
 
 async function readContents(mirror: string, commit: string, path: string): Promise<Contents> {
   const tree = await readTree(mirror, commit);
@@ -39,7 +39,6 @@ function contentsOf(mirror: string, commit: string, path: string): Promise<Conte
   const contents = readContents(mirror, commit, path);
   recent.set(key, contents);
   contents.catch(() => recent.delete(key));
-  for (const old of [...recent.keys()].slice(0, -mostRecent)) recent.delete(old);
   return contents;
 }
 
