@@ -1,8 +1,9 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { stackPath } from "@/components/api/stacks";
+import { healthLooks } from "@/components/changes/status";
 import { useMe } from "@/components/shell/me";
-import { Badge } from "@/components/ui/badge";
+import { Badge, StateBadge } from "@/components/ui/badge";
 import { ButtonLink } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { count } from "@/components/ui/count";
@@ -25,7 +26,7 @@ export function RevisionList({ stack }: { stack: StackView }): ReactNode {
 }
 
 function RevisionRow({ stack, revision }: { stack: StackView; revision: RevisionSummary }): ReactNode {
-  const { number, change, source, objectCount, createdAt } = revision;
+  const { number, change, source, objectCount, createdAt, degraded } = revision;
   const mayRequest = hasRole(useMe(), "requester", stack);
   const current = number === stack.revision && !stack.deleted;
   const link = (label: string, rest: string): ReactNode => (
@@ -43,6 +44,7 @@ function RevisionRow({ stack, revision }: { stack: StackView; revision: Revision
         <p className="flex items-center gap-2">
           <span className="shrink-0 font-medium">Revision {number}</span>
           {current && <Badge tone="accent">Current</Badge>}
+          {degraded && <StateBadge look={healthLooks.degraded} />}
           <span className="truncate">{change.reason.slice(0, 200)}</span>
         </p>
         <p className="text-xs text-muted wrap-anywhere">

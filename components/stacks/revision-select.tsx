@@ -22,9 +22,10 @@ export function RevisionSelect({ label, choice }: { label: string; choice: Revis
     <Field label={label}>
       {(control) => (
         <Select {...control} value={choice.number} onChange={(event) => choice.choose(event.target.value)}>
-          {choice.stack.revisions.map(({ number, change }) => (
+          {choice.stack.revisions.map(({ number, change, degraded }) => (
             <option key={number} value={number}>
-              {number}: {change.reason.slice(0, 80)}
+              {number}
+              {degraded && " (degraded)"}: {change.reason.slice(0, 80)}
             </option>
           ))}
         </Select>

@@ -52,10 +52,11 @@ export async function listRevisions(
     where: { stackNumber: stack.number, number: only },
     orderBy: { number: "desc" },
     omit: { sealed: true },
-    include: { change: { select: { id: true, number: true, title: true, reason: true, requester } } },
+    include: { change: { select: { id: true, number: true, title: true, reason: true, health: true, requester } } },
   });
-  return rows.map(({ number, createdAt, objectCount, change, source }) => ({
+  return rows.map(({ number, createdAt, objectCount, change: { health, ...change }, source }) => ({
     ...{ number, objectCount, change },
+    degraded: health === "degraded" || undefined,
     createdAt: createdAt.toISOString(),
     source: source === null ? undefined : JSON.parse(source),
   }));

@@ -1,6 +1,8 @@
 import { expect } from "vitest";
+import { getStack } from "@/lib/services/stacks/get";
 import { admin, installKind, test } from "@/testing/cluster-test";
 import { autoscaler, podTemplate, workload } from "@/testing/objects";
+import { idOf, stackOf } from "@/testing/stacks";
 
 const broken = "registry.example.com/app:broken";
 
@@ -39,6 +41,46 @@ test("Pods that the cluster refuses turn a Deployment degraded, long before the 
     health: "degraded",
     healthDetail: expect.stringMatching(/its Pods are refused.*"missing" not found/),
   });
+});
+
+for (const kind of ["StatefulSet", "DaemonSet"]) {
+  test(`Pods that the cluster refuses turn a ${kind} degraded, by its events`, async ({ cs, space }) => {
+    await cs.configure({ execution: { faultGrace: "1s" } });
+    const template = podTemplate("app");
+    const spec = { template: { ...template, spec: { ...template.spec, serviceAccountName: "missing" } } };
+    await admin.post(space.apps(`${kind.toLowerCase()}s`), workload(kind, "app", spec));
+    await cs.until(await cs.run(space.restart("app", kind)), {
+      health: "degraded",
+      healthDetail: expect.stringMatching(/its Pods are refused.*"missing" not found/),
+    });
+  });
+}
+
+test("names a fault while it may still pass, and keeps it once a later change has taken over", async ({
+  cs,
+  space,
+}) => {
+  await cs.configure({ execution: { faultGrace: "1h" } });
+  await space.deploy("app", 1);
+  const setImage = (image) =>
+    cs.run({ type: "set-image", namespace: space.name, kind: "deploy", name: "app", container: "app", image });
+  const change = await setImage(broken);
+  await cs.until(change, { health: "progressing", healthDetail: expect.stringContaining("ImagePullBackOff") });
+  await cs.configure({ execution: { faultGrace: "1s" } });
+  await cs.until(change, { health: "degraded" });
+  await setImage("registry.example.com/app:2");
+  await cs.until(change, {
+    healthFinal: true,
+    healthDetail: expect.stringMatching(/ImagePullBackOff.*A later change/),
+  });
+});
+
+test("a stack's history marks the revision whose rollout was degraded", async ({ cs, space }) => {
+  await cs.configure({ execution: { faultGrace: "1s" } });
+  await cs.until(await cs.run(stackOf(space, [workload("Deployment", "app", {}, broken)])), { health: "degraded" });
+  await cs.run(stackOf(space, [workload("Deployment", "app")]));
+  const { revisions } = await getStack(cs.viewer, idOf(space));
+  expect(revisions.map(({ degraded }) => degraded)).toEqual([undefined, true]);
 });
 
 test("the health of a Pod's eviction tells nothing of a controller outside its namespace", async ({ cs, space }) => {

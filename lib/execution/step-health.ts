@@ -1,11 +1,12 @@
 import { resourceOf, type Cluster } from "@/lib/cluster/cluster";
+import { isRefusal } from "@/lib/cluster/error";
 import { listObjects, readObject } from "@/lib/cluster/read";
 import { readSubject, type Subject } from "@/lib/cluster/subject";
 import { printFieldPath, valueAt } from "@/lib/kube/field-path";
 import { objectAt, textAt, type JsonObject } from "@/lib/kube/json";
 import { isManagedBy, managerOf } from "@/lib/kube/managed-fields";
 import { controllerOf, uidOf } from "@/lib/kube/metadata";
-import { lastingFault, lastingRefusal } from "@/lib/kube/pod-faults";
+import { lastingFault, lastingRefusal, mayBeRefused, refusalInEvents } from "@/lib/kube/pod-faults";
 import { targetOf } from "@/lib/kube/resource";
 import { cleansItselfUp, rolloutOf } from "@/lib/kube/rollout";
 import { selectorQuery } from "@/lib/kube/selectors";
@@ -37,6 +38,17 @@ export async function podsOf(
   });
 }
 
+export async function warningEventsOf(
+  cluster: Cluster,
+  { namespace }: Target,
+  object: JsonObject,
+): Promise<JsonObject[]> {
+  const resource = await resourceOf(cluster, { apiVersion: "v1", kind: "Event" });
+  return listObjects(cluster, resource, namespace, {
+    fieldSelector: `type=Warning,involvedObject.uid=${uidOf(object)}`,
+  });
+}
+
 /** `uids` are those of the written objects, by step. */
 type Probe = { cluster: Cluster; faultsBefore: number; uids: Map<string, string> };
 
@@ -49,9 +61,20 @@ async function rolloutHealth(
   const rollout = rolloutOf(live);
   if (rollout.state === "current") return healthy;
   if (rollout.state === "failed") return verdict("degraded", target, rollout.detail);
-  const fault =
-    lastingRefusal(live, faultsBefore) ?? lastingFault(await podsOf(cluster, target, live, scale), faultsBefore);
-  return fault ? verdict("degraded", target, fault) : verdict("progressing", target, rollout.detail);
+  const pods = await podsOf(cluster, target, live, scale);
+  // Without leave to read events, the deadline still tells.
+  const events = mayBeRefused(live)
+    ? await warningEventsOf(cluster, target, live).catch((error: unknown) =>
+        isRefusal(error) ? [] : Promise.reject(error),
+      )
+    : [];
+  const faultSince = (time: number): string | undefined =>
+    lastingRefusal(live, time) ?? lastingFault(pods, time) ?? refusalInEvents(events, pods, time);
+  const fault = faultSince(faultsBefore);
+  // A young fault may pass, but it is already the reason for the wait.
+  return fault
+    ? verdict("degraded", target, fault)
+    : verdict("progressing", target, faultSince(Infinity) ?? rollout.detail);
 }
 
 /** A removed Pod has done no harm once its controller has replaced it. */

@@ -47,7 +47,11 @@ function judge(change: ChangeRecord, seen: Verdict | undefined, pastDeadline: bo
   const health = change.health ?? "progressing";
   // Once the rollout was healthy, later trouble is not this change's doing. Only an undo still is.
   if (health === "healthy") return seen?.health === "reverted" ? seen : { health };
-  if (!seen) return { health, detail: "A later change wrote to the same objects, so this one is no longer watched." };
+  if (!seen) {
+    // The Pods that showed the fault go with the later change, and this is then what tells why it was needed.
+    const fault = health === "degraded" && change.healthDetail ? `${change.healthDetail} ` : "";
+    return { health, detail: `${fault}A later change wrote to the same objects, so this one is no longer watched.` };
+  }
   if (seen.health !== "progressing" || !pastDeadline) return seen;
   return { health: "degraded", detail: `The rollout did not finish in time. ${seen.detail}` };
 }

@@ -1,4 +1,5 @@
-import { objectAt, objectsAt, textAt, type JsonObject } from "./json";
+import { timeOfEvent } from "./events";
+import { numberAt, objectAt, objectsAt, textAt, type JsonObject } from "./json";
 import { conditionOf, isTerminating, labelsOf, nameOf } from "./metadata";
 
 const faultReasons = [
@@ -53,4 +54,23 @@ export function lastingRefusal(workload: JsonObject, before: number): string | u
   if (failure?.status !== "True" || failure.reason !== "FailedCreate") return undefined;
   const since = Date.parse(textAt(failure, "lastTransitionTime") ?? "");
   return since <= before ? `its Pods are refused${causeIn(failure)}` : undefined;
+}
+
+/** A StatefulSet or DaemonSet that is short of Pods. Neither has a condition for a refusal: only their events tell. */
+export function mayBeRefused(workload: JsonObject): boolean {
+  const counted = (field: string): number => numberAt(workload, "status", field) ?? 0;
+  if (workload.kind === "DaemonSet") return counted("currentNumberScheduled") < counted("desiredNumberScheduled");
+  return workload.kind === "StatefulSet" && counted("replicas") < (numberAt(workload, "spec", "replicas") ?? 1);
+}
+
+/** As `lastingRefusal`, from a workload's events. They outlive their cause, so one counts until another Pod is made. */
+export function refusalInEvents(events: JsonObject[], pods: JsonObject[], before: number): string | undefined {
+  const lastSeen = (event: JsonObject): number => Date.parse(timeOfEvent(event));
+  const firstSeen = (event: JsonObject): number => Date.parse(textAt(event, "firstTimestamp") ?? timeOfEvent(event));
+  const standing = events
+    .filter((event) => event.reason === "FailedCreate" && pods.every((pod) => createdAt(pod) < lastSeen(event)))
+    .sort((a, b) => lastSeen(b) - lastSeen(a));
+  const [newest] = standing;
+  const lasts = standing.some((event) => firstSeen(event) <= before);
+  return newest && lasts ? `its Pods are refused${causeIn(newest)}` : undefined;
 }

@@ -17,7 +17,8 @@ function failure(condition: JsonObject | undefined): Rollout {
 function podCounts(desired: number, pods: { updated: number; ready: number; total: number }): Rollout {
   if (pods.updated < desired) return inProgress(`${pods.updated} of ${desired} Pods are up to date`);
   if (pods.ready < desired) return inProgress(`${pods.ready} of ${desired} Pods are ready`);
-  return pods.total > desired ? inProgress(`${pods.total} Pods are running, and ${desired} are wanted`) : current;
+  if (pods.total <= desired) return current;
+  return inProgress(`${pods.ready} of its ${pods.total} Pods are ready, and it should end with ${desired}`);
 }
 
 function deployment(object: JsonObject): Rollout {

@@ -41,6 +41,8 @@ export type RevisionSummary = {
   createdAt: string;
   objectCount: number;
   change: { id: string; number: number; title: string; reason: string; requester: Person };
+  /** Its rollout was last seen degraded. */
+  degraded?: true;
   source?: Source & { commit: string };
 };
 

@@ -4,7 +4,7 @@ import { boundTo } from "@/lib/cluster/identity";
 import { listObjects, readObject } from "@/lib/cluster/read";
 import { readCheckedPlan } from "@/lib/db/documents";
 import { readWrittenUids } from "@/lib/db/journal";
-import { podsOf } from "@/lib/execution/step-health";
+import { podsOf, warningEventsOf } from "@/lib/execution/step-health";
 import { ailingPod, unreadyPods } from "@/lib/kube/ailing-pods";
 import { placedContainers } from "@/lib/kube/containers";
 import { timeOfEvent } from "@/lib/kube/events";
@@ -55,10 +55,8 @@ async function shortReplicaSets(cluster: Cluster, { target, live }: Unfinished):
   );
 }
 
-async function warningsOf(cluster: Cluster, { namespace }: Target, object: JsonObject): Promise<WarningEvent[]> {
-  const resource = await resourceOf(cluster, { apiVersion: "v1", kind: "Event" });
-  const fieldSelector = `type=Warning,involvedObject.uid=${uidOf(object)}`;
-  return (await listObjects(cluster, resource, namespace, { fieldSelector })).map((event) => ({
+async function warningsOf(cluster: Cluster, target: Target, object: JsonObject): Promise<WarningEvent[]> {
+  return (await warningEventsOf(cluster, target, object)).map((event) => ({
     about: `${textAt(object, "kind")} ${nameOf(object)}`,
     reason: textAt(event, "reason") ?? "",
     message: textAt(event, "message") ?? "",

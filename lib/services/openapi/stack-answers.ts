@@ -30,6 +30,7 @@ const revisionSummary = answer<RevisionSummary>()("RevisionSummary", {
   createdAt: time,
   objectCount: z.int(),
   change: changeLink.extend({ title: z.string(), reason: z.string(), requester: person }),
+  degraded: z.literal(true).optional().describe("Its rollout was last seen degraded"),
   source: z.object({ ...sourceSchema.shape, commit: z.string() }).optional(),
 });
 
