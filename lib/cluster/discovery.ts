@@ -82,6 +82,11 @@ export class Discovery {
     return this.#fetchedSince(performance.now() - lastsMs);
   }
 
+  /** For when the cluster has contradicted the cache. */
+  refresh(): Promise<Catalog> {
+    return this.#fetchedSince(performance.now());
+  }
+
   /** Looks in the cache, and on a miss asks the cluster: the kind may have been installed a moment ago. */
   async find<Found>(search: (catalog: Catalog) => Found | undefined): Promise<Found | undefined> {
     const asked = performance.now();

@@ -1,5 +1,6 @@
 import type { Cluster } from "@/lib/cluster/cluster";
 import { requireUp } from "@/lib/cluster/discovery";
+import { hasStatus } from "@/lib/cluster/error";
 import { listObjects, readObject } from "@/lib/cluster/read";
 import type { JsonObject } from "@/lib/kube/json";
 import type { ApiResource } from "@/lib/kube/resource";
@@ -23,7 +24,12 @@ export function shareReads(cluster: Cluster): Reads {
   ): Promise<JsonObject[]> {
     const isWanted = (resource: ApiResource): boolean => resource.group === group && resource.kind === kind;
     const resource = await cluster.discovery.find(({ resources }) => resources.find(isWanted));
-    if (resource) return listObjects(cluster, resource, namespace, { fieldSelector });
+    try {
+      if (resource) return await listObjects(cluster, resource, namespace, { fieldSelector });
+    } catch (error) {
+      // Its CRD may have been deleted since discovery was read. A 404 alone does not prove that.
+      if (!hasStatus(error, 404) || (await cluster.discovery.refresh()).resources.some(isWanted)) throw error;
+    }
     requireUp(cluster.name, await cluster.discovery.catalog(), (down) => down.startsWith(`${group}/`));
     return [];
   }

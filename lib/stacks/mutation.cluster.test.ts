@@ -336,3 +336,14 @@ test("rules apply to single edits too, and a rule that changes the result makes 
   const [container] = (await admin.get(`${deployments(space)}/web`)).spec.template.spec.containers;
   expect(container).toMatchObject({ image: "app:2", resources: { limits: { memory: "2Gi" } } });
 });
+
+test("a cluster whose CRD was deleted a moment ago has no rules, whatever discovery remembers", async () => {
+  expect((await page()).installed).toBe(true);
+  await admin.request(
+    "DELETE",
+    "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/mutationrules.countersign.dev",
+  );
+  await eventually(async () => expect(JSON.stringify(await admin.get("/apis"))).not.toContain("countersign.dev"));
+  await eventually(async () => expect((await admin.request("GET", rulesPath)).status).toBe(404));
+  expect(await page()).toMatchObject({ installed: false, rules: [] });
+});
