@@ -89,6 +89,8 @@ async function judge(inquiry: Inquiry, start: Start): Promise<Finding[]> {
   const refusal = await refusalOf(inquiry, start);
   // One more Pod may be past a quota although the plan frees enough, so quotas are counted apart.
   if (!refusal || /exceeded quota|status unknown for quota/.test(refusal.message)) return [];
+  // The workload itself is refused for this, and has a blocker that says so.
+  if (refusal.message === `namespaces "${target.namespace}" not found`) return [];
   if (rules.some((step) => mayLift(step, refusal))) return [];
   const reason = refusal.message.replace(/^pods? ".*?" is (forbidden|invalid): /i, "").replace(/\.$/, "");
   const message = `The cluster accepts ${describeTarget(target)}, but will refuse its new Pods: ${reason}. Change the Pod template, or the rule that refuses it.`;

@@ -1,5 +1,5 @@
 import { targetKey } from "@/lib/kube/target";
-import type { Fix } from "@/lib/plan/finding";
+import type { Fix, RenamePort } from "@/lib/plan/finding";
 import { parseFiles, type Document } from "./documents";
 import { flatten } from "./lists";
 import type { Range } from "./locate";
@@ -7,6 +7,7 @@ import type { ManifestFile, SourcePath } from "./manifest";
 import { place } from "./placed";
 import { linkedTo, portUsersByName } from "./port-group";
 import { containerPortNames, policyPorts, probePorts, servicePorts, type Placed, type PortUse } from "./port-uses";
+import { printManifests } from "./print";
 import { readItem } from "./read";
 
 type Editable = Placed & { fileIndex: number; document: Document; path: SourcePath };
@@ -20,7 +21,7 @@ function editablesIn(document: Document, fileIndex: number, namespace: string): 
   });
 }
 
-function usesToRename(objects: Editable[], fix: Fix): [Editable, PortUse[]][] {
+function usesToRename(objects: Editable[], fix: RenamePort): [Editable, PortUse[]][] {
   const users = portUsersByName(objects).get(fix.from);
   const workload = users?.workloads.find(({ target }) => targetKey(target) === targetKey(fix.workload));
   if (!users || !workload) return [];
@@ -47,7 +48,7 @@ function edited(content: string, edits: Edit[]): string {
 }
 
 /** Changes only the characters of the names. A fix that no longer fits the text changes nothing. */
-export function applyFix(files: ManifestFile[], fix: Fix): ManifestFile[] {
+function renamePort(files: ManifestFile[], fix: RenamePort): ManifestFile[] {
   const objects = parseFiles(files).flatMap((parsed, i) =>
     [...parsed].flatMap(({ document }) => (document ? editablesIn(document, i, fix.defaultNamespace) : [])),
   );
@@ -65,4 +66,18 @@ export function applyFix(files: ManifestFile[], fix: Fix): ManifestFile[] {
     const { renamed = [], kept = [] } = edits[i] ?? {};
     return { path, content: edited(content, [...renamed, ...kept]) };
   });
+}
+
+/** In a file of its own, since the others may be JSON, or be generated and uploaded again. */
+function addNamespace(files: ManifestFile[], name: string): ManifestFile[] {
+  const content = printManifests([{ apiVersion: "v1", kind: "Namespace", metadata: { name } }]);
+  if (files.some((file) => file.content === content)) return files;
+  const taken = new Set(files.map((file) => file.path));
+  let path = "namespace.yaml";
+  for (let n = 2; taken.has(path); n++) path = `namespace-${n}.yaml`;
+  return [...files, { path, content }];
+}
+
+export function applyFix(files: ManifestFile[], fix: Fix): ManifestFile[] {
+  return fix.type === "add-namespace" ? addNamespace(files, fix.name) : renamePort(files, fix);
 }

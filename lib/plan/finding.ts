@@ -4,8 +4,11 @@ import type { Place } from "@/lib/workflow/grants";
 
 export type Severity = "info" | "warning" | "blocker";
 
-/** An edit of the manifests that would settle a finding: it renames a port of one object's Pods. */
-export type Fix = {
+/** An edit of the manifests that would settle a finding. */
+export type Fix = RenamePort | { type: "add-namespace"; label: string; name: string };
+
+/** Renames a port of one object's Pods. */
+export type RenamePort = {
   type: "rename-port";
   label: string;
   workload: Target;

@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { applyFix } from "@/lib/manifests/fix";
 import { admin, codes, test, writesThrough, objectRequests } from "@/testing/cluster-test";
 import { autoscaler, customKind, podTemplate, workload } from "@/testing/objects";
 import { applied, configMap, effects, job, object, service, stackOf } from "@/testing/stacks";
@@ -260,4 +261,17 @@ test("someone limited to one namespace can send nothing outside it", async ({ cs
   }
   expect(objectRequests(proxy)).toEqual([]);
   expect(effects(await cs.plan(stackOf(space, [configMap("own")]), cs.guest))).toEqual(["create ConfigMap own"]);
+});
+
+test("a missing namespace is the only finding, and its fix adds the Namespace", async ({ cs, space }) => {
+  const namespace = `${space.name}-new`;
+  const files = [{ path: "namespace.yaml", content: JSON.stringify(workload("Deployment", "web")) }];
+  const plan = (files) => cs.plan({ type: "stack-apply", namespace, stack: "app", files });
+  const { findings } = await plan(files);
+  expect(findings).toMatchObject([{ code: "not-found", severity: "blocker" }]);
+  const fixed = await plan(applyFix(applyFix(files, findings[0].fix), findings[0].fix));
+  expect([fixed.findings, fixed.steps.map(({ target }) => target.name).sort()]).toEqual([
+    [],
+    [namespace, "web"].sort(),
+  ]);
 });

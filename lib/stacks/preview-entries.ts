@@ -30,9 +30,11 @@ async function judgeRefusal(
     const fault = isNewNamespace ? await faultInAnyNamespace(cluster, refused) : undefined;
     return fault ? blocker(fault) : [];
   }
-  if (refusal.message !== `namespaces "${target.namespace}" not found`) return blocker(refusal);
-  const message = `There is no namespace ${target.namespace} in ${cluster.name}. Check its name, or add a Namespace to the manifests.`;
-  return [located({ code: "not-found", severity: "blocker", message }, manifest)];
+  const name = target.namespace;
+  if (!name || refusal.message !== `namespaces "${name}" not found`) return blocker(refusal);
+  const message = `There is no namespace ${name} in ${cluster.name}. Check its name, or add a Namespace to the manifests.`;
+  const fix = { type: "add-namespace", label: "Add the Namespace", name } as const;
+  return [located({ code: "not-found", severity: "blocker", message, fix }, manifest)];
 }
 
 /** Dry-runs every object, side by side. */

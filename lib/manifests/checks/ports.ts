@@ -1,4 +1,4 @@
-import type { Fix } from "@/lib/plan/finding";
+import type { RenamePort } from "@/lib/plan/finding";
 import { linkedTo, portUsersByName } from "@/lib/manifests/port-group";
 import { portNameFault, suggestPortName } from "@/lib/manifests/port-name";
 import { containerPortNames, probePorts, servicePorts, type Placed, type PortUse } from "@/lib/manifests/port-uses";
@@ -10,7 +10,7 @@ export const portNameRule =
   "A container's port name is an IANA service name: at most 15 characters of a-z, 0-9 and hyphens, with at least one letter, and no hyphen at an end or beside another. A Service's own port name may have 63.";
 
 /** For each object, the fix of each bad port name that it has or refers to. */
-export type Renames = Map<Placed, Map<string, Fix>>;
+export type Renames = Map<Placed, Map<string, RenamePort>>;
 
 export function planRenames(objects: Placed[], defaultNamespace: string): Renames {
   const renames: Renames = new Map();
@@ -24,7 +24,7 @@ export function planRenames(objects: Placed[], defaultNamespace: string): Rename
       // Two fixes for one Pod may be taken one after the other, so the names already offered are taken too.
       const offered = workloads.flatMap((item) => Array.from(renames.get(item)?.values() ?? [], ({ to }) => to));
       const to = suggestPortName(from, new Set([...workloads.flatMap(namesIn), ...offered]));
-      const fix: Fix = {
+      const fix: RenamePort = {
         type: "rename-port",
         label: `Rename to ${to}`,
         workload: workload.target,
