@@ -1,8 +1,9 @@
 import { objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
+import { isManagedBy } from "@/lib/kube/managed-fields";
 import { annotationsOf, controllerOf, labelsOf } from "@/lib/kube/metadata";
 import { describeTarget, isKind, targetSchema, type Target } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
-import { isRemoval, subresourceOf, writingSteps, type Step } from "@/lib/plan/plan";
+import { isRemoval, subresourceOf, writingSteps, type Field, type Step } from "@/lib/plan/plan";
 import type { Check, Inquiry } from "./check";
 import { gather } from "./gather";
 
@@ -65,12 +66,31 @@ function isJudged({ target, effect, operation, before, adopted }: Step): boolean
   return !(isDisposable && controllerOf(before));
 }
 
-async function judge({ reads }: Inquiry, { target, effect, operation, before, fields }: Step): Promise<Finding[]> {
+/** Only a note: a stack undoes nothing by itself, and its next apply is reviewed too. */
+async function stackNote({ reads }: Inquiry, { target, effect }: Step, asked: Field[]): Promise<Finding[]> {
+  const live = (await reads.get(target)) ?? {};
+  const isUndone = (manager: string): boolean =>
+    isRemoval(effect) || asked.some(({ at }) => isManagedBy(live, manager, at));
+  const [stack] = objectsAt(live, "metadata", "managedFields").flatMap(({ manager }) => {
+    const name = /^countersign\/(.+\/.+)$/.exec(`${manager}`)?.[1];
+    return name && isUndone(`${manager}`) ? name : [];
+  });
+  if (!stack) return [];
+  const message = `${describeTarget(target)} belongs to the stack ${stack}, which will show as drifted, and whose next apply will ${isRemoval(effect) ? "create it again" : "undo this"}. Edit the stack for a lasting effect.`;
+  return [{ code: "other-manager", severity: "info", target, message }];
+}
+
+async function judge(inquiry: Inquiry, step: Step): Promise<Finding[]> {
+  const { target, effect, operation, before, fields } = step;
   const needsLive = subresourceOf(operation) || labelsOf(before)[instanceLabel];
-  const object = (needsLive ? await reads.get(target) : before) ?? {};
+  const object = (needsLive ? await inquiry.reads.get(target) : before) ?? {};
   const keeper = controller(object, target) ?? argo(object, target) ?? flux(object) ?? helm(object);
   const asked = fields.filter(({ deferred, autoscaled }) => !deferred && !autoscaled);
-  if (!keeper || (effect === "update" && asked.length === 0)) return [];
+  if (effect === "update" && asked.length === 0) return [];
+  if (!keeper) {
+    const mayBeInStack = operation.verb !== "apply" && "countersign.dev/stack" in labelsOf(object);
+    return mayBeInStack ? stackNote(inquiry, step, asked) : [];
+  }
 
   const { who, when, instead, related } = keeper;
   const managed = `${describeTarget(target)} is managed by ${who}`;

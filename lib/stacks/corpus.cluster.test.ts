@@ -83,7 +83,8 @@ describe.skipIf(!corpus)("published manifests (set COUNTERSIGN_CORPUS)", () => {
     for (const { target, after } of deployments) {
       const container = after.spec.template.spec.containers[0].name;
       const plan = await cs.plan({ type: "set-image", namespace, kind: "deploy", name: target.name, container, image });
-      expect(plan, target.name).toMatchObject({ risk: "low", findings: [{ code: "rollout", severity: "info" }] });
+      expect(plan.risk, target.name).toBe("low");
+      expect(plan.findings.map(({ code }) => code).sort(), target.name).toEqual(["other-manager", "rollout"]);
     }
     const bumped = files.map((file) => ({
       ...file,
