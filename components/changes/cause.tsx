@@ -27,7 +27,7 @@ export function Cause({ change }: { change: ChangeView }): ReactNode {
     refetchInterval: plan.steps.length > 20 ? 30_000 : 3000,
     gcTime: 0,
   });
-  if (!wanted) return null;
+  if (!wanted || (change.healthFinal && query.data?.total === 0)) return null;
   return (
     <>
       {query.data?.items.flatMap(({ target, pods }) =>

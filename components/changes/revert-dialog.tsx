@@ -20,7 +20,7 @@ import type { PlanView } from "@/lib/wire/plans";
 const schema = z.object({ reason: requiredProseSchema("The reason") });
 
 function suggestedReason({ number, status, health }: ChangeView): string {
-  if (health === "degraded") return `The rollout of #${number} is not healthy.`;
+  if (health === "degraded") return `Undo #${number}, whose rollout is not healthy.`;
   return status === "succeeded" ? `Undo #${number}.` : `#${number} stopped halfway.`;
 }
 

@@ -38,7 +38,11 @@ export function RevertOffer({ change }: { change: ChangeView }): ReactNode {
     <div className="flex min-h-8 flex-wrap items-center gap-x-4 gap-y-2">
       {reverts && <LinkTo words="This reverts" change={reverts} />}
       {revertedBy.map((revert) => (
-        <LinkTo key={revert.id} words="A revert was proposed in" change={revert} />
+        <LinkTo
+          key={revert.id}
+          words={revert.id === offer?.done?.id ? "Reverted by" : "A revert was proposed in"}
+          change={revert}
+        />
       ))}
       {hasRun && offer?.possible === false && !offer.open && (
         <p className="text-muted">No revert is offered. {offer.why}</p>
@@ -47,10 +51,10 @@ export function RevertOffer({ change }: { change: ChangeView }): ReactNode {
       {hasRun && offer?.possible && (
         <Button
           className={linked ? "ml-auto" : undefined}
-          variant={urgent ? "primary" : "plain"}
+          variant={urgent ? "primary" : offer.done ? "quiet" : "plain"}
           onClick={() => setAsking(true)}
         >
-          <Undo2 /> Revert this change
+          <Undo2 /> {offer.done ? "Revert it again" : "Revert this change"}
         </Button>
       )}
       {asking && <RevertDialog change={change} onClose={() => setAsking(false)} />}

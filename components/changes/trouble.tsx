@@ -6,16 +6,21 @@ import { RevertOffer } from "./revert-offer";
 
 /** What went wrong belongs at the top of the page, and not only at the end of the timeline. */
 export function Trouble({ change }: { change: ChangeView }): ReactNode {
-  const { status, statusDetail, health, healthDetail } = change;
+  const { status, statusDetail, health, healthDetail, healthFinal } = change;
   return (
     <>
+      {status === "running" && statusDetail && (
+        <Notice tone="accent" title="The run is waiting">
+          {statusDetail}
+        </Notice>
+      )}
       {status === "failed" && (
         <Notice tone="bad" title="The run stopped">
           {statusDetail} The timeline shows which steps were written.
         </Notice>
       )}
       {health === "degraded" && (
-        <Notice tone="bad" title="The change was written, but its rollout is not healthy">
+        <Notice tone="bad" title={`The change was written, but its rollout ${healthFinal ? "was" : "is"} not healthy`}>
           {healthDetail}
         </Notice>
       )}

@@ -2,6 +2,7 @@ import { Ban, CircleAlert, CircleCheck, CircleDashed, CirclePause, Clock } from 
 import type { Look } from "@/components/ui/badge";
 import { dig, numberAt, objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
 import { hasCondition, isTerminating } from "@/lib/kube/metadata";
+import { rolloutOf } from "@/lib/kube/rollout";
 
 const fine = (label: string): Look => ({ label, tone: "good", icon: CircleCheck });
 const unsettled = (label: string): Look => ({ label, tone: "warn", icon: CircleDashed });
@@ -16,10 +17,14 @@ export function containerStatusesOf(pod: JsonObject): JsonObject[] {
   return [...objectsAt(pod, "status", "initContainerStatuses"), ...objectsAt(pod, "status", "containerStatuses")];
 }
 
-function readiness(ready = 0, wanted = 0): Look {
+function readiness(workload: JsonObject, ready = 0, wanted = 0): Look {
   const label = `${ready} of ${wanted} ready`;
   if (wanted === 0) return idle(label);
-  return ready >= wanted ? fine(label) : unsettled(label);
+  // The old Pods stay ready while the new ones fail, so the count alone would look fine.
+  const { state } = rolloutOf(workload);
+  if (state === "failed") return faulty(`${label}, rollout stalled`);
+  if (ready < wanted) return unsettled(label);
+  return state === "current" ? fine(label) : unsettled(`${label}, rolling out`);
 }
 
 function podState(pod: JsonObject): Look {
@@ -43,6 +48,7 @@ function nodeState(node: JsonObject): Look {
 /** An object's state in a few words, for the kinds that have a well-known one. A list's items carry no kind. */
 export function stateOf(kind: string | undefined, object: JsonObject): Look | undefined {
   if (isTerminating(object)) return unsettled("Terminating");
+  const workload = { ...object, apiVersion: "apps/v1", kind: kind ?? "" };
   switch (kind) {
     case "Pod":
       return podState(object);
@@ -51,9 +57,13 @@ export function stateOf(kind: string | undefined, object: JsonObject): Look | un
     case "Deployment":
     case "StatefulSet":
     case "ReplicaSet":
-      return readiness(numberAt(object, "status", "readyReplicas"), numberAt(object, "spec", "replicas"));
+      return readiness(workload, numberAt(object, "status", "readyReplicas"), numberAt(object, "spec", "replicas"));
     case "DaemonSet":
-      return readiness(numberAt(object, "status", "numberReady"), numberAt(object, "status", "desiredNumberScheduled"));
+      return readiness(
+        workload,
+        numberAt(object, "status", "numberReady"),
+        numberAt(object, "status", "desiredNumberScheduled"),
+      );
     case "CronJob":
       return dig(object, "spec", "suspend") === true
         ? idle("Suspended")

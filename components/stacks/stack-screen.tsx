@@ -3,6 +3,7 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { stackPath } from "@/components/api/stacks";
+import { ButtonLink } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
 import { Tabs } from "@/components/ui/tabs";
 import { Time } from "@/components/ui/time";
@@ -55,6 +56,11 @@ export function StackScreen({ id }: { id: StackId }): ReactNode {
 function Standing({ stack }: { stack: StackView }): ReactNode {
   const { id, number, requester, updatedAt, status, statusDetail, health, healthDetail } = stack.lastChange;
   const source = stack.revisions[0]?.source;
+  const toChange = (label: string): ReactNode => (
+    <ButtonLink href={`/changes/${id}`} size="small">
+      {label}
+    </ButtonLink>
+  );
   return (
     <>
       <div className="flex flex-wrap items-center gap-x-3 gap-y-1.5">
@@ -71,12 +77,16 @@ function Standing({ stack }: { stack: StackView }): ReactNode {
         {source && <GitSource source={source} commit={source.commit} />}
       </div>
       {(status === "failed" || status === "cancelled") && (
-        <Notice tone="bad" title="The last change did not run to its end, so it may be partly applied">
+        <Notice
+          tone="bad"
+          title="The last change did not run to its end, so it may be partly applied"
+          action={toChange("See what was written")}
+        >
           {statusDetail}
         </Notice>
       )}
       {health === "degraded" && (
-        <Notice tone="bad" title="The last rollout is not healthy">
+        <Notice tone="bad" title="The last rollout is not healthy" action={toChange("See the cause, or revert")}>
           {healthDetail}
         </Notice>
       )}

@@ -51,7 +51,7 @@ export function warningFindings(target: Target, warnings: string[]): Finding[] {
 }
 
 function heldFinding(target: Target, error: ClusterError): Finding {
-  const message = `A disruption budget refuses the eviction of ${describeTarget(target)} for now, and the drain waits for it. ${budgetReason(error)}`;
+  const message = `A disruption budget refuses the eviction of ${describeTarget(target)} for now, and the drain waits for it. ${budgetReason(error)} If no other Pod is about to become ready, scale the workload up or relax the budget.`;
   return { code: "disruption-budget", severity: "warning", target, message };
 }
 

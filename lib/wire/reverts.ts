@@ -2,8 +2,10 @@ import type { AuditEntryView } from "./audit";
 
 export type ChangeLink = { id: string; number: number };
 
-/** `open` is a revert that is already under way. */
-export type RevertOffer = { possible: true } | { possible: false; why: string; open?: ChangeLink };
+/** `open` is a revert that is already under way, and `done` one that has succeeded. */
+export type RevertOffer = ({ possible: true } | { possible: false; why: string; open?: ChangeLink }) & {
+  done?: ChangeLink;
+};
 
 /** The links are kept in the audit trail, where they cannot be altered unnoticed. */
 export function revertLinksIn(timeline: AuditEntryView[]): { reverts?: ChangeLink; revertedBy: ChangeLink[] } {

@@ -45,8 +45,11 @@ test("a revert is the caller's own pending change, within their grants, and link
   await admin.patch(space.apps("deployments/app"), { spec: { replicas: 3 } });
   const replanned = await replanChange(cs.guest, { id: revert.id });
   expect(changedSince(replanned)).toEqual([expect.stringContaining("changed again since: spec.replicas")]);
+  const done = async () => (await offerRevert(cs.developer, { id: change.id })).done;
+  expect(await done()).toBeUndefined();
   await carryOut(cs, replanned);
   expect(await space.replicas("app")).toBe(0);
+  expect(await done()).toEqual({ id: revert.id, number: revert.number });
 
   const restart = await applied(cs, space.restart("app"));
   await expect(propose(cs, restart)).rejects.toMatchObject({ code: "blocked", findings: [{ code: "no-inverse" }] });

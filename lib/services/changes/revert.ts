@@ -14,7 +14,7 @@ import type { ChangeView } from "@/lib/wire/changes";
 import type { PlanView } from "@/lib/wire/plans";
 import { parseInput, Problem } from "@/lib/wire/problem";
 import { revertLinksIn, type ChangeLink, type RevertOffer } from "@/lib/wire/reverts";
-import { openStatuses } from "@/lib/workflow/change";
+import { openStatuses, type Status } from "@/lib/workflow/change";
 import { hasRoleIn } from "@/lib/workflow/grants";
 import { requireRole } from "@/lib/workflow/places";
 import { changeInput, loadVisibleChange } from "./access";
@@ -27,9 +27,13 @@ export const revertInput = submissionSchema.omit({ intent: true }).extend(change
 const notFinished = "Only a change that has finished can be reverted. Withdraw or cancel this one instead.";
 const underWay = ({ number }: ChangeLink): string => `Its revert, #${number}, is already under way.`;
 
-async function openRevertOf(reader: Reader, change: ChangeRecord): Promise<ChangeLink | undefined> {
+async function revertOf(
+  reader: Reader,
+  change: ChangeRecord,
+  statuses: readonly Status[],
+): Promise<ChangeLink | undefined> {
   for (const link of revertLinksIn(await timelineOf(reader, change.id)).revertedBy)
-    if (openStatuses.includes((await loadChange(reader, link.id)).status)) return link;
+    if (statuses.includes((await loadChange(reader, link.id)).status)) return link;
   return undefined;
 }
 
@@ -39,10 +43,11 @@ export async function offerRevert({ store, actor }: Caller, input: unknown): Pro
   if (openStatuses.includes(change.status)) return { possible: false, why: notFinished };
   const inverse = inverseOf(await readDone(store, change));
   if ("why" in inverse) return { possible: false, why: inverse.why };
-  const open = await openRevertOf(store, change);
+  const open = await revertOf(store, change, openStatuses);
   if (open) return { possible: false, why: underWay(open), open };
-  if (hasRoleIn(actor, "requester", change.places)) return { possible: true };
-  return { possible: false, why: "It takes the requester role everywhere that the change wrote." };
+  const done = await revertOf(store, change, ["succeeded"]);
+  if (hasRoleIn(actor, "requester", change.places)) return { possible: true, done };
+  return { possible: false, why: "It takes the requester role everywhere that the change wrote.", done };
 }
 
 /** It may hold a Secret's earlier values, so it goes to the planner and never to the caller. */
@@ -78,7 +83,7 @@ export async function revertChange(caller: Caller, input: unknown): Promise<Chan
   const { intent, planned } = await planRevert(caller, change);
 
   async function onInsert(tx: Transaction, revert: ChangeRecord): Promise<void> {
-    const open = await openRevertOf(tx, change);
+    const open = await revertOf(tx, change, openStatuses);
     if (open) throw new Problem("already-exists", underWay(open));
     const about = (other: ChangeLink) => ({
       otherId: other.id,
