@@ -1,5 +1,5 @@
 import { ArrowDownUp, ArrowRight, Clock, EyeOff } from "lucide-react";
-import { Fragment, useMemo, type ReactNode } from "react";
+import { useMemo, type ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
 import type { FieldView } from "@/lib/wire/plans";
 import { HighlightedText } from "./line-text";
@@ -9,6 +9,8 @@ import { TextDiff } from "./text-diff";
 import { valueText } from "./yaml-text";
 
 const longestBesideName = 32;
+// A line may break between a path's parts, which is not at the dots inside quotes or brackets.
+const pathParts = /\[(?:"(?:\\.|[^"\\])*"|[^\]"])*\]|\.?"(?:\\.|[^"\\])*"|\.?[^."[]+|./gs;
 const rowClasses = "grid items-center gap-x-6 gap-y-1.5 border-t px-3 py-2 @md:grid-cols-2";
 
 export function textsOf({ before, after, reordered }: FieldView): (string | undefined)[] {
@@ -71,11 +73,10 @@ export function FieldName({ field }: { field: FieldView }): ReactNode {
   return (
     <div className="flex min-w-0 flex-wrap items-center gap-x-2 gap-y-1">
       <code className="min-w-0 text-xs/5 wrap-anywhere">
-        {field.path.split(/(?=\.)/).map((part, index) => (
-          <Fragment key={index}>
-            <wbr />
+        {field.path.match(pathParts)?.map((part, index) => (
+          <span key={index} className="inline-block">
             {part}
-          </Fragment>
+          </span>
         ))}
       </code>
       {field.masked && <Badge icon={EyeOff}>Secret value</Badge>}

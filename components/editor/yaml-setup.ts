@@ -24,7 +24,15 @@ const theme = EditorView.theme({
   ".cm-placeholder": { color: "var(--color-muted)" },
   ".cm-specialChar": { color: "var(--color-bad)" },
   ".cm-panels": { backgroundColor: "var(--color-sunken)", color: "inherit", borderColor: "var(--color-line)" },
-  ".cm-textfield, .cm-button": { background: "var(--color-canvas)", borderColor: "var(--color-line-strong)" },
+  ".cm-panel.cm-search": { fontFamily: "var(--font-sans)", padding: "0.25rem 2rem 0.25rem 0.5rem" },
+  ".cm-panel.cm-search label": { display: "inline-flex", alignItems: "center", gap: "0.125rem", fontSize: "inherit" },
+  ".cm-panel.cm-search [name=close]": { top: "0.375rem", right: "0.375rem", width: "1.5rem", fontSize: "1.125rem" },
+  ".cm-textfield, .cm-button": {
+    background: "var(--color-canvas)",
+    borderColor: "var(--color-line-strong)",
+    borderRadius: "0.375rem",
+    fontSize: "inherit",
+  },
 });
 
 /** Tab is left unbound, so that it still moves the focus. Ctrl-] and Ctrl-[ indent. */
@@ -32,7 +40,7 @@ export const yamlSetup: Extension = [
   lineNumbers(),
   highlightSpecialChars(),
   history(),
-  search({ top: true }),
+  search({ top: true, scrollToMatch: (match) => EditorView.scrollIntoView(match, { yMargin: 80 }) }),
   keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap]),
   yaml(),
   syntaxHighlighting(colours),

@@ -20,8 +20,9 @@ export function BlastGraph({ graph, findings }: { graph: Graph; findings: Findin
     () => new Set(findings.flatMap(({ severity, target }) => (severity !== "info" && target ? targetKey(target) : []))),
     [findings],
   );
-  const columns = useMemo(() => columnsOf(graph, warned), [graph, warned]);
-  const hidden = columns.flatMap(({ tier, hidden }) => (hidden > 0 ? count(hidden, ...tierNames[tier]) : []));
+  const all = useMemo(() => columnsOf(graph, warned), [graph, warned]);
+  const columns = all.filter(({ nodes }) => nodes.length > 0);
+  const hidden = all.flatMap(({ tier, hidden }) => (hidden > 0 ? count(hidden, ...tierNames[tier]) : []));
   const notes = [
     graph.edges.some(({ lost }) => lost) && "A dashed line is a link that this change breaks.",
     hidden.length > 0 && `Not drawn: ${hidden.join(", ")}.`,

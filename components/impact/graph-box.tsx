@@ -32,6 +32,7 @@ export function GraphBox({ node, graph, warned }: Props): ReactNode {
         <div className="min-w-0 flex-1">
           <p className="truncate text-xs text-muted">
             {look && <span className={`font-medium ${toneText[look.tone]}`}>{look.label} </span>}
+            {effect === "evict" && target.kind !== "Pod" && "Pods of "}
             {target.kind}
           </p>
           <p className="truncate font-medium">{target.name}</p>

@@ -11,3 +11,14 @@ test("a large graph keeps what has a warning, with what is joined to it, and cou
     ["9 0 1 2 3", 15],
   ]);
 });
+
+test("leaves out what is joined only to objects that are not drawn, unless it is changed", () => {
+  const workloads = [...Array(6).keys()].map((n) => ({ id: `${n}`, tier: "workload" }));
+  const services = [
+    { id: "idle", tier: "service" },
+    { id: "deleted", tier: "service", effect: "delete" },
+  ];
+  const edges = services.map(({ id }) => ({ from: id, to: "5" }));
+  const [column] = columnsOf({ nodes: [...workloads, ...services], edges }, new Set());
+  expect(column).toMatchObject({ nodes: [{ id: "deleted" }], hidden: 1 });
+});

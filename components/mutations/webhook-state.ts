@@ -13,7 +13,12 @@ export function webhookState({ enabled, ready, registered, upToDate }: Mutations
     return { ...alarm, label: "Off, but registered", meaning: `${unanswered} Unregister it, or turn it on again.` };
   }
   if (!enabled) {
-    return { label: "Off", tone: "neutral", icon: CircleOff, meaning: `Rules apply to stacks only. ${turnOn}` };
+    return {
+      label: "Off",
+      tone: "neutral",
+      icon: CircleOff,
+      meaning: `Rules apply only to stacks and edits made through Countersign. ${turnOn}`,
+    };
   }
   if (!ready) {
     const meaning = registered ? unanswered : "It cannot answer yet. Register it once it is ready.";

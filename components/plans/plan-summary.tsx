@@ -17,15 +17,11 @@ export function PlanSummary({ plan }: { plan: PlanView }): ReactNode {
     blockersOf(plan.findings).length > 0
       ? []
       : plan.steps.filter(({ verified, effect }) => !verified && effect !== "unchanged");
-  const reasons = [
-    ...plan.riskReasons,
-    ...(plan.needsAdmin ? ["Only an admin of the whole cluster may approve it"] : []),
-  ];
   return (
     <Card role="group" aria-label="Risk and steps" className="flex flex-wrap items-start gap-x-6 gap-y-1.5 px-3 py-2.5">
       <p className="flex min-w-0 grow flex-wrap gap-x-3 gap-y-0.5">
         <RiskLabel risk={plan.risk} />
-        <span className="text-muted wrap-anywhere">{reasons.join(". ")}.</span>
+        <span className="text-muted wrap-anywhere">{plan.riskReasons.join(". ")}.</span>
       </p>
       <EffectCounts steps={plan.steps} />
       {waiting.length > 0 && (

@@ -10,7 +10,7 @@ const driftLooks: Record<Drift["state"], Look> = {
 };
 
 export function driftLook({ drift }: StackSummary): Look {
-  return drift ? driftLooks[drift.state] : { label: "Not checked yet", tone: "neutral", icon: CircleDashed };
+  return drift ? driftLooks[drift.state] : { label: "Drift not checked", tone: "neutral", icon: CircleDashed };
 }
 
 /** A stack's health is that of its last change. If that did not succeed, how it ended is the news. */

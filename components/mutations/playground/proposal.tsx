@@ -21,7 +21,7 @@ export function Proposal({ cluster, request, name, opened }: Props): ReactNode {
           <ArrowLeft /> Back to the editor
         </Button>
         <p className="text-muted">
-          Once an admin approves, the rule applies to stacks, and to what the webhook is sent.
+          Once an admin approves, the rule applies to stacks and edits, and to what the webhook is sent.
         </p>
       </div>
       {data?.installed === false && (

@@ -18,7 +18,7 @@ export function GitFields({ draft }: { draft: Draft }): ReactNode {
     if (error) return `The repositories could not be listed. ${error.message}`;
     if (!namespace) return "Choose a namespace to see the repositories that it may use.";
     if (data?.items.length === 0)
-      return "No repository is listed for this namespace. An operator can add one to the configuration.";
+      return "No repository is listed for this namespace. An operator can add one under repositories in the configuration file.";
     return "Only the repositories that an operator has listed can be used.";
   }
 
@@ -31,20 +31,22 @@ export function GitFields({ draft }: { draft: Draft }): ReactNode {
         hint={hint()}
         suggestions={urls.map((value) => ({ value }))}
       />
-      <TextField
-        draft={draft}
-        field="ref"
-        label="Ref"
-        placeholder="HEAD"
-        hint="A branch, tag or commit. The change keeps the commit that it is at now."
-      />
-      <TextField
-        draft={draft}
-        field="path"
-        label="Path"
-        placeholder="."
-        hint="A folder of manifests, or one with a kustomization."
-      />
+      <div className="grid gap-4 sm:grid-cols-2">
+        <TextField
+          draft={draft}
+          field="ref"
+          label="Ref"
+          placeholder="HEAD"
+          hint="A branch, tag or commit. The change keeps the commit that it is at now."
+        />
+        <TextField
+          draft={draft}
+          field="path"
+          label="Path"
+          placeholder="The repository's root"
+          hint="A folder of manifests, or one with a kustomization."
+        />
+      </div>
     </Card>
   );
 }

@@ -56,49 +56,52 @@ export function StackEditor({ start, startFiles, clusters }: Props): ReactNode {
   const actions: FindingActions = (finding) => !fromGit && <FindingButtons finding={finding} files={files} />;
 
   return (
-    <form noValidate onSubmit={request.onSubmit} className="grid gap-x-8 gap-y-4 lg:grid-cols-[minmax(0,1fr)_17rem]">
+    <form noValidate onSubmit={request.onSubmit} className="space-y-4">
       {clusters && (
-        <div className="grid gap-4 border-b pb-4 sm:grid-cols-3 lg:col-span-2">
+        <div className="grid gap-4 border-b pb-4 sm:grid-cols-3">
           <StackFields clusters={clusters} draft={draft} />
         </div>
       )}
-      <Section
-        title="Manifests"
-        aside={<Segmented label="Source" value={origin} options={origins} onChange={setOrigin} />}
-      >
-        {fromGit ? (
-          <GitFields draft={draft} />
-        ) : (
-          <FilesEditor
-            files={files}
-            findings={findings}
-            outdated={behind || preview.updating}
-            status={
-              <EditorStatus
-                files={files.all.length}
-                objects={check?.objects}
-                findings={findings}
-                preview={preview}
-                onShow={files.show}
-              />
-            }
-          />
-        )}
-      </Section>
-      <div className="min-w-0 space-y-4">
-        <ApplyOptions value={options} onChange={setOptions} />
-        <SubmitFields request={request} />
-      </div>
-      <div className="min-w-0 lg:col-span-2">
-        <PreviewPane cluster={draft.cluster} preview={preview} actions={actions}>
-          {blocked ? (
-            <Findings title="Fix these before the cluster is asked" findings={local} actions={actions} />
+      <div className="grid gap-x-8 gap-y-4 lg:grid-cols-[minmax(0,1fr)_17rem] lg:grid-rows-[auto_1fr]">
+        <Section
+          title="Manifests"
+          aside={<Segmented label="Source" value={origin} options={origins} onChange={setOrigin} />}
+        >
+          {fromGit ? (
+            <GitFields draft={draft} />
           ) : (
-            <Empty icon={ScanEye} title="The plan appears here">
-              Name the stack and bring its manifests, and the cluster itself says what would change.
-            </Empty>
+            <FilesEditor
+              files={files}
+              findings={findings}
+              outdated={behind || preview.updating}
+              status={
+                <EditorStatus
+                  files={files.all.length}
+                  objects={check?.objects}
+                  findings={findings}
+                  preview={preview}
+                  onShow={files.show}
+                />
+              }
+            />
           )}
-        </PreviewPane>
+        </Section>
+        {/* The Git fields are short, so the preview, with their errors, moves up to stand right below them. */}
+        <div className={`min-w-0 space-y-4 ${fromGit ? "lg:row-span-2" : ""}`}>
+          <ApplyOptions value={options} onChange={setOptions} />
+          <SubmitFields request={request} />
+        </div>
+        <div className={`min-w-0 ${fromGit ? "" : "lg:col-span-2"}`}>
+          <PreviewPane cluster={draft.cluster} preview={preview} actions={actions}>
+            {blocked ? (
+              <Findings title="Fix these before the cluster is asked" findings={local} actions={actions} />
+            ) : (
+              <Empty icon={ScanEye} title="The plan appears here">
+                Name the stack and bring its manifests, and the cluster itself says what would change.
+              </Empty>
+            )}
+          </PreviewPane>
+        </div>
       </div>
     </form>
   );
