@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { startServer } from "@/e2e/setup/server";
 import { findPrograms } from "@/sandbox/programs/find";
 import { OFFICIAL_RELEASES } from "@/sandbox/programs/releases";
+import { callApi } from "@/testing/api";
 
 export type Rig = {
   dataDir: string;
@@ -25,16 +26,8 @@ export async function startRig(): Promise<Rig> {
   const file = join(dataDir, "demo.json");
   await until("its accounts", () => existsSync(file));
   const { kubeconfig, accounts }: Demo = JSON.parse(await readFile(file, "utf8"));
-  async function request(account: string, path: string, body?: object): Promise<Response> {
-    const headers = { authorization: `Bearer ${accounts[account]?.token}` };
-    const response = await fetch(`${url}/api/v1${path}`, {
-      headers,
-      method: body ? "POST" : "GET",
-      body: JSON.stringify(body),
-    });
-    if (!response.ok) throw new Error(`${path} answered ${response.status}: ${await response.text()}`);
-    return response;
-  }
+  const request: Rig["request"] = (account, path, body) =>
+    callApi({ url, token: accounts[account]?.token }, path, body);
   return {
     dataDir,
     stop,

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { sendToApi } from "@/testing/api";
 
 export type Answer<Body> = { status: number; body: Body };
 export type Client = <Body>(account: string, path: string, body?: object, key?: string) => Promise<Answer<Body>>;
@@ -9,14 +10,10 @@ const patienceMs = 15_000;
 export function clientOf(urls: string[], logins: Record<string, { token: string }>, deadline: AbortSignal): Client {
   let turn = 0;
   return async (account, path, body, key) => {
-    const headers = { authorization: `Bearer ${logins[account]?.token}`, ...(key && { "idempotency-key": key }) };
+    const headers = key ? { "idempotency-key": key } : undefined;
     for (;;) {
-      const answer = await fetch(`${urls[turn++ % urls.length]}/api/v1${path}`, {
-        method: body ? "POST" : "GET",
-        headers,
-        body: JSON.stringify(body),
-        signal: AbortSignal.timeout(patienceMs),
-      })
+      const server = { url: urls[turn++ % urls.length] ?? "", token: logins[account]?.token };
+      const answer = await sendToApi(server, path, body, { headers, signal: AbortSignal.timeout(patienceMs) })
         .then(async (response) => ({ status: response.status, body: await response.json() }))
         .catch(() => undefined);
       if (answer && answer.status < 500 && answer.status !== 429) return answer;

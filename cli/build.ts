@@ -43,6 +43,6 @@ export async function buildIfChanged(signal?: AbortSignal, { standalone = false 
     spawn(process.execPath, [nextProgram, "build"], { stdio: ["ignore", 2, 2], env, signal }),
     "exit",
   );
-  if (status !== 0) throw new Error("The build failed.");
+  if (status !== 0) throw new Error("The build failed. Its output above says why.");
   await writeFile(stamp, hash);
 }

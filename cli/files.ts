@@ -5,6 +5,7 @@ import { getSystemErrorMap } from "node:util";
 import { decodeFile, isManifestPath } from "@/lib/manifests/decode";
 import { checkSize, limits, pastLimit } from "@/lib/manifests/limits";
 import type { ManifestFile } from "@/lib/manifests/manifest";
+import { readUpTo } from "@/lib/runtime/request-body";
 import { Problem } from "@/lib/wire/problem";
 import { userPath } from "./user-path";
 
@@ -20,13 +21,9 @@ function unreadable(path: string): (error: NodeJS.ErrnoException) => never {
 
 /** Counts as it reads, because a pipe has no size. */
 async function readBytes(path: string, most: number): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of path === "-" ? process.stdin : createReadStream(userPath(path))) {
-    if ((size += chunk.length) > most) throw pastLimit("bytes");
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
+  const bytes = await readUpTo(most, undefined, path === "-" ? process.stdin : createReadStream(userPath(path)));
+  if (!bytes) throw pastLimit("bytes");
+  return bytes;
 }
 
 /** One file, or with `-` the standard input. */

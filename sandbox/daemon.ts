@@ -1,6 +1,6 @@
 import { spawn, type ChildProcess } from "node:child_process";
 import { closeSync, openSync, readFileSync } from "node:fs";
-import { messageOf } from "./log";
+import { messageOf } from "@/lib/runtime/errors";
 import { waitFor } from "./wait";
 
 export type Command = {

@@ -1,5 +1,1 @@
 export type Log = (line: string) => void;
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { messageOf, type Log } from "./log";
+import { messageOf } from "@/lib/runtime/errors";
+import type { Log } from "./log";
 import { installCondaPackages } from "./programs/conda";
 import { findOnPath, isExecutable, type Env } from "./programs/path";
 

@@ -16,7 +16,7 @@ const emailOf = (key: string): string => `${key}@demo.example`;
 export async function demoCaller(app: App, key: string): Promise<Caller> {
   const user = await findUser(app.store, { email: emailOf(key) });
   const actor = user && (await loadActor(app.store, app.config(), user.id));
-  if (!actor) throw new Error(`The demo account ${key} is missing or disabled.`);
+  if (!actor) throw new Error(`The demo account ${key} is missing or disabled. Give the demo a new data folder.`);
   return { ...app, actor };
 }
 

@@ -1,11 +1,9 @@
-import { once } from "node:events";
-import { mkdir, open, rename, rm, writeFile } from "node:fs/promises";
-import { createServer } from "node:net";
+import { mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { buildIfChanged } from "@/cli/build";
 import { print, printEarly } from "@/cli/output";
-import { runWebServer, stopOnSignals } from "@/cli/web-server";
+import { stopOnSignals } from "@/cli/web-server";
 import { clusterNameOf, selectContext } from "@/lib/cluster/kubeconfig";
 import { createLog } from "@/lib/runtime/log";
 import { messageOf } from "@/lib/runtime/errors";
@@ -17,21 +15,13 @@ import { LOOPBACK } from "@/sandbox/ports";
 import { findKustomize } from "@/sandbox/programs/kustomize";
 import { startSandbox, type Sandbox } from "@/sandbox/sandbox";
 import { seedShop } from "@/sandbox/shop";
-import { waitFor } from "@/sandbox/wait";
 import { seedAccounts } from "./accounts";
 import { seedChanges } from "./changes";
 import { demoConfigFile } from "./config";
+import { requireFreePort, serveUntilStopped } from "./server";
 
 type Options = { context?: string; dev?: boolean };
 type Description = { url: string; cluster: string; kubeconfig: string; accounts: DemoLogins };
-
-async function requireFreePort(port: number): Promise<void> {
-  const probe = createServer().listen(port, LOOPBACK);
-  await once(probe, "listening").catch(() => {
-    throw new Error(`Port ${port} is in use. Choose another, as with PORT=${port + 1}.`);
-  });
-  await once(probe.close(), "close");
-}
 
 async function seed(settings: Settings, sandbox: Sandbox | undefined): Promise<DemoLogins> {
   const app = await openApp(settings, undefined, createLog("warn"));
@@ -65,39 +55,6 @@ async function announce(file: string, description: Description): Promise<void> {
     `Passwords and API tokens: ${file}\nkubectl: export KUBECONFIG=${kubeconfig}\nCtrl-C stops everything.`,
   ];
   print({ url, cluster, kubeconfig, accountsFile: file }, paragraphs.join("\n\n"));
-}
-
-async function serveUntilStopped(
-  settings: Settings,
-  { dev }: Options,
-  stopping: AbortSignal,
-  onReady: () => Promise<void>,
-): Promise<number> {
-  const log = dev ? undefined : await open(join(settings.dataDir, "server.log"), "a", 0o600);
-  const done = new AbortController();
-  const ended = runWebServer({
-    port: settings.port,
-    host: LOOPBACK,
-    dev,
-    log: log?.fd,
-    stopping: AbortSignal.any([stopping, done.signal]),
-  });
-  let running = true;
-  const exitCode = ended.finally(() => (running = false));
-  const isReady = (): Promise<boolean> =>
-    fetch(`http://${LOOPBACK}:${settings.port}/readyz`).then(
-      ({ ok }) => ok,
-      () => false,
-    );
-  try {
-    await waitFor("the server to start", async () => !running || (await isReady()));
-    if (running) await onReady();
-    return await exitCode;
-  } finally {
-    done.abort();
-    await exitCode;
-    await log?.close();
-  }
 }
 
 export async function demo(options: Options): Promise<void> {

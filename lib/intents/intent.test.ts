@@ -42,3 +42,15 @@ test("a patch keeps a large integer and a key named __proto__, from the request'
   const { patch } = intentSchema.parse(await readJsonBody(new Request("http://localhost", { method: "POST", body })));
   expect(Object.entries(patch)).toEqual([["__proto__", 9007199254740993n]]);
 });
+
+test("an intent has no property that could show a Secret's value unmasked", () => {
+  const harmless = `type cluster namespace kind name replicas force deleteEmptyDirData container image requests limits
+    remove restartConsumers toRevision stack source revision prune takeOver replace restore rule registered`.split(
+    /\s+/,
+  );
+  const others = intentSchema.options.flatMap(({ shape }) =>
+    Object.keys(shape).flatMap((key) => (harmless.includes(key) ? [] : `${shape.type.value} ${key}`)),
+  );
+  const masked = ["set-config set", "edit patch", "stack-apply manifests", "stack-apply files"];
+  expect(others, "Mask a new property in view.ts, or list it as harmless").toEqual(masked);
+});

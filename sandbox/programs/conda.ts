@@ -2,7 +2,8 @@ import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { promisify } from "node:util";
-import { messageOf, type Log } from "@/sandbox/log";
+import { messageOf } from "@/lib/runtime/errors";
+import type { Log } from "@/sandbox/log";
 import { cacheDir, fillCacheEntry } from "./cache";
 import { findOnPath, isExecutable, type Env } from "./path";
 

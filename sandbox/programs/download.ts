@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { createWriteStream } from "node:fs";
 import { basename } from "node:path";
 import { Writable } from "node:stream";
-import { messageOf } from "@/sandbox/log";
+import { messageOf } from "@/lib/runtime/errors";
 
 /** Saves `url` as `file`, and throws unless its SHA-256 is the one published at `checksumUrl`. */
 export async function downloadVerified(url: string, checksumUrl: string, file: string): Promise<void> {

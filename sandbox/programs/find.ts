@@ -1,5 +1,6 @@
 import { join, resolve } from "node:path";
-import { messageOf, type Log } from "@/sandbox/log";
+import { messageOf } from "@/lib/runtime/errors";
+import type { Log } from "@/sandbox/log";
 import { cacheDir } from "./cache";
 import { condaPrefix, condaSpecs, installCondaPackages, type CondaPackages } from "./conda";
 import { findOnPath, isExecutable, type Env } from "./path";

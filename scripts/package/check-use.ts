@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { packageVersion } from "@/lib/runtime/package";
 import type { ChangeView } from "@/lib/wire/changes";
 import { waitFor } from "@/sandbox/wait";
+import { callApi } from "@/testing/api";
 import { run, whileRunning, type Installed } from "./installed";
 
 const manifests = "{ apiVersion: v1, kind: ConfigMap, metadata: { name: packed }, data: { state: applied } }";
@@ -38,11 +39,7 @@ export async function checkDemo(installed: Installed, meanwhile: (kubeconfig: st
     await until("the demo was ready", () => existsSync(join(dataDir, "demo.json")));
     const { accounts, cluster, kubeconfig } = JSON.parse(readFileSync(join(dataDir, "demo.json"), "utf8"));
     async function api<Answer>(account: string, path: string, body?: object): Promise<Answer> {
-      const headers = { authorization: `Bearer ${accounts[account].token}` };
-      const method = body ? "POST" : "GET";
-      const response = await fetch(`${url}/api/v1${path}`, { method, headers, body: JSON.stringify(body) });
-      assert(response.ok, await response.clone().text());
-      return response.json();
+      return (await callApi({ url, token: accounts[account].token }, path, body)).json();
     }
 
     await checkPage(url);

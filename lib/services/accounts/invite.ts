@@ -17,7 +17,8 @@ export async function inviteUser(caller: Caller, input: unknown): Promise<{ url:
   const token = newToken();
   await asOperator(caller, async (tx) => {
     if (method === "password") requirePasswords(config());
-    else if (!config().signIn.oidc) throw new Problem("invalid-input", "Single sign-on is not set up.");
+    else if (!config().signIn.oidc)
+      throw new Problem("invalid-input", "Single sign-on is not set up. Add signIn.oidc to the configuration file.");
     if (await findUser(tx, { email })) throw new Problem("already-exists", `${email} already has an account.`);
     await saveInvitation(tx, token, {
       ...{ email, groups, purpose: method, issuerId: actor.id },

@@ -23,7 +23,9 @@ test("it has every route and no other: add a new one to operations.ts", () => {
     .filter((file) => file.endsWith("route.ts") && !file.startsWith("[...unknown]"))
     .flatMap((file) => {
       const path = file.replace("/route.ts", "").replace(/\[\.*(\w+)\]/g, "{$1}");
-      const methods = readFileSync(`app/api/v1/${file}`, "utf8").match(/\b(GET|POST|PUT|PATCH|DELETE)(?=:| =|\()/g);
+      const source = readFileSync(`app/api/v1/${file}`, "utf8");
+      expect(source, "Without `only`, a wrong method gets no problem document").toContain("= only(");
+      const methods = source.match(/\b(GET|POST|PUT|PATCH|DELETE)(?=:)/g);
       return (methods ?? ["a method"]).map((method) => `${method} /${path}`);
     });
   expect(described.map(({ route }) => route).sort()).toEqual(served.sort());

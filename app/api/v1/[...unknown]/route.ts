@@ -1,5 +1,7 @@
 import { refuse } from "@/lib/services/web/route";
 import { Problem } from "@/lib/wire/problem";
 
-const unknown = refuse(new Problem("not-found", "There is no such route."));
+const unknown = refuse(
+  new Problem("not-found", "There is no such route. /api/v1/openapi.json lists those that there are."),
+);
 export { unknown as DELETE, unknown as GET, unknown as PATCH, unknown as POST, unknown as PUT };

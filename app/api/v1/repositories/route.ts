@@ -1,4 +1,5 @@
 import { listRepositories } from "@/lib/services/tracking/repositories";
+import { only } from "@/lib/services/web/methods";
 import { route } from "@/lib/services/web/route";
 
-export const GET = route(listRepositories);
+export const { GET, POST, PUT, PATCH, DELETE } = only({ GET: route(listRepositories) });

@@ -1,4 +1,5 @@
 import { listTracked } from "@/lib/services/tracking/list";
+import { only } from "@/lib/services/web/methods";
 import { route } from "@/lib/services/web/route";
 
-export const GET = route(listTracked);
+export const { GET, POST, PUT, PATCH, DELETE } = only({ GET: route(listTracked) });
