@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { connect, createServer, type AddressInfo, type Socket } from "node:net";
 import { LOOPBACK } from "@/sandbox/ports";
 
-export type DelayProxy = { port: number; bytes(): number; stop(): void };
+type DelayProxy = { port: number; bytes(): number; stop(): void };
 
 /** Holds back every byte for half a round trip in each direction. TLS passes through, so HTTP/2 does too. */
 export async function startDelayProxy(upstreamPort: number, roundTripMs: number): Promise<DelayProxy> {

@@ -4,7 +4,7 @@ import { endingsOf, wordsIn } from "@/lib/db/words";
 import type { Person } from "@/lib/wire/accounts";
 
 type Row = Record<string, string | number | boolean | Date | null>;
-export type People = Record<"developer" | "approver", Person>;
+type People = Record<"developer" | "approver", Person>;
 
 const services = ["cart", "checkout", "payment", "frontend", "catalog", "shipping", "email", "currency", "search"];
 const reasons = ["Traffic is rising", "Release the fix", "Lower the cost", "Rotate keys", "Follow the incident"];

@@ -5,7 +5,7 @@ export type Work = () => Promise<number | void>;
 export type Row = { title: string; peer: string; ours: number; theirs: number; target?: number; note?: string };
 
 /** Prepares a round untimed, and answers with the work to time. */
-export type Side = () => Promise<Work> | Work;
+type Side = () => Promise<Work> | Work;
 
 export const rounds = 5;
 

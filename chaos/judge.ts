@@ -3,7 +3,7 @@ import type { ChangeView } from "@/lib/wire/changes";
 import type { ClusterWrite } from "./cluster-log";
 import type { Memory } from "./story";
 
-export type Evidence = { memories: Memory[]; changes: ChangeView[]; writes: ClusterWrite[] };
+type Evidence = { memories: Memory[]; changes: ChangeView[]; writes: ClusterWrite[] };
 export type Verdict = Record<"unapproved" | "repeated" | "lost" | "running" | "misreported", string[]>;
 
 const describe = ({ changeId, resource, name }: ClusterWrite): string => `${resource}/${name} by change ${changeId}`;

@@ -5,7 +5,7 @@ import type { Server } from "@/e2e/setup/server";
 const pastLeaseMs = 12_000;
 const writesBetweenFaults = 8;
 
-export type ProcessFaults = { atWrite(server: Server): Promise<void>; settled(): Promise<void> };
+type ProcessFaults = { atWrite(server: Server): Promise<void>; settled(): Promise<void> };
 
 /** Strikes, one fault at a time, the server that has just sent a write: the moment at which it knows least. */
 export function processFaults(tally: (fault: string) => void, restartDatabase?: () => Promise<void>): ProcessFaults {

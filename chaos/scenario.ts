@@ -12,7 +12,7 @@ import { processFaults } from "./process-faults";
 import { contestedRequest, requests, requestWeights } from "./requests";
 import { fateWeights, tell, type Memory, type Story } from "./story";
 
-export type Scenario = { admin: Kube; namespace: string; count: number; seed: number; deadline: AbortSignal };
+type Scenario = { admin: Kube; namespace: string; count: number; seed: number; deadline: AbortSignal };
 export type Outcome = { memories: Memory[]; changes: ChangeView[]; faults: Map<string, number>; chain: string[] };
 
 const peopleAtOnce = 8;

@@ -9,7 +9,7 @@ import { objectAt, textAt, type JsonObject } from "@/lib/kube/json";
 import { parseTarget } from "@/lib/kube/target";
 import { accessName } from "./connect-access";
 
-export type Reach = { kubeconfig?: string; context?: string; server?: string };
+type Reach = { kubeconfig?: string; context?: string; server?: string };
 
 const tokenSecret = parseTarget({ apiVersion: "v1", kind: "Secret", namespace: accessName, name: accessName });
 

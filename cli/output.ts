@@ -5,7 +5,7 @@ import { coloursFor, printable } from "./terminal";
 import { findingLine } from "./text/finding";
 
 export const formats = ["text", "json"] as const;
-export type Format = (typeof formats)[number];
+type Format = (typeof formats)[number];
 
 /** As with `diff`: 1 is an answer, such as "they differ" or "it is broken", and 2 means that there is no answer. */
 export const exitCodes = { no: 1, trouble: 2 } as const;

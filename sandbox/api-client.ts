@@ -5,7 +5,7 @@ import { text } from "node:stream/consumers";
 import type { Access } from "./kubeconfig";
 
 export type Payload = { body?: unknown; contentType?: string };
-export type Answer = { status: number; body: unknown };
+type Answer = { status: number; body: unknown };
 export type WatchEvent<T> = { type: "ADDED" | "MODIFIED" | "DELETED"; object: T };
 
 export const MERGE_PATCH = "application/merge-patch+json";

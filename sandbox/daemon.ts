@@ -3,7 +3,7 @@ import { closeSync, openSync, readFileSync } from "node:fs";
 import { messageOf } from "@/lib/runtime/errors";
 import { waitFor } from "./wait";
 
-export type Command = {
+type Command = {
   name: string;
   path: string;
   args: string[];

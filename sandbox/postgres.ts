@@ -10,7 +10,7 @@ import type { Log } from "./log";
 import { freePort, LOOPBACK } from "./ports";
 import { findPostgres } from "./postgres-programs";
 
-export type Postgres = {
+type Postgres = {
   /** Of an empty database, as a user who may create more. */
   url: string;
   /** `immediate` skips the shutdown, so that it recovers as after a crash. It stays down until `whileDown` ends. */

@@ -8,7 +8,7 @@ import { findPrograms } from "./programs/find";
 import { OFFICIAL_RELEASES } from "./programs/releases";
 import { Simulation } from "./simulation/simulation";
 
-export type SandboxOptions = {
+type SandboxOptions = {
   dataDir: string;
   audit?: boolean;
   /** A file of authorities whose client certificates the API server accepts. */

@@ -4,7 +4,7 @@ import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { LOOPBACK } from "@/sandbox/ports";
 
-export type Received = { path: string; headers: Record<string, string>; body: string; json: any }; // eslint-disable-line @typescript-eslint/no-explicit-any
+type Received = { path: string; headers: Record<string, string>; body: string; json: any }; // eslint-disable-line @typescript-eslint/no-explicit-any
 
 export const signingSecret = `whsec_${Buffer.from("the signing key of a test run").toString("base64")}`;
 

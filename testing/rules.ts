@@ -3,7 +3,7 @@ import { eventually } from "./installation";
 import type { Kube } from "./kube";
 
 export const rulesPath = `/apis/${ruleApiVersion}/${rulePlural}`;
-export const definitionPath = `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/${rulePlural}.countersign.dev`;
+const definitionPath = `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/${rulePlural}.countersign.dev`;
 
 /** Any number of tests may do this at once. */
 export async function installRuleKind(admin: Kube) {

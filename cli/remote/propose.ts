@@ -14,7 +14,7 @@ import { inCluster, type Draft } from "./in-cluster";
 import { isPassing, request } from "./request";
 import { waitFor } from "./wait";
 
-export type ProposeOptions = ServerOptions & {
+type ProposeOptions = ServerOptions & {
   reason?: string;
   run?: Run;
   digest?: string;

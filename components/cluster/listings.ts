@@ -40,7 +40,7 @@ function textColumn(label: string, ...path: string[]): Column {
   return { label, text: (object) => textAt(object, ...path) };
 }
 
-export type ListingTab = { tab: string; label: string; wholeCluster?: true; listings: Listing[] };
+type ListingTab = { tab: string; label: string; wholeCluster?: true; listings: Listing[] };
 
 export const listingTabs: [ListingTab, ...ListingTab[]] = [
   {

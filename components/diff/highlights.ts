@@ -1,7 +1,7 @@
 import { diffWordsWithSpace } from "diff";
 import { sharedEnds } from "./line-diff";
 
-export type Segment = { text: string; marked: boolean };
+type Segment = { text: string; marked: boolean };
 
 const longestForWords = 2000;
 

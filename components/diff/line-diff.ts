@@ -6,7 +6,7 @@ export type Line = { number: number; text: string };
 export type Run = { changed: boolean; before: Line[]; after: Line[] };
 
 /** `coarse` means that time ran out, and everything between the first and the last difference is one changed run. */
-export type LineDiff = { runs: Run[]; coarse: boolean };
+type LineDiff = { runs: Run[]; coarse: boolean };
 
 function linesOf(text: string | undefined): string[] {
   return text === undefined ? [] : text.split("\n");

@@ -4,7 +4,7 @@ export type Layout = "unified" | "split";
 
 /** A changed row carries both lines of its pair, for the highlights. `side` says which one a unified row shows. */
 export type LineRow = { kind: "same" | "changed"; before?: Line; after?: Line; side?: "before" | "after" };
-export type Row = LineRow | { kind: "fold"; run: number; lines: number };
+type Row = LineRow | { kind: "fold"; run: number; lines: number };
 
 const context = 3;
 const shortestFold = 3;

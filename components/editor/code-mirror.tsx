@@ -6,7 +6,7 @@ import { sharedEnds } from "@/components/diff/line-diff";
 import { setNotes, type Note } from "./notes";
 import { yamlSetup } from "./yaml-setup";
 
-export type EditorProps = {
+type EditorProps = {
   label: string;
   value: string;
   onChange: (value: string) => void;

@@ -3,11 +3,11 @@ import { statusLooks } from "@/components/changes/status";
 import { FilterInput } from "@/components/ui/filter-input";
 import { FilterSelect } from "@/components/ui/filter-select";
 import { useUrlState } from "@/components/ui/use-url-state";
-import { statuses } from "@/lib/workflow/change";
+import { openStatuses, statuses } from "@/lib/workflow/change";
 import { PlaceFilters } from "./place-filters";
 
 const statusOptions = [
-  { value: "pending,approved,running", label: "Open" },
+  { value: openStatuses.join(), label: "Open" },
   ...statuses.map((value) => ({ value, label: statusLooks[value].label })),
 ];
 

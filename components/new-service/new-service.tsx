@@ -2,7 +2,6 @@
 
 import { FileCode } from "lucide-react";
 import Link from "next/link";
-import { useSearchParams } from "next/navigation";
 import { useState, type ReactNode } from "react";
 import { stackPath } from "@/components/api/stacks";
 import { numberedLines, YamlLine } from "@/components/diff/yaml-line";
@@ -17,6 +16,7 @@ import { Choice } from "@/components/ui/inputs";
 import { Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { Empty } from "@/components/ui/states";
+import { useUrlState } from "@/components/ui/use-url-state";
 import { stackName } from "@/lib/intents/stack";
 import { printManifests } from "@/lib/manifests/print";
 import { ServiceFields } from "./service-fields";
@@ -25,12 +25,11 @@ import { useExistingStack } from "./use-existing-stack";
 import { useServiceDraft } from "./use-service-draft";
 
 export function NewServiceScreen(): ReactNode {
-  const params = useSearchParams();
-  const place = ["cluster", "namespace"].flatMap((key) => (params.get(key) ? [[key, params.get(key)]] : []));
+  const place = useUrlState().pick("cluster", "namespace");
   return (
     <Page title="New service">
       <IfRequester>
-        {(clusters, cluster) => <ServiceForm clusters={clusters} start={{ cluster, ...Object.fromEntries(place) }} />}
+        {(clusters, cluster) => <ServiceForm clusters={clusters} start={{ cluster, ...place }} />}
       </IfRequester>
     </Page>
   );

@@ -1,6 +1,5 @@
 import type { ReactNode } from "react";
-import { ClusterField } from "@/components/requests/fields/cluster-field";
-import { NamespaceField } from "@/components/requests/fields/namespace-field";
+import { PlaceFields } from "@/components/requests/fields/place-fields";
 import { TextField } from "@/components/requests/fields/text-field";
 import type { Draft } from "@/components/requests/request-form";
 import { Section } from "@/components/ui/card";
@@ -19,13 +18,7 @@ export function ServiceFields({ clusters, draft, ports, env, underName }: Props)
     <div className="min-w-0 divide-y *:py-4 *:first:pt-0">
       <div className="space-y-3">
         <div className={pair}>
-          <ClusterField
-            clusters={clusters}
-            value={draft.cluster}
-            error={draft.errors.cluster}
-            onChange={(cluster) => draft.set("cluster", cluster)}
-          />
-          <NamespaceField draft={draft} />
+          <PlaceFields clusters={clusters} draft={draft} />
         </div>
         <div className={pair}>
           {text("name", "Name", "It names the stack too.")}

@@ -1,7 +1,7 @@
 import { Boxes, Inbox, Layers, ScrollText, Settings, WandSparkles, type LucideIcon } from "lucide-react";
 
 /** `key` follows `g` in the shortcut. `also` is the start of other paths that belong to the section. */
-export type Destination = { label: string; href: string; icon: LucideIcon; key: string; also?: string };
+type Destination = { label: string; href: string; icon: LucideIcon; key: string; also?: string };
 
 export const destinations: Destination[] = [
   { label: "Inbox", href: "/", icon: Inbox, key: "i", also: "/changes/" },

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Choice } from "@/components/ui/inputs";
 
-export type Options = { prune: boolean; takeOver: boolean; replace: boolean };
+type Options = { prune: boolean; takeOver: boolean; replace: boolean };
 
 export const defaultOptions: Options = { prune: true, takeOver: false, replace: false };
 

@@ -4,6 +4,8 @@ type Edits = Record<string, string | undefined>;
 
 type UrlState = {
   get: (key: string) => string;
+  /** Those of these keys that have a value. */
+  pick: (...keys: string[]) => Edits;
   /** An empty value removes its key. */
   set: (edits: Edits) => void;
   hrefWith: (edits: Edits) => string;
@@ -24,6 +26,7 @@ export function useUrlState(): UrlState {
   const params = useSearchParams();
   return {
     get: (key) => params.get(key) ?? "",
+    pick: (...keys) => Object.fromEntries(keys.map((key) => [key, params.get(key) ?? ""]).filter(([, value]) => value)),
     // Next.js follows the History API, and this way does not ask the server for the page again.
     set: (edits) => history.replaceState(null, "", edited(pathname, location.search, edits)),
     hrefWith: (edits) => edited(pathname, params.toString(), edits),

@@ -5,7 +5,7 @@ import { text } from "node:stream/consumers";
 import type { Account, Demo } from "./demo";
 
 type Headers = Record<string, string>;
-export type Answer = Awaited<ReturnType<ReturnType<typeof clientOf>["send"]>>;
+type Answer = Awaited<ReturnType<ReturnType<typeof clientOf>["send"]>>;
 
 /** Sends each path exactly as it is written. `fetch` and Playwright's client would resolve its dot segments first. */
 export function clientOf(url: string, common: Headers = {}) {

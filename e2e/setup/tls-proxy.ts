@@ -16,7 +16,7 @@ export async function startTlsServer(listener: RequestListener) {
   };
 }
 
-export type Exchange = { method: string; path: string; origin?: string; withCookie: boolean; status: number };
+type Exchange = { method: string; path: string; origin?: string; withCookie: boolean; status: number };
 
 /** The least helpful proxy: it puts its target in `Host`, and adds no `X-Forwarded-` header. */
 export async function startTlsProxy(target: () => string) {

@@ -6,7 +6,7 @@ import { metrics } from "@/lib/runtime/metrics";
 import { readUpTo } from "@/lib/runtime/request-body";
 import { review, reviewSchema, type Reviewer } from "./review";
 
-export type Routes = { reviewerOf(cluster: string): Reviewer | undefined; isReady(): boolean };
+type Routes = { reviewerOf(cluster: string): Reviewer | undefined; isReady(): boolean };
 type Answer = [status: number, body: Json];
 
 /** An update carries the object twice, and the API server takes up to 3 MiB for each. */

@@ -6,7 +6,7 @@ import { emailSchema } from "@/lib/wire/account-inputs";
 
 const hourMs = 3_600_000;
 
-export type Failure = {
+type Failure = {
   method: "password" | "sso";
   email: string | undefined;
   address: string | undefined;

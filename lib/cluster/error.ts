@@ -1,8 +1,8 @@
 import { objectsAt, textAt, type Json } from "@/lib/kube/json";
 import { deniedIn, lackOf } from "@/lib/kube/permission";
 
-export type ClusterFault = "cluster-unreachable" | "cluster-timeout" | "cluster-error";
-export type Cause = { reason: string; message: string; field?: string };
+type ClusterFault = "cluster-unreachable" | "cluster-timeout" | "cluster-error";
+type Cause = { reason: string; message: string; field?: string };
 
 /** The one error type for calls to a cluster. `status` is 0 when there was no answer. */
 export class ClusterError extends Error {

@@ -10,14 +10,14 @@ import { errorOfAnswer, hasStatus, type ClusterError } from "./error";
 import { boundToPresent } from "./identity";
 import { listWithVersion } from "./read";
 
-export type Watcher = {
+type Watcher = {
   /** Everything that there is, in place of all that was known. A kind that is not installed has nothing. */
   listed(objects: JsonObject[]): void;
   changed(object: JsonObject): void;
   deleted(object: JsonObject): void;
 };
 
-export type Watch = {
+type Watch = {
   /** Whether there has been a list. It stays true while the cluster is away. */
   synced(): boolean;
   /** Why what the watcher knows may be out of date. */

@@ -3,7 +3,7 @@ import type { Place } from "@/lib/workflow/grants";
 import { placeOfRow } from "./places";
 import type { Reader } from "./store";
 
-export type OpenChange = { id: string; number: number; title: string; status: string; places: Place[]; keys: string[] };
+type OpenChange = { id: string; number: number; title: string; status: string; places: Place[]; keys: string[] };
 
 /** The newest changes in a cluster that may yet write to one of these targets, each with the keys in common. */
 export async function openChangesOn(

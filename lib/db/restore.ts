@@ -20,7 +20,7 @@ export type Marked = {
   chain: ChainState;
 };
 
-export type Restoration = Marked & {
+type Restoration = Marked & {
   /** The folder that now holds the database which was there before. */
   replaced: string | null;
 };

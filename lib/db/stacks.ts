@@ -49,7 +49,7 @@ export async function findStack({ client }: Reader, id: StackId): Promise<StackR
   return row ? stackOf(row) : undefined;
 }
 
-export type StackFilter = PageRequest & { cluster?: string; namespace?: string };
+type StackFilter = PageRequest & { cluster?: string; namespace?: string };
 
 export function listStacks({ client }: Reader, viewer: Actor, filter: StackFilter): Promise<Page<StackRecord>> {
   const where = { cluster: filter.cluster, namespace: filter.namespace, deleted: false };
@@ -80,7 +80,7 @@ export async function inventoryHolds({ client }: Reader, id: StackId, target: Ta
   return (await client.stackObject.count({ where: { stack, key: targetKey(target) } })) > 0;
 }
 
-export type StackUpdate = Pick<StackRecord, "places" | "revision" | "deleted" | "clusterIdentity"> & {
+type StackUpdate = Pick<StackRecord, "places" | "revision" | "deleted" | "clusterIdentity"> & {
   lastChangeId: string;
   driftDueAt: Date | null;
   inventory: InventoryItem[];

@@ -1,7 +1,7 @@
 import type { PrismaLibSql } from "@prisma/adapter-libsql";
 
 export type Adapter = Awaited<ReturnType<PrismaLibSql["connect"]>>;
-export type Queryable = Pick<Adapter, "queryRaw" | "executeRaw">;
+type Queryable = Pick<Adapter, "queryRaw" | "executeRaw">;
 type Query = Parameters<Queryable["queryRaw"]>[0];
 
 /** PostgreSQL refuses U+0000 and SQLite cuts text off at it. Neither can hold half a surrogate pair. */

@@ -9,7 +9,7 @@ import { fieldInPlace } from "@/lib/plan/compare";
 import { mayHaveLeftHistory } from "./job-history";
 
 /** "not-yet": its preconditions still hold, so it would land if it arrived now. */
-export type Landing = "landed" | "not-landed" | "not-yet" | "unknown";
+type Landing = "landed" | "not-landed" | "not-yet" | "unknown";
 
 function landingOf({ write, basis, expected }: Attempt, subject: Subject | undefined): Landing {
   if (!basis) {

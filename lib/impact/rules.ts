@@ -11,7 +11,7 @@ import type { Scene } from "./check";
 import type { Reads } from "./reads";
 
 /** A rule can reach a cluster without Countersign, so some may be invalid. `kinds` is what those claim to match. */
-export type RuleSet = { rules: Rule[]; invalid: { name: string; kinds: string[] }[] };
+type RuleSet = { rules: Rule[]; invalid: { name: string; kinds: string[] }[] };
 
 export function ruleSetOf(objects: JsonObject[]): RuleSet {
   const set: RuleSet = { rules: [], invalid: [] };
@@ -34,7 +34,7 @@ export function mutationSettings({
   return { selectorPrefix, appExceptions };
 }
 
-export function namespaceTarget(name: string): Target {
+function namespaceTarget(name: string): Target {
   return parseTarget({ apiVersion: "v1", kind: "Namespace", name });
 }
 

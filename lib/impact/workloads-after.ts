@@ -9,7 +9,7 @@ import { gather } from "./gather";
 
 export type Workload = { target: Target; object: JsonObject };
 
-export type OwnedPod = { owner: Target; pod: JsonObject };
+type OwnedPod = { owner: Target; pod: JsonObject };
 
 export const activePods = oncePerPlan(async ({ reads }: Inquiry, namespace: string | undefined): Promise<OwnedPod[]> =>
   (await reads.list("", "Pod", namespace)).filter(isActivePod).map((pod) => ({ owner: workloadOfPod(pod), pod })),

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { emailSchema } from "@/lib/wire/account-inputs";
 import { intentSchema } from "./intent";
 
-export const longestText = 10_000;
+const longestText = 10_000;
 
 /** Something that a person wrote, such as a reason or a comment. */
 export function proseSchema(what: string): z.ZodString {

@@ -26,7 +26,7 @@ export function isTerminating(object: JsonObject): boolean {
   return textAt(object, "metadata", "deletionTimestamp") !== undefined;
 }
 
-export type OwnerReference = { apiVersion: string; kind: string; name: string; uid: string };
+type OwnerReference = { apiVersion: string; kind: string; name: string; uid: string };
 
 export function controllerOf(object: JsonObject | undefined): OwnerReference | undefined {
   const owner = objectsAt(object, "metadata", "ownerReferences").find((item) => dig(item, "controller") === true);

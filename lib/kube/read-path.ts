@@ -1,7 +1,7 @@
 import { namespaceFault, segmentFault } from "./names";
 
 /** What a Kubernetes URL path addresses. With no `plural` it is a discovery document, which holds no objects. */
-export type ReadPath =
+type ReadPath =
   | { discovery: string[] }
   | { group: string; version: string; namespace?: string; plural: string; name?: string; subresource?: string };
 

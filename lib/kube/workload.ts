@@ -42,7 +42,7 @@ export function scaledCount(value: Json | undefined, total: number, round: (exac
 }
 
 /** How a new template reaches the Pods: `restarted` of them in all, with at most `unavailable` down at once. */
-export type Pace = { held?: "paused" | "OnDelete"; restarted: number; unavailable: number };
+type Pace = { held?: "paused" | "OnDelete"; restarted: number; unavailable: number };
 
 export function paceOf(workload: JsonObject): Pace | undefined {
   const { kind } = workload;

@@ -8,7 +8,7 @@ import { shortTag, taggedValue } from "./tags";
 /** Where a member's key or a list's item starts, and how its value is written. */
 export type Spot = { at: number; value: Event };
 export type Spots = Map<Json[] | JsonObject, Map<string | number, Spot>>;
-export type Composed = { value: Json; at: number; faults: Fault[] };
+type Composed = { value: Json; at: number; faults: Fault[] };
 
 type Anchored = { value: Json; nodes: number; characters: number; height: number };
 

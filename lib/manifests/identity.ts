@@ -2,7 +2,7 @@ import type { ZodType } from "zod";
 import { dig, isJsonObject, textAt, type Json } from "@/lib/kube/json";
 import { apiVersionSchema, kindSchema, nameSchema, namespaceSchema } from "@/lib/kube/names";
 
-export type IdentityFault = { code: string; path: string[]; message: string };
+type IdentityFault = { code: string; path: string[]; message: string };
 
 const fields: [path: string[], schema: ZodType<string>][] = [
   [["apiVersion"], apiVersionSchema],

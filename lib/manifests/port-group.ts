@@ -1,7 +1,7 @@
 import { containerPortNames, servicePorts, serviceSelects, type Placed } from "./port-uses";
 
 /** The objects that give a port one name, and the Services that refer to it. */
-export type PortUsers<Item> = { workloads: Item[]; services: Item[] };
+type PortUsers<Item> = { workloads: Item[]; services: Item[] };
 
 export function portUsersByName<Item extends Placed>(objects: Item[]): Map<string, PortUsers<Item>> {
   const byName = new Map<string, PortUsers<Item>>();

@@ -17,7 +17,7 @@ const floatSyntax = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i;
 const fractionSyntax = /^\.\d+(_\d+)*(e[-+]?\d+(_\d+)*)?$/i;
 
 /** The integer that a text spells, if it fits 64 bits. */
-export function integerOf(text: string): bigint | undefined {
+function integerOf(text: string): bigint | undefined {
   // kubectl also takes a sign after "0b".
   const [, sign, digits] =
     integerSyntax.exec(text.replaceAll("_", "").replace(/^0b([-+])/, (_, sign) => `${sign}0b`)) ?? [];

@@ -2,7 +2,7 @@ import type { JsonObject } from "@/lib/kube/json";
 import { limits } from "./limits";
 
 export const ruleGroup = "countersign.dev";
-export const ruleVersion = "v1alpha1";
+const ruleVersion = "v1alpha1";
 export const ruleApiVersion = `${ruleGroup}/${ruleVersion}`;
 export const ruleKind = "MutationRule";
 export const rulePlural = "mutationrules";

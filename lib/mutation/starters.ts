@@ -1,5 +1,5 @@
 /** A rule to begin from, and an object that it changes. Both are YAML. */
-export type Starter = { id: string; title: string; description: string; rule: string; sample: string };
+type Starter = { id: string; title: string; description: string; rule: string; sample: string };
 
 const sample = `apiVersion: apps/v1
 kind: Deployment

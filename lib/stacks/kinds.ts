@@ -5,7 +5,7 @@ import { apiVersionOf, type ApiResource } from "@/lib/kube/resource";
 import { isKind, splitApiVersion, typeOf, type Typed } from "@/lib/kube/target";
 
 /** `served` is false for a kind, or a version of one, that only a CRD in the same stack brings. */
-export type Resolved = { resource: ApiResource; served: boolean } | { why: string };
+type Resolved = { resource: ApiResource; served: boolean } | { why: string };
 
 export function isDefinition(typed: Typed): boolean {
   return isKind(typed, "apiextensions.k8s.io", "CustomResourceDefinition");

@@ -5,7 +5,7 @@ import { describeTarget, type Target } from "@/lib/kube/target";
 import { foldStringData } from "@/lib/manifests/secrets";
 import type { Finding } from "@/lib/plan/finding";
 
-export type Unmasked = { object: JsonObject; findings: Finding[]; supplied: JsonObject };
+type Unmasked = { object: JsonObject; findings: Finding[]; supplied: JsonObject };
 
 const sections = [["data"], ["metadata", "annotations"]];
 

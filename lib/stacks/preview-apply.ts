@@ -22,7 +22,7 @@ import { previewReplace } from "./replace";
 export type ApplyPreview = Preview & { refusal?: ClusterError; live?: JsonObject };
 
 /** What a plan of many objects may know already. It serves the first try only: after a conflict, the cluster is asked. */
-export type Known = { readLive?: ReadLive; recall?: Recall };
+type Known = { readLive?: ReadLive; recall?: Recall };
 
 type Tried = Written & { write: Write; conflicts: Conflict[] };
 

@@ -1,7 +1,7 @@
 import { Cron } from "croner";
 import { reaches, type Freeze, type Governed, type Policy } from "./policy";
 
-export type Frozen = { name: string; until: Date; timeZone: string };
+type Frozen = { name: string; until: Date; timeZone: string };
 
 /** Throws if the pattern or the time zone is not valid. */
 export function nextTime(pattern: string, timeZone: string, after: Date): Date | null {

@@ -1,6 +1,6 @@
 import type { Condition, Container, ContainerStatus, Pod, PodStatus } from "./objects";
 
-export type Transition = "start" | "complete" | "terminate" | "remove";
+type Transition = "start" | "complete" | "terminate" | "remove";
 
 /**
  * What a kubelet would do next. A status that lists the spec's images is left alone, so that a test can write a

@@ -33,7 +33,7 @@ export function run({ command, desk, env }: Installed, ...args: string[]): strin
   return execFileSync(command, args, { cwd: desk, env, encoding: "utf8", stdio: "pipe" });
 }
 
-export type Running = { url: string; until(what: string, check: (printed: string) => boolean): Promise<void> };
+type Running = { url: string; until(what: string, check: (printed: string) => boolean): Promise<void> };
 type Start = { settings?: Record<string, string>; user?: { uid: number; gid: number } };
 
 /** Runs a command that listens for as long as `check` takes, then requires that SIGTERM ends it cleanly. */

@@ -3,7 +3,7 @@ import { mergePatchBetween } from "@/lib/kube/merge-patch";
 import { readDocuments } from "@/lib/manifests/documents";
 import { isProblem } from "@/lib/wire/problem";
 
-export type EditFault = { message: string; line?: number };
+type EditFault = { message: string; line?: number };
 
 function objectIn(content: string): { object: JsonObject } | { fault: EditFault } {
   try {

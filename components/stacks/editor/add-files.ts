@@ -3,7 +3,7 @@ import { decodeFile, isManifestPath } from "@/lib/manifests/decode";
 import { limits, pastLimit } from "@/lib/manifests/limits";
 import type { ManifestFile } from "@/lib/manifests/manifest";
 
-export type Upload = { files: ManifestFile[]; summary: string };
+type Upload = { files: ManifestFile[]; summary: string };
 
 /** All of the files or none: applying a part of a folder would prune the objects of the rest. */
 export async function readUpload(picked: (Blob & { relativePath: string })[]): Promise<Upload> {

@@ -1,18 +1,17 @@
 "use client";
 
-import { useSearchParams } from "next/navigation";
 import type { ReactNode } from "react";
 import { IfRequester } from "@/components/requests/if-requester";
 import { Page } from "@/components/ui/page";
+import { useUrlState } from "@/components/ui/use-url-state";
 import { StackEditor } from "./stack-editor";
 
 export function NewStack(): ReactNode {
-  const params = useSearchParams();
-  const named = ["cluster", "namespace", "stack"].flatMap((key) => (params.get(key) ? [[key, params.get(key)]] : []));
+  const named = useUrlState().pick("cluster", "namespace", "stack");
   return (
     <Page title="Apply manifests">
       <IfRequester>
-        {(clusters, cluster) => <StackEditor clusters={clusters} start={{ cluster, ...Object.fromEntries(named) }} />}
+        {(clusters, cluster) => <StackEditor clusters={clusters} start={{ cluster, ...named }} />}
       </IfRequester>
     </Page>
   );

@@ -3,7 +3,7 @@ import type { ManifestFile } from "@/lib/manifests/manifest";
 import type { Verdict } from "./check-files";
 
 /** A verdict, with the files that it is about. They are behind the editor's while someone types. */
-export type LocalCheck = Partial<Verdict> & { files: ManifestFile[] };
+type LocalCheck = Partial<Verdict> & { files: ManifestFile[] };
 
 /** Checks in a worker after each pause in the typing, since reading megabytes of YAML would hold up the keys. */
 export function useLocalCheck(files: ManifestFile[], namespace: string): LocalCheck | undefined {

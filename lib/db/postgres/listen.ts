@@ -9,7 +9,7 @@ export const channel = "countersign";
 const retryMs = 500;
 const heartbeatMs = 10_000;
 
-export type Listener = { heard(payload: string): void; missed(): void };
+type Listener = { heard(payload: string): void; missed(): void };
 
 /** Resolves once it listens, with a stop. PostgreSQL keeps nothing for a listener that is away, hence `missed`. */
 export async function listen(url: string, log: Log, { heard, missed }: Listener): Promise<() => Promise<void>> {

@@ -6,7 +6,7 @@ import { namespacesOf } from "@/lib/workflow/places";
 import { isApproved } from "@/lib/workflow/terms";
 import { tiesIn } from "@/lib/workflow/ties";
 
-export type Story = {
+type Story = {
   change: ChangeRecord;
   timeline: AuditEntryView[];
   /** What the policy would have blocked, as the reader may see it. */

@@ -3,7 +3,7 @@ import { appendAudit } from "@/lib/db/audit";
 import { readFact, saveFact } from "@/lib/db/facts";
 import { transaction, type Store } from "@/lib/db/store";
 
-export type ConfigAudit = { record(text: string): Promise<void>; close(): void };
+type ConfigAudit = { record(text: string): Promise<void>; close(): void };
 
 /** When each of the last versions was replaced, by its digest. */
 type Replaced = Record<string, number>;

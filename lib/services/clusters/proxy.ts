@@ -16,7 +16,7 @@ import { requireRole } from "@/lib/workflow/places";
 import { visibleCluster } from "./access";
 
 type Query = Record<string, string>;
-export type ProxyRead = { cluster: string; path: string; query: Query };
+type ProxyRead = { cluster: string; path: string; query: Query };
 
 // Everything else is refused. On `exec`, `attach`, `portforward` and `proxy`, even a GET does things.
 const readableSubresources = ["status", "scale", "log"];

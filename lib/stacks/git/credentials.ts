@@ -3,7 +3,7 @@ import { readSecret } from "@/lib/config/secret";
 import { Problem } from "@/lib/wire/problem";
 import type { GitOptions } from "./git";
 
-export type Credentials = GitOptions & { secrets: string[] };
+type Credentials = GitOptions & { secrets: string[] };
 
 // git hands this to a shell, so it is constant and the paths arrive as variables.
 const sshCommand = [

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { Problem } from "@/lib/wire/problem";
 
-export type Invocation = {
+type Invocation = {
   program: string;
   args: string[];
   /** All that the program gets: it inherits nothing. */

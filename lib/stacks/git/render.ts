@@ -13,7 +13,7 @@ import { fetchMirror, type Mirror } from "./mirror";
 import { readPlain } from "./plain";
 import { readTree } from "./tree";
 
-export type Rendered = { commit: string; authors: string[]; files: ManifestFile[] };
+type Rendered = { commit: string; authors: string[]; files: ManifestFile[] };
 
 type Context = { config(): Config; dataDir: string };
 type StackPlace = { cluster: string; namespace: string };
