@@ -2,7 +2,7 @@ import { CircleCheck, CircleDashed, CircleOff, TriangleAlert } from "lucide-reac
 import type { Look } from "@/components/ui/badge";
 import type { MutationsView } from "@/lib/wire/mutations";
 
-export type WebhookState = Look & { meaning: string };
+type WebhookState = Look & { meaning: string };
 
 const turnOn = "To turn it on, set mutations.webhook.enabled in the configuration file.";
 const unanswered = "The API server calls it and gets no answer, so it refuses those writes or leaves them unmutated.";

@@ -4,7 +4,7 @@ import { Select } from "@/components/ui/inputs";
 import { useUrlState } from "@/components/ui/use-url-state";
 import type { StackView } from "@/lib/wire/stacks";
 
-export type RevisionChoice = { stack: StackView; number: number; choose: (number: string) => void };
+type RevisionChoice = { stack: StackView; number: number; choose: (number: string) => void };
 
 /** The revision that a parameter of the address names, if the stack has it. */
 export function useRevisionChoice(stack: StackView, parameter: string, otherwise: number): RevisionChoice {

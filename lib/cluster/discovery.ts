@@ -40,7 +40,7 @@ async function fetchCatalog(transport: Transport, identity: string | undefined):
   if (lists.some((list) => dig(list, "kind") !== "APIGroupDiscoveryList")) {
     throw new ClusterError(
       "cluster-error",
-      `The cluster ${transport.cluster} lacks aggregated discovery (Kubernetes 1.27).`,
+      `The cluster ${transport.cluster} lacks aggregated discovery. Upgrade it to Kubernetes 1.27 or newer.`,
     );
   }
   const catalog: Catalog = { resources: [], unavailable: [] };

@@ -3,7 +3,7 @@ import { conditionOf, hasCondition, isTerminating } from "./metadata";
 import { groupOf, typeOf } from "./target";
 
 /** Whether an object's controller has caught up with its spec, by the conventions of kstatus. */
-export type Rollout = { state: "current" } | { state: "in-progress" | "failed"; detail: string };
+type Rollout = { state: "current" } | { state: "in-progress" | "failed"; detail: string };
 
 const current: Rollout = { state: "current" };
 const inProgress = (detail: string): Rollout => ({ state: "in-progress", detail });

@@ -10,7 +10,7 @@ export const portNameRule =
   "A container's port name is an IANA service name: at most 15 characters of a-z, 0-9 and hyphens, with at least one letter, and no hyphen at an end or beside another. A Service's own port name may have 63.";
 
 /** For each object, the fix of each bad port name that it has or refers to. */
-export type Renames = Map<Placed, Map<string, RenamePort>>;
+type Renames = Map<Placed, Map<string, RenamePort>>;
 
 export function planRenames(objects: Placed[], defaultNamespace: string): Renames {
   const renames: Renames = new Map();
