@@ -41,9 +41,11 @@ test("a budget holds a drain up, and it finishes once the budget allows", async 
     await api.approve(await api.change(idIn(page.url())));
     await expect(review.status).toContainText("Running");
     await expect(review.decision).toContainText("budget web needs 1 healthy pods");
+    await expect(main).toContainText(/The run is waiting.*relax the budget/);
     await kube.patch(`${budgets}/web`, { spec: { minAvailable: 0 } });
     await expect(review.status).toContainText("Succeeded");
     await expect(main).toContainText("2 steps were written");
+    await expect(main.getByRole("button", { name: "Request the uncordon" })).toBeVisible();
     expect((await kube.get(pods)).items).toEqual([]);
   } finally {
     await kube.delete(`/api/v1/nodes/${name}`);

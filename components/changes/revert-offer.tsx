@@ -34,27 +34,28 @@ export function RevertOffer({ change }: { change: ChangeView }): ReactNode {
   const linked = reverts !== undefined || revertedBy.length > 0;
   if (!hasRun && !linked) return null;
   const urgent = (health === "degraded" || status === "failed") && !linked;
+  const leftCordoned = change.type === "drain" && offer?.possible && !offer.done;
   return (
     <div className="flex min-h-8 flex-wrap items-center gap-x-4 gap-y-2">
       {reverts && <LinkTo words="This reverts" change={reverts} />}
       {revertedBy.map((revert) => (
-        <LinkTo
-          key={revert.id}
-          words={revert.id === offer?.done?.id ? "Reverted by" : "A revert was proposed in"}
-          change={revert}
-        />
+        <p key={revert.id}>
+          <LinkTo words="A revert was proposed in" change={revert} />
+          {revert.id === offer?.done?.id && ", and has run."}
+        </p>
       ))}
       {hasRun && offer?.possible === false && !offer.open && (
         <p className="text-muted">No revert is offered. {offer.why}</p>
       )}
       {error && <p className="text-muted">Could not find out whether it can be reverted. {error.message}</p>}
+      {leftCordoned && <p className="text-muted">A drain leaves its node cordoned.</p>}
       {hasRun && offer?.possible && (
         <Button
           className={linked ? "ml-auto" : undefined}
           variant={urgent ? "primary" : offer.done ? "quiet" : "plain"}
           onClick={() => setAsking(true)}
         >
-          <Undo2 /> {offer.done ? "Revert it again" : "Revert this change"}
+          <Undo2 /> {offer.done ? "Revert it again" : leftCordoned ? "Request the uncordon" : "Revert this change"}
         </Button>
       )}
       {asking && <RevertDialog change={change} onClose={() => setAsking(false)} />}

@@ -22,9 +22,9 @@ function readiness(workload: JsonObject, ready = 0, wanted = 0): Look {
   if (wanted === 0) return idle(label);
   // The old Pods stay ready while the new ones fail, so the count alone would look fine.
   const { state } = rolloutOf(workload);
-  if (state === "failed") return faulty(`${label}, rollout stalled`);
+  if (state === "failed") return faulty(`${label}, stalled`);
   if (ready < wanted) return unsettled(label);
-  return state === "current" ? fine(label) : unsettled(`${label}, rolling out`);
+  return state === "current" ? fine(label) : unsettled(`${label}, updating`);
 }
 
 function podState(pod: JsonObject): Look {

@@ -25,7 +25,13 @@ const theme = EditorView.theme({
   ".cm-specialChar": { color: "var(--color-bad)" },
   ".cm-panels": { backgroundColor: "var(--color-sunken)", color: "inherit", borderColor: "var(--color-line)" },
   ".cm-panel.cm-search": { fontFamily: "var(--font-sans)", padding: "0.25rem 2rem 0.25rem 0.5rem" },
-  ".cm-panel.cm-search label": { display: "inline-flex", alignItems: "center", gap: "0.125rem", fontSize: "inherit" },
+  ".cm-panel.cm-search label": {
+    display: "inline-flex",
+    verticalAlign: "middle",
+    alignItems: "center",
+    gap: "0.125rem",
+    fontSize: "inherit",
+  },
   ".cm-panel.cm-search [name=close]": { top: "0.375rem", right: "0.375rem", width: "1.5rem", fontSize: "1.125rem" },
   ".cm-textfield, .cm-button": {
     background: "var(--color-canvas)",
