@@ -1,4 +1,5 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import fc from "fast-check";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { listAuditEntries } from "@/lib/services/audit/list";
 import { listChanges } from "@/lib/services/changes/list";
 import { install } from "@/testing/installation";
@@ -38,9 +39,10 @@ beforeAll(async () => {
 }, 30_000);
 afterAll(() => cs.close());
 
-const granted = (namespaces) => ({
+const names = (start, count) => Array.from({ length: count }, (_, i) => `${start}-${i}`);
+const granted = (namespaces, clusters = ["*"]) => ({
   ...cs.guest,
-  actor: { ...cs.guest.actor, grants: [{ role: "viewer", clusters: ["*"], namespaces }] },
+  actor: { ...cs.guest.actor, grants: [{ role: "viewer", clusters, namespaces }] },
 });
 const namespaceOf = ({ places }) => places[0].namespace;
 
@@ -70,6 +72,19 @@ test.each([
   expect(await numbers(granted(namespaces), filter)).toEqual(stored.filter(matches).map(({ number }) => number));
 });
 
+test.each([
+  ["20 clusters and 30 namespaces", names("cluster", 19), names("space", 29)],
+  ["250 patterns", [], names("space*", 247)],
+  ["1,200 namespaces", [], names("space", 1200)],
+  ["patterns with the signs of LIKE", ["%", "*\\", "_*"], []],
+])("a grant on %s gives the same lists as one on what exists", async (_what, clusters, namespaces) => {
+  const wide = granted([...namespaces, "team-a", "quiet"], [...clusters, "sandbox"]);
+  const narrow = granted(["team-a", "quiet"]);
+  for (const filter of [{}, { q: "e ".repeat(100), status: "succeeded" }])
+    expect(await numbers(wide, filter)).toEqual(await numbers(narrow, filter));
+  expect(await listAuditEntries(wide, {})).toEqual(await listAuditEntries(narrow, {}));
+});
+
 test("someone who sees few changes gets their audit entries, and no others", async () => {
   const seen = async (name) => (await listAuditEntries(granted([name]), {})).items.map(({ change }) => change.number);
   expect([await seen("quiet"), await seen("team-a"), await seen("shop")]).toEqual([[1], [], []]);
@@ -80,4 +95,44 @@ test("a change that was planned again is found by its new title", async () => {
   const next = { intent: { type: "scale", cluster: "sandbox" }, plan, terms: first.terms, expiresAt: first.expiresAt };
   await transaction(cs.app.store, (tx) => replacePlan(tx, first, next, cs.developer.actor));
   expect(await numbers(cs.admin, { q: "asket" })).toEqual([1]);
+});
+
+test("any part of any reason finds the changes that a plain scan finds", async () => {
+  const own = await install();
+  onTestFinished(own.close);
+  const reasons = [
+    `100% of a_b, "quoted" and 'single' c:\\temp\\ [x] a%b`,
+    "İSTANBUL Straße ΚΟΣΜΟΣ Привет नमस्ते مرحبا e\u0301tude 𠮷野家𠮷野家 🎉🎉",
+    Array.from({ length: 300 }, (_, i) => String.fromCodePoint(0x4e00 + i * 7)).join(""),
+    "ab".repeat(2000),
+    names("w", 1500).join(" ").replaceAll("-", "x"),
+  ];
+  const changes = [];
+  for (const reason of reasons) changes.unshift(await storeChange(own, { reason }));
+  const scan = (q) =>
+    changes.filter(({ searchText }) =>
+      q
+        .toLowerCase()
+        .split(/\s+/)
+        .every((word) => searchText.includes(word)),
+    );
+  const part = fc
+    .tuple(fc.constantFrom(...reasons), fc.nat(), fc.integer({ min: 1, max: 45 }))
+    .map(([[...letters], start, length]) =>
+      letters
+        .slice(start % letters.length)
+        .slice(0, length)
+        .join(""),
+    );
+  const sought = fc.array(fc.oneof({ arbitrary: part, weight: 5 }, fc.constantFrom("%", "_", "\\", "\0", "'", "a_%")), {
+    minLength: 1,
+    maxLength: 2,
+  });
+  await fc.assert(
+    fc.asyncProperty(sought, async (parts) => {
+      const q = parts.join(" ");
+      expect(await numbers(own.admin, { q })).toEqual(scan(q).map(({ number }) => number));
+    }),
+    { numRuns: 60, examples: [[["a ".repeat(100)]], [["wx1499"]], [["ab".repeat(100)]]] },
+  );
 });

@@ -12,9 +12,13 @@ export function mayView(actor: Actor, rows: PlaceRow[]): boolean {
 }
 
 function roughly(pattern: string): Prisma.StringFilter {
-  const parts = pattern.split("*");
+  // PostgreSQL's LIKE takes a backslash for an escape.
+  const parts = pattern.replaceAll("\\", "_").split("*");
   return parts.length === 1 ? { equals: pattern } : { startsWith: parts[0], endsWith: parts.at(-1) };
 }
+
+// Each is up to two parameters of a query, and Prisma gives SQLite at most 999.
+const mostPatterns = 250;
 
 export function grantsWith(actor: Actor, role: Role): Grant[] {
   return actor.grants.filter((grant) => roles.indexOf(grant.role) >= roles.indexOf(role));
@@ -25,10 +29,13 @@ export function roughlyWithinGrants(actor: Actor, role: Role): Prisma.ChangeWher
   const grants = grantsWith(actor, role);
   if (grants.some(({ clusters, namespaces }) => clusters.includes("*") && !namespaces)) return {};
   if (grants.length === 0) return { id: { in: [] } };
-  const OR = grants.flatMap(({ clusters, namespaces = ["*"] }) =>
-    clusters.flatMap((cluster) =>
-      namespaces.map((namespace) => ({ cluster: roughly(cluster), namespace: roughly(namespace) })),
-    ),
-  );
+  if (grants.flatMap(({ clusters, namespaces = ["*"] }) => [...clusters, ...namespaces]).length > mostPatterns)
+    return {};
+  const OR = grants.map(({ clusters, namespaces = ["*"] }) => ({
+    AND: [
+      { OR: clusters.map((cluster) => ({ cluster: roughly(cluster) })) },
+      { OR: namespaces.map((namespace) => ({ namespace: roughly(namespace) })) },
+    ],
+  }));
   return { places: { every: { OR } } };
 }
