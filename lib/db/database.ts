@@ -14,7 +14,7 @@ export type Database = {
   close(): Promise<void>;
 };
 
-/** With `asItIs`, nothing is created or upgraded. */
-export type Opening = { migrations: Migration[]; asItIs: boolean };
+/** With `asItIs`, nothing is created or upgraded. Nor is a database that holds another `keyCheck`. */
+export type Opening = { migrations: Migration[]; asItIs: boolean; keyCheck: string };
 
 export const transactionOptions = { maxWait: 30_000, timeout: 30_000 };

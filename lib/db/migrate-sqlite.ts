@@ -1,12 +1,21 @@
 import type { Client } from "@libsql/client";
-import { createMigrationTable, migrationFailed, missingMigrations, requireCurrent, type Migration } from "./migrate";
+import {
+  createMigrationTable,
+  migrationFailed,
+  missingMigrations,
+  requireCurrent,
+  requireSameKey,
+  selectKeyCheck,
+  type Migration,
+} from "./migrate";
 import { connectSqlite } from "./sqlite-connection";
 
 /** Applies the migrations that the database has not seen, in order, each in its own transaction. */
-export async function migrateSqlite(url: string, migrations: Migration[]): Promise<void> {
+export async function migrateSqlite(url: string, migrations: Migration[], keyCheck?: string): Promise<void> {
   const client = connectSqlite(url);
   try {
     await client.execute("PRAGMA journal_mode = WAL");
+    if (await hasTable(client, "Fact")) requireSameKey((await client.execute(selectKeyCheck)).rows[0]?.value, keyCheck);
     // SQLite alters a table by copying it, and ignores this pragma inside a transaction.
     await client.execute("PRAGMA foreign_keys = OFF");
     await client.execute(createMigrationTable);
@@ -27,8 +36,12 @@ export async function checkSqlite(url: string, migrations: Migration[]): Promise
   }
 }
 
+async function hasTable(client: Client, name: string): Promise<boolean> {
+  return (await client.execute({ sql: "SELECT 1 FROM sqlite_master WHERE name = ?", args: [name] })).rows.length > 0;
+}
+
 export async function appliedMigrations(client: Client): Promise<string[]> {
-  if ((await client.execute("SELECT 1 FROM sqlite_master WHERE name = 'Migration'")).rows.length === 0) return [];
+  if (!(await hasTable(client, "Migration"))) return [];
   return (await client.execute('SELECT "name" FROM "Migration"')).rows.map(({ name }) => String(name));
 }
 

@@ -22,6 +22,17 @@ export function missingMigrations(migrations: Migration[], applied: string[]): M
   return migrations.filter(({ name }) => !applied.includes(name));
 }
 
+export const keyCheckName = "key-check";
+/** It is asked before any migration, so every release must be able to answer it. */
+export const selectKeyCheck = `SELECT "value" FROM "Fact" WHERE "name" = '${keyCheckName}'`;
+
+/** Under another key nothing stored would open, and new audit entries would break the chain. */
+export function requireSameKey(stored: unknown, keyCheck: string | undefined): void {
+  if (stored !== undefined && stored !== keyCheck) {
+    throw new Error("The database was written with another key. Restore COUNTERSIGN_SECRET or the file secret.key.");
+  }
+}
+
 export class OlderDatabase extends Error {
   override readonly name = "OlderDatabase";
 }

@@ -53,10 +53,10 @@ class SingleConnectionSqlite extends PrismaLibSql {
   }
 }
 
-export async function openSqlite(file: string, { migrations, asItIs }: Opening): Promise<Database> {
+export async function openSqlite(file: string, { migrations, asItIs, keyCheck }: Opening): Promise<Database> {
   if (asItIs) requireDatabaseFile(file);
   const url = pathToFileURL(file).href;
-  await (asItIs ? checkSqlite : migrateSqlite)(url, migrations);
+  await (asItIs ? checkSqlite(url, migrations) : migrateSqlite(url, migrations, keyCheck));
   const client = new PrismaClient({ adapter: new SingleConnectionSqlite({ url }), transactionOptions });
   return {
     provider: "sqlite",

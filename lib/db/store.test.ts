@@ -15,6 +15,14 @@ test("refuses another key, and still opens with its own", async () => {
   await closeStore(again);
 });
 
+test("refuses another key before it upgrades anything", async () => {
+  const { store, location } = await newStore();
+  // Its migrations are now due again, and the first that is tried fails.
+  await store.client.$executeRaw`DELETE FROM "Migration"`;
+  await expect(openStore(location, deriveKeys("another"), store.log)).rejects.toThrow("written with another key");
+  await expect(openStore(location, store.keys, store.log)).rejects.toThrow("The migration 0001-initial.sql failed");
+});
+
 test("open files do not grow with transactions", async () => {
   const { store } = await newStore();
   const before = readdirSync("/dev/fd").length;

@@ -3,10 +3,10 @@ import type { Keys } from "@/lib/runtime/keys";
 import type { Log } from "@/lib/runtime/log";
 import type { Settings } from "@/lib/runtime/settings";
 import type { Place } from "@/lib/workflow/grants";
-import type { Database } from "./database";
+import type { Database, Opening } from "./database";
 import { DatabaseOutage } from "./errors";
 import type { Prisma, PrismaClient } from "./generated/client";
-import { readMigrations } from "./migrate";
+import { keyCheckName, readMigrations, requireSameKey } from "./migrate";
 import { databaseFile, openSqlite } from "./sqlite";
 
 export type ChangeNotice = { id: string; places: Place[] };
@@ -37,12 +37,13 @@ export async function openStore(
 ): Promise<Store> {
   const notices: Store["notices"] = new EventEmitter();
   notices.setMaxListeners(0);
-  const opening = { asItIs, migrations: await readMigrations(databaseUrl ? "postgresql" : "sqlite") };
+  const migrations = await readMigrations(databaseUrl ? "postgresql" : "sqlite");
+  const opening = { asItIs, migrations, keyCheck: keys.sign("audit", keyCheckName) };
   const database = databaseUrl
     ? await (await import("./postgres/open")).openPostgres(databaseUrl, opening, { log, notices })
     : await openSqlite(databaseFile(dataDir), opening);
-  const store: Store = { client: database.client, database, keys, log, notices, migrations: opening.migrations.length };
-  await requireSameKey(store, asItIs).catch(async (error: unknown) => {
+  const store: Store = { client: database.client, database, keys, log, notices, migrations: migrations.length };
+  await bindToKey(store, opening).catch(async (error: unknown) => {
     await closeStore(store);
     throw error;
   });
@@ -60,16 +61,14 @@ export async function isOutdated(store: Store, client: Reader["client"] = store.
   return (await client.$queryRaw<unknown[]>`SELECT 1 FROM "Migration"`).length > store.migrations;
 }
 
-/** Under another key nothing stored would open, and new audit entries would break the chain. */
-async function requireSameKey(store: Store, asItIs: boolean): Promise<void> {
-  const where = { name: "key-check" };
-  const create = { ...where, value: store.keys.sign("audit", "key-check") };
+/** A new database takes the key of the first server that opens it. */
+async function bindToKey(store: Store, { asItIs, keyCheck }: Opening): Promise<void> {
+  const where = { name: keyCheckName };
+  const create = { ...where, value: keyCheck };
   const stored = asItIs
     ? await store.client.fact.findUnique({ where })
     : await transaction(store, ({ client }) => client.fact.upsert({ where, create, update: {} }));
-  if (stored && stored.value !== create.value) {
-    throw new Error("The database was written with another key. Restore COUNTERSIGN_SECRET or the file secret.key.");
-  }
+  requireSameKey(stored?.value, keyCheck);
 }
 
 /**

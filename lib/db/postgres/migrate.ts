@@ -4,12 +4,18 @@ import {
   migrationFailed,
   missingMigrations,
   requireCurrent,
+  requireSameKey,
+  selectKeyCheck,
   type Migration,
 } from "@/lib/db/migrate";
 import { connect, connectionSettings, prepareToLock, takeWriteLock } from "./connection";
 
+async function hasTable(client: pg.Client, name: string): Promise<boolean> {
+  return (await client.query("SELECT 1 WHERE to_regclass($1) IS NOT NULL", [`"${name}"`])).rowCount === 1;
+}
+
 async function appliedMigrations(client: pg.Client): Promise<string[]> {
-  if ((await client.query(`SELECT 1 WHERE to_regclass('"Migration"') IS NOT NULL`)).rowCount === 0) return [];
+  if (!(await hasTable(client, "Migration"))) return [];
   return (await client.query<{ name: string }>('SELECT "name" FROM "Migration"')).rows.map(({ name }) => name);
 }
 
@@ -19,12 +25,13 @@ async function requireUtf8(client: pg.Client): Promise<void> {
 }
 
 /** All in one transaction, under the lock, so that of replicas that start together only the first applies any. */
-export async function migratePostgres(url: string, migrations: Migration[]): Promise<void> {
+export async function migratePostgres(url: string, migrations: Migration[], keyCheck?: string): Promise<void> {
   // A migration takes as long as it takes.
   const client = await connect({ ...connectionSettings(url), query_timeout: undefined });
   try {
     await requireUtf8(client);
     await client.query(`BEGIN; ${prepareToLock}; ${takeWriteLock}`);
+    if (await hasTable(client, "Fact")) requireSameKey((await client.query(selectKeyCheck)).rows[0]?.value, keyCheck);
     const applied = await appliedMigrations(client);
     if (applied.length === 0) await client.query(createMigrationTable);
     for (const { name, sql } of missingMigrations(migrations, applied)) {

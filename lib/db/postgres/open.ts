@@ -10,10 +10,10 @@ import { checkPostgres, migratePostgres } from "./migrate";
 
 export async function openPostgres(
   url: string,
-  { migrations, asItIs }: Opening,
+  { migrations, asItIs, keyCheck }: Opening,
   { log, notices }: Pick<Store, "log" | "notices">,
 ): Promise<Database> {
-  await (asItIs ? checkPostgres : migratePostgres)(url, migrations);
+  await (asItIs ? checkPostgres(url, migrations) : migratePostgres(url, migrations, keyCheck));
   // Both clients are generated from one schema, and their types differ only in isolation levels.
   const client = new PostgresClient({
     adapter: new OneWriterPostgres(url),
