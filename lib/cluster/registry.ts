@@ -5,9 +5,17 @@ import { Discovery } from "./discovery";
 import { currentContextCluster, selectContext, type Source } from "./kubeconfig";
 import { Transport, type Timing } from "./transport";
 
-/** Throws if the context is missing. It sends nothing. */
-export function connect(config: ClusterConfig & Source, timing?: Timing): Cluster {
-  selectContext(config);
+/** The cluster is unreachable until its kubeconfig can be read and has the context. */
+type OnFault = (cluster: string, error: unknown) => void;
+
+/** Throws if the context is missing, unless there is an `onFault` to tell. It sends nothing. */
+export function connect(config: ClusterConfig & Source, timing?: Timing, onFault?: OnFault): Cluster {
+  try {
+    selectContext(config);
+  } catch (error) {
+    if (!onFault) throw error;
+    onFault(config.name, error);
+  }
   const transport = new Transport(config, timing);
   return { name: config.name, transport, discovery: new Discovery(transport) };
 }
@@ -18,14 +26,14 @@ export class ClusterRegistry {
 
   constructor(private readonly timing?: Timing) {}
 
-  /** Throws if a context is missing; else answers with a function that puts these clusters in force. */
-  prepare(configured: ClusterConfig[] | undefined): () => void {
+  /** Connects to new and edited entries, and answers with a function that puts these clusters in force. */
+  prepare(configured: ClusterConfig[] | undefined, onFault?: OnFault): () => void {
     const entries = (configured ?? [currentContextCluster() ?? []].flat()).map((config) => {
       const source = JSON.stringify(config);
       const existing = this.#entries.get(config.name);
       return [
         config.name,
-        existing?.source === source ? existing : { source, cluster: connect(config, this.timing) },
+        existing?.source === source ? existing : { source, cluster: connect(config, this.timing, onFault) },
       ] as const;
     });
     return () => {

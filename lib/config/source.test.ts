@@ -1,7 +1,8 @@
 import { readFile, rm, writeFile } from "node:fs/promises";
-import { afterAll, beforeEach, expect, test } from "vitest";
+import { afterAll, beforeEach, expect, onTestFinished, test } from "vitest";
 import { listAuditEntries } from "@/lib/services/audit/list";
 import { openApp } from "@/lib/services/app";
+import { clusterStatus } from "@/lib/services/clusters/describe";
 import { eventually, install } from "@/testing/installation";
 
 const cs = await install();
@@ -32,7 +33,6 @@ test("an edit comes into force by itself, and is audited once with its diff", as
 test.each([
   ["an invalid value", `${original}policy: { approvals: 0 }`, "policy.approvals"],
   ["an emptied file", "", "is empty"],
-  ["a cluster that cannot be set up", "clusters: [{ name: other, kubeconfig: absent }]", "absent"],
   ["UTF-16", Buffer.from(`\ufeff${edited}`, "utf16le"), "Save it as UTF-8"],
   ["UTF-16 with no byte order mark", Buffer.from(edited, "utf16le"), "Save it as UTF-8"],
   ["Latin-1", Buffer.from("grants: [{ role: admin, groups: [équipe] }]", "latin1"), "Save it as UTF-8"],
@@ -44,6 +44,23 @@ test.each([
   await expect(openApp(settings)).rejects.toThrow(why);
   await save(original);
   expect(configSource.error()).toBeUndefined();
+});
+
+test("a cluster whose kubeconfig is missing is refused in an edit, and at a start only says so itself", async () => {
+  const text = "clusters: [{ name: sandbox, inCluster: true }, { name: other, kubeconfig: absent }]";
+  await save(text);
+  expect([configSource.error(), cs.app.clusters.names()]).toEqual([expect.stringContaining("absent"), ["sandbox"]]);
+
+  const started = await openApp(settings);
+  onTestFinished(started.close);
+  expect(started.clusters.names()).toEqual(["sandbox", "other"]);
+  expect(await clusterStatus({ ...started, actor: cs.admin.actor }, { cluster: "other" })).toEqual({
+    reachable: false,
+    why: expect.stringMatching(/^The cluster other cannot be reached: .*no such file.*absent/),
+  });
+  await writeFile(settings.configFile, `${text}\npolicy: { approvals: 2 }`);
+  await started.configSource.reload();
+  expect(started.config().policy.approvals).toBe(2);
 });
 
 test("a removed file keeps the last good version", async () => {

@@ -30,7 +30,7 @@ async function readText(file: string): Promise<string> {
 export async function openConfig(
   file: string | undefined,
   log: Log,
-  accept: (config: Config, text: string) => Promise<void>,
+  accept: (config: Config, text: string, isFirst: boolean) => Promise<void>,
 ): Promise<ConfigSource> {
   let config = configSchema.parse({});
   let acceptedText: string | undefined;
@@ -40,7 +40,7 @@ export async function openConfig(
     const text = file === undefined ? "" : await readText(file);
     if (text === acceptedText) return;
     const next = file === undefined ? config : parseConfig(text, file);
-    await accept(next, text);
+    await accept(next, text, acceptedText === undefined);
     [config, acceptedText] = [next, text];
   }
 

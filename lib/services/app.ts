@@ -7,6 +7,7 @@ import type { Timing } from "@/lib/cluster/transport";
 import { openConfig, type ConfigSource } from "@/lib/config/source";
 import { closeStore, openStore } from "@/lib/db/store";
 import type { Engine } from "@/lib/execution/engine";
+import { messageOf } from "@/lib/runtime/errors";
 import { deriveKeys, loadSecret } from "@/lib/runtime/keys";
 import { createLog } from "@/lib/runtime/log";
 import type { Settings } from "@/lib/runtime/settings";
@@ -34,8 +35,11 @@ export async function openApp(settings: Settings, timing?: Timing, log = createL
   const store = await openStore(settings, deriveKeys(loadSecret(settings)), log);
   const clusters = new ClusterRegistry(timing);
   const configAudit = auditConfigs(store);
-  const configSource = await openConfig(settings.configFile, store.log, async (config, text) => {
-    const putInForce = clusters.prepare(config.clusters);
+  const warn = (cluster: string, error: unknown): void =>
+    log.warn({ cluster, why: messageOf(error) }, "Starting without a cluster, until its kubeconfig is put right");
+  const configSource = await openConfig(settings.configFile, store.log, async (config, text, isFirst) => {
+    // A refused edit leaves the last good version in force. A refused start would take the other clusters with it.
+    const putInForce = clusters.prepare(config.clusters, isFirst ? warn : undefined);
     await configAudit.record(text);
     putInForce();
   }).catch(async (error: unknown) => {
