@@ -35,7 +35,7 @@ export async function execute(
     untilEnding([...journal.open.keys()], (stepId) => settle(writer, stepId));
   const unsettled = await settleAll();
   if (unsettled) return unsettled;
-  if (journal.stepsIn("failed", "unknown").length > 0) return failed("A step did not complete.");
+  if (journal.failure) return failed(journal.failure);
 
   // After our own first write a whole new plan would differ by that very write, so the rest is verified step by step.
   if (journal.stepsIn("written").length > 0) return writeStages(writer, []);

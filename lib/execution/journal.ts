@@ -15,6 +15,10 @@ import type { StepState } from "@/lib/wire/changes";
 
 type Pending = { entry: JournalEntry; cancellable: boolean };
 
+function failureIn({ state, message }: Pick<JournalEntry, "state" | "message">): string | undefined {
+  return state === "failed" || state === "unknown" ? message || "A step did not complete." : undefined;
+}
+
 /** One run's record of its steps. Every write to it commits before it returns, and only while the lease is held. */
 export class Journal {
   /** Stored requests that have not landed, and no longer can. */
@@ -31,13 +35,16 @@ export class Journal {
     readonly open: Map<string, Attempt>,
     /** The time of its oldest entry, so that resuming does not start a deadline anew. */
     readonly since: number,
+    /** Why a step has ended the run, if one has. */
+    public failure: string | undefined,
   ) {}
 
   static async load(store: Store, lease: Lease, change: ChangeRecord): Promise<Journal> {
     const results = await readResults(store, change);
     const since = results[0] ? Date.parse(results[0].at) : Date.now();
     const states = new Map(results.map(({ stepId, state }) => [stepId, state]));
-    return new Journal(store, lease, change, states, await readOpenAttempts(store, change), since);
+    const failure = results.map(failureIn).find(Boolean);
+    return new Journal(store, lease, change, states, await readOpenAttempts(store, change), since, failure);
   }
 
   stepsIn(...wanted: StepState[]): string[] {
@@ -79,6 +86,7 @@ export class Journal {
     await this.#commit({ entry: { ...entry, attempt: this.open.get(entry.stepId) }, cancellable: false });
     this.states.set(entry.stepId, entry.state);
     this.open.delete(entry.stepId);
+    this.failure ??= failureIn(entry);
   }
 
   /** Shows what the run waits for. It may go on waiting only if this answers true. */

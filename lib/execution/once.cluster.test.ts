@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect } from "vitest";
+import { expect, vi } from "vitest";
+import { loadChange } from "@/lib/db/changes";
 import { claim } from "@/lib/db/queue";
 import { cancelChange, executeChange } from "@/lib/services/changes/control";
 import { admin, isWrite, test, writesThrough } from "@/testing/cluster-test";
 import { eventually } from "@/testing/installation";
+import { Journal } from "./journal";
 
 const generation = async (space) => (await admin.get(space.apps("deployments/cart"))).metadata.generation;
 const restartedAt = async (space) =>
@@ -169,6 +171,34 @@ test("resumes a change whose worker died after claiming it", async ({ cs, space 
   await claim(cs.app.store, change.id, 300);
   const { status, timeline } = await cs.finish(change);
   expect([status, timeline[3].action, await generation(space)]).toEqual(["succeeded", "change.resumed", 2]);
+});
+
+test("a run that is resumed after a step failed gives that step's cause", async ({ cs, space, proxy }) => {
+  await space.deploy("cart", 0);
+  const { store } = cs.app;
+  const change = await cs.approved(space.scale("cart", 2));
+  const journal = await Journal.load(store, await claim(store, change.id, 0), await loadChange(store, change.id));
+  await journal.end({ stepId: change.plan.steps[0].id, state: "failed", message: "A webhook said no." });
+  expect(await cs.finish(change)).toMatchObject({
+    status: "failed",
+    statusDetail: "A webhook said no. Nothing was written.",
+  });
+  expect(writesThrough(proxy)).toEqual([]);
+});
+
+test("a worker that lost its lease before its write sends and records nothing", async ({ cs, space, proxy }) => {
+  await space.deploy("cart", 0);
+  const change = await cs.approved(space.scale("cart", 2));
+  const { reached, release } = hold(proxy, ({ url }) => url.includes("dryRun=All"));
+  cs.work({ leaseMs: 600_000 });
+  await reached;
+  await cs.app.store.client.change.update({ where: { id: change.id }, data: { leaseId: "another worker's" } });
+  const warn = vi.spyOn(cs.app.store.log, "warn");
+  release();
+  await eventually(() =>
+    expect(warn).toHaveBeenCalledWith({ change: change.id }, "Another worker took the change over"),
+  );
+  expect([writesThrough(proxy), (await cs.read(change)).results]).toEqual([[], []]);
 });
 
 test("a worker that stalled past its lease restarts nothing a second time", async ({ cs, space, proxy }) => {
