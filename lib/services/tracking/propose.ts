@@ -23,11 +23,15 @@ export class Overtaken extends Error {}
 
 const short = (commit: string): string => commit.slice(0, 7);
 
+/** An approved change that a freeze holds would run first, and make the newer one stale. Broken glass has its way. */
+function canBeSuperseded({ status, terms }: ChangeRecord): boolean {
+  return status === "pending" || (status === "approved" && terms.glassBrokenBy === undefined);
+}
+
 /** Marks a version as dealt with, and withdraws what the tracker proposed before it. */
 async function settle(tx: Transaction, tracked: TrackedRef, version: Version, outcome: string): Promise<void> {
   const summary = `Superseded by commit ${short(version.commit)}, ${outcome}.`;
-  for (const change of await openProposals(tx, tracked)) {
-    if (change.status !== "pending") continue;
+  for (const change of (await openProposals(tx, tracked)).filter(canBeSuperseded)) {
     const event = { action: "change.superseded", actor: null, details: { summary } } as const;
     await saveTransition(tx, change, { status: "withdrawn", statusDetail: summary }, event);
   }
@@ -67,13 +71,13 @@ export async function propose(owner: Caller, tracked: TrackedRef, pinned: Pin, b
   const workable = blockersOf(planned.plan.findings).length === 0;
   // The text differs and the plan does not, as after an edit to a comment.
   const last = changeId === undefined ? undefined : await findChange(store, changeId);
-  if (workable && last?.digest === planned.plan.digest && ["pending", "rejected"].includes(last.status))
+  if (workable && last?.digest === planned.plan.digest && ["pending", "approved", "rejected"].includes(last.status))
     return passOver();
   if (workable && writingSteps(planned.plan).length === 0) {
     return save(async (tx) => {
-      // Once an approved change has run, this commit may well change something. The next look finds out.
-      const pending = (await openProposals(tx, tracked)).filter(({ status }) => status === "pending");
-      if (pending.length === open.length) await settle(tx, tracked, version, "which the cluster already matches");
+      // Once a change that is under way has run, this commit may well change something. The next look finds out.
+      const waiting = (await openProposals(tx, tracked)).filter(canBeSuperseded);
+      if (waiting.length === open.length) await settle(tx, tracked, version, "which the cluster already matches");
     });
   }
   const reason = `${tracked.source.ref} of ${tracked.source.git} is now at commit ${pinned.commit}.`;

@@ -1,8 +1,11 @@
 import { beforeAll, expect } from "vitest";
+import { operatorGroup } from "@/lib/config/schema";
+import { claim } from "@/lib/db/queue";
 import { transaction } from "@/lib/db/store";
 import { findUser, saveUser } from "@/lib/db/users";
 import { findKustomize } from "@/sandbox/programs/kustomize";
 import { openApp } from "@/lib/services/app";
+import { breakGlass } from "@/lib/services/changes/break-glass";
 import { withdrawChange } from "@/lib/services/changes/control";
 import { listChanges } from "@/lib/services/changes/list";
 import { rejectChange } from "@/lib/services/changes/reject";
@@ -22,8 +25,9 @@ const test = clusterTest.extend({
     const repository = makeRepository();
     const source = { git: repository.url, ref: "main", path: "app" };
     const stack = { cluster: "sandbox", namespace: space.name, stack: "app" };
-    const track = (changes = {}) =>
+    const track = (changes = {}, more = {}) =>
       cs.configure({
+        ...more,
         repositories: [{ url: repository.url, namespaces: [space.name] }],
         tracked: [{ ...stack, ...source, owner: email("developer"), ...changes }],
       });
@@ -72,10 +76,16 @@ test("tracks a kustomization in the background, through to the cluster", async (
   }
 });
 
-test("supersedes its own pending change, and never its owner's or an approved one", async ({ cs, git }) => {
+test("supersedes its own pending change, and never its owner's or one whose glass is broken", async ({ cs, git }) => {
+  await git.track({}, { policy: { breakGlass: [{ groups: ["on-call"] }] } });
   git.set("1");
   await git.look();
-  await cs.approve(await git.latest());
+  const { id, plan } = await git.latest();
+  await breakGlass(await cs.as("responder", ["on-call", operatorGroup]), {
+    id,
+    digest: plan.digest,
+    reason: "The shop is down.",
+  });
   await cs.submit(git.intent);
   git.set("2");
   await git.look();
@@ -89,6 +99,24 @@ test("supersedes its own pending change, and never its owner's or an approved on
     actor: null,
     details: { summary },
   });
+});
+
+test("of two commits that were approved during a freeze, the newer one runs after it", async ({ cs, git }) => {
+  await git.track(
+    {},
+    { policy: { freezes: [{ name: "sale", from: "2020-01-01 00:00", until: "2120-01-01 00:00", timeZone: "UTC" }] } },
+  );
+  cs.work();
+  for (const value of ["older", "newer"]) {
+    git.set(value);
+    await git.look();
+    await cs.until(await cs.approve(await git.latest()), { statusDetail: expect.stringContaining("sale") });
+  }
+  git.commit({ "app/a.yaml": `# A comment keeps the approval\n${configMap("a", "newer")}` });
+  await git.look();
+  await git.track();
+  await cs.finish(await git.latest());
+  expect([await git.value(), await git.statuses()]).toEqual(["newer", ["withdrawn", "succeeded"]]);
 });
 
 test("opens one change for a commit, across concurrent looks, a restart and unrelated commits", async ({ cs, git }) => {
@@ -141,18 +169,21 @@ test("withdraws its change when a commit goes back to what the cluster has", asy
   expect(await git.statuses()).toEqual(["succeeded", "withdrawn", "pending"]);
 });
 
-test("proposes a revert that arrives between an approval and its run", async ({ cs, git }) => {
+test("a revert withdraws an approved change that waits, and is proposed after one that runs", async ({ cs, git }) => {
   git.set("1");
   await cs.run(git.intent);
   await cs.stopWorkers();
-  git.set("2");
+  for (const hasBegun of [false, true]) {
+    git.set("2");
+    await git.look();
+    const { id } = await cs.approve(await git.latest());
+    if (hasBegun) await claim(cs.app.store, id, 0);
+    git.set("1");
+    await git.look();
+  }
+  await cs.finish(await git.latest());
   await git.look();
-  const approved = await cs.approve(await git.latest());
-  git.set("1");
-  await git.look();
-  await cs.finish(approved);
-  await git.look();
-  expect(await git.statuses()).toEqual(["succeeded", "succeeded", "pending"]);
+  expect(await git.statuses()).toEqual(["succeeded", "withdrawn", "succeeded", "pending"]);
 });
 
 test("does not propose a rejected commit again, even when the ref comes back to it", async ({ cs, git }) => {
