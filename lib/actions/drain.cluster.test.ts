@@ -175,6 +175,18 @@ test("a budget that refuses after the dry run is waited for, and a Pod that come
   expect([(await cs.finish(change)).status, evictions().length]).toEqual(["succeeded", 2]);
 });
 
+test("an eviction that got no answer and lands late does not cost the replacement its place too", async () => {
+  const [web] = await start("ReplicaSet", "web", 1, { nodeName: "node-1" });
+  const landLate = async ({ url }) => {
+    if (!url.includes("spec.nodeName")) return;
+    proxy.intercept(undefined);
+    await replace(web, 1);
+  };
+  atFirstWrite(proxy, () => (proxy.intercept(landLate), "drop"), "/eviction");
+  const { status, results } = await cs.run(drain);
+  expect([status, results.at(-1).state, evictions().length]).toEqual(["succeeded", "written", 1]);
+});
+
 test("a drain that waits ends when it is cancelled, when the node is uncordoned, and at its deadline", async () => {
   await start("ReplicaSet", "web");
   await budget(1);

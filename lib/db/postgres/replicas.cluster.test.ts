@@ -100,11 +100,15 @@ test("replicas that know a freeze by different names say so once each", async ({
   expect((await cs.read(change)).timeline.filter(({ action }) => action === "change.held")).toHaveLength(2);
 });
 
-test("the link for the first admin works whichever replica printed it", async () => {
+test("the link for the first admin works whichever replica printed it, and is not stored in clear", async () => {
   const settings = readSettings(await databaseVariables());
   const [one, other] = [await replicaOf({ settings }), await replicaOf({ settings })];
   for (const link of [await offerFirstAdmin(one), await offerFirstAdmin(other)]) {
-    expect(await findInvitation(one.store, { token: link.split("/").at(-1) })).toBeDefined();
+    const token = link.split("/").at(-1);
+    expect(await findInvitation(one.store, { token })).toBeDefined();
+    const { fact, invitation, auditEntry } = one.store.client;
+    const rows = await Promise.all([fact.findMany(), invitation.findMany(), auditEntry.findMany()]);
+    expect(JSON.stringify(rows)).not.toContain(token);
   }
 });
 

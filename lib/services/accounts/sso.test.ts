@@ -138,6 +138,8 @@ test.each([
 ])("an answer to a request with another %s signs nobody in", async (name, error) => {
   const alter = (url) => url.replace(new RegExp(`(?<=[?&]${name}=)[^&]+`), "x".repeat(43));
   expect((await signIn("careful", {}, alter)).error).toBe(error);
+  const fresh = async () => new URL((await start()).headers.get("location")).searchParams.get(name);
+  expect(await fresh()).not.toBe(await fresh());
 });
 
 test("an altered ID token, a replayed answer and another browser's answer sign nobody in", async () => {

@@ -67,7 +67,7 @@ test("progress is the change without its plan, and says when the plan is another
   expect(await versionFor(cs.approver)).not.toBe(progress.planVersion);
 });
 
-test("an outline says each write once, and has no manifests", async ({ cs, space }) => {
+test("an outline says each write once, and has no manifests and no Secret's value", async ({ cs, space }) => {
   await space.deploy("cart", 0);
   const scale = await cs.submit(space.scale("cart", 1));
   const { before, after, ...step } = scale.plan.steps[0];
@@ -79,6 +79,12 @@ test("an outline says each write once, and has no manifests", async ({ cs, space
   const outline = await getOutline(cs.developer, { id: stack.id });
   expect(outline.intent).toEqual(intent);
   expect(outline.plan.steps).toEqual([{ ...stack.plan.steps[0], fields: [] }]);
+
+  const secret = "{apiVersion: v1, kind: Secret, metadata: {name: keys}, stringData: {token: not-for-readers}}";
+  const { id } = await cs.submit({ ...intent, manifests: secret });
+  const [shown, progress] = [await getOutline(cs.viewer, { id }), await getProgress(cs.viewer, { id })];
+  expect(shown.plan.steps[0].after.data).toEqual({ token: "(hidden)" });
+  expect(JSON.stringify([shown, progress])).not.toMatch(new RegExp(`not-for-readers|${btoa("not-for-readers")}`));
 });
 
 test("nothing runs without approval, or after a rejection or a withdrawal", async ({ cs, space, proxy }) => {
