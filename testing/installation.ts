@@ -43,6 +43,7 @@ export async function install({
   config = {},
   timeoutMs = 30_000,
   databaseUrl = "",
+  secret = "",
 } = {}) {
   const dataDir = await mkdtemp(join(tmpdir(), "countersign-app-"));
   const configFile = join(dataDir, "config.yaml");
@@ -52,6 +53,7 @@ export async function install({
   await writeConfig({});
   const settings = readSettings({
     ...(await databaseVariables(databaseUrl)),
+    ...(secret && { COUNTERSIGN_SECRET: secret }),
     COUNTERSIGN_DATA_DIR: dataDir,
     COUNTERSIGN_CONFIG: configFile,
   });

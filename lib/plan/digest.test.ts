@@ -23,6 +23,14 @@ test("leaves out findings, versions, and values that move by themselves", () => 
   expect(textOf(marked(scale(2, 5), { deferred: true }))).toBe(textOf(marked(scale(2, 6), { deferred: true })));
 });
 
+test("stays the same from release to release, also for a drain and an autoscaled count", () => {
+  const eviction = (match) => ({ ...scale(1, 0), operation: { verb: "evict", match } });
+  const steps = [eviction("b"), marked(scale(2, 5), { autoscaled: true }), eviction("a")];
+  expect(digestText("prod", { steps, clusterIdentity: "uid" })).toBe(
+    '["prod","uid",[["apps/Deployment/shop/cart","first","update",[{"after":5,"at":["spec","replicas"]}]],"a","b"]]',
+  );
+});
+
 test("tells neighbouring 64-bit integers apart", () => {
   fc.assert(
     fc.property(fc.bigInt({ min: 2n ** 53n, max: 2n ** 63n }), (n) => textOf(scale(0, n)) !== textOf(scale(0, n + 1n))),

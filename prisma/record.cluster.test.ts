@@ -1,0 +1,104 @@
+import { readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { expect, onTestFinished } from "vitest";
+import { verifyChain } from "@/lib/db/audit";
+import { inviteUser } from "@/lib/services/accounts/invite";
+import { createToken } from "@/lib/services/accounts/tokens";
+import { getChange } from "@/lib/services/changes/get";
+import { listChanges } from "@/lib/services/changes/list";
+import { rejectChange } from "@/lib/services/changes/reject";
+import { checkStackDrift } from "@/lib/services/stacks/check-drift";
+import { propose } from "@/lib/services/tracking/propose";
+import { version } from "@/package.json";
+import { admin, isWrite, test } from "@/testing/cluster-test";
+import { configMap as configMapText } from "@/testing/git";
+import { email, install } from "@/testing/installation";
+import { pointAt } from "@/testing/kubeconfigs";
+import { onPostgres } from "@/testing/postgres";
+import {
+  answersOf,
+  dumpTables,
+  expectToOpen,
+  migrationHashes,
+  releaseKey,
+  releasesFolder,
+  secretValue,
+} from "@/testing/releases";
+import { giveEveryoneThePassword, password } from "@/testing/sign-in";
+import { configMap, idOf, object, service, stackOf } from "@/testing/stacks";
+
+const git = "https://git.example.com/shop/deploy.git";
+
+async function makeChanges(cs, space, proxy) {
+  const approved = async (intent, more = {}) => cs.approve(await cs.approved(intent, more), cs.second);
+  const secret = (value) => object("v1", "Secret", "keys", { stringData: { token: value } });
+  const applied = await approved(stackOf(space, [configMap("a"), secret(secretValue)]), { reason: "鍵を交換する" });
+  expect((await cs.finish(applied)).status).toBe("succeeded");
+  await cs.stopWorkers();
+  await admin.patch(space.core("configmaps/a"), { data: { key: "drifted" } });
+  await checkStackDrift(cs.admin, idOf(space));
+
+  await space.deploy("cart", 0);
+  await rejectChange(cs.approver, { id: (await cs.submit(space.restart("cart"))).id, comment: "Not today." });
+  const overtaken = await approved(space.scale("cart", 2));
+  await admin.patch(space.apps("deployments/cart"), { spec: { replicas: 1 } });
+  await cs.finish(overtaken);
+  proxy.intercept((request) => (isWrite(request) ? "drop" : undefined));
+  await cs.until(await approved(space.scale("cart", 0)), { results: [{ state: "sending" }] });
+  await cs.stopWorkers();
+
+  await cs.approved(stackOf(space, [secret("another value"), service("web")]));
+  const files = [{ path: "b.yaml", content: configMapText("b") }];
+  const pinned = { commit: "c0ffee".padEnd(40, "0"), authors: [email("writer")], files };
+  await propose(cs.developer, cs.app.config().tracked[0], pinned, {});
+  const { items } = await listChanges(cs.admin, {});
+  await cs.approve(await getChange(cs.approver, { id: items[0].id }));
+  expect(items.map(({ status }) => status)).toEqual([
+    "pending",
+    "pending",
+    "running",
+    "stale",
+    "rejected",
+    "succeeded",
+  ]);
+}
+
+test.skipIf(onPostgres())("this version's data can be recorded, and opens again", async ({ space, proxy }) => {
+  const cs = await install({
+    secret: releaseKey,
+    config: {
+      clusters: [{ name: "sandbox", kubeconfig: "kubeconfig" }],
+      policy: { approvals: 2 },
+      repositories: [{ url: git }],
+      tracked: [{ ...idOf(space, "tracked"), git, ref: "main", owner: email("developer") }],
+    },
+  });
+  onTestFinished(cs.close);
+  const { app } = cs;
+  pointAt(join(app.settings.dataDir, "kubeconfig"), proxy.kubeconfig);
+  await makeChanges(cs, space, proxy);
+  await giveEveryoneThePassword(app);
+  const handedOut = {
+    ...(await createToken(cs.developer, { name: "pipeline", days: 30 })),
+    cookies: await app.auth.signIn(email("developer"), password),
+    invitation: (await inviteUser(cs.admin, { email: email("invited"), groups: [] })).url.split("/").at(-1),
+  };
+  const release = {
+    at: new Date().toISOString(),
+    migrations: { sqlite: await migrationHashes("sqlite"), postgresql: await migrationHashes("postgresql") },
+    config: await readFile(app.settings.configFile, "utf8"),
+    handedOut,
+    auditHead: (await verifyChain(app.store)).head,
+    answers: await answersOf(app),
+    tables: await dumpTables(app.settings.dataDir),
+  };
+  // A new table needs rows above. What these two hold lasts for minutes.
+  const empty = Object.keys(release.tables).filter((name) => release.tables[name].length === 0);
+  expect(empty.filter((name) => !["RateCount", "Verification"].includes(name))).toEqual([]);
+  await expectToOpen(release);
+
+  if (!process.env.COUNTERSIGN_RECORD) return;
+  // One line a row. It never replaces a record, which would hide the very break that the record is there to show.
+  const text = JSON.stringify(release).replace(/(?<=[[,])(?=\{"(id|number|seq|changeId|key|ending)":)/g, "\n");
+  await writeFile(`${releasesFolder}/${version}.json`, `${text}\n`, { flag: "wx" });
+});

@@ -1,0 +1,169 @@
+import { createHash } from "node:crypto";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { expect, onTestFinished, vi } from "vitest";
+import { loadActor } from "@/lib/auth/actor";
+import { verifyChain } from "@/lib/db/audit";
+import { loadChange } from "@/lib/db/changes";
+import type { Provider } from "@/lib/db/database";
+import { readCheckedIntent, readCheckedPlan } from "@/lib/db/documents";
+import { findInvitation } from "@/lib/db/invitations";
+import { readOpenAttempts } from "@/lib/db/journal";
+import { readMigrations } from "@/lib/db/migrate";
+import { migrateSqlite } from "@/lib/db/migrate-sqlite";
+import { claimDelivery, routeMessages } from "@/lib/db/outbox";
+import { migratePostgres } from "@/lib/db/postgres/migrate";
+import { readRevision } from "@/lib/db/revisions";
+import { databaseFile } from "@/lib/db/sqlite";
+import { connectSqlite } from "@/lib/db/sqlite-connection";
+import { findUser } from "@/lib/db/users";
+import { digestOf } from "@/lib/execution/plan-intent";
+import { readSettings } from "@/lib/runtime/settings";
+import { openApp, type App, type Caller } from "@/lib/services/app";
+import { approveChange } from "@/lib/services/changes/approve";
+import { getChange } from "@/lib/services/changes/get";
+import { listChanges } from "@/lib/services/changes/list";
+import { getStack } from "@/lib/services/stacks/get";
+import { getRevision } from "@/lib/services/stacks/revisions";
+import { listTracked } from "@/lib/services/tracking/list";
+import { callerOfCookie, callerOfToken } from "@/lib/services/web/authenticate";
+import { email } from "./installation";
+import { emptyDatabaseUrl, onPostgres, query } from "./postgres";
+import { cookieHeaders, password } from "./sign-in";
+import { newFolder } from "./store";
+
+export const releasesFolder = "prisma/releases";
+export const releaseKey = "the key of a recorded release, for tests only";
+export const secretValue = "a value that stays sealed";
+
+type Tables = Record<string, Record<string, unknown>[]>;
+
+/** A small installation as one release stored it, and what that release answered about it. */
+export type Release = {
+  at: string;
+  migrations: Record<Provider, Record<string, string>>;
+  config: string;
+  handedOut: { token: string; cookies: string[]; invitation: string };
+  auditHead: string;
+  answers: object;
+  tables: Tables;
+};
+
+export async function migrationHashes(provider: Provider) {
+  const hashOf = (sql: string) => createHash("sha256").update(sql).digest("hex");
+  return Object.fromEntries((await readMigrations(provider)).map(({ name, sql }) => [name, hashOf(sql)]));
+}
+
+export async function dumpTables(dataDir: string): Promise<Tables> {
+  const client = connectSqlite(pathToFileURL(databaseFile(dataDir)).href);
+  const tables: Tables = {};
+  const ours = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT IN ('Migration', 'sqlite_sequence')";
+  for (const { name } of (await client.execute(ours)).rows)
+    tables[String(name)] = (await client.execute(`SELECT * FROM "${name}"`)).rows.map((row) => ({ ...row }));
+  client.close();
+  return tables;
+}
+
+async function migrationsOf(release: Release, provider: Provider) {
+  return (await readMigrations(provider)).filter(({ name }) => name in release.migrations[provider]);
+}
+
+async function loadSqlite(release: Release, dataDir: string) {
+  const url = pathToFileURL(databaseFile(dataDir)).href;
+  await migrateSqlite(url, await migrationsOf(release, "sqlite"));
+  const client = connectSqlite(url);
+  const inserts = Object.entries(release.tables).flatMap(([table, rows]) =>
+    rows.map((row) => ({
+      sql: `INSERT INTO "${table}" ("${Object.keys(row).join('", "')}") VALUES (${Object.keys(row).fill("?")})`,
+      args: Object.values(row) as string[],
+    })),
+  );
+  await client.migrate(inserts);
+  client.close();
+}
+
+/** Both databases hold the same values, so one dump serves both. */
+async function loadPostgres(release: Release) {
+  const url = await emptyDatabaseUrl();
+  await migratePostgres(url, await migrationsOf(release, "postgresql"));
+  const statements = Object.entries(release.tables).flatMap(([table, rows]) => [
+    `INSERT INTO "${table}" SELECT * FROM json_populate_recordset(NULL::"${table}", $rows$${JSON.stringify(rows)}$rows$)`,
+    ...(rows[0]?.number
+      ? [`SELECT setval(pg_get_serial_sequence('"${table}"', 'number'), MAX(number)) FROM "${table}"`]
+      : []),
+  ]);
+  await query(url, ["SET session_replication_role = replica", ...statements].join(";\n"));
+  return url;
+}
+
+async function callerIn(app: App, name: string): Promise<Caller> {
+  const user = await findUser(app.store, { email: email(name) });
+  return { ...app, actor: (await loadActor(app.store, app.config(), user!.id))! };
+}
+
+/** Without what is worked out anew for each reader, and so may be worded differently. */
+export async function answersOf(app: App): Promise<object> {
+  const admin = await callerIn(app, "admin");
+  const changes = [];
+  for (const { id } of (await listChanges(admin, {})).items) {
+    const { actions, planVersion, ...change } = await getChange(admin, { id });
+    changes.push(change);
+  }
+  const stack = { cluster: "sandbox", namespace: changes[0]!.namespaces[0], stack: "app" };
+  const answers = {
+    changes,
+    found: (await listChanges(admin, { q: "を交換", namespace: stack.namespace })).items.map(({ number }) => number),
+    stack: await getStack(admin, stack),
+    revision: await getRevision(admin, { ...stack, number: 1 }),
+    tracked: await listTracked(admin, {}),
+  };
+  return JSON.parse(JSON.stringify(answers));
+}
+
+/** Starts today's code on the release's data, at the time at which that was recorded. */
+async function startOn(release: Release): Promise<App> {
+  const dataDir = await newFolder();
+  const configFile = join(dataDir, "config.yaml");
+  await writeFile(configFile, release.config);
+  const database = onPostgres() ? { DATABASE_URL: await loadPostgres(release) } : await loadSqlite(release, dataDir);
+  vi.setSystemTime(release.at);
+  onTestFinished(() => void vi.useRealTimers());
+  const variables = { COUNTERSIGN_SECRET: releaseKey, COUNTERSIGN_DATA_DIR: dataDir, COUNTERSIGN_CONFIG: configFile };
+  const app = await openApp(readSettings({ ...database, ...variables }));
+  onTestFinished(app.close);
+  return app;
+}
+
+export async function expectToOpen(release: Release) {
+  const app = await startOn(release);
+  const { store } = app;
+  expect(await answersOf(app)).toMatchObject(release.answers);
+
+  const { items } = await listChanges(await callerIn(app, "admin"), {});
+  const second = await callerIn(app, "second");
+  for (const { id, status } of items) {
+    const change = await loadChange(store, id);
+    expect(await readCheckedIntent(store, change)).toMatchObject({ type: change.type });
+    expect(digestOf(app, change.cluster, await readCheckedPlan(store, change))).toBe(change.digest);
+    expect((await readOpenAttempts(store, change)).size).toBe(status === "running" ? 1 : 0);
+    if (status !== "pending") continue;
+    // Each has one of the two approvals that it needs.
+    expect((await approveChange(second, { id, digest: change.digest })).status).toBe("approved");
+  }
+  expect(JSON.stringify(await readRevision(store, { number: 1 }, 1))).toContain(btoa(secretValue));
+
+  const { token, cookies, invitation } = release.handedOut;
+  const signedIn = await app.auth.signIn(email("developer"), password);
+  const callers = [
+    await callerOfToken(app, `Bearer ${token}`),
+    await callerOfCookie(app, cookieHeaders(cookies)),
+    await callerOfCookie(app, cookieHeaders(signedIn)),
+  ];
+  expect(callers.map((caller) => caller?.actor.email)).toEqual(Array(3).fill(email("developer")));
+  expect(await findInvitation(store, { token: invitation })).toMatchObject({ email: email("invited") });
+
+  await routeMessages(store, () => ["receiver"]);
+  expect((await claimDelivery(store, "receiver", 1000))?.message).toMatchObject({ news: { change: { number: 1 } } });
+  expect(await verifyChain(store, release.auditHead)).toMatchObject({ intact: true });
+}
