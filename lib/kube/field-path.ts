@@ -41,8 +41,9 @@ function withValueAt(root: Json | undefined, [part, ...rest]: FieldPath, value: 
   if (current === undefined && value === undefined) return root;
   if (typeof part === "string") {
     const next = withValueAt(current, rest, value);
-    const entries = Object.entries({ ...objectAt(root), [part]: next });
-    return Object.fromEntries(entries.filter(([, inner]) => inner !== undefined));
+    const map = { ...objectAt(root), [part]: next };
+    if (next === undefined) delete map[part];
+    return map;
   }
   const items = Array.isArray(root) ? root : [];
   const next = withValueAt(current ?? Object.fromEntries(part), rest, value);

@@ -64,10 +64,12 @@ const byCondition: Check = ({ condition, match }, object, run) => {
   return holds ? undefined : `The condition is false: ${match.condition}`;
 };
 
+const checks = [byKind, byOwner, byOperation, byNamespace, byLabels, byCondition];
+
 /** Why the rule does not match, or undefined if it does. */
 export function mismatch(rule: Rule, object: JsonObject, run: Run): string | undefined {
   spend(run.budget, 10 + rule.match.kinds.length + (rule.match.namespaces?.length ?? 0));
-  for (const check of [byKind, byOwner, byOperation, byNamespace, byLabels, byCondition]) {
+  for (const check of checks) {
     const reason = check(rule, object, run);
     if (reason) return reason;
   }

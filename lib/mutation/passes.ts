@@ -2,7 +2,7 @@ import { jsonEqual, type JsonObject } from "@/lib/kube/json";
 import { stringifyJson } from "@/lib/kube/json-text";
 import { applyRule } from "./apply";
 import { RuleFailure } from "./fault";
-import { limits, spend } from "./limits";
+import { limits } from "./limits";
 import { mutatedBy, withMarker } from "./marker";
 import { mismatch } from "./match";
 import type { Rule } from "./rule";
@@ -36,11 +36,20 @@ function takeTurn(rule: Rule, before: JsonObject, run: Run, stored: JsonObject |
   const reason = mismatch(rule, before, run);
   if (reason) return { rule, before, after: before, mismatch: reason };
   const after = applyRule(before, rule, run, stored);
-  if (jsonEqual(before, after)) return { rule, before, after: before };
-  const { length } = stringifyJson(after);
-  spend(run.budget, length / 256);
-  if (length > limits.resultLength) throw new RuleFailure("The result is larger than the limit of 3 MiB.");
-  return { rule, before, after };
+  return { rule, before, after: jsonEqual(before, after) ? before : after };
+}
+
+function failureOf(rule: Rule, reason: string): Failure {
+  return { rules: [rule], reason, error: `Rule ${rule.name} failed. ${reason}` };
+}
+
+/** Measured once a pass. Until then, the budget bounds what rules can add. */
+function oversize(object: JsonObject, turns: Turn[], { budget }: Run): Failure | undefined {
+  const { length } = stringifyJson(object);
+  budget.steps -= length / 256;
+  if (length <= limits.resultLength) return undefined;
+  const first = changed(turns).find(({ after }) => stringifyJson(after).length > limits.resultLength);
+  return first && failureOf(first.rule, "The result is larger than the limit of 3 MiB.");
 }
 
 export function runPasses(input: JsonObject, rules: Rule[], run: Run): Passes {
@@ -62,12 +71,14 @@ export function runPasses(input: JsonObject, rules: Rule[], run: Run): Passes {
         const failure =
           run.budget.steps < 0 && passes.length > 3
             ? unsettled(passes, ", which is all the work that one object may take")
-            : { rules: [rule], reason: error.message, error: `Rule ${rule.name} failed. ${error.message}` };
+            : failureOf(rule, error.message);
         return { passes: [...passes, turns], object: input, failure };
       }
     }
     passes.push(turns);
     if (jsonEqual(start, object)) return { passes, object: start };
+    const failure = oversize(object, turns, run);
+    if (failure) return { passes, object: input, failure };
     // Marked now and not at the end, so that a rule that looks at labels has seen all that a second run would.
     object = withMarker(
       object,

@@ -12,8 +12,9 @@ export function withoutNulls(value: Json): Json {
 export function withFields(map: JsonObject, fields: [string, Json | undefined][]): JsonObject {
   const changed = fields.filter(([key, value]) => value !== member(map, key));
   if (changed.length === 0) return map;
-  const entries = new Map([...Object.entries(map), ...changed]);
-  return Object.fromEntries([...entries].filter(([, value]) => value !== undefined));
+  const result = { ...map, ...Object.fromEntries(changed) };
+  for (const [key, value] of changed) if (value === undefined) delete result[key];
+  return result;
 }
 
 /** `replace` at a location. */

@@ -1,4 +1,3 @@
-import type { CelValue } from "@bufbuild/cel";
 import { objectAt, textAt, type Json, type JsonObject } from "@/lib/kube/json";
 import { isSecret, maskSecret } from "@/lib/kube/masking";
 import { labelsOf } from "@/lib/kube/metadata";
@@ -39,6 +38,12 @@ function withNameLabel(namespace: JsonObject, name: string): JsonObject {
   return withMetadata(namespace, { name, labels: { ...labelsOf(namespace), "kubernetes.io/metadata.name": name } });
 }
 
+/** Every expression needs these views, and most find the object as the last one left it. */
+function oncePerVersion(view: (object: JsonObject) => JsonObject): (object: JsonObject) => JsonObject {
+  let last: { of: JsonObject; view: JsonObject } | undefined;
+  return (object) => (last = last?.of === object ? last : { of: object, view: view(object) }).view;
+}
+
 export function startRun(input: JsonObject, context: MutationContext): Run {
   const type = typeOf(input);
   const isNamespace = isKind(type, "", "Namespace");
@@ -46,39 +51,25 @@ export function startRun(input: JsonObject, context: MutationContext): Run {
   const home = namespace
     ? withNameLabel(context.namespaceObject ?? { apiVersion: "v1", kind: "Namespace" }, namespace)
     : null;
-  const namespaceObject: Run["namespaceObject"] = (object) =>
-    isNamespace && namespace ? withNameLabel(object, namespace) : home;
+  const namespaceObject: Run["namespaceObject"] =
+    isNamespace && namespace ? oncePerVersion((object) => withNameLabel(object, namespace)) : () => home;
   const budget = newBudget();
   const toCel = celConverter(hiddenText);
-  const views = new WeakMap<JsonObject, JsonObject>();
 
-  function visible(object: JsonObject): JsonObject {
-    const known = views.get(object);
-    if (known) return known;
+  const visible = oncePerVersion((object) => {
     if (isSecret(type)) spend(budget, Object.keys(objectAt(object, "data")).length);
     const masked = isSecret(type) ? withoutValues(object) : object;
     // At admission the object names its namespace, and a plan has to agree with that.
-    const view = namespace && !isNamespace ? withMetadata(masked, { namespace }) : masked;
-    views.set(object, view);
-    return view;
-  }
+    return namespace && !isNamespace ? withMetadata(masked, { namespace }) : masked;
+  });
 
   const scope: Run["scope"] = (object, selected) => ({
     budget,
-    // Getters, because most templates use few variables or none.
     variables: {
-      get object(): CelValue {
-        return toCel(visible(object));
-      },
-      get namespaceObject(): CelValue {
-        return toCel(namespaceObject(object));
-      },
-      get item(): CelValue {
-        return toCel(selected?.item ?? null);
-      },
-      get value(): CelValue {
-        return toCel(selected?.value ?? null);
-      },
+      object: toCel(visible(object)),
+      namespaceObject: toCel(namespaceObject(object)),
+      item: toCel(selected?.item ?? null),
+      value: toCel(selected?.value ?? null),
     },
   });
   return { context, type, namespace, budget, namespaceObject, visible, scope };

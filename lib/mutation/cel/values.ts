@@ -1,5 +1,5 @@
 import { celList, celMap, celType, isCelList, isCelMap, isCelUint, objectType, type CelValue } from "@bufbuild/cel";
-import { isJsonObject, type Json } from "@/lib/kube/json";
+import { isJsonObject, member, type Json, type JsonObject } from "@/lib/kube/json";
 import { RuleFailure } from "@/lib/mutation/fault";
 import { charactersInStep, limits, spend, type Budget } from "@/lib/mutation/limits";
 
@@ -10,6 +10,48 @@ export function hiddenValueUsed(): RuleFailure {
   return new RuleFailure("A rule cannot read a Secret's values, only its keys.");
 }
 
+/** An expression reads a few fields of an object, so a field is converted only when it is asked for. */
+class Fields implements ReadonlyMap<string, CelValue> {
+  #all: Map<string, CelValue> | undefined;
+
+  constructor(
+    private readonly object: JsonObject,
+    private readonly toCel: (value: Json) => CelValue,
+  ) {}
+
+  get(key: unknown): CelValue | undefined {
+    const value = typeof key === "string" ? member(this.object, key) : undefined;
+    return value === undefined ? undefined : this.toCel(value);
+  }
+  has(key: string): boolean {
+    return member(this.object, key) !== undefined;
+  }
+  get size(): number {
+    return this.#whole().size;
+  }
+  keys(): MapIterator<string> {
+    return this.#whole().keys();
+  }
+  values(): MapIterator<CelValue> {
+    return this.#whole().values();
+  }
+  entries(): MapIterator<[string, CelValue]> {
+    return this.#whole().entries();
+  }
+  [Symbol.iterator](): MapIterator<[string, CelValue]> {
+    return this.entries();
+  }
+  forEach(visit: (value: CelValue, key: string, map: ReadonlyMap<string, CelValue>) => void): void {
+    this.#whole().forEach(visit);
+  }
+
+  #whole(): Map<string, CelValue> {
+    return (this.#all ??= new Map(
+      Object.entries(this.object).flatMap(([key, value]) => (value === undefined ? [] : [[key, this.toCel(value)]])),
+    ));
+  }
+}
+
 /** Remembers what it has converted, since an object shares nearly all its parts with its earlier versions. */
 export function celConverter(hiddenText: string): (value: Json) => CelValue {
   const converted = new WeakMap<object, CelValue>();
@@ -18,10 +60,7 @@ export function celConverter(hiddenText: string): (value: Json) => CelValue {
     if (typeof value === "number") return Number.isSafeInteger(value) ? BigInt(value) : value;
     if (typeof value !== "object" || value === null) return value;
     const result =
-      converted.get(value) ??
-      (isJsonObject(value)
-        ? celMap(new Map(Object.entries(value).flatMap(([key, v]) => (v === undefined ? [] : [[key, toCel(v)]]))))
-        : celList(value.map(toCel)));
+      converted.get(value) ?? (isJsonObject(value) ? celMap(new Fields(value, toCel)) : celList(value.map(toCel)));
     converted.set(value, result);
     return result;
   };
