@@ -19,6 +19,9 @@ const lastsMs = 1000;
 // A request may wait for a connection, and the two clocks may differ.
 const expiryMarginMs = 10_000;
 
+// An agent names its pool after the certificates, and builds that name several times a request. Ours has one pool.
+const pooling = { maxSockets: 64, getName: (): string => "cluster" };
+
 const hashOf = (...parts: unknown[]): string => createHash("sha256").update(JSON.stringify(parts)).digest("hex");
 const base64 = (pem: string | undefined): string | undefined => pem && Buffer.from(pem).toString("base64");
 
@@ -115,7 +118,7 @@ export class CredentialSource {
     const kept = this.#last?.connectionKey === connectionKey ? this.#last.credentials.agent : undefined;
     if (!kept && this.#last) retire(this.#last.credentials.agent);
     // The library always sets an agent, with the certificates and any proxy, but gives no way to pass it options.
-    const agent = kept ?? Object.assign(options.agent as Agent, { keepAlive: !this.#isRetired, maxSockets: 64 });
+    const agent = kept ?? Object.assign(options.agent as Agent, pooling, { keepAlive: !this.#isRetired });
     const address = hashOf(endpoint.server, `${ca}`).slice(0, 32);
     this.#last = {
       connectionKey,

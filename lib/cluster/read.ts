@@ -3,10 +3,10 @@ import { jsonIn } from "@/lib/kube/json-text";
 import { collectionPath, objectPath } from "@/lib/kube/paths";
 import { apiVersionOf, type ApiResource } from "@/lib/kube/resource";
 import type { Target } from "@/lib/kube/target";
+import type { Answer } from "./answer";
 import { resourceOf, type Cluster } from "./cluster";
 import { ClusterError, hasStatus } from "./error";
 import type { Request } from "./request";
-import type { Answer } from "./transport";
 
 const pageSize = "500";
 

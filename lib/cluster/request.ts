@@ -1,4 +1,4 @@
-import http, { type IncomingMessage } from "node:http";
+import http, { type ClientRequest, type IncomingMessage } from "node:http";
 import https from "node:https";
 import type { Socket } from "node:net";
 import type { Json } from "@/lib/kube/json";
@@ -21,6 +21,9 @@ export type Request = {
   timeoutMs?: number;
 };
 
+/** How to give a request up. An AbortSignal for each shows in the profile of a large plan. */
+export type Sending = { isGivenUp: boolean; outgoing?: ClientRequest };
+
 const watched = new WeakSet<Socket>();
 
 /** The connection that a request opened now would take: an agent hands out the one that was freed last. */
@@ -33,9 +36,11 @@ export function nextConnection({ agent }: Credentials): Socket | undefined {
 export function open(
   { server, agent, headers, auth }: Credentials,
   request: Request,
-  signal: AbortSignal,
+  sending: Sending,
   onDisconnect: () => void,
 ): Promise<IncomingMessage> {
+  // Its sender has stopped waiting, and may by now count on it never arriving.
+  if (sending.isGivenUp) return Promise.reject(new Error("The request was given up."));
   const { method, body, changeId, accept = "application/json", contentType = "application/json" } = request;
   const query = new URLSearchParams();
   for (const [name, value] of Object.entries(request.query ?? {})) if (value !== undefined) query.set(name, value);
@@ -44,7 +49,6 @@ export function open(
     method,
     agent,
     auth,
-    signal,
     // Joined as text: a URL parser would resolve dot segments.
     path: server.pathname.replace(/\/$/, "") + request.path + (query.size > 0 ? `?${query}` : ""),
     headers: {
@@ -55,7 +59,7 @@ export function open(
     },
   };
   return new Promise((resolve, reject) => {
-    (server.protocol === "https:" ? https : http)
+    sending.outgoing = (server.protocol === "https:" ? https : http)
       .request(server.origin, options, resolve)
       .on("socket", (socket) => {
         if (!watched.has(socket)) watched.add(socket.once("close", onDisconnect));

@@ -32,6 +32,25 @@ test("repeats a read or a dry run through faults", async ({ proxy, space }) => {
   expect((await readObject(cluster, target)).metadata.labels).toBeUndefined();
 });
 
+test("never sends a request after it has given up waiting for the cluster's identity", async ({ proxy, space }) => {
+  const { cluster } = await open(proxy, space);
+  const identity = (await admin.get("/api/v1/namespaces/kube-system")).metadata.uid;
+  let answer;
+  const held = new Promise((resolve) => (answer = resolve));
+  proxy.intercept(({ url }) => (url.includes("kube-system") ? held : undefined));
+  const path = space.core("serviceaccounts/default");
+  const patch = (labels, timeoutMs) =>
+    cluster.transport.send({
+      ...{ method: "PATCH", path, contentType: "application/merge-patch+json", body: { metadata: { labels } } },
+      ...{ repeatable: false, identity, timeoutMs },
+    });
+  await expect(patch({ late: "yes" }, 100)).rejects.toMatchObject({ code: "cluster-timeout" });
+  answer();
+  await patch({ first: "yes" });
+  await patch({ second: "yes" });
+  expect((await admin.get(path)).metadata.labels).toEqual({ first: "yes", second: "yes" });
+});
+
 test("never repeats a write that may have landed, nor any request that got a 500", async ({ proxy, space }) => {
   const { cluster, target, write } = await open(proxy, space);
   for (const fault of ["drop-answer", { status: 503 }, { status: 504 }, { status: 500 }]) {
