@@ -1,3 +1,4 @@
+import { join, sqltag as sql } from "@prisma/client/runtime/client";
 import type { Attempt } from "@/lib/plan/attempt";
 import type { StepResult, StepState } from "@/lib/wire/changes";
 import { announce, type ChangeRecord } from "./changes";
@@ -47,17 +48,22 @@ export async function isCancelRequested({ client }: Transaction, { changeId, lea
   return held.cancelRequested;
 }
 
-/** Each entry takes the place of its step's earlier one. */
+/**
+ * Each entry takes the place of its step's earlier one, but a stored request stays beside its result. In SQL, because
+ * Prisma has no upsert of many rows.
+ */
 export async function writeJournal(tx: Transaction, change: ChangeRecord, entries: JournalEntry[]): Promise<void> {
-  const run = { changeId: change.id, revision: change.revision };
-  const data = entries.map(({ attempt, ...entry }) => ({
-    ...run,
-    ...entry,
-    sealedAttempt: attempt && sealJson(tx.keys, contextOf(change, entry.stepId), attempt),
-    at: new Date(),
-  }));
-  await tx.client.stepRun.deleteMany({ where: { ...run, stepId: { in: entries.map(({ stepId }) => stepId) } } });
-  await tx.client.stepRun.createMany({ data });
+  if (entries.length === 0) return;
+  const rows = entries.map(({ stepId, state, message = null, uid = null, attempt }) => {
+    const sealed = attempt ? sealJson(tx.keys, contextOf(change, stepId), attempt) : null;
+    return sql`(${change.id}, ${change.revision}, ${stepId}, ${state}, ${message}, ${uid}, ${sealed}, ${new Date()})`;
+  });
+  await tx.client.$executeRaw`
+    INSERT INTO "StepRun" ("changeId", "revision", "stepId", "state", "message", "uid", "sealedAttempt", "at")
+    VALUES ${join(rows)}
+    ON CONFLICT ("changeId", "revision", "stepId") DO UPDATE SET
+      "state" = excluded."state", "message" = excluded."message", "uid" = excluded."uid", "at" = excluded."at",
+      "sealedAttempt" = COALESCE(excluded."sealedAttempt", "StepRun"."sealedAttempt")`;
   announce(tx, change);
 }
 

@@ -1,5 +1,5 @@
 import { saveTransition } from "@/lib/db/changes";
-import { readDocument, saveDocument, storablePlan } from "@/lib/db/documents";
+import { saveDocument, storablePlan } from "@/lib/db/documents";
 import { underLease, type Lease } from "@/lib/db/queue";
 import { oldObjectStepId } from "@/lib/plan/attempt";
 import { recordStack } from "@/lib/stacks/record";
@@ -36,8 +36,7 @@ export async function finish({ store, config }: Engine, lease: Lease, journal: J
     }
     const succeeded = status === "succeeded";
     if (change.type.startsWith("stack-") && (succeeded || written.length + unknown.length > 0)) {
-      const [intent, plan] = [await readDocument(tx, change, "intent"), await readDocument(tx, change, "plan")];
-      await recordStack(tx, change, { intent, plan, succeeded, driftEveryMs: durationMs(config().stacks.driftEvery) });
+      await recordStack(tx, change, { succeeded, driftEveryMs: durationMs(config().stacks.driftEvery) });
     }
     const now = new Date();
     const summary = [...explain(ending), tally(written, unknown)].join(" ");

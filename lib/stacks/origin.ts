@@ -31,11 +31,16 @@ async function originInRevision(store: Reader, source: StackId, number: number, 
   return { files: [{ path: "", content: printManifests(objects) }], secrets: secretsOf(revision).map(move) };
 }
 
+/** Undefined if the intent only says where its manifests are: in Git, or in a revision. */
+export function filesIn({ manifests, files }: StackApply): ManifestFile[] | undefined {
+  return manifests === undefined ? files : [{ path: "", content: manifests }];
+}
+
 /** The caller has checked that the requester may use the stack that a revision is taken from. */
 export async function originOf(store: Reader, intent: StackApply): Promise<Origin> {
-  const { revision, manifests, pinned } = intent;
+  const { revision, pinned } = intent;
   if (revision) return originInRevision(store, revision.of ?? intent, revision.number, intent.namespace);
-  const files = manifests === undefined ? (intent.files ?? pinned?.files) : [{ path: "", content: manifests }];
+  const files = filesIn(intent) ?? pinned?.files;
   if (!files) throw new Error("The Git source was not pinned before planning.");
   // What is in Git is taken at its word. Only a person who edits a stack has been shown masks.
   const mayHoldMasks = !pinned && files.some(({ content }) => content.includes("(hidden"));

@@ -1,14 +1,15 @@
 import type { ChangeRecord } from "@/lib/db/changes";
+import { readDocument } from "@/lib/db/documents";
 import { readResults, readWrittenUids } from "@/lib/db/journal";
 import { insertRevision, type AppliedObject } from "@/lib/db/revisions";
 import { findStack, readInventory, saveStack, type InventoryItem } from "@/lib/db/stacks";
 import type { Transaction } from "@/lib/db/store";
-import type { PinnedIntent } from "@/lib/intents/intent";
+import type { ManifestFile } from "@/lib/manifests/manifest";
 import { maskFiles } from "@/lib/manifests/secrets";
 import type { Plan, Step } from "@/lib/plan/plan";
 import type { StepState } from "@/lib/wire/changes";
 import { distinctPlaces } from "@/lib/workflow/places";
-import { originOf } from "./origin";
+import { filesIn, originOf, type StackApply } from "./origin";
 
 // Controllers are still at work on the objects just after the write.
 const firstDriftCheckMs = 30_000;
@@ -34,6 +35,14 @@ function appliedObjects({ steps }: Plan): AppliedObject[] {
   );
 }
 
+/** Files that came with the intent were masked at submission. To parse them again would hold up the server. */
+async function maskedFiles(tx: Transaction, change: ChangeRecord, view: StackApply): Promise<ManifestFile[]> {
+  const given = filesIn(view);
+  if (given) return given;
+  const { pinned } = await readDocument(tx, change, "intent");
+  return maskFiles((await originOf(tx, { ...view, pinned })).files);
+}
+
 /**
  * Brings a stack's records up to date as a run ends. A run that stopped halfway makes no revision, but what it wrote
  * enters the inventory, so that it can be pruned later.
@@ -41,14 +50,11 @@ function appliedObjects({ steps }: Plan): AppliedObject[] {
 export async function recordStack(
   tx: Transaction,
   change: ChangeRecord,
-  {
-    intent,
-    plan,
-    succeeded,
-    driftEveryMs,
-  }: { intent: PinnedIntent; plan: Plan; succeeded: boolean; driftEveryMs: number },
+  { succeeded, driftEveryMs }: { succeeded: boolean; driftEveryMs: number },
 ): Promise<void> {
+  const plan = await readDocument(tx, change, "plan");
   if (!plan.stack) return;
+  const intent = await readDocument(tx, change, "intent-view");
   const { id, released, commit } = plan.stack;
   const stack = await findStack(tx, id);
   const inventory = await readInventory(tx, stack);
@@ -58,7 +64,7 @@ export async function recordStack(
   if (succeeded) for (const key of released) inventory.delete(key);
 
   const applying = succeeded && intent.type === "stack-apply" ? intent : undefined;
-  const files = applying && maskFiles((await originOf(tx, applying)).files);
+  const files = applying && (await maskedFiles(tx, change, applying));
   const deleted = succeeded && !applying;
   const revision = (stack?.revision ?? 0) + (applying ? 1 : 0);
   const reached = [id, ...plan.steps.map(({ target }) => target)].map(({ namespace }) => ({
