@@ -42,7 +42,7 @@ export async function readObject(
   }
 }
 
-export type Selectors = { labelSelector?: string; fieldSelector?: string };
+export type ListQuery = { labelSelector?: string; fieldSelector?: string; resourceVersion?: "0" };
 
 export async function listObjects(...what: Parameters<typeof listWithVersion>): Promise<JsonObject[]> {
   return (await listWithVersion(...what)).objects;
@@ -53,7 +53,7 @@ export async function listWithVersion(
   cluster: Cluster,
   resource: ApiResource,
   namespace: string | undefined,
-  selectors: Selectors = {},
+  query: ListQuery = {},
 ): Promise<{ objects: JsonObject[]; resourceVersion: string | undefined }> {
   const path = collectionPath(resource, namespace);
   const objects: JsonObject[] = [];
@@ -62,7 +62,9 @@ export async function listWithVersion(
   do {
     const page = objectOfAnswer(
       cluster,
-      await get(cluster, path, { query: { ...selectors, limit: pageSize, continue: next } }),
+      await get(cluster, path, {
+        query: { ...query, limit: pageSize, ...(next ? { continue: next, resourceVersion: undefined } : {}) },
+      }),
     );
     // The items of a built-in list do not say what they are.
     objects.push(

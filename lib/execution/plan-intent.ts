@@ -57,6 +57,7 @@ function unreadable(error: unknown): Draft {
   return { title: unplanned, ...blocked("missing-permission", error.message) };
 }
 
+/** Only a live preview has `recentDryRuns`. */
 type Occasion = { changeId?: string; reviewed?: Plan; recentDryRuns?: RecentDryRuns };
 
 /** Reads and dry runs only. A preview, a submission and the check before execution all plan through here. */
@@ -68,7 +69,8 @@ export async function planIntent(
 ): Promise<Plan> {
   const stopTimer = metrics().plans.startTimer();
   const started = await startPlanning(engine, requester, intent, changeId, reviewed?.clusterIdentity);
-  const planning = { ...started, reviewed: reviewed?.steps, recentDryRuns };
+  const reads = recentDryRuns ? shareReads(started.cluster, { mayLag: true }) : started.reads;
+  const planning = { ...started, reads, reviewed: reviewed?.steps, recentDryRuns };
   const ofCluster = await judgeCluster(planning, intent);
   const clusterReplaced = ofCluster.some(({ code }) => code === "cluster-replaced");
   const asked =

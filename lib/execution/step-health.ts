@@ -13,6 +13,7 @@ import { selectorQuery } from "@/lib/kube/selectors";
 import { describeTarget, isKind, targetOfObject, type Target } from "@/lib/kube/target";
 import { fieldInPlace } from "@/lib/plan/compare";
 import { isRemoval, subresourceOf, type Field, type Step } from "@/lib/plan/plan";
+import type { ReadLive } from "@/lib/stacks/live-objects";
 import { stackManager } from "@/lib/stacks/owner";
 import type { Health } from "@/lib/workflow/change";
 
@@ -49,8 +50,8 @@ export async function warningEventsOf(
   });
 }
 
-/** `uids` are those of the written objects, by step. */
-type Probe = { cluster: Cluster; faultsBefore: number; uids: Map<string, string> };
+/** `uids` are those of the written objects, by step. A stack's objects are read by `readLive`, in a few lists. */
+type Probe = { cluster: Cluster; faultsBefore: number; uids: Map<string, string>; readLive: ReadLive | undefined };
 
 async function rolloutHealth(
   { cluster, faultsBefore }: Probe,
@@ -113,7 +114,7 @@ export async function stepHealth(probe: Probe, step: Step): Promise<Verdict> {
   if (isRemoval(step.effect)) return removalHealth(probe, step);
   const { target, basis, fields, operation } = step;
   const subresource = subresourceOf(operation);
-  const subject = await readSubject(probe.cluster, target, subresource);
+  const subject = await readSubject(probe.cluster, target, subresource, await probe.readLive?.(target));
   if (!subject && operation.verb === "apply" && cleansItselfUp(operation.object)) return healthy;
   if (!subject || (step.effect === "update" && subject.basis.uid !== basis?.uid))
     return verdict("reverted", target, "someone has deleted it");

@@ -7,6 +7,8 @@ import { readWrittenUids } from "@/lib/db/journal";
 import { saveProgress, targetsWrittenSince } from "@/lib/db/queue";
 import { transaction } from "@/lib/db/store";
 import { writingSteps } from "@/lib/plan/plan";
+import { giveWay } from "@/lib/runtime/give-way";
+import { liveObjects } from "@/lib/stacks/live-objects";
 import { isProblem } from "@/lib/wire/problem";
 import type { Health } from "@/lib/workflow/change";
 import { durationMs } from "@/lib/workflow/duration";
@@ -29,8 +31,9 @@ async function observe(engine: Engine, change: ChangeRecord, finishedAt: Date): 
     const faultsBefore = Date.now() - finishedAt.getTime() < graceMs ? 0 : Date.now() - graceMs;
     const uids = await readWrittenUids(engine.store, change);
     const cluster = boundTo({ ...engine.clusters.get(change.cluster), changeId: change.id }, plan.clusterIdentity);
-    const probe = { cluster, faultsBefore, uids };
-    const verdicts = await pMap(watched, (step) => stepHealth(probe, step), { concurrency: 8 });
+    const targets = watched.map(({ target }) => target);
+    const probe = { cluster, faultsBefore, uids, readLive: plan.stack && liveObjects(cluster, plan.stack.id, targets) };
+    const verdicts = await pMap(watched, (step) => giveWay().then(() => stepHealth(probe, step)), { concurrency: 8 });
     // A later change that began during these reads would look like someone undoing this one.
     const since = await targetsWrittenSince(engine.store, change, finishedAt);
     if (since.size > superseded.size) return observe(engine, change, finishedAt);
@@ -72,7 +75,7 @@ export async function checkHealth(engine: Engine, id: string): Promise<void> {
     !seen ||
     health === "reverted" ||
     (healthyAt ? now.getTime() - healthyAt.getTime() >= watchAfterHealthyMs : pastDeadline);
-  // A look at a large stack is hundreds of reads, so looking takes a bounded share of the time.
+  // A look at a large stack reads megabytes, so looking takes a bounded share of the time.
   const restMs = Math.min((now.getTime() - started) * (healthyAt ? 40 : 4), 30_000);
   const waitMs = Math.max(Math.min(ageMs / 4, 5000), 400, restMs);
   const progress = { healthDetail: detail, healthCheckAt: isOver ? null : new Date(now.getTime() + waitMs) };

@@ -12,7 +12,11 @@ export type Reads = {
   get(target: Target): Promise<JsonObject | undefined>;
 };
 
-export function shareReads(cluster: Cluster): Reads {
+/**
+ * With `mayLag`, a list by field comes from the API server's cache, which has an index of each node's Pods. For an exact
+ * answer, one before Kubernetes 1.31 or etcd 3.4.31 reads every Pod from etcd.
+ */
+export function shareReads(cluster: Cluster, { mayLag = false } = {}): Reads {
   const lists = new Map<string, Promise<JsonObject[]>>();
   const objects = new Map<string, Promise<JsonObject | undefined>>();
 
@@ -24,8 +28,9 @@ export function shareReads(cluster: Cluster): Reads {
   ): Promise<JsonObject[]> {
     const isWanted = (resource: ApiResource): boolean => resource.group === group && resource.kind === kind;
     const resource = await cluster.discovery.find(({ resources }) => resources.find(isWanted));
+    const resourceVersion = mayLag && fieldSelector ? "0" : undefined;
     try {
-      if (resource) return await listObjects(cluster, resource, namespace, { fieldSelector });
+      if (resource) return await listObjects(cluster, resource, namespace, { fieldSelector, resourceVersion });
     } catch (error) {
       // Its CRD may have been deleted since discovery was read. A 404 alone does not prove that.
       if (!hasStatus(error, 404) || (await cluster.discovery.refresh()).resources.some(isWanted)) throw error;

@@ -2,6 +2,7 @@ import { expect } from "vitest";
 import { identityPath } from "@/lib/cluster/identity";
 import { admin, codes, test } from "@/testing/cluster-test";
 import type { FaultProxy } from "@/testing/fault-proxy";
+import { deployment } from "@/testing/impact";
 import { installRuleKind, rulesPath } from "@/testing/rules";
 import { applied, configMap, effects, object, stackOf } from "@/testing/stacks";
 
@@ -53,6 +54,21 @@ test("a live preview asks again only about what differs, and a submission and a 
   expect(await dryRuns(async () => cs.finish(await cs.approve(change)))).toEqual(all);
 });
 
+test("only a live preview takes a node's Pods from the API server's cache", async ({ cs, proxy, space }) => {
+  const intent = stackOf(space, [deployment("web", 1, { resources: { requests: { cpu: "10m" } } })]);
+  async function versionsAsked(work) {
+    const from = proxy.requests.length;
+    await work();
+    const urls = proxy.requests.slice(from).map(({ url }) => new URL(url, "https://cluster").searchParams);
+    const ofNodes = urls.filter((query) => query.get("fieldSelector")?.includes("nodeName"));
+    return [...new Set(ofNodes.map((query) => query.get("resourceVersion")))];
+  }
+  expect(await versionsAsked(() => cs.plan(intent))).toEqual(["0"]);
+  let change;
+  expect(await versionsAsked(async () => (change = await cs.submit(intent)))).toEqual([null]);
+  expect(await versionsAsked(async () => cs.finish(await cs.approve(change)))).toEqual([null]);
+});
+
 test("a cluster that takes another's name gets none of its dry runs", async ({ cs, proxy, space }) => {
   const intent = stackOf(space, maps(1, "1"));
   await cs.plan(intent);
@@ -67,7 +83,14 @@ test("one list reads a stack's objects of a kind, and the plan is the same witho
   proxy,
   space,
 }) => {
-  await applied(cs, stackOf(space, maps(8, "1")));
+  const change = await cs.approved(stackOf(space, maps(8, "1")));
+  const readsOfRun = await asked(proxy, "GET", async () => {
+    await cs.finish(change);
+    await cs.until(change, { health: "healthy" });
+    await cs.stopWorkers();
+  });
+  // The run finds each one absent. Its health is then read by the list alone.
+  expect(readsOfRun.filter((name) => name !== "configmaps")).toEqual(maps(8, "1").map(({ metadata }) => metadata.name));
   await admin.patch(space.core("configmaps/c0"), { metadata: { labels: { "countersign.dev/stack": null } } });
   const intent = stackOf(space, maps(9, "2"));
   let listed;
