@@ -12,6 +12,17 @@ import type { Journal } from "./journal";
 import { planIntent, startPlanning } from "./plan-intent";
 import { settle } from "./send";
 import { untilEnding, writeStages } from "./write-stages";
+import type { Writer } from "./writer";
+
+/** Settles the requests that are in doubt. If any step has been written, it then runs the change to its end. */
+async function resume(writer: Writer): Promise<Ending | undefined> {
+  const { journal } = writer;
+  const unsettled = await untilEnding([...journal.open.keys()], (stepId) => settle(writer, stepId));
+  if (unsettled) return unsettled;
+  if (journal.failure) return failed(journal.failure);
+  // After our own first write a whole new plan would differ by that very write, so the rest is verified step by step.
+  return journal.stepsIn("written").length > 0 ? writeStages(writer, []) : undefined;
+}
 
 /**
  * One pass over a claimed change, from wherever the journal says that it stands. It throws if the cluster is down, and
@@ -31,14 +42,8 @@ export async function execute(
   const planning = await startPlanning(engine, authority.requester, intent, change.id, reviewed.clusterIdentity);
   const readyMs = durationMs(engine.config().execution.readyDeadline);
   const writer = { planning, changeId: change.id, journal, reviewed, readyMs, stopping };
-  const settleAll = (): Promise<Ending | undefined> =>
-    untilEnding([...journal.open.keys()], (stepId) => settle(writer, stepId));
-  const unsettled = await settleAll();
-  if (unsettled) return unsettled;
-  if (journal.failure) return failed(journal.failure);
-
-  // After our own first write a whole new plan would differ by that very write, so the rest is verified step by step.
-  if (journal.stepsIn("written").length > 0) return writeStages(writer, []);
+  const resumed = await resume(writer);
+  if (resumed) return resumed;
 
   if (change.cancelRequested) return cancelled;
   if (change.expiresAt <= new Date()) return failed("The approval expired before the change could run.");
@@ -49,9 +54,8 @@ export async function execute(
   const planned = await planIntent(engine, authority.requester, intent, { changeId: change.id, reviewed });
   const fresh = change.terms.glassBrokenBy ? planPastPolicy(planned) : planned;
   // A slow request of ours may have landed while the plan was made.
-  const late = await settleAll();
+  const late = await resume(writer);
   if (late) return late;
-  if (journal.stepsIn("written").length > 0) return writeStages(writer, []);
   const differences = planDifferences(reviewed, fresh);
   if (differences.length > 0) return { status: "stale", differences, plan: fresh };
   return writeStages(writer, fresh.steps);

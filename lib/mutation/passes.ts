@@ -12,7 +12,7 @@ import type { Run } from "./run";
 export type Turn = { rule: Rule; before: JsonObject; after: JsonObject; mismatch?: string };
 
 /** The last of `passes` changed nothing, unless there is a failure. */
-export type Passes = { passes: Turn[][]; object: JsonObject; failure?: Failure };
+type Passes = { passes: Turn[][]; object: JsonObject; failure?: Failure };
 export type Failure = { rules: Rule[]; reason: string; error: string };
 
 const guardAdvice = "Add a guard, such as a condition or a test of value, so that a second pass finds nothing to do.";
