@@ -64,7 +64,11 @@ test("the audit page exports what its filters show", async ({ signedIn, api, wor
   await page.goto(`/audit?change=${change.id}`);
   const entries = page.getByRole("list", { name: "Audit entries" }).getByRole("listitem");
   await expect(entries).toHaveCount(2);
-  await page.getByLabel("Action").selectOption("change.approved");
+  await page.getByLabel("Namespace").selectOption("shop");
+  await expect(entries).toHaveCount(0);
+  await page.getByLabel("Namespace").selectOption(workload.target.namespace);
+  await expect(entries).toHaveCount(2);
+  await page.getByLabel("Action").selectOption({ label: "Approved" });
   await expect(entries).toHaveCount(1);
 
   const download = page.waitForEvent("download");

@@ -7,6 +7,7 @@ import { Time } from "@/components/ui/time";
 import type { AuditEntryView } from "@/lib/wire/audit";
 import { ActionIcon } from "./action-icon";
 import { EntryParties } from "./entry-parties";
+import { EntryPlan } from "./entry-plan";
 import { EntrySentence } from "./entry-sentence";
 
 export function AuditEntry({ entry }: { entry: AuditEntryView }): ReactNode {
@@ -32,7 +33,10 @@ export function AuditEntry({ entry }: { entry: AuditEntryView }): ReactNode {
               )}
             </p>
             {summary && <p className="text-xs/5">{summary}</p>}
-            <EntryParties entry={entry} />
+            <div className="flex flex-wrap gap-x-2">
+              <EntryParties entry={entry} />
+              <EntryPlan entry={entry} />
+            </div>
             {details.comment && <p className="line-clamp-2 text-xs/5">“{details.comment}”</p>}
           </div>
           <span className="text-xs/5 text-muted tabular-nums">

@@ -1,5 +1,6 @@
 import { X } from "lucide-react";
 import type { ReactNode } from "react";
+import { PlaceFilters } from "@/components/inbox/place-filters";
 import { Button } from "@/components/ui/button";
 import { FilterInput } from "@/components/ui/filter-input";
 import { FilterSelect } from "@/components/ui/filter-select";
@@ -7,7 +8,13 @@ import { Input } from "@/components/ui/inputs";
 import { useUrlState } from "@/components/ui/use-url-state";
 import { auditActions } from "@/lib/wire/audit";
 
-const actionOptions = Object.keys(auditActions).map((value) => ({ value }));
+const actionOptions = [
+  { value: "change.approved-automatically,change.glass-broken", label: "No second person" },
+  ...Object.entries(auditActions).map(([value, words]) => ({
+    value,
+    label: words.replace(/^./, (first) => first.toUpperCase()),
+  })),
+];
 
 type Props = { changeNumber: number | undefined; timeZone: string };
 
@@ -16,6 +23,7 @@ export function AuditFilters({ changeNumber, timeZone }: Props): ReactNode {
   return (
     <div role="search" className="flex flex-wrap items-center gap-2">
       <FilterInput
+        className="lg:basis-2/5"
         label="Who, by full email address"
         value={url.get("actor")}
         onChange={(actor) => url.set({ actor })}
@@ -27,7 +35,8 @@ export function AuditFilters({ changeNumber, timeZone }: Props): ReactNode {
         options={actionOptions}
         onChange={(action) => url.set({ action })}
       />
-      <div className="flex min-w-0 gap-2">
+      <PlaceFilters />
+      <div className="flex min-w-0 gap-2 max-sm:w-full">
         <DayFilter label="From" param="from" />
         <DayFilter label="To" param="to" />
       </div>
@@ -46,7 +55,7 @@ function DayFilter({ label, param }: { label: string; param: string }): ReactNod
   const url = useUrlState();
   const day = url.get(param);
   return (
-    <label className="flex min-w-0 items-center gap-1.5 text-muted">
+    <label className="flex min-w-0 gap-x-1.5 text-muted max-sm:flex-1 max-sm:flex-col sm:items-center">
       {label}
       <Input
         type="date"
@@ -56,7 +65,7 @@ function DayFilter({ label, param }: { label: string; param: string }): ReactNod
         }}
         max="9999-12-31"
         onChange={(event) => url.set({ [param]: event.target.value })}
-        className="w-36 text-ink"
+        className="text-ink max-sm:px-1.5 sm:w-36"
       />
     </label>
   );

@@ -20,6 +20,8 @@ export function AuditTrail(): ReactNode {
   const timeZone = useHydrated() ? Intl.DateTimeFormat().resolvedOptions().timeZone : "UTC";
   const filters = {
     change: url.get("change"),
+    cluster: url.get("cluster"),
+    namespace: url.get("namespace"),
     action: url.get("action"),
     actor: url.get("actor").trim(),
     from: url.get("from"),

@@ -16,7 +16,7 @@ export function Chain(): ReactNode {
   if (query.isPending) {
     return (
       <Notice tone="neutral" action={verify}>
-        The entries form a hash chain. Verifying it shows whether any was edited or removed.
+        The entries form a hash chain. Verifying it shows whether one was edited, or removed from among the others.
       </Notice>
     );
   }
@@ -34,6 +34,10 @@ export function Chain(): ReactNode {
                   · head <code className="select-all">{chain.head}</code>
                 </>
               )}
+            </p>
+            <p className="text-xs text-muted">
+              A chain cannot show that its end was cut off. Keep the head elsewhere, and check for it later with{" "}
+              <code>countersign audit verify --head</code>.
             </p>
           </Notice>
         ) : (

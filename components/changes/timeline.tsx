@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { withQuery } from "@/components/api/request";
 import { ActionIcon } from "@/components/audit/action-icon";
 import { EntryParties } from "@/components/audit/entry-parties";
+import { EntryPlan } from "@/components/audit/entry-plan";
 import { EntrySentence } from "@/components/audit/entry-sentence";
 import { Section } from "@/components/ui/card";
 import { Time } from "@/components/ui/time";
@@ -21,14 +22,14 @@ export function Timeline({ change }: { change: ChangeView }): ReactNode {
     <Section
       title="Timeline"
       aside={
-        <Link href={withQuery("/audit", { change: change.id })} className="text-xs link">
+        <Link href={withQuery("/audit", { change: change.id })} className="tap text-xs link">
           Open in the audit trail
         </Link>
       }
     >
       <ol className="max-w-3xl">
         {timeline.map((entry) => (
-          <TimelineEntry key={entry.seq} entry={entry} title={change.title}>
+          <TimelineEntry key={entry.seq} entry={entry} title={change.title} asApproved={ranAsApproved(entry, timeline)}>
             {entry === runStart && <RunProgress change={change} />}
           </TimelineEntry>
         ))}
@@ -37,9 +38,15 @@ export function Timeline({ change }: { change: ChangeView }): ReactNode {
   );
 }
 
-type EntryProps = { entry: AuditEntryView; title: string; children: ReactNode };
+function ranAsApproved({ action, details }: AuditEntryView, timeline: AuditEntryView[]): boolean {
+  // With break-glass, it may have run on fewer approvals than it needed.
+  if (action !== "change.succeeded" || timeline.some((entry) => entry.action === "change.glass-broken")) return false;
+  return timeline.some((entry) => entry.action === "change.approved" && entry.details.digest === details.digest);
+}
 
-function TimelineEntry({ entry, title, children }: EntryProps): ReactNode {
+type EntryProps = { entry: AuditEntryView; title: string; asApproved: boolean; children: ReactNode };
+
+function TimelineEntry({ entry, title, asApproved, children }: EntryProps): ReactNode {
   const { summary, comment } = entry.details;
   // The title and the request's reason already stand at the top of the page.
   const said = entry.action === "change.requested" ? undefined : comment;
@@ -52,7 +59,10 @@ function TimelineEntry({ entry, title, children }: EntryProps): ReactNode {
             <EntrySentence entry={entry} /> · <Time at={entry.at} />
           </p>
           {summary && summary !== title && <p className="wrap-anywhere">{summary}</p>}
-          <EntryParties entry={entry} />
+          <div className="flex flex-wrap gap-x-2">
+            <EntryParties entry={entry} />
+            <EntryPlan entry={entry} note={asApproved ? "the one that was approved" : undefined} />
+          </div>
         </div>
         {said && <p className="rounded-lg border bg-sunken px-3 py-2 prose-text">{said}</p>}
         {children}

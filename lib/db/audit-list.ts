@@ -1,14 +1,22 @@
 import type { AuditAction, AuditDetails, AuditEntryView } from "@/lib/wire/audit";
 import type { Page } from "@/lib/wire/changes";
 import { isOperator, type Actor } from "@/lib/workflow/grants";
-import { candidatesOf, grantLeads } from "./candidates";
+import { candidatesOf, grantLeads, placeLeads } from "./candidates";
 import { changeRelations, recordOf, type ChangeRecord } from "./changes";
 import type { AuditEntry, Prisma } from "./generated/client";
 import { fillPage, type PageRequest } from "./paging";
 import { mayView, roughlyWithinGrants } from "./places";
 import type { Reader } from "./store";
 
-export type AuditFilter = PageRequest & { change?: string; action?: string; actor?: string; from?: Date; to?: Date };
+export type AuditFilter = PageRequest & {
+  change?: string;
+  cluster?: string;
+  namespace?: string;
+  action?: string[];
+  actor?: string;
+  from?: Date;
+  to?: Date;
+};
 
 const include = { change: { select: { id: true, number: true, title: true, cluster: true, places: true } } } as const;
 type Row = Prisma.AuditEntryGetPayload<{ include: typeof include }>;
@@ -26,7 +34,12 @@ function viewOf({ seq, at, action, actorId, actorName, actorEmail, details, hash
 }
 
 function matching({ change, action, actor, from, to }: AuditFilter): Prisma.AuditEntryWhereInput {
-  return { changeId: change, action, actorEmail: actor, at: { gte: from, lte: to } };
+  return { changeId: change, action: action && { in: action }, actorEmail: actor, at: { gte: from, lte: to } };
+}
+
+function visibleIn(viewer: Actor, { cluster, namespace }: AuditFilter): Prisma.ChangeWhereInput {
+  const places = namespace === undefined ? undefined : { some: { cluster, namespace } };
+  return { AND: [roughlyWithinGrants(viewer, "viewer"), { cluster, places }] };
 }
 
 export async function timelineOf({ client }: Reader, changeId: string): Promise<AuditEntryView[]> {
@@ -34,23 +47,29 @@ export async function timelineOf({ client }: Reader, changeId: string): Promise<
 }
 
 /** Apart, each can be read from an index, in order. Joined by OR they cannot. */
-async function visibleParts(reader: Reader, viewer: Actor): Promise<Prisma.AuditEntryWhereInput[]> {
-  if (isOperator(viewer)) return [{}];
-  const own = { changeId: null, actorId: viewer.id };
-  const change = roughlyWithinGrants(viewer, "viewer");
-  const candidates = await candidatesOf(grantLeads(reader, viewer, "viewer"), undefined);
-  if (!candidates || candidates.oldest !== undefined) return [own, { changeId: { not: null }, change }];
+async function visibleParts(
+  reader: Reader,
+  viewer: Actor,
+  filter: AuditFilter,
+): Promise<Prisma.AuditEntryWhereInput[]> {
+  const ofPlace = placeLeads(reader, filter);
+  if (isOperator(viewer) && ofPlace.length === 0) return [{}];
+  // An entry that is about no change is in no place.
+  const own = ofPlace.length === 0 ? [{ changeId: null, actorId: viewer.id }] : [];
+  const change = visibleIn(viewer, filter);
+  const candidates = await candidatesOf([...ofPlace, ...grantLeads(reader, viewer, "viewer")], undefined);
+  if (!candidates || candidates.oldest !== undefined) return [...own, { changeId: { not: null }, change }];
   // The entries of a few changes could lie anywhere in the trail.
   const few = await reader.client.change.findMany({
-    where: { number: { in: candidates.numbers } },
+    where: { ...change, number: { in: candidates.numbers } },
     select: { id: true },
   });
-  return [own, { changeId: { in: few.map(({ id }) => id) } }];
+  return [...own, { changeId: { in: few.map(({ id }) => id) } }];
 }
 
 /** Entries of the changes that the viewer may see. Other entries are for operators, and for whoever acted. */
 export async function listAudit(reader: Reader, viewer: Actor, filter: AuditFilter): Promise<Page<AuditEntryView>> {
-  const parts = await visibleParts(reader, viewer);
+  const parts = await visibleParts(reader, viewer, filter);
   async function fetch(lt: number | undefined, take: number): Promise<Row[]> {
     const found = parts.map((part) => {
       const where = { AND: [part, matching(filter)], seq: { lt } };
@@ -81,7 +100,7 @@ export async function listAuditedChanges(
   viewer: Actor,
   filter: AuditFilter,
 ): Promise<Page<{ change: ChangeRecord; timeline: AuditEntryView[] }>> {
-  const where = { ...roughlyWithinGrants(viewer, "viewer"), auditEntries: { some: matching(filter) } };
+  const where = { ...visibleIn(viewer, filter), auditEntries: { some: matching(filter) } };
   const include = { ...changeRelations, auditEntries: { orderBy: { seq: "asc" } } } as const;
   const { items, next } = await fillPage(
     filter,

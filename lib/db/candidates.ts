@@ -31,9 +31,14 @@ export function columnLead({ client }: Reader, anyOf: Prisma.ChangeWhereInput[])
   return anyOf.map((where) => (lt) => client.change.findMany({ where: { ...where, number: { lt } }, ...newestFirst }));
 }
 
-export function keyLead(reader: Reader, anyOf: string[]): Lead {
+function keyLead(reader: Reader, anyOf: string[]): Lead {
   // One key's changes are in order already, and those of several have to be sorted.
   return anyOf.length > mostLookups ? [keyLookup(reader, { in: anyOf })] : anyOf.map((key) => keyLookup(reader, key));
+}
+
+export function placeLeads(reader: Reader, { cluster, namespace }: { cluster?: string; namespace?: string }): Lead[] {
+  const keys = [cluster && clusterKey(cluster), namespace && namespaceKey(namespace)];
+  return keys.flatMap((key) => (key ? [keyLead(reader, [key])] : []));
 }
 
 /** A fragment of very many words leads nowhere in particular, and is left out. */

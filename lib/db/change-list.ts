@@ -4,8 +4,7 @@ import { hasRoleIn, type Actor } from "@/lib/workflow/grants";
 import type { Policy } from "@/lib/workflow/policy";
 import { refusalOf } from "@/lib/workflow/rules";
 import { underPolicy } from "@/lib/workflow/terms";
-import { alongLeads, columnLead, grantLeads, keyLead, searchLeads } from "./candidates";
-import { clusterKey, namespaceKey } from "./change-index";
+import { alongLeads, columnLead, grantLeads, placeLeads, searchLeads } from "./candidates";
 import { changeRelations, recordOf, type ChangeRecord } from "./changes";
 import type { Prisma } from "./generated/client";
 import { fillPage, type PageRequest } from "./paging";
@@ -58,9 +57,7 @@ export async function listChanges(
           ...[inView, status?.map((one) => ({ status: one }))].flatMap((anyOf) =>
             anyOf ? [columnLead(reader, anyOf)] : [],
           ),
-          ...[cluster && clusterKey(cluster), namespace && namespaceKey(namespace)].flatMap((key) =>
-            key ? [keyLead(reader, [key])] : [],
-          ),
+          ...placeLeads(reader, filter),
           ...grantLeads(reader, viewer, role),
           ...(await searchLeads(reader, words.join(" "))),
         ];

@@ -2,7 +2,7 @@ import type { Intent, IntentType, PinnedIntent } from "@/lib/intents/intent";
 import { stackLock } from "@/lib/intents/stack";
 import type { Run } from "@/lib/intents/submission";
 import { viewIntent } from "@/lib/intents/view";
-import { targetKey } from "@/lib/kube/target";
+import { describeTarget, targetKey } from "@/lib/kube/target";
 import type { Plan, Risk } from "@/lib/plan/plan";
 import { needsAdmin } from "@/lib/plan/risk";
 import { newId } from "@/lib/runtime/ids";
@@ -101,8 +101,13 @@ export type NewChange = {
   submissionDigest?: string;
 };
 
+// Every row of a list carries its search text, and every word of it is indexed.
+const mostObjectsSearched = 100;
+
 function planColumns(plan: Plan, reason: string, requester: Person): Pick<Change, PlanColumn> {
-  const searchText = [plan.title, reason, requester.name, requester.email].join("\n").toLowerCase();
+  const written = plan.steps.filter(({ effect }) => effect !== "unchanged").slice(0, mostObjectsSearched);
+  const objects = written.map(({ target }) => describeTarget(target));
+  const searchText = [plan.title, reason, requester.name, requester.email, ...objects].join("\n").toLowerCase();
   return { title: plan.title, risk: plan.risk, digest: plan.digest, needsAdmin: needsAdmin(plan), searchText };
 }
 type PlanColumn = "title" | "risk" | "digest" | "needsAdmin" | "searchText";

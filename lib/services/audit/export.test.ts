@@ -3,8 +3,9 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { appendAudit } from "@/lib/db/audit";
 import { transaction } from "@/lib/db/store";
 import { approveChange } from "@/lib/services/changes/approve";
+import { listChanges } from "@/lib/services/changes/list";
 import { email, install, type Installation } from "@/testing/installation";
-import { finding } from "@/testing/plans";
+import { cart, finding, planOf, scale } from "@/testing/plans";
 import { moveChange, storeChange } from "@/testing/stored-changes";
 import { exportAudit } from "./export";
 import { parseAuditFilter } from "./filter";
@@ -82,6 +83,34 @@ test("both exports keep within the reader's grants", async () => {
   const grants = [{ role: "viewer", clusters: ["*"], namespaces: ["s*x*p"] }];
   expect(await rows({ ...cs.guest, actor: { ...cs.guest.actor, grants } })).toEqual([]);
   expect([await rows(cs.nobody), await entries(cs.nobody)]).toEqual([[], []]);
+});
+
+test("both exports narrow to a place, and to any of several actions", async () => {
+  const here = await storeChange(cs, { namespaces: ["depot", "yard"] });
+  const there = await storeChange(cs, { namespaces: ["depot"], cluster: "other" });
+  await moveChange(cs, here, {}, "change.glass-broken");
+  await moveChange(cs, there, {}, "change.approved-automatically");
+  for (const [filter, changes, count] of [
+    [{ namespace: "depot" }, [there, here], 4],
+    [{ namespace: "depot", cluster: "sandbox" }, [here], 2],
+    [{ cluster: "other" }, [there], 2],
+    [{ namespace: "depot", action: "change.glass-broken,change.approved-automatically" }, [there, here], 2],
+  ]) {
+    expect((await rows(cs.admin, filter)).map(({ number }) => Number(number))).toEqual(
+      changes.map(({ number }) => number),
+    );
+    expect(await entries(cs.admin, filter)).toHaveLength(count);
+  }
+  expect(await entries(cs.guest, { namespace: "depot" })).toEqual([]);
+  expect(() => parseAuditFilter({ action: "change.approved,nonsense" })).toThrow("action");
+});
+
+test("a search finds a change by an object that it writes, and not by one that it leaves alone", async () => {
+  const step = (name, effect) => scale(1, 2, { target: { ...cart, name }, effect });
+  const plan = { ...planOf([step("storefront", "update"), step("mailer", "unchanged")]), digest: "a".repeat(64) };
+  const { id } = await storeChange(cs, { plan });
+  expect((await listChanges(cs.viewer, { q: "deployment storefront" })).items).toMatchObject([{ id }]);
+  expect((await listChanges(cs.viewer, { q: "mailer" })).items).toEqual([]);
 });
 
 test("a range takes each change that something happened to in it, and goes past one page", async () => {

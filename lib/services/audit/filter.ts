@@ -1,6 +1,7 @@
 import { Temporal } from "temporal-polyfill";
 import { z } from "zod";
 import type { AuditFilter } from "@/lib/db/audit-list";
+import { clusterNameSchema, namespaceSchema } from "@/lib/kube/names";
 import { pageInput } from "@/lib/services/paging";
 import { idSchema } from "@/lib/wire/account-inputs";
 import { auditActions } from "@/lib/wire/audit";
@@ -42,7 +43,14 @@ function storable(time: Date): Date {
 
 export const auditInput = pageInput.extend({
   change: idSchema.optional(),
-  action: z.enum(Object.keys(auditActions)).optional(),
+  cluster: clusterNameSchema.optional(),
+  namespace: namespaceSchema.optional(),
+  action: z
+    .string()
+    .transform((text) => [...new Set(text.split(","))])
+    .pipe(z.array(z.enum(Object.keys(auditActions))))
+    .describe(`With commas between them, any of: ${Object.keys(auditActions).join(", ")}`)
+    .optional(),
   actor: z
     .string()
     .trim()
