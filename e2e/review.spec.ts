@@ -90,8 +90,7 @@ test("an approver finds a request and rejects it from the keyboard, with a comme
   await page.keyboard.type(workload.target.namespace);
   await expect(page).toHaveURL(new RegExp(`q=${workload.target.namespace}`));
   await expect(inbox.rows).toHaveCount(1);
-  await page.keyboard.press("Tab");
-  await page.keyboard.press("Tab");
+  await page.keyboard.press("Escape");
   await page.keyboard.press("j");
   await page.keyboard.press("Enter");
 

@@ -20,6 +20,7 @@ import { ApproveDialog } from "./approve-dialog";
 import { barButtons, type BarAction } from "./bar-buttons";
 import { BreakGlassDialog } from "./break-glass-dialog";
 import type { Draft } from "./comment-field";
+import { NextReview } from "./next-review";
 import { RejectDialog } from "./reject-dialog";
 import { Standing } from "./standing";
 import { useChangeAction } from "./use-change-action";
@@ -75,6 +76,8 @@ export function ActionBar({ change, planReplaced, onPlanSeen, draft, onDraftChan
     execute: { variant: "primary", children: <Label icon={<Play />}>Execute</Label> },
     approve: {
       variant: "approve",
+      // The longer label must not wrap the row, which would put this button where Reject was.
+      className: "max-[22rem]:w-32 max-[22rem]:leading-4 max-[22rem]:whitespace-normal",
       children: (
         <Label icon={<Check />}>{comment && actions.approve.allowed ? "Approve with comment" : "Approve"}</Label>
       ),
@@ -132,6 +135,12 @@ export function ActionBar({ change, planReplaced, onPlanSeen, draft, onDraftChan
               />
             ))}
           </div>
+          {/* A phone has no shortcut for it, and the link at the top may be a long diff away. */}
+          {buttons.length === 0 && (
+            <div className="contents md:hidden">
+              <NextReview after={change.number} />
+            </div>
+          )}
         </div>
       </div>
       {dialog === "approve" && (

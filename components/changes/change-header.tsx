@@ -18,19 +18,23 @@ function describeNamespaces(namespaces: string[]): string {
 
 export function ChangeHeader({ change }: { change: ChangeView }): ReactNode {
   const { requester, onBehalfOf, signIn, intent, plan } = change;
+  const comments = change.timeline.filter(({ action, details }) => action !== "change.requested" && details.comment);
   return (
     <div className="space-y-3">
-      <div className="flex flex-wrap items-center gap-x-3 gap-y-1">
+      <div className="flex flex-wrap items-center gap-x-3 gap-y-1 pointer-coarse:gap-y-3">
         <p className="flex items-center gap-1 text-muted">
-          <Link href="/" className="hover:text-ink hover:underline">
+          <Link href="/" className="tap hover:text-ink hover:underline">
             Inbox
           </Link>
           <ChevronRight className="size-3.5" />#{change.number}
         </p>
-        <div role="status" aria-label="Status" className="flex gap-1.5">
+        <div role="status" aria-label="Status" className="flex flex-wrap gap-1.5">
           <StatusBadges change={change} />
         </div>
-        <NextReview after={change.number} />
+        <a href="#timeline" className="tap text-xs link">
+          {comments.length > 0 ? count(comments.length, "comment") : "Timeline"}
+        </a>
+        <NextReview after={change.number} shortcut />
       </div>
       <h1 className="text-xl font-semibold tracking-tight wrap-anywhere md:text-2xl">
         {change.title} <span className="font-normal text-muted">on</span> <ClusterChip cluster={change.cluster} />

@@ -18,7 +18,12 @@ export function CommentForm({ changeId, draft, onDraftChange }: Props): ReactNod
   );
   const form = useForm({ schema: requiredComment, send: ({ comment }) => post.mutateAsync(comment) });
   return (
-    <form {...form.props} className="flex max-w-3xl gap-2.5">
+    <form
+      {...form.props}
+      // The button would otherwise stay behind the bar at the foot of the page.
+      onInput={(event) => event.currentTarget.scrollIntoView({ block: "nearest" })}
+      className="flex max-w-3xl gap-2.5"
+    >
       <Avatar name={me.name} />
       <div className="min-w-0 flex-1 space-y-2 pt-0.5">
         <CommentField label="Add a comment" error={form.errors.comment} draft={draft} onDraftChange={onDraftChange} />

@@ -6,18 +6,18 @@ import { KeyHints } from "@/components/ui/key-hints";
 import { useShortcuts } from "@/components/ui/use-shortcuts";
 
 /** The change below this one in "Needs my review", and after the last the first. */
-export function NextReview({ after }: { after: number }): ReactNode {
+export function NextReview({ after, shortcut }: { after: number; shortcut?: boolean }): ReactNode {
   const router = useRouter();
   const { data: waiting = [] } = useChanges({ view: "review" });
   const next = waiting.find(({ number }) => number < after) ?? waiting.find(({ number }) => number !== after);
-  useShortcuts({ n: () => next && router.push(`/changes/${next.id}`) });
+  useShortcuts(shortcut ? { n: () => next && router.push(`/changes/${next.id}`) } : {});
   if (!next) return null;
   return (
     <p className="ml-auto flex items-center gap-2 text-xs">
-      <Link href={`/changes/${next.id}`} prefetch={false} title={next.title} className="link">
+      <Link href={`/changes/${next.id}`} prefetch={false} title={next.title} className="tap link">
         Next to review
       </Link>
-      <KeyHints hints={[["n"]]} />
+      {shortcut && <KeyHints hints={[["n"]]} />}
     </p>
   );
 }

@@ -17,7 +17,7 @@ export function ProgressBar({ change, children }: { change: ChangeView; children
         aria-label="Steps done"
         aria-valuenow={done}
         aria-valuemax={ids.size}
-        className="h-1.5 w-28 overflow-clip rounded-full bg-line"
+        className="h-1.5 w-12 sm:w-28 overflow-clip rounded-full bg-line"
       >
         <div className="h-full bg-good transition-[width]" style={{ width: `${(100 * done) / (ids.size || 1)}%` }} />
       </div>

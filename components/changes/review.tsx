@@ -43,7 +43,7 @@ export function Review({ change, refreshError }: { change: ChangeView; refreshEr
         {plan.steps.length > 1 && change.results.length > 0 && (
           <Card>
             <ProgressBar change={change}>
-              <a href="#timeline" className="link">
+              <a href="#timeline" className="tap link">
                 See each step
               </a>
             </ProgressBar>

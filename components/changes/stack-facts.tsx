@@ -19,7 +19,7 @@ export function StackFacts({ intent, commit }: Props): ReactNode {
       <span className="flex min-w-0 items-center gap-1.5 wrap-anywhere">
         <Layers className="size-3.5" />
         {stack ? (
-          <Link href={stackPath(intent)} className="link">
+          <Link href={stackPath(intent)} className="tap link">
             Stack {stackName(intent)}
           </Link>
         ) : (

@@ -29,18 +29,18 @@ export const ObjectRow = memo(function ObjectRow({ cluster, resource, listing, o
             aria-expanded={open}
             aria-label={`${qualifiedName(target)}: events`}
             onClick={() => setOpen(!open)}
-            className="flex min-h-7 items-center gap-1.5 rounded text-left hover:text-accent"
+            className="flex min-h-7 pointer-coarse:min-h-10 items-center gap-1.5 rounded text-left hover:text-accent"
           >
             <ChevronRight className={open ? "rotate-90 text-muted" : "text-muted"} />
             <span>
-              {target.namespace && <span className="text-muted">{target.namespace}/</span>}
+              {target.namespace && <span className="text-muted max-sm:block">{target.namespace}/</span>}
               <span className="font-medium">{target.name}</span>
             </span>
           </button>
         </Cell>
         <Cell>
           {state && (
-            <span className="flex items-center gap-1.5">
+            <span className="flex items-center gap-x-1.5 max-[22rem]:flex-col max-[22rem]:items-start max-sm:text-xs">
               <StateIcon look={state} className="size-3.5" />
               {state.label}
             </span>

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { ElidedText, HighlightedText } from "./line-text";
+import { ElidedText, hangingIndent, HighlightedText } from "./line-text";
 import type { Layout, LineRow } from "./rows";
 import type { RuleLines } from "./rule-lines";
 import { RuleTags } from "./rule-tags";
@@ -36,7 +36,11 @@ function Side({ row, side, numbers, rules }: SideProps): ReactNode {
   return (
     <div className={`flex min-w-0 ${look?.tint ?? ""}`}>
       {numbers.map((number, column) => (
-        <span key={column} aria-hidden className="w-(--gutter) shrink-0 pr-1 text-right text-muted select-none">
+        <span
+          key={column}
+          aria-hidden
+          className={`w-(--gutter) shrink-0 pr-1 text-right text-muted select-none ${column < numbers.length - 1 ? "max-sm:hidden" : ""}`}
+        >
           {number}
         </span>
       ))}
@@ -44,7 +48,7 @@ function Side({ row, side, numbers, rules }: SideProps): ReactNode {
         {look?.sign}
       </span>
       {look && <span className="sr-only select-none">{look.word}</span>}
-      <span className="min-w-0 flex-1 pr-2 prose-text">
+      <span className="min-w-0 flex-1 pr-2 prose-text *:indent-0 max-sm:break-all" style={hangingIndent(line.text)}>
         {look ? (
           <HighlightedText before={row.before?.text} after={row.after?.text} side={side} />
         ) : (

@@ -1,9 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { printDocument } from "@/lib/manifests/print";
 import { segmentsOf } from "./highlights";
 import { diffByLine } from "./line-diff";
 import { rowsOf } from "./rows";
-import { valueText } from "./yaml-text";
+import { valueText, withTypeFirst } from "./yaml-text";
 
 const numbered = (length: number) => Array.from({ length }, (_, i) => `line ${i}`);
 const someLines = fc.array(fc.constantFrom("a", "b", "c", "d"), { minLength: 1, maxLength: 30 });
@@ -60,4 +61,9 @@ test.each([
   [9007199254740993n, "9007199254740993"],
 ])("prints %o so that its type and value can be told", (value, text) => {
   expect(valueText(value)).toBe(text);
+});
+
+test("an object reads the same whichever of its kind and its version the cluster put first", () => {
+  const printed = printDocument(withTypeFirst({ kind: "Pod", apiVersion: "v1", spec: {} }));
+  expect(printed).toBe("apiVersion: v1\nkind: Pod\nspec: {}\n");
 });

@@ -1,4 +1,4 @@
-import { useState, type ReactNode } from "react";
+import { useState, type CSSProperties, type ReactNode } from "react";
 import { count } from "@/components/ui/count";
 import { segmentsOf } from "./highlights";
 
@@ -11,6 +11,12 @@ const invisible = /(?![\t\n])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
 
 function withInvisibleShown(text: string): string {
   return text.replace(invisible, (found) => `‹U+${found.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}›`);
+}
+
+/** What wraps goes on further in than its line starts, or it would read as a key of its own. */
+export function hangingIndent(line: string): CSSProperties {
+  const depth = (/^ {0,8}/.exec(line)?.[0].length ?? 0) + 2;
+  return { paddingLeft: `${depth}ch`, textIndent: `-${depth}ch` };
 }
 
 /** Text whose middle is left out until asked for, since one line may be a megabyte long. */

@@ -27,7 +27,8 @@ export function ObjectList({ steps, chosen, onChoose }: Props): ReactNode {
           onChange={(event) => setSearch(event.target.value)}
         />
       )}
-      <div className="max-h-[70vh] overflow-y-auto @max-3xl:max-h-44 @max-3xl:*:max-h-44">
+      {/* Half a row shows that there are more. */}
+      <div className="max-h-[70vh] overflow-y-auto @max-3xl:max-h-50 @max-3xl:*:max-h-50">
         <LongList label="Matching objects" items={found} rowHeight={44}>
           {(step) => (
             <button

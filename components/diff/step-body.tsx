@@ -10,6 +10,7 @@ import type { Layout } from "./rows";
 import { ruleLines } from "./rule-lines";
 import { TextDiff } from "./text-diff";
 import { numberedLines, YamlLine } from "./yaml-line";
+import { withTypeFirst } from "./yaml-text";
 
 export type DiffView = "fields" | Layout;
 
@@ -41,13 +42,17 @@ export function StepBody({ step, view }: { step: StepView; view: DiffView }): Re
 }
 
 function Contents({ step, view }: { step: StepView; view: DiffView }): ReactNode {
-  const { target, effect, fields, before, after } = step;
+  const { target, effect, fields } = step;
+  const [before, after] = useMemo(
+    () => [step.before, step.after].map((object) => object && withTypeFirst(object)),
+    [step.before, step.after],
+  );
   // Every field of a new object is new, and YAML says that in a fraction of the room.
   if (effect === "create" && after) {
     return <NewObject label={`YAML of ${describeTarget(target)}`} object={after} fields={fields} />;
   }
   if (view !== "fields" && (before || after))
-    return <YamlDiff step={step} layout={before && after ? view : "unified"} />;
+    return <YamlDiff step={{ ...step, before, after }} layout={before && after ? view : "unified"} />;
   return (
     <LongList label={`Fields of ${describeTarget(target)}`} items={fields} rowHeight={41}>
       {(field) => <FieldRow field={field} />}

@@ -21,19 +21,21 @@ export const StepCard = memo(function StepCard({ step, view, open, onToggle }: P
           className="flex min-h-10 w-full items-center gap-2 bg-sunken px-3 py-2 text-left -outline-offset-2"
         >
           <ChevronRight className={open ? "rotate-90 text-muted" : "text-muted"} />
-          <span className="min-w-0 flex-1 wrap-anywhere">
-            <span className="text-muted">{target.kind}</span>{" "}
-            <span className="font-medium">{qualifiedName(target)}</span>
-          </span>
-          <span className="flex flex-wrap justify-end gap-1.5">
-            {step.fields.some(({ rules }) => rules) && <Badge icon={WandSparkles}>Mutated</Badge>}
-            {adopted && <Badge icon={Import}>Adopted</Badge>}
-            {!verified && effect !== "unchanged" && (
-              <Badge tone="warn" icon={ShieldQuestion}>
-                Unverified
-              </Badge>
-            )}
-            <StateBadge look={effectLooks[effect]} />
+          <span className="flex min-w-0 flex-1 flex-wrap items-center gap-x-2 gap-y-1">
+            <span className="min-w-0 grow wrap-anywhere">
+              <span className="text-muted">{target.kind}</span>{" "}
+              <span className="font-medium">{qualifiedName(target)}</span>
+            </span>
+            <span className="flex flex-wrap gap-1.5">
+              {step.fields.some(({ rules }) => rules) && <Badge icon={WandSparkles}>Mutated</Badge>}
+              {adopted && <Badge icon={Import}>Adopted</Badge>}
+              {!verified && effect !== "unchanged" && (
+                <Badge tone="warn" icon={ShieldQuestion}>
+                  Unverified
+                </Badge>
+              )}
+              <StateBadge look={effectLooks[effect]} />
+            </span>
           </span>
         </button>
       </h3>

@@ -38,7 +38,7 @@ export function TextDiff({ label, before, after, layout, rules }: Props): ReactN
             <button
               type="button"
               onClick={() => setUnfolded(new Set(unfolded).add(row.run))}
-              className="flex h-7 w-full items-center gap-2 bg-sunken px-3 font-sans text-muted -outline-offset-2 hover:bg-accent-soft hover:text-accent"
+              className="flex h-7 pointer-coarse:h-10 w-full items-center gap-2 bg-sunken px-3 font-sans text-muted -outline-offset-2 hover:bg-accent-soft hover:text-accent"
             >
               <UnfoldVertical className="size-3.5" />
               Show {count(row.lines, "unchanged line")}

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { Line } from "./line-diff";
-import { ElidedText } from "./line-text";
+import { ElidedText, hangingIndent } from "./line-text";
 import { RuleTags } from "./rule-tags";
 
 const leadingKey = /^[ -]{0,200}[\w./-]{1,300}:(?= |$)/;
@@ -10,10 +10,10 @@ export function YamlLine({ line: { number, text }, rules }: { line: Line; rules?
   const key = leadingKey.exec(text)?.[0] ?? "";
   return (
     <div className="flex gap-3 pr-2 font-mono text-xs/5">
-      <span aria-hidden className="w-12 shrink-0 text-right text-muted select-none">
+      <span aria-hidden className="w-8 sm:w-12 shrink-0 text-right text-muted select-none">
         {number}
       </span>
-      <span className="min-w-0 prose-text">
+      <span className="min-w-0 prose-text *:indent-0 max-sm:break-all" style={hangingIndent(text)}>
         <span className="text-accent">{key}</span>
         <ElidedText text={text.slice(key.length)} />
         <RuleTags rules={rules} className="ml-2" />

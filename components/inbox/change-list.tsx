@@ -1,8 +1,9 @@
-import Link from "next/link";
+import { LoaderCircle } from "lucide-react";
+import Link, { useLinkStatus } from "next/link";
 import { useRef, type ReactNode } from "react";
 import { breakGlassLook, healthLooks, statusLooks } from "@/components/changes/status";
 import { RiskLabel } from "@/components/plans/risk";
-import { StateBadge, StateIcon } from "@/components/ui/badge";
+import { StateBadge, StateIcon, type Look } from "@/components/ui/badge";
 import { Time } from "@/components/ui/time";
 import { useShortcuts } from "@/components/ui/use-shortcuts";
 import type { ChangeSummary } from "@/lib/wire/changes";
@@ -31,6 +32,12 @@ export function ChangeList({ changes, outdated }: { changes: ChangeSummary[]; ou
   );
 }
 
+/** On a slow connection, this is the only sign that the row was pressed. */
+function RowIcon({ look }: { look: Look }): ReactNode {
+  const { pending } = useLinkStatus();
+  return <StateIcon look={pending ? { ...look, icon: LoaderCircle, spins: true } : look} className="mt-0.5" />;
+}
+
 function ChangeRow({ change }: { change: ChangeSummary }): ReactNode {
   const { status, health } = change;
   // A healthy rollout is what "succeeded" leads one to expect. Any other health is the bigger news.
@@ -42,12 +49,12 @@ function ChangeRow({ change }: { change: ChangeSummary }): ReactNode {
         prefetch={false}
         className="flex gap-3 rounded-md px-3.5 py-2.5 -outline-offset-2 hover:bg-sunken focus-visible:bg-sunken"
       >
-        <StateIcon look={look} className="mt-0.5" />
+        <RowIcon look={look} />
         <div className="flex min-w-0 flex-1 gap-x-4 gap-y-1.5 max-lg:flex-col lg:items-center">
           <div className="min-w-0 flex-1 space-y-0.5">
-            <p className="flex gap-2">
+            <p className="flex gap-x-2 max-lg:flex-col">
               <span className="font-medium wrap-anywhere lg:max-w-full lg:shrink-0">{change.title}</span>
-              <span className="truncate text-muted max-lg:hidden">{change.reason.slice(0, 200)}</span>
+              <span className="truncate text-muted">{change.reason.slice(0, 200)}</span>
             </p>
             <p className="text-xs text-muted wrap-anywhere">
               #{change.number} on <span className="font-medium text-ink">{change.cluster}</span> ·{" "}

@@ -53,7 +53,7 @@ function Group({ group: [first, ...alike], actions }: { group: FindingGroup; act
           type="button"
           aria-expanded={open}
           onClick={() => setOpen(!open)}
-          className="flex w-full items-center gap-2 border-t border-inherit px-3 py-1.5 text-left text-xs font-medium -outline-offset-2"
+          className="pointer-coarse:min-h-10 flex w-full items-center gap-2 border-t border-inherit px-3 py-1.5 text-left text-xs font-medium -outline-offset-2"
         >
           <ChevronRight className={open ? "rotate-90" : undefined} />
           {count(alike.length, `more ${label.toLowerCase()}`)} of this kind

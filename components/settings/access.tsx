@@ -58,7 +58,7 @@ function Grants({ grants }: { grants: Grant[] }): ReactNode {
     );
   }
   return (
-    <Table label="Grants" headings={[{ label: "Role" }, { label: "Given to" }, { label: "Where" }]}>
+    <Table label="Grants" stacked headings={[{ label: "Role" }, { label: "Given to" }, { label: "Where" }]}>
       {grants.map(({ role, users, groups, clusters, namespaces, logs }, index) => (
         <tr key={index}>
           <Cell className="wrap-normal">

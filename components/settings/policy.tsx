@@ -43,7 +43,7 @@ export function PolicyInForce({ policy }: { policy: Policy }): ReactNode {
     <>
       <Defaults policy={policy} />
       {entries.length > 0 && (
-        <Table label="Policy" headings={[{ label: "What" }, { label: "Applies to" }, { label: "Effect" }]}>
+        <Table label="Policy" stacked headings={[{ label: "What" }, { label: "Applies to" }, { label: "Effect" }]}>
           {entries.map(([name, scope, effect], index) => (
             <tr key={index}>
               <Cell className="font-medium wrap-normal">{name}</Cell>

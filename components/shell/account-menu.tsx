@@ -16,7 +16,7 @@ export function AccountMenu({ onShowShortcuts }: { onShowShortcuts: () => void }
     <button
       type="button"
       aria-label={`Account: ${me.name}`}
-      className="flex items-center gap-2 rounded-md p-1.5 text-left hover:bg-hover"
+      className="flex items-center gap-2 rounded-md p-1.5 text-left hover:bg-hover pointer-coarse:p-2"
     >
       <Avatar name={me.name} />
       <span className="min-w-0 flex-1 truncate font-medium max-md:hidden">{me.name}</span>

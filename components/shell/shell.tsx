@@ -28,16 +28,16 @@ export function Shell({ me, children }: { me: Me; children: ReactNode }): ReactN
   return (
     <MeProvider me={me}>
       <div className="flex min-h-dvh max-md:flex-col">
-        <header className="z-30 flex shrink-0 gap-2 bg-sunken p-2.5 max-md:flex-wrap max-md:items-center max-md:border-b md:sticky md:top-0 md:h-dvh md:w-52 md:flex-col md:gap-3 md:border-r">
+        <header className="z-30 flex shrink-0 gap-2 bg-sunken p-2.5 max-md:gap-y-0 max-md:pb-1 max-md:flex-wrap max-md:items-center max-md:border-b md:sticky md:top-0 md:h-dvh md:w-52 md:flex-col md:gap-3 md:border-r">
           <a href="#content" className="fixed -top-20 left-2 z-50 rounded-md border bg-raised px-3 py-2 focus:top-2">
             Skip to the content
           </a>
-          <Link href="/" className="flex rounded-md p-1.5 max-md:mr-auto">
+          <Link href="/" className="flex rounded-md p-1.5 max-md:mr-auto max-md:py-2">
             <Logo />
           </Link>
-          <ButtonLink href="/new" className="justify-start gap-2 px-2">
+          <ButtonLink href="/new" className="gap-2 px-2">
             <Plus />
-            <span className="flex-1">New request</span>
+            <span className="flex-1 max-[22rem]:sr-only">New request</span>
             <KeyHints hints={[["c"]]} />
           </ButtonLink>
           <Navigation />

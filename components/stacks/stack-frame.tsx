@@ -34,7 +34,7 @@ export function StackFrame({ id, verb, aside, children }: Props): ReactNode {
       </Page>
     );
   }
-  const crumb = "hover:text-ink hover:underline";
+  const crumb = "tap hover:text-ink hover:underline";
   return (
     <div className={`${pageWidth} space-y-4 py-5 md:py-7`}>
       <div className="space-y-2">

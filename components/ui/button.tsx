@@ -7,6 +7,7 @@ import { twMerge } from "tailwind-merge";
 export const buttonClasses = cva(
   [
     "inline-flex shrink-0 items-center justify-center gap-1.5 rounded-md border font-medium whitespace-nowrap",
+    "pointer-coarse:min-h-10 pointer-coarse:min-w-10",
     "disabled:cursor-not-allowed disabled:opacity-50 aria-disabled:cursor-not-allowed aria-disabled:opacity-50",
   ],
   {
@@ -18,7 +19,7 @@ export const buttonClasses = cva(
         danger: "border-bad-solid bg-bad-solid text-white shadow-xs hover:brightness-95",
         quiet: "border-white/0 text-muted hover:bg-hover hover:text-ink",
       },
-      size: { small: "h-7 px-2 text-xs", normal: "h-8 px-3", large: "h-10 px-4 md:h-9", icon: "size-8" },
+      size: { small: "h-7 px-2 text-xs", normal: "h-8 px-3", large: "h-11 px-4 md:h-9", icon: "size-8" },
     },
     defaultVariants: { variant: "plain", size: "normal" },
   },

@@ -6,7 +6,7 @@ import { useShortcuts } from "./use-shortcuts";
 
 type Props = { label: string; value: string; onChange: (value: string) => void; className?: string };
 
-/** A page's search box. It reports after a pause in the typing, and `/` focuses it. */
+/** A page's search box. It reports after a pause in the typing, `/` focuses it, and Enter or Escape leaves it. */
 export function FilterInput({ label, value, onChange, className }: Props): ReactNode {
   const input = useRef<HTMLInputElement>(null);
   const [text, setText] = useState(value);
@@ -40,6 +40,12 @@ export function FilterInput({ label, value, onChange, className }: Props): React
         maxLength={200}
         autoCapitalize="none"
         onChange={(event) => setText(event.target.value)}
+        onKeyDown={(event) => {
+          if (event.nativeEvent.isComposing || (event.key !== "Enter" && event.key !== "Escape")) return;
+          // The browser would clear the search on Escape.
+          event.preventDefault();
+          event.currentTarget.blur();
+        }}
         className="pl-8"
       />
     </div>

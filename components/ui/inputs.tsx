@@ -39,7 +39,7 @@ type ChoiceProps = ComponentProps<"input"> & { type: "checkbox" | "radio"; label
 
 export function Choice({ label, hint, ...props }: ChoiceProps): ReactNode {
   return (
-    <label className="flex cursor-pointer items-start gap-2 py-0.5">
+    <label className="flex cursor-pointer items-start gap-2 py-0.5 pointer-coarse:py-2">
       <input {...props} className="mt-0.5 size-4 shrink-0 accent-accent-solid" />
       <span className="min-w-0 wrap-anywhere">
         {label}

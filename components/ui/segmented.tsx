@@ -4,7 +4,8 @@ import type { ReactNode } from "react";
 type Props<Value> = {
   label: string;
   value: Value;
-  options: { value: Value; label: string }[];
+  /** A `wide` option is not offered on a phone. */
+  options: { value: Value; label: string; wide?: boolean }[];
   onChange: (value: Value) => void;
 };
 
@@ -21,7 +22,7 @@ export function Segmented<Value extends string>({ label, value, options, onChang
         <ToggleGroup.Item
           key={option.value}
           value={option.value}
-          className="h-6 rounded px-2 text-xs font-medium whitespace-nowrap text-muted hover:text-ink aria-checked:bg-canvas aria-checked:text-ink aria-checked:shadow-xs"
+          className={`h-6 rounded px-2 text-xs font-medium whitespace-nowrap text-muted hover:text-ink aria-checked:bg-canvas aria-checked:text-ink aria-checked:shadow-xs pointer-coarse:h-9 ${option.wide ? "max-sm:not-aria-checked:hidden" : ""}`}
         >
           {option.label}
         </ToggleGroup.Item>
