@@ -65,6 +65,7 @@ test("a change takes two approvers, and break-glass passes a freeze and awaits r
   await expect(developer.review.decision).toContainText("Once approved, it runs on");
   await developer.review.button("Break glass").click();
   await developer.page.getByLabel("Why it cannot wait").fill("The sale began early.");
+  await expectAccessible(developer.page);
   await developer.page.getByRole("button", { name: "Break glass and run" }).click();
   await expect.poll(workload.replicas).toBe(3);
 });

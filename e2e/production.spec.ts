@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { operatorGroup } from "@/lib/config/schema";
 import { startFaultProxy, type FaultProxy } from "@/testing/fault-proxy";
 import { startReceiver } from "@/testing/receiver";
+import { expectAccessible } from "./setup/axe";
 import { readDemo } from "./setup/demo";
 import { expect, test } from "./setup/fixtures";
 import { startServer } from "./setup/server";
@@ -47,6 +48,8 @@ test("npm start has no demo accounts, and prints a link that creates the first a
 
   const [link] = joinLink.exec(printed)!;
   await page.goto(link);
+  await expect(page.getByLabel("Your name")).toBeVisible();
+  await expectAccessible(page);
   await doorway.join({ "Your name": "Operator", Email: admin.email, Password: admin.password });
   await expect(heading).toHaveText("Inbox");
   await settings.open("users");
@@ -103,6 +106,7 @@ test("an approved change outlasts an outage of the cluster and kill -9 of the se
     await expect(page.getByRole("table", { name: "Clusters" })).toContainText("Unreachable");
     await page.goto("/cluster");
     await expect(main).toContainText("is not answering");
+    await expectAccessible(page);
     expect([writes(), await workload.replicas()]).toEqual([[], 1]);
   });
 
