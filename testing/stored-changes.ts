@@ -1,4 +1,6 @@
-import { insertChange, loadChange, saveTransition } from "@/lib/db/changes";
+import { insertChange } from "@/lib/db/change-plans";
+import { saveTransition } from "@/lib/db/change-transitions";
+import { loadChange } from "@/lib/db/changes";
 import { transaction } from "@/lib/db/store";
 import type { Installation } from "./installation";
 import { cart, planOf, scale } from "./plans";

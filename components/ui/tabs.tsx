@@ -1,7 +1,7 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
 
-export type Tab = { label: string; href: string; current: boolean; count?: ReactNode };
+type Tab = { label: string; href: string; current: boolean; count?: ReactNode };
 
 /** Each tab has an address, so these are links. */
 export function Tabs({ label, tabs }: { label: string; tabs: Tab[] }): ReactNode {

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { insertChange } from "@/lib/db/changes";
+import { insertChange } from "@/lib/db/change-plans";
 import { transaction } from "@/lib/db/store";
 import { digestOf, planIntent } from "@/lib/execution/plan-intent";
 import { getChange } from "@/lib/services/changes/get";

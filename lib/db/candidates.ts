@@ -1,7 +1,6 @@
-import type { Actor, Grant, Role } from "@/lib/workflow/grants";
+import { grantsWith, type Actor, type Grant, type Role } from "@/lib/workflow/grants";
 import { clusterKey, namespaceKey } from "./change-index";
 import type { Prisma } from "./generated/client";
-import { grantsWith } from "./places";
 import type { Reader } from "./store";
 import { fragmentsOf } from "./words";
 
@@ -9,10 +8,10 @@ import { fragmentsOf } from "./words";
 type Lookup = (before: number | undefined) => Promise<{ number: number }[]>;
 
 /** Every change that meets one condition is found by one of these. */
-export type Lead = Lookup[];
+type Lead = Lookup[];
 
 /** The only changes that can match, back to the number `oldest`, or with none back to the first. */
-export type Candidates = { numbers: number[]; oldest: number | undefined };
+type Candidates = { numbers: number[]; oldest: number | undefined };
 
 // Each becomes a parameter of the next query, and Prisma gives SQLite at most 999.
 const atOnce = 200;

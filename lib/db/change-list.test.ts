@@ -6,7 +6,7 @@ import { install } from "@/testing/installation";
 import { planOf, scale } from "@/testing/plans";
 import { storeChange } from "@/testing/stored-changes";
 import { keysOf } from "./change-index";
-import { replacePlan } from "./changes";
+import { replacePlan } from "./change-plans";
 import { transaction } from "./store";
 
 let cs, first;

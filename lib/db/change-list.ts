@@ -11,7 +11,7 @@ import { fillPage, type PageRequest } from "./paging";
 import { roughlyWithinGrants } from "./places";
 import type { Reader } from "./store";
 
-export type ChangeFilter = PageRequest & {
+type ChangeFilter = PageRequest & {
   view?: "review" | "mine" | "all";
   status?: Status[];
   number?: number;

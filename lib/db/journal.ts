@@ -1,7 +1,8 @@
 import { join, sqltag as sql } from "@prisma/client/runtime/client";
 import type { Attempt } from "@/lib/plan/attempt";
 import type { StepResult, StepState } from "@/lib/wire/changes";
-import { announce, type ChangeRecord } from "./changes";
+import { announce } from "./change-transitions";
+import type { ChangeRecord } from "./changes";
 import { LeaseLost, type Lease } from "./queue";
 import { openJson, sealJson } from "./sealed";
 import type { Reader, Transaction } from "./store";

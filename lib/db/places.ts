@@ -1,4 +1,4 @@
-import { hasRoleIn, roles, type Actor, type Grant, type Place, type Role } from "@/lib/workflow/grants";
+import { grantsWith, hasRoleIn, type Actor, type Place, type Role } from "@/lib/workflow/grants";
 import type { Prisma } from "./generated/client";
 
 type PlaceRow = { cluster: string; namespace: string };
@@ -19,10 +19,6 @@ function roughly(pattern: string): Prisma.StringFilter {
 
 // Each is up to two parameters of a query, and Prisma gives SQLite at most 999.
 const mostPatterns = 250;
-
-export function grantsWith(actor: Actor, role: Role): Grant[] {
-  return actor.grants.filter((grant) => roles.indexOf(grant.role) >= roles.indexOf(role));
-}
 
 /** Narrows a query to changes where the actor may have the role. It lets some others through, so check each row. */
 export function roughlyWithinGrants(actor: Actor, role: Role): Prisma.ChangeWhereInput {

@@ -1,5 +1,6 @@
 import { newId } from "@/lib/runtime/ids";
-import { announce, loadChange, saveTransition, type ChangeRecord, type ChangeUpdate } from "./changes";
+import { announce, saveTransition, type ChangeUpdate } from "./change-transitions";
+import { loadChange, type ChangeRecord } from "./changes";
 import { transaction, type Reader, type Store, type Transaction } from "./store";
 
 /**

@@ -1,5 +1,6 @@
 import { appendAudit } from "./audit";
-import { loadChange, saveTransition } from "./changes";
+import { saveTransition } from "./change-transitions";
+import { loadChange } from "./changes";
 import { transaction, type Store } from "./store";
 
 const summary =

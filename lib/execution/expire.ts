@@ -1,4 +1,5 @@
-import { loadChange, saveTransition } from "@/lib/db/changes";
+import { saveTransition } from "@/lib/db/change-transitions";
+import { loadChange } from "@/lib/db/changes";
 import { overdue } from "@/lib/db/queue";
 import { transaction, type Store } from "@/lib/db/store";
 import { statusAt } from "@/lib/workflow/rules";

@@ -1,4 +1,4 @@
-import { saveTransition } from "@/lib/db/changes";
+import { saveTransition } from "@/lib/db/change-transitions";
 import { saveDocument, storablePlan } from "@/lib/db/documents";
 import { underLease, type Lease } from "@/lib/db/queue";
 import { oldObjectStepId } from "@/lib/plan/attempt";

@@ -1,5 +1,6 @@
 import { timelineOf } from "@/lib/db/audit-list";
-import { loadChange, saveTransition, type ChangeRecord } from "@/lib/db/changes";
+import { saveTransition } from "@/lib/db/change-transitions";
+import { loadChange, type ChangeRecord } from "@/lib/db/changes";
 import { transaction, type Reader } from "@/lib/db/store";
 import { describeFreeze, freezeOn } from "@/lib/workflow/freezes";
 import type { Engine } from "./engine";

@@ -1,7 +1,8 @@
 import pMap from "p-map";
 import { isClusterError } from "@/lib/cluster/error";
 import { boundTo } from "@/lib/cluster/identity";
-import { loadChange, saveTransition, type ChangeRecord } from "@/lib/db/changes";
+import { saveTransition } from "@/lib/db/change-transitions";
+import { loadChange, type ChangeRecord } from "@/lib/db/changes";
 import { readCheckedPlan } from "@/lib/db/documents";
 import { readWrittenUids } from "@/lib/db/journal";
 import { saveProgress, targetsWrittenSince } from "@/lib/db/queue";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { pino } from "pino";
 import { Webhook } from "standardwebhooks";
 import { test as base, expect } from "vitest";
-import { saveTransition } from "@/lib/db/changes";
+import { saveTransition } from "@/lib/db/change-transitions";
 import { outboxBacklog } from "@/lib/db/outbox-state";
 import { transaction } from "@/lib/db/store";
 import { listAuditEntries } from "@/lib/services/audit/list";

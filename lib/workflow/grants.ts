@@ -34,7 +34,7 @@ export function grantsFor(person: { email: string; groups: string[] }, grants: G
   );
 }
 
-function grantsWith(actor: Actor, role: Role): Grant[] {
+export function grantsWith(actor: Actor, role: Role): Grant[] {
   return actor.grants.filter((grant) => roles.indexOf(grant.role) >= roles.indexOf(role));
 }
 

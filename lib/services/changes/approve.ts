@@ -1,4 +1,4 @@
-import { addApproval, saveTransition } from "@/lib/db/changes";
+import { addApproval, saveTransition } from "@/lib/db/change-transitions";
 import { digestSchema, proseSchema } from "@/lib/intents/submission";
 import type { Caller } from "@/lib/services/app";
 import type { ChangeView } from "@/lib/wire/changes";

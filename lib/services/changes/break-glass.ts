@@ -1,4 +1,5 @@
-import { saveTransition, type ChangeRecord } from "@/lib/db/changes";
+import { saveTransition } from "@/lib/db/change-transitions";
+import type { ChangeRecord } from "@/lib/db/changes";
 import type { Transaction } from "@/lib/db/store";
 import { digestSchema, proseSchema, requiredProseSchema } from "@/lib/intents/submission";
 import type { Caller } from "@/lib/services/app";

@@ -1,4 +1,4 @@
-import { saveTransition, type ChangeUpdate } from "@/lib/db/changes";
+import { saveTransition, type ChangeUpdate } from "@/lib/db/change-transitions";
 import type { Caller } from "@/lib/services/app";
 import type { AuditAction } from "@/lib/wire/audit";
 import type { ChangeView } from "@/lib/wire/changes";

@@ -1,4 +1,4 @@
-import { saveTransition } from "@/lib/db/changes";
+import { saveTransition } from "@/lib/db/change-transitions";
 import { requiredProseSchema } from "@/lib/intents/submission";
 import type { Caller } from "@/lib/services/app";
 import type { ChangeView } from "@/lib/wire/changes";

@@ -1,5 +1,5 @@
 import { loadActor } from "@/lib/auth/actor";
-import { replacePlan } from "@/lib/db/changes";
+import { replacePlan } from "@/lib/db/change-plans";
 import { readCheckedIntent } from "@/lib/db/documents";
 import { whyNotActedFor } from "@/lib/execution/authority";
 import { planIntent } from "@/lib/execution/plan-intent";

@@ -1,7 +1,8 @@
 import { readObject } from "@/lib/cluster/read";
 import { appendAudit } from "@/lib/db/audit";
 import { timelineOf } from "@/lib/db/audit-list";
-import { announce, loadChange, type ChangeRecord } from "@/lib/db/changes";
+import { announce } from "@/lib/db/change-transitions";
+import { loadChange, type ChangeRecord } from "@/lib/db/changes";
 import type { Reader, Transaction } from "@/lib/db/store";
 import { readDone } from "@/lib/execution/reverting";
 import { intentSchema, type Intent } from "@/lib/intents/intent";

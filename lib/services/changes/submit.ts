@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { findSubmission, insertChange, type ChangeRecord } from "@/lib/db/changes";
+import { insertChange } from "@/lib/db/change-plans";
+import { findSubmission, type ChangeRecord } from "@/lib/db/changes";
 import { transaction, type Reader, type Transaction } from "@/lib/db/store";
 import { submissionSchema, type Run } from "@/lib/intents/submission";
 import { canonicalJson } from "@/lib/kube/json-text";

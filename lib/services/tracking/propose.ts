@@ -1,5 +1,6 @@
 import type { TrackedRef } from "@/lib/config/tracked";
-import { findChange, saveTransition, type ChangeRecord } from "@/lib/db/changes";
+import { saveTransition } from "@/lib/db/change-transitions";
+import { findChange, type ChangeRecord } from "@/lib/db/changes";
 import { transaction, type Transaction } from "@/lib/db/store";
 import {
   insertProposal,

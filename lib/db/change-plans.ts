@@ -1,0 +1,119 @@
+import type { Intent, PinnedIntent } from "@/lib/intents/intent";
+import { stackLock } from "@/lib/intents/stack";
+import type { Run } from "@/lib/intents/submission";
+import { viewIntent } from "@/lib/intents/view";
+import { describeTarget, targetKey } from "@/lib/kube/target";
+import type { Plan } from "@/lib/plan/plan";
+import { needsAdmin } from "@/lib/plan/risk";
+import { newId } from "@/lib/runtime/ids";
+import type { Person, SignIn } from "@/lib/wire/accounts";
+import { placesOf } from "@/lib/workflow/places";
+import type { Terms } from "@/lib/workflow/terms";
+import { appendAudit, type AuditEvent } from "./audit";
+import { indexChange } from "./change-index";
+import { tellOfPlan } from "./change-news";
+import { announce, saveTransition } from "./change-transitions";
+import { loadChange, type ChangeRecord } from "./changes";
+import { saveDocument, storablePlan } from "./documents";
+import type { Change } from "./generated/client";
+import type { Transaction } from "./store";
+
+// Every row of a list carries its search text, and every word of it is indexed.
+const mostObjectsSearched = 100;
+
+type NewChange = {
+  intent: PinnedIntent;
+  plan: Plan;
+  reason: string;
+  run: Run;
+  requester: Person;
+  onBehalfOf?: Person;
+  signIn?: SignIn;
+  terms: Terms;
+  expiresAt: Date;
+  idempotencyKey?: string;
+  submissionDigest?: string;
+};
+
+type PlanColumn = "title" | "risk" | "digest" | "needsAdmin" | "searchText";
+
+function planColumns(plan: Plan, reason: string, requester: Person): Pick<Change, PlanColumn> {
+  const written = plan.steps.filter(({ effect }) => effect !== "unchanged").slice(0, mostObjectsSearched);
+  const objects = written.map(({ target }) => describeTarget(target));
+  const searchText = [plan.title, reason, requester.name, requester.email, ...objects].join("\n").toLowerCase();
+  return { title: plan.title, risk: plan.risk, digest: plan.digest, needsAdmin: needsAdmin(plan), searchText };
+}
+
+function requestDetails({ title, digest, risk }: Plan): AuditEvent["details"] {
+  return { summary: title, digest, risk };
+}
+
+async function attachPlan(
+  tx: Transaction,
+  change: Pick<Change, "id" | "revision">,
+  intent: Intent,
+  plan: Plan,
+): Promise<void> {
+  const where = { changeId: change.id };
+  await saveDocument(tx, change, "plan", storablePlan(plan));
+  await tx.client.changeTarget.deleteMany({ where });
+  const keys = plan.steps.map(({ target }) => targetKey(target));
+  if (plan.stack) keys.push(stackLock(plan.stack.id));
+  await tx.client.changeTarget.createMany({ data: keys.map((key) => ({ ...where, key })) });
+  // Places are only ever added: the timeline still tells of the earlier plans.
+  for (const { cluster, namespace = "" } of placesOf(intent, plan)) {
+    const create = { ...where, cluster, namespace };
+    await tx.client.changePlace.upsert({ where: { changeId_cluster_namespace: create }, create, update: {} });
+  }
+}
+
+export async function insertChange(tx: Transaction, request: NewChange): Promise<ChangeRecord> {
+  const { intent, plan, run, requester, onBehalfOf, signIn, ...columns } = request;
+  const now = new Date();
+  const row = await tx.client.change.create({
+    data: {
+      ...columns,
+      ...planColumns(plan, request.reason, requester),
+      id: newId(),
+      terms: JSON.stringify(request.terms),
+      type: intent.type,
+      cluster: intent.cluster,
+      status: "pending",
+      requesterId: requester.id,
+      onBehalfOfId: onBehalfOf?.id,
+      signIn: JSON.stringify(signIn),
+      authors: intent.pinned && JSON.stringify(intent.pinned.authors),
+      run: typeof run === "string" ? run : run.at,
+      createdAt: now,
+      updatedAt: now,
+    },
+  });
+  await saveDocument(tx, row, "intent", intent);
+  await saveDocument(tx, row, "intent-view", viewIntent(intent));
+  await attachPlan(tx, row, intent, plan);
+  const details = { ...requestDetails(plan), comment: request.reason, onBehalfOf, signIn };
+  await appendAudit(tx, { action: "change.requested", actor: requester, changeId: row.id, details });
+  const change = await loadChange(tx, row.id);
+  await indexChange(tx, change);
+  await tellOfPlan(tx, change, requester, plan.riskReasons);
+  return announce(tx, change);
+}
+
+/** Starts a new revision. Approvals and results belong to the old one, and so no longer count. */
+export async function replacePlan(
+  tx: Transaction,
+  change: ChangeRecord,
+  next: Pick<NewChange, "intent" | "plan" | "terms" | "expiresAt">,
+  actor: Person,
+): Promise<ChangeRecord> {
+  const { intent, plan, ...terms } = next;
+  const revision = change.revision + 1;
+  await attachPlan(tx, { id: change.id, revision }, intent, plan);
+  const reset = { statusDetail: null, dueAt: null, finishedAt: null, cancelRequested: false };
+  const update = { ...planColumns(plan, change.reason, change.requester), ...terms, ...reset, revision };
+  const event = { action: "change.replanned", actor, details: requestDetails(plan) } as const;
+  const replanned = await saveTransition(tx, change, { ...update, status: "pending" }, event);
+  await indexChange(tx, replanned);
+  await tellOfPlan(tx, replanned, actor, plan.riskReasons);
+  return replanned;
+}

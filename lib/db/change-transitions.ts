@@ -1,0 +1,73 @@
+import { metrics } from "@/lib/runtime/metrics";
+import type { SignIn } from "@/lib/wire/accounts";
+import { Problem } from "@/lib/wire/problem";
+import type { BreakGlass, Health, Status } from "@/lib/workflow/change";
+import type { Standing, Terms } from "@/lib/workflow/terms";
+import { appendAudit, type AuditEvent } from "./audit";
+import { tellOfTransition } from "./change-news";
+import { loadChange, type ChangeRecord } from "./changes";
+import type { Change } from "./generated/client";
+import type { Transaction } from "./store";
+
+export type ChangeUpdate = Partial<
+  Omit<Change, "id" | "number" | "version" | "status" | "health" | "terms" | "breakGlass">
+> & {
+  terms?: Terms;
+  breakGlass?: BreakGlass;
+  status?: Status;
+  health?: Health | null;
+};
+
+export async function addApproval(
+  tx: Transaction,
+  change: ChangeRecord,
+  { id: approverId, ...standing }: Standing,
+  signIn?: SignIn,
+): Promise<void> {
+  const { id: changeId, revision, digest } = change;
+  await tx.client.approval.create({
+    data: {
+      changeId,
+      revision,
+      digest,
+      approverId,
+      standing: JSON.stringify(standing),
+      signIn: JSON.stringify(signIn),
+      at: new Date(),
+    },
+  });
+}
+
+/** The only way to change a change's state: conditional on the version read, with its audit entry and notification. */
+export async function saveTransition(
+  tx: Transaction,
+  change: ChangeRecord,
+  { terms, breakGlass, ...update }: ChangeUpdate,
+  event: Omit<AuditEvent, "changeId">,
+): Promise<ChangeRecord> {
+  const { count } = await tx.client.change.updateMany({
+    where: { id: change.id, version: change.version },
+    data: {
+      ...update,
+      terms: JSON.stringify(terms),
+      breakGlass: JSON.stringify(breakGlass),
+      version: change.version + 1,
+      updatedAt: new Date(),
+    },
+  });
+  if (count === 0) throw new Problem("wrong-state", "Someone else acted on this change just now. Look at it again.");
+  await appendAudit(tx, { ...event, changeId: change.id });
+  const saved = await loadChange(tx, change.id);
+  await tellOfTransition(tx, change, saved, event);
+  if (change.status === "running" && saved.status !== "running")
+    tx.afterCommit(() => metrics().runs.inc({ status: saved.status }));
+  return announce(tx, saved);
+}
+
+export function announce<Changed extends Pick<ChangeRecord, "id" | "places">>(
+  tx: Transaction,
+  change: Changed,
+): Changed {
+  tx.announce({ id: change.id, places: change.places });
+  return change;
+}
