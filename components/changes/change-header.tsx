@@ -56,7 +56,7 @@ export function ChangeHeader({ change }: { change: ChangeView }): ReactNode {
               </>
             )}
             <Time at={change.createdAt} />, {describeNamespaces(change.namespaces)}
-            {signIn && `, ${describeSignIn(signIn)}`}
+            {signIn && `, signed in ${describeSignIn(signIn)}`}
           </p>
           <Reason text={change.reason} />
           {"stack" in intent && <StackFacts intent={intent} commit={plan.commit} />}

@@ -16,7 +16,7 @@ export function ObjectTable({ listing, collection, filter }: Props): ReactNode {
   const query = useObjects(collection, { query: byLabel ? { labelSelector: filter } : {}, poll: true });
   const { title, columns } = listing;
   const headings: Heading[] = [
-    { label: "Name", className: "lg:w-[34%]" },
+    { label: "Name", className: "lg:w-[29%]" },
     { label: "State", silent: listing.stateless, className: "w-18 min-[22rem]:w-28 sm:w-32 lg:w-40" },
     ...columns.map(({ label }) => ({ label, wide: true })),
     { label: "Created", wide: true, className: "w-32" },

@@ -5,6 +5,7 @@ import type { JsonObject } from "@/lib/kube/json";
 import { describeTarget } from "@/lib/kube/target";
 import { printDocument } from "@/lib/manifests/print";
 import type { FieldView, StepView } from "@/lib/wire/plans";
+import { askedFirst } from "./field-order";
 import { FieldRow } from "./field-row";
 import type { Layout } from "./rows";
 import { ruleLines } from "./rule-lines";
@@ -54,7 +55,7 @@ function Contents({ step, view }: { step: StepView; view: DiffView }): ReactNode
   if (view !== "fields" && (before || after))
     return <YamlDiff step={{ ...step, before, after }} layout={before && after ? view : "unified"} />;
   return (
-    <LongList label={`Fields of ${describeTarget(target)}`} items={fields} rowHeight={41}>
+    <LongList label={`Fields of ${describeTarget(target)}`} items={askedFirst(fields)} rowHeight={41}>
       {(field) => <FieldRow field={field} />}
     </LongList>
   );
