@@ -4,7 +4,7 @@ import { readKubeconfig, writeKubeconfig } from "@/sandbox/kubeconfig";
 import { LOOPBACK } from "@/sandbox/ports";
 import { waitFor } from "@/sandbox/wait";
 import { startDelayProxy } from "./delay-proxy";
-import { compare, seconds, type Row, type Work } from "./measure";
+import { medians, type Row, type Work } from "./measure";
 import type { Rig } from "./rig";
 import type { OurStack, TheirStack } from "./stack-sides";
 
@@ -13,7 +13,7 @@ const roundTripMs = 30;
 const bytesEach = 500;
 
 /** The server and kubectl read one kubeconfig, which leads through a proxy for the time of this row. */
-export async function farClusterRow(rig: Rig, ours: OurStack, theirs: TheirStack, count: number): Promise<Row> {
+export async function farClusterRows(rig: Rig, ours: OurStack, theirs: TheirStack, count: number): Promise<Row[]> {
   const direct = readKubeconfig(rig.kubeconfig);
   const proxy = await startDelayProxy(Number(new URL(direct.server).port), roundTripMs);
   async function leadTo(server: string): Promise<void> {
@@ -33,17 +33,18 @@ export async function farClusterRow(rig: Rig, ours: OurStack, theirs: TheirStack
   }
   try {
     await leadTo(`https://${LOOPBACK}:${proxy.port}`);
-    const row = await compare(
-      `The same with ${roundTripMs} ms a round trip`,
-      `\`kubectl diff --server-side --concurrency=${concurrency}\``,
-      { ours: () => ours.plan().then(delayed), theirs: () => theirs.diff(concurrency).then(delayed) },
-      0.5,
-    );
-    // It waits out every round trip in turn, so further rounds would take minutes and tell nothing more.
-    const serial = await seconds(delayed(await theirs.diff()));
-    assert.ok(serial > row.theirs, "kubectl was faster without --concurrency, so that is the time to beat.");
+    const title = `The same with ${roundTripMs} ms a round trip`;
+    const times = await medians(title, {
+      ours: () => ours.plan().then(delayed),
+      concurrent: () => theirs.diff(concurrency).then(delayed),
+      serial: () => theirs.diff().then(delayed),
+    });
     await leadTo(direct.server);
-    return { ...row, note: `without \`--concurrency\`, kubectl took ${serial.toFixed(1)} s in one round.` };
+    const sides = [
+      { title, ours: times.ours, peer: `That with \`--concurrency=${concurrency}\``, theirs: times.concurrent },
+      { title, ours: times.ours, peer: "That without it", theirs: times.serial },
+    ];
+    return sides.toSorted((a, b) => a.theirs - b.theirs).map((row, i) => (i === 0 ? { ...row, target: 0.5 } : row));
   } finally {
     proxy.stop();
   }

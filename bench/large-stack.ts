@@ -30,6 +30,10 @@ export async function largeStackRows(rig: Rig, small: OurStack, smallCount: numb
   const count = smallCount * 10;
   const large = await ourStack(rig, "large", count);
   await seconds(await large.apply());
+  // Until then the server reads the whole stack now and again, and is not idle.
+  const isWatched = async (): Promise<boolean> =>
+    !(await rig.api<Page<ChangeSummary>>("developer", "/changes?limit=1")).items[0]?.healthFinal;
+  while (await isWatched()) await sleep(1000);
   await untilQuiet(60_000);
 
   const whileLarge: number[] = [];

@@ -1,9 +1,13 @@
+import type { BrowserContext } from "@playwright/test";
 import assert from "node:assert/strict";
+import type { ChangeView } from "@/lib/wire/changes";
 import type { PlanView } from "@/lib/wire/plans";
 import { MERGE_PATCH, type ApiClient } from "@/sandbox/api-client";
+import { inBrowser } from "./browser";
 import { byManyClients, clientOf, createNamespace } from "./clients";
-import { compare, type Row } from "./measure";
+import { compare, type Row, type Work } from "./measure";
 import { benchObjects } from "./objects";
+import { untilQuiet } from "./quiet";
 import { startRig, type Rig } from "./rig";
 import { benchPod } from "./rules";
 
@@ -32,16 +36,15 @@ async function fill(rig: Rig, count: number): Promise<void> {
   }
 }
 
+const scale = { type: "scale", cluster: "sandbox", namespace: "ours", kind: "Deployment", name: "service-0" };
+
+async function submitScale({ api }: Rig): Promise<void> {
+  const submission = { intent: { ...scale, replicas: 3 }, reason: "Benchmark" };
+  assert.equal((await api<ChangeView>("developer", "/changes", submission)).status, "pending");
+}
+
 async function planScale({ api }: Rig, replicas: number, fits: boolean): Promise<void> {
-  const intent = {
-    type: "scale",
-    cluster: "sandbox",
-    namespace: "ours",
-    kind: "Deployment",
-    name: "service-0",
-    replicas,
-  };
-  const { steps, findings } = await api<PlanView>("developer", "/plans", { intent });
+  const { steps, findings } = await api<PlanView>("developer", "/plans", { intent: { ...scale, replicas } });
   assert.deepEqual(
     steps.map(({ effect }) => effect),
     ["update"],
@@ -53,31 +56,42 @@ async function planScale({ api }: Rig, replicas: number, fits: boolean): Promise
   );
 }
 
-/** What the page asks for its first tab, and then for the tab of Pods, in all namespaces. */
-async function openClusterPage({ api }: Rig): Promise<void> {
-  const get = (path: string): Promise<{ items: unknown[] }> => api("developer", `/clusters${path}`);
-  await Promise.all(["", "/sandbox/status", "/sandbox/kinds", "/sandbox/namespaces"].map(get));
-  const workloads = ["apps/v1/deployments", "apps/v1/statefulsets", "apps/v1/daemonsets", "batch/v1/cronjobs"];
-  const [deployments] = await Promise.all(workloads.map((path) => get(`/sandbox/k8s/apis/${path}?limit=100`)));
-  assert.ok(deployments?.items.length);
-  assert.equal((await get("/sandbox/k8s/api/v1/pods?limit=100")).items.length, 100);
+/** Its first tab, and then the tab of Pods, in all namespaces. */
+function openClusterPage(context: BrowserContext): Work {
+  return async () => {
+    const page = await context.newPage();
+    const started = performance.now();
+    await page.goto("/cluster", { waitUntil: "commit" });
+    await page.locator("tr", { hasText: "ours/service-0" }).waitFor();
+    await page.locator("nav a", { hasText: /^Pods$/ }).click();
+    await page.locator("tr", { hasText: "crowd/pod-0" }).waitFor();
+    const time = (performance.now() - started) / 1000;
+    await page.close();
+    return time;
+  };
 }
-
-const works: [title: string, work: (rig: Rig) => Promise<void>, target?: number][] = [
-  ["Plan a scale", (rig) => planScale(rig, 3, true), 2],
-  ["Plan a scale that no cluster has room for", (rig) => planScale(rig, 20_000, false)],
-  ["The cluster page's requests", openClusterPage, 2],
-];
 
 async function measureAll(small: Rig, large: Rig): Promise<Row[]> {
   await fill(small, 1000);
   await fill(large, 10_000);
-  const rows: Row[] = [];
-  for (const [title, work, target] of works) {
-    const sides = { ours: () => () => work(large), theirs: () => () => work(small) };
-    rows.push(await compare(`${title}, with 10,000 Pods`, "1,000 Pods", sides, target));
-  }
-  return rows;
+  await untilQuiet(60_000);
+  const row = (title: string, ours: Work, theirs: Work, target?: number): Promise<Row> =>
+    compare(`${title}, with 10,000 Pods`, "1,000 Pods", { ours: () => ours, theirs: () => theirs }, target);
+  const plans = (title: string, work: (rig: Rig) => Promise<void>, target?: number): Promise<Row> =>
+    row(
+      title,
+      () => work(large),
+      () => work(small),
+      target,
+    );
+  return [
+    await plans("Plan a scale", (rig) => planScale(rig, 3, true), 2),
+    await plans("Submit it", submitScale),
+    await plans("Plan a scale that no cluster has room for", (rig) => planScale(rig, 20_000, false)),
+    await inBrowser(large, (ours) =>
+      inBrowser(small, (theirs) => row("Open the cluster page", openClusterPage(ours), openClusterPage(theirs), 2)),
+    ),
+  ];
 }
 
 export async function measure(): Promise<Row[]> {

@@ -1,12 +1,9 @@
-import { chromium, expect, type BrowserContext } from "@playwright/test";
-import { readFile } from "node:fs/promises";
-import { join } from "node:path";
+import { expect, type BrowserContext } from "@playwright/test";
 import { ReviewPage } from "@/e2e/pages/review";
-import { findChromium } from "@/e2e/setup/chromium";
-import type { Demo } from "@/e2e/setup/demo";
 import { printManifests } from "@/lib/manifests/print";
 import type { ChangeProgress, ChangeView } from "@/lib/wire/changes";
 import { waitFor } from "@/sandbox/wait";
+import { inBrowser } from "./browser";
 import { compare, rounds, type Row, type Work } from "./measure";
 import { benchObjects } from "./objects";
 import { startRig, type Rig } from "./rig";
@@ -66,12 +63,7 @@ function visit(context: BrowserContext, change: ChangeView, longestTasks: number
 
 async function measureAll(rig: Rig): Promise<Row[]> {
   const [large, small] = [await pendingUpdate(rig, 500), await pendingUpdate(rig, 5)];
-  const { url, accounts }: Demo = JSON.parse(await readFile(join(rig.dataDir, "demo.json"), "utf8"));
-  const browser = await chromium.launch({ executablePath: findChromium() });
-  try {
-    const context = await browser.newContext({ baseURL: url, viewport: { width: 1280, height: 800 } });
-    const { email, password } = accounts.approver;
-    await expect(await context.request.post("/api/auth/sign-in/email", { data: { email, password } })).toBeOK();
+  return inBrowser(rig, async (context) => {
     const tasks: number[] = [];
     const sides = { ours: () => visit(context, large, tasks), theirs: () => visit(context, small) };
     const usable = await compare("Review screen of 500 objects, until usable", "5 objects", sides, 2);
@@ -86,9 +78,7 @@ async function measureAll(rig: Rig): Promise<Row[]> {
         target: 1,
       },
     ];
-  } finally {
-    await browser.close();
-  }
+  });
 }
 
 export async function measure(): Promise<Row[]> {

@@ -2,22 +2,24 @@ import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import type { Demo } from "@/e2e/setup/demo";
 import { startServer } from "@/e2e/setup/server";
 import { findPrograms } from "@/sandbox/programs/find";
 import { OFFICIAL_RELEASES } from "@/sandbox/programs/releases";
 import { callApi } from "@/testing/api";
 
+type Account = keyof Demo["accounts"];
+
 export type Rig = {
   dataDir: string;
   kubeconfig: string;
-  request(account: string, path: string, body?: object): Promise<Response>;
-  api<Answer>(account: string, path: string, body?: object): Promise<Answer>;
+  demo: Demo;
+  request(account: Account, path: string, body?: object): Promise<Response>;
+  api<Answer>(account: Account, path: string, body?: object): Promise<Answer>;
   /** Answers with the output. `status` is the exit code that it has to end with. */
   kubectl(args: string[], status?: number): Promise<string>;
   stop(): Promise<void>;
 };
-
-type Demo = { kubeconfig: string; accounts: Record<string, { token: string }> };
 
 /** The production build and the sandbox, as `npm run demo` starts them, and the kubectl that comes with it. */
 export async function startRig(): Promise<Rig> {
@@ -25,13 +27,14 @@ export async function startRig(): Promise<Rig> {
   const { url, dataDir, until, stop } = await startServer("demo");
   const file = join(dataDir, "demo.json");
   await until("its accounts", () => existsSync(file));
-  const { kubeconfig, accounts }: Demo = JSON.parse(await readFile(file, "utf8"));
-  const request: Rig["request"] = (account, path, body) =>
-    callApi({ url, token: accounts[account]?.token }, path, body);
+  const demo: Demo = JSON.parse(await readFile(file, "utf8"));
+  const { kubeconfig, accounts } = demo;
+  const request: Rig["request"] = (account, path, body) => callApi({ url, token: accounts[account].token }, path, body);
   return {
     dataDir,
     stop,
     kubeconfig,
+    demo,
     request,
     api: async (...what) => (await request(...what)).json(),
     kubectl: (args, status = 0) =>

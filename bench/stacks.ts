@@ -1,4 +1,4 @@
-import { farClusterRow } from "./far-cluster";
+import { farClusterRows } from "./far-cluster";
 import { largeStackRows } from "./large-stack";
 import { compare, medians, seconds, type Row } from "./measure";
 import { startRig, type Rig } from "./rig";
@@ -19,7 +19,7 @@ async function measureAll(rig: Rig): Promise<Row[]> {
   const applies = { ours: ours.apply, theirs: theirs.apply };
   return [
     { title: `Plan ${count} changed objects`, ours: plans.first, ...besideDiff, target: 0.5 },
-    await farClusterRow(rig, ours, theirs, count),
+    ...(await farClusterRows(rig, ours, theirs, count)),
     { title: `Preview again after editing ${edited}`, ours: plans.again, ...besideDiff, target: 0.15 },
     await compare("Approval to `succeeded`", "`kubectl diff`, then `apply`", applies, 0.5),
     ...(await largeStackRows(rig, ours, count)),

@@ -6,13 +6,16 @@ import { stringify } from "yaml";
 import { pathFor } from "@/lib/admission/listener";
 import { selfSigned } from "@/lib/admission/self-signed";
 import type { JsonObject } from "@/lib/kube/json";
+import { stringifyJson } from "@/lib/kube/json-text";
 import { ruleApiVersion, rulePlural } from "@/lib/mutation/definition";
 import { mutatedBy } from "@/lib/mutation/marker";
+import { mutate } from "@/lib/mutation/mutate";
+import { parseRule } from "@/lib/mutation/rule";
 import type { ApiClient } from "@/sandbox/api-client";
 import { freePort, LOOPBACK } from "@/sandbox/ports";
 import { waitFor } from "@/sandbox/wait";
 import { byManyClients, clientOf, createNamespace } from "./clients";
-import { compare, percentile, type Row } from "./measure";
+import { medians, percentile, type Row } from "./measure";
 import { startRig, type Rig } from "./rig";
 import { benchPod, benchRules, ruleCount } from "./rules";
 
@@ -41,6 +44,15 @@ async function turnOn({ dataDir }: Rig, port: number, pem: string): Promise<void
   await appendFile(join(dataDir, "sandbox.countersign.yaml"), stringify({ mutations: { webhook } }));
 }
 
+/** What the rules do to every Pod. A webhook that has it ready shows the API server's own share. */
+function readyPatch(namespace: string): JsonObject {
+  const rules = benchRules()
+    .map(parseRule)
+    .flatMap((parsed) => ("rule" in parsed ? parsed.rule : []));
+  const { patch } = mutate(benchPod("pod", {}), rules, { namespace });
+  return { patchType: "JSONPatch", patch: Buffer.from(stringifyJson(patch)).toString("base64") };
+}
+
 async function measureAll(client: ApiClient, idleCalls: Int32Array): Promise<Row[]> {
   let made = 0;
   async function create(namespace: string): Promise<number> {
@@ -60,14 +72,17 @@ async function measureAll(client: ApiClient, idleCalls: Int32Array): Promise<Row
   }
 
   const isReady = async (): Promise<boolean> =>
-    (await create("ours")) === rulesThatApply && (await create("theirs")) === 0 && Atomics.load(idleCalls, 0) > 0;
-  await waitFor("both webhooks", () => isReady().catch(() => false), 60_000);
-  const sides = {
+    (await create("ours")) === rulesThatApply && (await create("ready")) === rulesThatApply;
+  await waitFor("the webhooks", () => isReady().catch(() => false), 60_000);
+  const title = `Create a Pod with ${ruleCount} rules, p99 of 50 clients`;
+  const { ours, idle, ready } = await medians(title, {
     ours: () => () => round("ours", rulesThatApply, 0),
-    theirs: () => () => round("theirs", 0, podsInRound),
-  };
+    idle: () => () => round("idle", 0, podsInRound),
+    ready: () => () => round("ready", rulesThatApply, podsInRound),
+  });
   return [
-    await compare(`Create a Pod with ${ruleCount} rules, p99 of 50 clients`, "A webhook that does nothing", sides, 1.5),
+    { title, ours, peer: "A webhook that does nothing", theirs: idle, target: 1.5 },
+    { title, ours, peer: "One that has the same patch ready", theirs: ready },
   ];
 }
 
@@ -75,7 +90,9 @@ export async function measure(): Promise<Row[]> {
   const rig = await startRig();
   const [pem, ours, theirs] = [await selfSigned(LOOPBACK), await freePort(), await freePort()];
   const calls = new Int32Array(new SharedArrayBuffer(4));
-  const idle = new Worker("./bench/idle-webhook.js", { workerData: { pem, host: LOOPBACK, port: theirs, calls } });
+  const idle = new Worker("./bench/idle-webhook.js", {
+    workerData: { pem, host: LOOPBACK, port: theirs, calls, answers: { ready: readyPatch("ready") } },
+  });
   try {
     const client = clientOf(rig);
     // Backwards: the first rule changes the Pod, so its effect shows that all are loaded.
@@ -83,7 +100,7 @@ export async function measure(): Promise<Row[]> {
       await client.call("POST", `/apis/${ruleApiVersion}/${rulePlural}`, { body });
     await turnOn(rig, ours, pem);
     await register(client, "ours", ours, pem);
-    await register(client, "theirs", theirs, pem);
+    for (const namespace of ["idle", "ready"]) await register(client, namespace, theirs, pem);
     return await measureAll(client, calls).finally(() => client.close());
   } finally {
     await idle.terminate();
