@@ -30,7 +30,7 @@ function missingConsents({ deleteEmptyDirData, force }: IntentOf<"drain">, pod: 
     missing.push(
       blocked(
         "data-loss",
-        `${name} has an emptyDir volume, whose data goes with it. To drain the node anyway, allow that with deleteEmptyDirData.`,
+        `${name} has an emptyDir volume, whose data goes with it. To drain the node anyway, choose "Delete emptyDir data" (deleteEmptyDirData).`,
         target,
       ),
     );
@@ -38,7 +38,7 @@ function missingConsents({ deleteEmptyDirData, force }: IntentOf<"drain">, pod: 
     missing.push(
       blocked(
         "no-controller",
-        `No controller owns ${name}, so nothing would create it again. To drain the node anyway, allow that with force.`,
+        `No controller owns ${name}, so nothing would create it again. To drain the node anyway, choose "Force" (force).`,
         target,
       ),
     );

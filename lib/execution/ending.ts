@@ -8,4 +8,4 @@ export function failed(why: string): Ending {
   return { status: "failed", why };
 }
 
-export const cancelled: Ending = { status: "cancelled", why: "It was cancelled." };
+export const cancelled: Ending = { status: "cancelled", why: "Someone asked to stop it." };

@@ -18,7 +18,7 @@ function isGuarded(target: Target): boolean {
 
 const highRiskFindings = new Map([
   ["data-loss", "Data will be lost"],
-  ["privilege-escalation", "It widens privileges"],
+  ["privilege-escalation", "It widens access"],
   ["scale-to-zero", "A workload stops entirely"],
   ["disruption-budget", "It conflicts with a disruption budget"],
   ["no-controller", "A Pod will not come back"],

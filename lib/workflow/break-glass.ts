@@ -30,7 +30,7 @@ export function breakGlassRefusal(policy: Policy, change: Breakable, actor: Acto
   if (!lacksAdmin(change)) return undefined;
   return new Problem(
     "admin-required",
-    "This changes who may do what. Even with break-glass, an admin of the whole cluster must approve.",
+    "This affects access or admission. Even with break-glass, an admin of the whole cluster must approve.",
   );
 }
 

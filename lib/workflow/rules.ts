@@ -73,7 +73,7 @@ function surplusRefusal(change: ChangeState, actor: Actor): Problem | undefined 
   if (needsAdmin)
     return new Problem(
       "admin-required",
-      "This changes who may do what, so an admin of the whole cluster must approve.",
+      "This affects access or admission, so an admin of the whole cluster must approve.",
     );
   const [first] = lacking;
   return first && new Problem("forbidden", `The rule "${first.rule}" still needs ${describeRequirement(first)}.`);
