@@ -4,7 +4,7 @@ import { isCheckout, packagePath } from "@/lib/runtime/package";
 import { nextProgram } from "./build";
 import { relayAsJson } from "./json-lines";
 
-export type WebServerOptions = {
+type WebServerOptions = {
   port: number;
   /** Every interface, if not given. */
   host?: string | undefined;
@@ -18,11 +18,15 @@ export type WebServerOptions = {
 // Longer than proxies keep an idle connection. Otherwise a request can meet one just as it closes, and get a 502.
 const keepAliveMs = 620_000;
 
+// A plan makes much short-lived JSON. More room for it saves collections, and the rest of the heap, which V8 would let
+// grow to four times what is in use, grows by half.
+const heapFlags = ["--max-semi-space-size=32", "--heap-growing-percent=50"];
+
 /** Runs the server until it ends or is told to stop, and answers with its exit code. */
 export async function runWebServer({ port, host, dev, env, log, stopping }: WebServerOptions): Promise<number> {
   stopping.throwIfAborted();
   const program = isCheckout() ? [nextProgram, dev ? "dev" : "start"] : [packagePath("cli/bundle/packaged-server.js")];
-  const args = [...program, "--port", String(port), ...(host ? ["--hostname", host] : [])];
+  const args = [...heapFlags, ...program, "--port", String(port), ...(host ? ["--hostname", host] : [])];
   if (!dev) args.push("--keepAliveTimeout", String(keepAliveMs));
   const output = log === undefined && !dev ? "pipe" : "inherit";
   const child = spawn(process.execPath, args, {
