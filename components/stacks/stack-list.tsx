@@ -18,10 +18,9 @@ import { StackRows } from "./stack-rows";
 import { TrackedRefs } from "./tracked-refs";
 
 const states: { value: string; label: string; fits: (stack: StackSummary) => boolean }[] = [
-  { value: "drifted", label: "Drifted", fits: ({ deleted, drift }) => !deleted && drift?.state === "drifted" },
-  { value: "in-sync", label: "In sync", fits: ({ deleted, drift }) => !deleted && drift?.state === "in-sync" },
+  { value: "drifted", label: "Drifted", fits: ({ drift }) => drift?.state === "drifted" },
+  { value: "in-sync", label: "In sync", fits: ({ drift }) => drift?.state === "in-sync" },
   { value: "unhealthy", label: "Unhealthy", fits: (stack) => ["bad", "warn"].includes(healthLook(stack).tone) },
-  { value: "deleted", label: "Deleted", fits: ({ deleted }) => deleted },
 ];
 
 export function StackList(): ReactNode {
