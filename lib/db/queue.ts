@@ -107,12 +107,22 @@ export async function saveProgress(
   if (statusDetail !== change.statusDetail || healthDetail !== change.healthDetail) announce(tx, change);
 }
 
-/** The targets that other changes in the same cluster have written to, or begun to, since that time. */
+/** Those of the steps whose targets other changes in the same cluster have written to, or begun to, since that time. */
 export async function targetsWrittenSince(
   { client }: Reader,
   { id, cluster }: Queued,
+  steps: { id: string }[],
   time: Date,
 ): Promise<Set<string>> {
-  const where = { at: { gte: time }, state: { in: ["sending", "written"] }, change: { cluster, id: { not: id } } };
-  return new Set((await client.stepRun.findMany({ where, select: { stepId: true } })).map(({ stepId }) => stepId));
+  const rows = await client.stepRun.findMany({
+    where: {
+      at: { gte: time },
+      stepId: { in: steps.map((step) => step.id) },
+      state: { in: ["sending", "written"] },
+      change: { cluster },
+    },
+    select: { stepId: true, changeId: true },
+  });
+  // Prisma cannot split a long list of steps over several queries if the query has a negation.
+  return new Set(rows.filter(({ changeId }) => changeId !== id).map(({ stepId }) => stepId));
 }

@@ -24,7 +24,7 @@ const watchAfterHealthyMs = 60_000;
 async function observe(engine: Engine, change: ChangeRecord, finishedAt: Date): Promise<Verdict | undefined> {
   const plan = await readCheckedPlan(engine.store, change);
   const steps = writingSteps(plan);
-  const superseded = await targetsWrittenSince(engine.store, change, finishedAt);
+  const superseded = await targetsWrittenSince(engine.store, change, steps, finishedAt);
   const watched = steps.filter(({ id }) => !superseded.has(id));
   if (steps.length > 0 && watched.length === 0) return undefined;
   try {
@@ -36,7 +36,7 @@ async function observe(engine: Engine, change: ChangeRecord, finishedAt: Date): 
     const probe = { cluster, faultsBefore, uids, readLive: plan.stack && liveObjects(cluster, plan.stack.id, targets) };
     const verdicts = await pMap(watched, (step) => giveWay().then(() => stepHealth(probe, step)), { concurrency: 8 });
     // A later change that began during these reads would look like someone undoing this one.
-    const since = await targetsWrittenSince(engine.store, change, finishedAt);
+    const since = await targetsWrittenSince(engine.store, change, steps, finishedAt);
     if (since.size > superseded.size) return observe(engine, change, finishedAt);
     return (
       worstFirst.flatMap((worst) => verdicts.find(({ health }) => health === worst) ?? [])[0] ?? { health: "healthy" }
