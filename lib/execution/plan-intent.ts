@@ -83,6 +83,7 @@ export async function planIntent(
   if (writingSteps(draft).length === 0 && blockersOf(findings).length === 0) findings.push(nothingToDo);
   const assessed = await applyPolicy(planning, intent, { ...draft, findings });
   const bound = { ...assessed, clusterIdentity: planning.cluster.identity };
+  await giveWay();
   const digest = digestOf(engine, intent.cluster, bound);
   await giveWay();
   stopTimer();

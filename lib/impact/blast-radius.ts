@@ -4,6 +4,7 @@ import { backendsOf, referencesOf } from "@/lib/kube/references";
 import { isKind, targetKey, targetOfObject, type Target } from "@/lib/kube/target";
 import { blastRadius, graphNode, type Graph, type GraphEdge, type GraphNode, type Tier } from "@/lib/plan/graph";
 import { writingSteps, type Step } from "@/lib/plan/plan";
+import { giveWay } from "@/lib/runtime/give-way";
 import { listAfter, stepOn } from "./after";
 import type { Inquiry } from "./check";
 import { isReferable } from "./consumers";
@@ -15,9 +16,11 @@ import { runsPods, workloadChanges } from "./workloads";
 import { workloadsAfter } from "./workloads-after";
 
 type Member = { target: Target; before?: JsonObject; after?: JsonObject };
-type Members = Record<Exclude<Tier, "configuration">, Member[]>;
+type Side = "before" | "after";
+type Workload = Member & { uses: Record<Side, Member[]> };
+type Members = { ingress: Member[]; service: Member[]; workload: Workload[] };
 
-function edgesOf({ ingress, service, workload }: Members, side: "before" | "after"): GraphEdge[] {
+function edgesOf({ ingress, service, workload }: Members, side: Side): GraphEdge[] {
   const edge = (from: Target, to: Target): GraphEdge => ({ from: targetKey(from), to: targetKey(to) });
   const services = new Map(service.flatMap((one) => (one[side] ? [[one.target.name, one.target]] : [])));
   const select = indexByLabels(
@@ -30,9 +33,7 @@ function edgesOf({ ingress, service, workload }: Members, side: "before" | "afte
         .map((to) => edge(target, to)),
     ),
     ...service.flatMap((one) => select(serviceSelectorOf(one[side])).map(({ owner }) => edge(one.target, owner))),
-    ...workload.flatMap(({ target, [side]: object }) =>
-      referencesOf(object, target.namespace).map((to) => edge(target, to.target)),
-    ),
+    ...workload.flatMap(({ target, uses }) => uses[side].map((to) => edge(target, to.target))),
   ];
 }
 
@@ -56,12 +57,15 @@ async function graphOf(inquiry: Inquiry, namespace: string, steps: Step[]): Prom
     // A change to workloads alone reaches no other workload.
     steps.every(({ target }) => runsPods(target)) ? [] : workloadsAfter(inquiry, namespace),
   ]);
-  const workload = withChanges(
+  const workloads = withChanges(
     [...displaced.map(({ target, pods: [object = {}] }) => ({ target, object })), ...others],
     (await workloadChanges(inquiry)).filter(isLocal),
   );
+  const workload = await gather(workloads, (one) => [
+    { ...one, uses: { before: referencesOf(one.before, namespace), after: referencesOf(one.after, namespace) } },
+  ]);
   const members = { ingress, service, workload };
-  const used = workload.flatMap(({ before, after }) => [before, after].flatMap((one) => referencesOf(one, namespace)));
+  const used = workload.flatMap(({ uses }) => [...uses.before, ...uses.after]);
 
   const evicted = new Set(displaced.map(({ target }) => targetKey(target)));
   const nodeIn =
@@ -78,10 +82,10 @@ async function graphOf(inquiry: Inquiry, namespace: string, steps: Step[]): Prom
     ...workload.map(nodeIn("workload")),
     ...withChanges([], used).map(nodeIn("configuration")),
   ];
-  const edges = [
-    ...edgesOf(members, "before").map((edge): GraphEdge => ({ ...edge, lost: true })),
-    ...edgesOf(members, "after"),
-  ];
+  const edges = await gather(["before", "after"] as const, (side) =>
+    edgesOf(members, side).map((edge): GraphEdge => (side === "before" ? { ...edge, lost: true } : edge)),
+  );
+  await giveWay();
   return blastRadius({ nodes, edges: [...new Map(edges.map((edge) => [`${edge.from} ${edge.to}`, edge])).values()] });
 }
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { intentSchema } from "@/lib/intents/intent";
+import { giveWay } from "@/lib/runtime/give-way";
 import type { Caller } from "@/lib/services/app";
 import type { PreviewView } from "@/lib/wire/plans";
 import { parseInput } from "@/lib/wire/problem";
@@ -25,5 +26,7 @@ export async function previewPlan(
     { ...change, needsAdmin: view.needsAdmin, approvers: [] },
     caller.actor,
   );
+  // Writing a large answer takes as long again.
+  await giveWay();
   return { ...view, terms: termsOf(policy, change, plan), mayBreakGlass };
 }
