@@ -56,15 +56,20 @@ async function planScale({ api }: Rig, replicas: number, fits: boolean): Promise
   );
 }
 
+/** Runs in the page at each frame. A locator would look only every half second. */
+function hasRow(name: string): boolean {
+  return document.querySelector("tbody")?.textContent?.includes(name) === true;
+}
+
 /** Its first tab, and then the tab of Pods, in all namespaces. */
 function openClusterPage(context: BrowserContext): Work {
   return async () => {
     const page = await context.newPage();
     const started = performance.now();
     await page.goto("/cluster", { waitUntil: "commit" });
-    await page.locator("tr", { hasText: "ours/service-0" }).waitFor();
+    await page.waitForFunction(hasRow, "ours/service-0");
     await page.locator("nav a", { hasText: /^Pods$/ }).click();
-    await page.locator("tr", { hasText: "crowd/pod-0" }).waitFor();
+    await page.waitForFunction(hasRow, "crowd/pod-0");
     const time = (performance.now() - started) / 1000;
     await page.close();
     return time;
