@@ -1,3 +1,4 @@
+import { oldObjectStepId } from "@/lib/plan/attempt";
 import { newId } from "@/lib/runtime/ids";
 import { announce, saveTransition, type ChangeUpdate } from "./change-transitions";
 import { loadChange, type ChangeRecord } from "./changes";
@@ -114,15 +115,17 @@ export async function targetsWrittenSince(
   steps: { id: string }[],
   time: Date,
 ): Promise<Set<string>> {
+  // A replace deletes the old object first, under an id of its own.
+  const stepOf = new Map(steps.flatMap((step) => [step.id, oldObjectStepId(step.id)].map((one) => [one, step.id])));
   const rows = await client.stepRun.findMany({
     where: {
       at: { gte: time },
-      stepId: { in: steps.map((step) => step.id) },
+      stepId: { in: [...stepOf.keys()] },
       state: { in: ["sending", "written"] },
       change: { cluster },
     },
     select: { stepId: true, changeId: true },
   });
   // Prisma cannot split a long list of steps over several queries if the query has a negation.
-  return new Set(rows.filter(({ changeId }) => changeId !== id).map(({ stepId }) => stepId));
+  return new Set(rows.flatMap(({ changeId, stepId }) => (changeId === id ? [] : (stepOf.get(stepId) ?? []))));
 }

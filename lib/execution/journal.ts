@@ -81,9 +81,8 @@ export class Journal {
     return true;
   }
 
-  /** The stored request stays beside its result. */
   async end(entry: Omit<JournalEntry, "attempt">): Promise<void> {
-    await this.#commit({ entry: { ...entry, attempt: this.open.get(entry.stepId) }, cancellable: false });
+    await this.#commit({ entry, cancellable: false });
     this.states.set(entry.stepId, entry.state);
     this.open.delete(entry.stepId);
     this.failure ??= failureIn(entry);
@@ -99,13 +98,13 @@ export class Journal {
 
   /** At the end of a run, no request may be left looking as if it were still on its way. */
   async close(tx: Transaction, change: ChangeRecord): Promise<void> {
-    for (const [stepId, attempt] of this.open) {
+    for (const stepId of this.open.keys()) {
       if (this.notLanded.has(stepId)) {
         await forgetAttempt(tx, change, stepId);
         continue;
       }
       const message = "The request was sent and got no answer. It may have landed, or may still arrive.";
-      await writeJournal(tx, change, [{ stepId, state: "unknown", message, attempt }]);
+      await writeJournal(tx, change, [{ stepId, state: "unknown", message }]);
       this.states.set(stepId, "unknown");
     }
   }

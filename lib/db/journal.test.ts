@@ -1,0 +1,45 @@
+import { expect, onTestFinished, test } from "vitest";
+import { oldObjectStepId } from "@/lib/plan/attempt";
+import { install } from "@/testing/installation";
+import { storeChange } from "@/testing/stored-changes";
+import { readResults, writeJournal } from "./journal";
+import { targetsWrittenSince } from "./queue";
+import { transaction } from "./store";
+
+async function twoChanges() {
+  const cs = await install();
+  onTestFinished(cs.close);
+  const { store } = cs.app;
+  const write = (change, ...entries) => transaction(store, (tx) => writeJournal(tx, change, entries));
+  return { store, write, first: await storeChange(cs), second: await storeChange(cs) };
+}
+
+test("a result takes its request's place, with its own time, and the request stays stored", async () => {
+  const { store, write, first } = await twoChanges();
+  const stored = async () => (await store.client.stepRun.findFirst()).sealedAttempt;
+  await write(first, { stepId: "a", state: "sending", message: "Waiting.", attempt: { write: { verb: "delete" } } });
+  const request = await stored();
+  const before = Date.now();
+  await write(first, { stepId: "a", state: "written" });
+  const [{ at, ...result }, ...others] = await readResults(store, first);
+  expect([result, others]).toEqual([{ stepId: "a", state: "written" }, []]);
+  expect(Date.parse(at)).toBeGreaterThanOrEqual(before);
+  expect(Date.parse(at)).toBeLessThanOrEqual(Date.now());
+  expect([typeof request, await stored()]).toEqual(["string", request]);
+});
+
+test("finds which of 5,000 targets a later change has written to, or begun to replace", async () => {
+  const { store, write, first, second } = await twoChanges();
+  const steps = Array.from({ length: 5000 }, (_, i) => ({ id: `step-${i}` }));
+  const since = new Date();
+  await write(first, { stepId: "step-1", state: "written" });
+  await write(
+    second,
+    { stepId: "step-2", state: "sending" },
+    { stepId: "step-3", state: "failed" },
+    { stepId: oldObjectStepId("step-4999"), state: "written" },
+    { stepId: "another", state: "written" },
+  );
+  expect(await targetsWrittenSince(store, first, steps, since)).toEqual(new Set(["step-2", "step-4999"]));
+  expect(await targetsWrittenSince(store, first, steps, new Date(Date.now() + 1))).toEqual(new Set());
+});
