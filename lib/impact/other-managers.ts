@@ -1,9 +1,12 @@
+import { inventoryHolds } from "@/lib/db/stacks";
+import { stackName, type StackId } from "@/lib/intents/stack";
 import { objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
 import { isManagedBy } from "@/lib/kube/managed-fields";
 import { annotationsOf, controllerOf, labelsOf } from "@/lib/kube/metadata";
 import { describeTarget, isKind, targetSchema, type Target } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
 import { isRemoval, subresourceOf, writingSteps, type Field, type Step } from "@/lib/plan/plan";
+import { ownerOf, stackManager } from "@/lib/stacks/owner";
 import type { Check, Inquiry } from "./check";
 import { gather } from "./gather";
 
@@ -67,16 +70,13 @@ function isJudged({ target, effect, operation, before, adopted }: Step): boolean
 }
 
 /** Only a note: a stack undoes nothing by itself, and its next apply is reviewed too. */
-async function stackNote({ reads }: Inquiry, { target, effect }: Step, asked: Field[]): Promise<Finding[]> {
+async function stackNote({ reads, store }: Inquiry, stack: StackId, step: Step, asked: Field[]): Promise<Finding[]> {
+  const { target, effect } = step;
   const live = (await reads.get(target)) ?? {};
-  const isUndone = (manager: string): boolean =>
-    isRemoval(effect) || asked.some(({ at }) => isManagedBy(live, manager, at));
-  const [stack] = objectsAt(live, "metadata", "managedFields").flatMap(({ manager }) => {
-    const name = /^countersign\/(.+\/.+)$/.exec(`${manager}`)?.[1];
-    return name && isUndone(`${manager}`) ? name : [];
-  });
-  if (!stack) return [];
-  const message = `${describeTarget(target)} belongs to the stack ${stack}, which will show as drifted, and whose next apply will ${isRemoval(effect) ? "create it again" : "undo this"}. Edit the stack for a lasting effect.`;
+  const isUndone = isRemoval(effect) || asked.some(({ at }) => isManagedBy(live, stackManager(stack), at));
+  // An object that its stack has let go of keeps the labels.
+  if (!isUndone || !(await inventoryHolds(store, stack, target))) return [];
+  const message = `${describeTarget(target)} belongs to the stack ${stackName(stack)}, which will show as drifted, and whose next apply will ${isRemoval(effect) ? "create it again" : "undo this"}. Edit the stack for a lasting effect.`;
   return [{ code: "other-manager", severity: "info", target, message }];
 }
 
@@ -88,8 +88,8 @@ async function judge(inquiry: Inquiry, step: Step): Promise<Finding[]> {
   const asked = fields.filter(({ deferred, autoscaled }) => !deferred && !autoscaled);
   if (effect === "update" && asked.length === 0) return [];
   if (!keeper) {
-    const mayBeInStack = operation.verb !== "apply" && "countersign.dev/stack" in labelsOf(object);
-    return mayBeInStack ? stackNote(inquiry, step, asked) : [];
+    const stack = operation.verb !== "apply" && ownerOf(object, inquiry.cluster.name);
+    return stack ? stackNote(inquiry, stack, step, asked) : [];
   }
 
   const { who, when, instead, related } = keeper;

@@ -338,12 +338,16 @@ describe.concurrent("other managers", () => {
   });
 
   test("notes that a stack's next apply undoes a request, if the stack sets that field", async ({ cs, space }) => {
-    await applied(cs, stackOf(space, [workload("Deployment", "web", { replicas: 1 })]));
+    const web = workload("Deployment", "web", { replicas: 1 });
+    const metadata = { ...web.metadata, annotations: { "countersign.dev/prune": "false" } };
+    await applied(cs, stackOf(space, [{ ...web, metadata }]));
     const notes = async (intent) => (await cs.plan(intent)).findings.filter(({ code }) => code === "other-manager");
     const note = (words) => [{ severity: "info", message: expect.stringMatching(`stack ${space.name}/app.*${words}`) }];
     expect(await notes(space.scale("web", 2))).toMatchObject(note("undo this"));
     expect(await notes(about(space, "delete", "Deployment", "web"))).toMatchObject(note("create it again"));
     expect(await notes(space.restart("web"))).toEqual([]);
+    await applied(cs, stackOf(space, [configMap("other", {})]));
+    expect(await notes(space.scale("web", 2))).toEqual([]);
   });
 
   test("foresees that a Deployment undoes the scaling of its ReplicaSet", async ({ cs, space }) => {
