@@ -3,13 +3,19 @@ import { existsSync } from "node:fs";
 import { chromium } from "@playwright/test";
 import { findOnPath } from "@/sandbox/programs/path";
 
+// Chromium without its windows and menus, which take a good part of the tests' time.
+const headlessShell = "chromium-headless-shell";
+
 function onPath(...names: string[]): string | undefined {
   return names.map((name) => findOnPath(name, process.env)).find(Boolean);
 }
 
 function installed(): string | undefined {
   const playwrights = chromium.executablePath();
-  return onPath("chromium", "chromium-browser", "google-chrome") ?? (existsSync(playwrights) ? playwrights : undefined);
+  return (
+    onPath(headlessShell, "chromium", "chromium-browser", "google-chrome") ??
+    (existsSync(playwrights) ? playwrights : undefined)
+  );
 }
 
 function succeeds(command: string, ...args: string[]): boolean {
@@ -21,7 +27,7 @@ function installFromDebian(): string | undefined {
   if (process.getuid?.() !== 0 || !onPath("apt-get")) return undefined;
   const done =
     succeeds("apt-get", "update", "-qq") &&
-    succeeds("apt-get", "install", "-y", "-qq", "--no-install-recommends", "chromium");
+    succeeds("apt-get", "install", "-y", "-qq", "--no-install-recommends", headlessShell);
   return done ? installed() : undefined;
 }
 

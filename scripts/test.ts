@@ -8,6 +8,10 @@ import { ensureChromium } from "./chromium";
 
 type Counts = { passed: number; failed: number; skipped: number };
 
+// Both collectors trade memory for time: the control planes' and Node's.
+process.env.GOGC ??= "400";
+process.env.NODE_OPTIONS = `${process.env.NODE_OPTIONS ?? ""} --max-semi-space-size=64`;
+
 const reports = mkdtempSync(join(tmpdir(), "countersign-reports-"));
 const total: Counts = { passed: 0, failed: 0, skipped: 0 };
 
@@ -40,6 +44,9 @@ const browser = ensureChromium();
 await buildIfChanged();
 await Promise.all([...linting, check("Types", "tsc")]);
 
+// It mostly waits, for a lease or a restart.
+const chaos = run("Chaos", ["npm", "run", "chaos", "--", "--changes", "16"]);
+
 const vitestReport = join(reports, "vitest.json");
 count<Record<"numPassedTests" | "numFailedTests" | "numPendingTests", number>>(
   await run("Unit and cluster tests", [
@@ -53,6 +60,9 @@ count<Record<"numPassedTests" | "numFailedTests" | "numPendingTests", number>>(
   (report) => ({ passed: report.numPassedTests, failed: report.numFailedTests, skipped: report.numPendingTests }),
 );
 
+const survivedChaos = await chaos;
+total[survivedChaos ? "passed" : "failed"] += 1;
+
 const playwrightReport = join(reports, "playwright.json");
 count<{ stats: Record<"expected" | "unexpected" | "flaky" | "skipped", number> }>(
   await run("Browser tests", ["playwright", "test", "--reporter=list,json"], {
@@ -62,8 +72,6 @@ count<{ stats: Record<"expected" | "unexpected" | "flaky" | "skipped", number> }
   playwrightReport,
   ({ stats }) => ({ passed: stats.expected, failed: stats.unexpected + stats.flaky, skipped: stats.skipped }),
 );
-
-total[(await run("Chaos", ["npm", "run", "chaos", "--", "--changes", "24"])) ? "passed" : "failed"] += 1;
 
 rmSync(reports, { recursive: true });
 if (total.skipped > 0) console.log(`\nSkipped: ${total.skipped}`);

@@ -31,7 +31,7 @@ export function grantsWith(guestNamespace: string) {
 }
 
 export function eventually<Result>(check: () => Result | Promise<Result>, timeout = 45_000) {
-  return vi.waitFor(check, { timeout, interval: 50 });
+  return vi.waitFor(check, { timeout, interval: 100 });
 }
 
 export type Installation = Awaited<ReturnType<typeof install>>;
@@ -86,7 +86,7 @@ export async function install({
     approveChange(who, { id: change.id, digest: change.plan.digest });
 
   function work(options: WorkerOptions = {}) {
-    workers.push(startWorker(app, { pollMs: 50, ...options }));
+    workers.push(startWorker(app, { pollMs: 200, ...options }));
   }
 
   /** Lets a worker run until the change has an ending. */
