@@ -26,7 +26,7 @@ export function RevisionList({ stack }: { stack: StackView }): ReactNode {
 }
 
 function RevisionRow({ stack, revision }: { stack: StackView; revision: RevisionSummary }): ReactNode {
-  const { number, change, source, objectCount, createdAt, degraded } = revision;
+  const { number, change, source, objectCount, createdAt, health } = revision;
   const mayRequest = hasRole(useMe(), "requester", stack);
   const current = number === stack.revision && !stack.deleted;
   const link = (label: string, rest: string): ReactNode => (
@@ -44,7 +44,7 @@ function RevisionRow({ stack, revision }: { stack: StackView; revision: Revision
         <p className="flex items-center gap-2">
           <span className="shrink-0 font-medium">Revision {number}</span>
           {current && <Badge tone="accent">Current</Badge>}
-          {degraded && <StateBadge look={healthLooks.degraded} />}
+          {health === "degraded" && <StateBadge look={healthLooks.degraded} />}
           <span className="truncate">{change.reason.slice(0, 200)}</span>
         </p>
         <p className="text-xs text-muted wrap-anywhere">

@@ -22,10 +22,10 @@ export function RevisionSelect({ label, choice }: { label: string; choice: Revis
     <Field label={label}>
       {(control) => (
         <Select {...control} value={choice.number} onChange={(event) => choice.choose(event.target.value)}>
-          {choice.stack.revisions.map(({ number, change, degraded }) => (
+          {choice.stack.revisions.map(({ number, change, health }) => (
             <option key={number} value={number}>
               {number}
-              {degraded && " (degraded)"}: {change.reason.slice(0, 80)}
+              {health === "degraded" && " (degraded)"}: {change.reason.slice(0, 80)}
             </option>
           ))}
         </Select>

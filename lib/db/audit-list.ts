@@ -38,7 +38,7 @@ function matching({ change, action, actor, from, to }: AuditFilter): Prisma.Audi
 }
 
 function visibleIn(viewer: Actor, { cluster, namespace }: AuditFilter): Prisma.ChangeWhereInput {
-  const places = namespace === undefined ? undefined : { some: { cluster, namespace } };
+  const places = namespace === undefined ? undefined : { some: { namespace } };
   return { AND: [roughlyWithinGrants(viewer, "viewer"), { cluster, places }] };
 }
 

@@ -3,7 +3,7 @@ import { stackLock } from "@/lib/intents/stack";
 import type { Run } from "@/lib/intents/submission";
 import { viewIntent } from "@/lib/intents/view";
 import { describeTarget, targetKey } from "@/lib/kube/target";
-import type { Plan } from "@/lib/plan/plan";
+import { writingSteps, type Plan } from "@/lib/plan/plan";
 import { needsAdmin } from "@/lib/plan/risk";
 import { newId } from "@/lib/runtime/ids";
 import type { Person, SignIn } from "@/lib/wire/accounts";
@@ -38,7 +38,7 @@ type NewChange = {
 type PlanColumn = "title" | "risk" | "digest" | "needsAdmin" | "searchText";
 
 function planColumns(plan: Plan, reason: string, requester: Person): Pick<Change, PlanColumn> {
-  const written = plan.steps.filter(({ effect }) => effect !== "unchanged").slice(0, mostObjectsSearched);
+  const written = writingSteps(plan).slice(0, mostObjectsSearched);
   const objects = written.map(({ target }) => describeTarget(target));
   const searchText = [plan.title, reason, requester.name, requester.email, ...objects].join("\n").toLowerCase();
   return { title: plan.title, risk: plan.risk, digest: plan.digest, needsAdmin: needsAdmin(plan), searchText };

@@ -56,7 +56,8 @@ export async function listRevisions(
   });
   return rows.map(({ number, createdAt, objectCount, change: { health, ...change }, source }) => ({
     ...{ number, objectCount, change },
-    degraded: health === "degraded" || undefined,
+    // Only `saveTransition` writes this column.
+    health: (health ?? undefined) as RevisionSummary["health"],
     createdAt: createdAt.toISOString(),
     source: source === null ? undefined : JSON.parse(source),
   }));

@@ -80,7 +80,7 @@ test("a stack's history marks the revision whose rollout was degraded", async ({
   await cs.until(await cs.run(stackOf(space, [workload("Deployment", "app", {}, broken)])), { health: "degraded" });
   await cs.run(stackOf(space, [workload("Deployment", "app")]));
   const { revisions } = await getStack(cs.viewer, idOf(space));
-  expect(revisions.map(({ degraded }) => degraded)).toEqual([undefined, true]);
+  expect(revisions.map(({ health }) => health === "degraded")).toEqual([false, true]);
 });
 
 test("the health of a Pod's eviction tells nothing of a controller outside its namespace", async ({ cs, space }) => {

@@ -97,6 +97,8 @@ test("stays valid when a warning comes to name fewer objects, and not when it na
 });
 
 test("shows the cluster's refusal of an object that no check can read", async ({ cs, space }) => {
-  const role = object("rbac.authorization.k8s.io/v1", "Role", "odd", { rules: [{ verbs: [{ toString: 1 }] }] });
-  expect(warnings(await cs.plan(stackOf(space, [role])))).toEqual(["rejected-by-cluster", "check-failed"]);
+  const odd = deployment("odd", 1, {}, { volumes: [{ name: { toString: 1 } }] });
+  const { findings } = await cs.plan(stackOf(space, [odd, configMap("settings", {}), service("odd")]));
+  expect(findings[0].code).toBe("rejected-by-cluster");
+  expect(findings.find(({ code }) => code === "check-failed")?.message).toContain("Settle the blockers first.");
 });

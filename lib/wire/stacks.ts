@@ -41,8 +41,8 @@ export type RevisionSummary = {
   createdAt: string;
   objectCount: number;
   change: { id: string; number: number; title: string; reason: string; requester: Person };
-  /** Its rollout was last seen degraded. */
-  degraded?: true;
+  /** Of its rollout, as last seen. */
+  health?: ChangeSummary["health"];
   source?: Source & { commit: string };
 };
 

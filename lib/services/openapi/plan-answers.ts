@@ -51,7 +51,9 @@ const finding = answer<Finding>()("Finding", {
   file: z.string().optional(),
   line: z.int().optional(),
   fields: z.array(field).optional().describe("What would become of the target later, outside this plan"),
-  fix: anyObject.optional(),
+  fix: anyObject
+    .optional()
+    .describe("An edit of the manifests that would settle it. Ignore a `type` that you do not know."),
 });
 
 const graph = z.object({

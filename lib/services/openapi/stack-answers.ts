@@ -30,7 +30,7 @@ const revisionSummary = answer<RevisionSummary>()("RevisionSummary", {
   createdAt: time,
   objectCount: z.int(),
   change: changeLink.extend({ title: z.string(), reason: z.string(), requester: person }),
-  degraded: z.literal(true).optional().describe("Its rollout was last seen degraded"),
+  health: changeSummary.shape.health.describe("Of its rollout, as last seen"),
   source: z.object({ ...sourceSchema.shape, commit: z.string() }).optional(),
 });
 
