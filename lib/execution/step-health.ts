@@ -14,7 +14,7 @@ import { describeTarget, isKind, targetOfObject, type Target } from "@/lib/kube/
 import { fieldInPlace } from "@/lib/plan/compare";
 import { isRemoval, subresourceOf, type Field, type Step } from "@/lib/plan/plan";
 import type { ReadLive } from "@/lib/stacks/live-objects";
-import { stackManager } from "@/lib/stacks/owner";
+import { stackManager } from "@/lib/cluster/owner";
 import type { Health } from "@/lib/workflow/change";
 
 export type Verdict = { health: Health; detail?: string };

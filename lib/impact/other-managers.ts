@@ -6,7 +6,7 @@ import { annotationsOf, controllerOf, labelsOf } from "@/lib/kube/metadata";
 import { describeTarget, isKind, targetSchema, type Target } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
 import { isRemoval, subresourceOf, writingSteps, type Field, type Step } from "@/lib/plan/plan";
-import { ownerOf, stackManager } from "@/lib/stacks/owner";
+import { ownerOf, stackManager } from "@/lib/cluster/owner";
 import type { Check, Inquiry } from "./check";
 import { gather } from "./gather";
 

@@ -5,7 +5,7 @@ import { resourceVersionOf, uidOf } from "@/lib/kube/metadata";
 import { groupOf, type Target } from "@/lib/kube/target";
 import { withMetadata } from "@/lib/plan/attempt";
 import type { Apply, Write } from "@/lib/plan/plan";
-import { isOwnedBy, stackManager } from "./owner";
+import { isOwnedBy, stackManager } from "@/lib/cluster/owner";
 
 export const replicasPath = ["spec", "replicas"];
 const clientSideApply = "kubectl-client-side-apply";

@@ -6,7 +6,7 @@ import { isManagedBy, managerOf } from "@/lib/kube/managed-fields";
 import { withoutServerFields } from "@/lib/kube/metadata";
 import type { Target } from "@/lib/kube/target";
 import { stepIdOf, type Apply, type Step } from "@/lib/plan/plan";
-import { isOwnedBy, stackManager } from "./owner";
+import { isOwnedBy, stackManager } from "@/lib/cluster/owner";
 
 /** What is known of a step before the cluster has said what it would do. */
 export function bareStep(target: Target, operation: Apply, live: JsonObject | undefined): Step {

@@ -6,7 +6,7 @@ import { resolveServerPath } from "@/lib/kube/server-path";
 import { describeTarget } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
 import type { Apply, Step } from "@/lib/plan/plan";
-import { stackManager } from "./owner";
+import { stackManager } from "@/lib/cluster/owner";
 
 /** `field` is in the API server's notation. */
 export type Conflict = { field: string; manager: string };

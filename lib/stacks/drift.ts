@@ -12,7 +12,7 @@ import { viewField } from "@/lib/plan/view";
 import type { Drift, DriftedObject } from "@/lib/wire/stacks";
 import { addedFields } from "./added-fields";
 import { liveObjects, type ReadLive } from "./live-objects";
-import { stackManager } from "./owner";
+import { stackManager } from "@/lib/cluster/owner";
 import { concurrency } from "./planning";
 import { previewApply } from "./preview-apply";
 

@@ -13,7 +13,7 @@ import { findingsOfInput, isInvalidInput } from "@/lib/wire/problem";
 import { resolveKinds } from "./kinds";
 import { unmaskSecret } from "./masks";
 import type { Origin, StackApply } from "./origin";
-import { withOwner } from "./owner";
+import { withOwner } from "@/lib/cluster/owner";
 import type { StackPlanning } from "./planning";
 
 /** One object of a stack, ready to be applied. */

@@ -6,7 +6,7 @@ import type { StackId } from "@/lib/intents/stack";
 import type { JsonObject } from "@/lib/kube/json";
 import { nameOf } from "@/lib/kube/metadata";
 import { targetKey, type Target } from "@/lib/kube/target";
-import { ownerSelector } from "./owner";
+import { ownerSelector } from "@/lib/cluster/owner";
 
 export type ReadLive = (target: Target) => Promise<JsonObject | undefined>;
 

@@ -5,7 +5,7 @@ import { stackName } from "@/lib/intents/stack";
 import { missingItem, type FieldPath } from "@/lib/kube/field-path";
 import type { JsonObject } from "@/lib/kube/json";
 import { describeTarget, targetOfObject } from "@/lib/kube/target";
-import { ownerOf } from "./owner";
+import { ownerOf } from "@/lib/cluster/owner";
 import { previewApply } from "./preview-apply";
 
 /** Where the object has something under `spec` that the new one lacks. The dry run puts defaults back. */

@@ -17,7 +17,7 @@ import { bareStep, stepByBody } from "./by-body";
 import type { Entry } from "./entries";
 import type { ReadLive } from "./live-objects";
 import type { StackApply } from "./origin";
-import { ownerOf, stackManager, withOwner } from "./owner";
+import { ownerOf, stackManager, withOwner } from "@/lib/cluster/owner";
 import type { StackPlanning } from "./planning";
 import { previewApply, type ApplyPreview } from "./preview-apply";
 import type { Recall } from "./recent-dry-runs";

@@ -11,7 +11,7 @@ import { describeTarget, isKind, targetKey, type Target } from "@/lib/kube/targe
 import type { Finding } from "@/lib/plan/finding";
 import type { Step } from "@/lib/plan/plan";
 import { definedKind, isDefinition } from "./kinds";
-import { isOwnedBy } from "./owner";
+import { isOwnedBy } from "@/lib/cluster/owner";
 import { concurrency } from "./planning";
 
 export const keepAnnotation = "countersign.dev/prune";

@@ -10,7 +10,7 @@ import { describeTarget, isKind, type Target } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
 import type { Apply } from "@/lib/plan/plan";
 import { stepByBody } from "./by-body";
-import { stackManager } from "./owner";
+import { stackManager } from "@/lib/cluster/owner";
 import { isKept, keepAnnotation } from "./prune";
 
 /** The cluster's own reason, unless it quotes a long value: a Job's template is thousands of characters. */

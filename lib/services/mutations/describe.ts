@@ -10,7 +10,7 @@ import { describeFault, parseRule } from "@/lib/mutation/rule";
 import { writingSteps } from "@/lib/plan/plan";
 import type { Caller } from "@/lib/services/app";
 import { clusterInput } from "@/lib/services/clusters/access";
-import { ownerOf } from "@/lib/stacks/owner";
+import { ownerOf } from "@/lib/cluster/owner";
 import type { MutationsView, RuleView } from "@/lib/wire/mutations";
 import { parseInput } from "@/lib/wire/problem";
 import { requireRole } from "@/lib/workflow/places";
