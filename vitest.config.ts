@@ -2,6 +2,14 @@ import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
 const exclude = ["**/node_modules/**", ".next/**", "dist/**", "e2e/**"];
+// These take long, and no guarantee rests on them alone. `npm test` leaves them to `npm run test:all`.
+const slow = [
+  "sandbox/**/*.cluster.test.ts",
+  "cli/{backup,connect,doctor}.cluster.test.ts",
+  "lib/impact/{displaced,pods,surroundings}.cluster.test.ts",
+  "lib/services/tracking/*.cluster.test.ts",
+];
+if (process.env.COUNTERSIGN_TEST_SLOW === "skip") exclude.push(...slow);
 const setupFiles = ["testing/seed-properties.ts"];
 const [sandbox, postgres] = ["testing/shared-sandbox.ts", "testing/shared-postgres.ts"];
 

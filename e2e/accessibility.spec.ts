@@ -48,7 +48,7 @@ test("every page under app/ is in the list of those that are checked", () => {
   expect(Object.keys(pages).sort()).toEqual(routes.sort());
 });
 
-test("every page passes axe in both themes, and fits a phone", async ({ signedIn, visitor }) => {
+test("every page passes axe in both themes, and fits a phone @slow", async ({ signedIn, visitor }) => {
   test.setTimeout(300_000);
   const [admin, stranger] = [await signedIn("admin"), await visitor()];
   for (const [path, loaded] of Object.values(pages).flat()) {
@@ -92,7 +92,7 @@ test("the review screen passes axe in each of its states, and keeps Approve in v
   await expectAccessible(page);
 });
 
-test("dialogs, suggestions and the pages outside the app pass axe", async ({ signedIn, visitor }) => {
+test("dialogs, suggestions and the pages outside the app pass axe @slow", async ({ signedIn, visitor }) => {
   test.slow();
   const admin = await signedIn("admin");
   await admin.newRequest.open();

@@ -12,6 +12,9 @@ type Counts = { passed: number; failed: number; skipped: number };
 process.env.GOGC ??= "400";
 process.env.NODE_OPTIONS = `${process.env.NODE_OPTIONS ?? ""} --max-semi-space-size=64`;
 
+const isAll = process.argv.includes("--all");
+process.env.COUNTERSIGN_TEST_SLOW = isAll ? "" : "skip";
+
 const reports = mkdtempSync(join(tmpdir(), "countersign-reports-"));
 const total: Counts = { passed: 0, failed: 0, skipped: 0 };
 
@@ -42,7 +45,8 @@ const linting = [
 ];
 const browser = ensureChromium();
 await buildIfChanged();
-await Promise.all([...linting, check("Types", "tsc")]);
+await Promise.all(linting);
+const typing = check("Types", "tsc");
 
 // It mostly waits, for a lease or a restart.
 const chaos = run("Chaos", ["npm", "run", "chaos", "--", "--changes", "16"]);
@@ -60,7 +64,7 @@ count<Record<"numPassedTests" | "numFailedTests" | "numPendingTests", number>>(
   (report) => ({ passed: report.numPassedTests, failed: report.numFailedTests, skipped: report.numPendingTests }),
 );
 
-const survivedChaos = await chaos;
+const [survivedChaos] = await Promise.all([chaos, typing]);
 total[survivedChaos ? "passed" : "failed"] += 1;
 
 const playwrightReport = join(reports, "playwright.json");
@@ -74,6 +78,7 @@ count<{ stats: Record<"expected" | "unexpected" | "flaky" | "skipped", number> }
 );
 
 rmSync(reports, { recursive: true });
+if (!isAll) console.log("\nThe slowest tests were left out. `npm run test:all` runs them too.");
 if (total.skipped > 0) console.log(`\nSkipped: ${total.skipped}`);
 console.log(`\n${total.passed} passed, ${total.failed} failed`);
 process.exitCode = total.failed > 0 ? 1 : 0;
