@@ -55,6 +55,9 @@ export const test = base.extend<Fixtures>({
       );
       return new App(await context.newPage());
     });
+    // A page may ask again at any moment, and a handler that is under way when its page closes would fail the test.
+    const pages = contexts.flatMap((context) => context.pages());
+    await Promise.all(pages.map((page) => page.unrouteAll({ behavior: "ignoreErrors" })));
     await Promise.all(contexts.map((context) => context.close()));
     expect(errors, "uncaught errors in the browser").toEqual([]);
   },
