@@ -1,4 +1,5 @@
 import type { Cluster } from "@/lib/cluster/cluster";
+import type { Catalog } from "@/lib/cluster/discovery";
 import { readObject } from "@/lib/cluster/read";
 import { watchObjects } from "@/lib/cluster/watch";
 import type { JsonObject } from "@/lib/kube/json";
@@ -55,7 +56,12 @@ export function startCache(cluster: Cluster, log: Log): Cache {
   });
   const namespaces = watchByName(cluster, namespaceType, (object) => object);
 
-  let builtIn: ((kind: string) => boolean) | undefined;
+  let known: { catalog: Catalog; isBuiltIn: (kind: string) => boolean } | undefined;
+  function learn(catalog: Catalog): (kind: string) => boolean {
+    if (known?.catalog !== catalog) known = { catalog, isBuiltIn: builtInKinds(catalog.resources) };
+    return known.isBuiltIn;
+  }
+
   const reads = new Map<string, Promise<JsonObject | undefined>>();
   function readNamespace(name: string): Promise<JsonObject | undefined> {
     if (reads.size >= mostReads) throw new Error("Too many namespaces are being looked up at once.");
@@ -69,9 +75,9 @@ export function startCache(cluster: Cluster, log: Log): Cache {
     // An object can follow its new Namespace more closely than the watch does.
     namespace: async (name) => namespaces.values.get(name) ?? reads.get(name) ?? readNamespace(name),
     async isBuiltIn() {
-      const fresh = cluster.discovery.catalog().then(({ resources }) => (builtIn = builtInKinds(resources)));
+      const fresh = cluster.discovery.catalog().then(learn);
       fresh.catch(() => {});
-      return builtIn ?? fresh;
+      return known?.isBuiltIn ?? fresh;
     },
     synced: () => rules.synced() && namespaces.synced(),
     error: () => rules.error() ?? namespaces.error(),

@@ -1,5 +1,6 @@
 import type { StackId } from "@/lib/intents/stack";
 import { parseTarget, targetKey, type Target } from "@/lib/kube/target";
+import { giveWay } from "@/lib/runtime/give-way";
 import type { Page } from "@/lib/wire/changes";
 import type { Drift } from "@/lib/wire/stacks";
 import { hasRoleIn, type Actor, type Place } from "@/lib/workflow/grants";
@@ -70,9 +71,14 @@ export async function readInventory(
   { client }: Reader,
   stack: StackRecord | undefined,
 ): Promise<Map<string, InventoryItem>> {
-  if (!stack) return new Map();
+  const inventory = new Map<string, InventoryItem>();
+  if (!stack) return inventory;
   const rows = await client.stackObject.findMany({ where: { stackNumber: stack.number }, orderBy: { key: "asc" } });
-  return new Map(rows.map(({ key, target, uid }) => [key, { target: parseTarget(JSON.parse(target)), uid }]));
+  for (const { key, target, uid } of rows) {
+    inventory.set(key, { target: parseTarget(JSON.parse(target)), uid });
+    await giveWay();
+  }
+  return inventory;
 }
 
 export async function inventoryHolds({ client }: Reader, id: StackId, target: Target): Promise<boolean> {
