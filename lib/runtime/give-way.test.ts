@@ -1,5 +1,8 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { giveWay } from "./give-way";
+
+const longItem = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 6);
 
 test("lets the event loop turn between long items, however many wait", async () => {
   let turn = 0;
@@ -10,12 +13,30 @@ test("lets the event loop turn between long items, however many wait", async () 
   const turns = new Set();
   async function work() {
     await giveWay();
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 6);
+    longItem();
     await giveWay();
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 6);
+    longItem();
     turns.add(turn);
   }
   await Promise.all([0, 1, 2, 3, 4].map(work));
   clearImmediate(next);
   expect(turns.size).toBe(5);
+});
+
+test("lets a request of several turns finish between two long items", async () => {
+  for (let turn = 0; turn < 20; turn += 1) await nextTurn();
+  const order = [];
+  async function work() {
+    for (const item of ["first", "second"]) {
+      await giveWay();
+      longItem();
+      order.push(item);
+    }
+  }
+  async function request() {
+    for (let turn = 0; turn < 5; turn += 1) await nextTurn();
+    order.push("request");
+  }
+  await Promise.all([work(), request()]);
+  expect(order).toEqual(["first", "request", "second"]);
 });

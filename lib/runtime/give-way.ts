@@ -1,6 +1,8 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 
 const longestTurnMs = 4;
+// A request takes several turns of the event loop, and would wait for the long work in each. Empty turns cost little.
+const turnsForOthers = 8;
 
 let turnStarted: number | undefined;
 
@@ -10,7 +12,12 @@ export async function giveWay(): Promise<void> {
   while (turnStarted !== undefined && performance.now() - turnStarted > longestTurnMs) await nextTurn();
   if (turnStarted !== undefined) return;
   turnStarted = performance.now();
-  setImmediate(() => (turnStarted = undefined));
+  void letOthersFinish();
+}
+
+async function letOthersFinish(): Promise<void> {
+  for (let turn = 0; turn < turnsForOthers; turn += 1) await nextTurn();
+  turnStarted = undefined;
 }
 
 /** For a generator that works long, but little for each item. */
