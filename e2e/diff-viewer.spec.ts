@@ -70,7 +70,7 @@ test("draws only what is in view of a plan with 500 objects, some of a megabyte"
   await expect((await goTo("ConfigMap shop/one-line")).getByRole("mark")).toHaveText(["old", "new"]);
   await expect(await goTo("ConfigMap shop/reversed")).toContainText("differ too much");
   await expect(await goTo("ServiceAccount shop/worker")).toContainText("Unverified");
-  await expect(main).toContainText("1 step has no dry run yet");
+  await expect(main).toContainText("1 step could not be dry-run in advance");
 
   await objects.getByRole("searchbox").fill("same-39");
   await expect(objects).toContainText("No object matches");

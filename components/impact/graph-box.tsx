@@ -30,12 +30,12 @@ export function GraphBox({ node, graph, warned }: Props): ReactNode {
         className={`relative flex w-full items-center gap-1.5 rounded-md border px-2 py-1 ${look ? toneSurface[look.tone] : "bg-canvas"}`}
       >
         <div className="min-w-0 flex-1">
-          <p className="truncate text-xs text-muted">
+          <p className="text-xs text-muted max-md:wrap-anywhere md:truncate">
             {look && <span className={`font-medium ${toneText[look.tone]}`}>{look.label} </span>}
             {effect === "evict" && target.kind !== "Pod" && "Pods of "}
             {target.kind}
           </p>
-          <p className="truncate font-medium">{target.name}</p>
+          <p className="font-medium max-md:wrap-anywhere md:truncate">{target.name}</p>
         </div>
         {warned && <StateIcon look={severityLooks.warning} />}
         <span className="sr-only">

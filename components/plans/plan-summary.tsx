@@ -26,8 +26,8 @@ export function PlanSummary({ plan }: { plan: PlanView }): ReactNode {
       <EffectCounts steps={plan.steps} />
       {waiting.length > 0 && (
         <p className="w-full text-muted">
-          {count(waiting.length, "step has", "steps have")} no dry run yet, and will get one when the earlier steps are
-          written.
+          {count(waiting.length, "step")} could not be dry-run in advance. That is done during the run, once the earlier
+          steps are written.
         </p>
       )}
     </Card>

@@ -1,4 +1,5 @@
 import type { Page } from "@playwright/test";
+import { expectAccessible } from "../setup/axe";
 
 export class SettingsPage {
   readonly dialog;
@@ -24,6 +25,7 @@ export class SettingsPage {
   async reset(email: string) {
     await this.page.getByRole("button", { name: `Edit ${email}` }).click();
     await this.dialog.getByRole("button", { name: `Reset ${email}` }).click();
+    await expectAccessible(this.page);
     await this.dialog.getByRole("button", { name: "Reset", exact: true }).click();
     return this.takeSecret("Reset link");
   }
@@ -37,6 +39,8 @@ export class SettingsPage {
 
   async revoke(subject: string) {
     await this.page.getByRole("button", { name: `Revoke ${subject}` }).click();
+    await this.dialog.getByRole("button", { name: "Revoke" }).waitFor();
+    await expectAccessible(this.page);
     await this.dialog.getByRole("button", { name: "Revoke" }).click();
     await this.dialog.waitFor({ state: "detached" });
   }
