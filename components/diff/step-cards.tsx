@@ -1,5 +1,14 @@
 import { useWindowVirtualizer } from "@tanstack/react-virtual";
-import { useCallback, useEffect, useImperativeHandle, useRef, useState, type ReactNode, type Ref } from "react";
+import {
+  useCallback,
+  useDeferredValue,
+  useEffect,
+  useImperativeHandle,
+  useRef,
+  useState,
+  type ReactNode,
+  type Ref,
+} from "react";
 import type { StepView } from "@/lib/wire/plans";
 import type { DiffView } from "./step-body";
 import { StepCard } from "./step-card";
@@ -82,9 +91,12 @@ function VirtualCards({ steps, ref, card }: ListProps): ReactNode {
     },
   }));
 
+  // Drawn in one task with the rest of the page, the first cards would hold up input.
+  const items = useDeferredValue(true, false) ? virtualizer.getVirtualItems() : [];
+
   return (
     <div ref={list} className="relative" style={{ height: virtualizer.getTotalSize() }}>
-      {virtualizer.getVirtualItems().map(({ key, index, start }) => {
+      {items.map(({ key, index, start }) => {
         const step = steps[index];
         return (
           <div
