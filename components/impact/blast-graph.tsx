@@ -43,7 +43,7 @@ export function BlastGraph({ graph, findings }: { graph: Graph; findings: Findin
               <Fragment key={column.tier}>
                 <ul
                   aria-label={tierNames[column.tier][1]}
-                  className="flex max-md:*:w-28 md:max-w-64 md:min-w-0 md:flex-1 md:flex-col"
+                  className="flex max-md:*:w-36 md:max-w-64 md:min-w-0 md:flex-1 md:flex-col"
                 >
                   {column.nodes.map((node) => (
                     <GraphBox key={node.id} node={node} graph={graph} warned={warned.has(node.id)} />

@@ -24,7 +24,7 @@ export function GraphBox({ node, graph, warned }: Props): ReactNode {
   const { target, effect } = node;
   const look = effect && effectLooks[effect];
   return (
-    <li className="flex min-w-28 flex-1 basis-0 items-center justify-center max-md:px-1 md:py-1">
+    <li className="flex min-w-28 flex-1 basis-0 justify-center max-md:px-1 md:items-center md:py-1">
       <div
         title={describeTarget(target)}
         className={`relative flex w-full items-center gap-1.5 rounded-md border px-2 py-1 ${look ? toneSurface[look.tone] : "bg-canvas"}`}
