@@ -71,15 +71,20 @@ async function replace({ metadata }, count) {
   await ready(metadata.labels.app, count);
 }
 
-async function budget(minAvailable) {
-  const at = path("policy", "poddisruptionbudgets/web");
-  const spec = { minAvailable, selector: { matchLabels: { app: "web" } } };
+const budgetPath = () => path("policy", "poddisruptionbudgets/web");
+
+async function holdByBudget() {
+  const at = budgetPath();
+  const spec = { minAvailable: 1, selector: { matchLabels: { app: "web" } } };
   await admin.apply(at, { apiVersion: "policy/v1", kind: "PodDisruptionBudget", metadata: { name: "web" }, spec });
   await eventually(async () => {
     const { status } = await admin.get(at);
-    expect([status.desiredHealthy, status.currentHealthy > 0]).toEqual([minAvailable, true]);
+    expect([status.desiredHealthy, status.currentHealthy > 0]).toEqual([1, true]);
   });
 }
+
+/** It waits for no status, because the drain may evict the Pod before one is read. */
+const relaxBudget = () => admin.patch(budgetPath(), { spec: { minAvailable: 0 } });
 
 test("cordons, then evicts by UID; skips DaemonSet and mirror Pods; and asks before anything is lost", async () => {
   await Promise.all([
@@ -108,7 +113,7 @@ test("cordons, then evicts by UID; skips DaemonSet and mirror Pods; and asks bef
 
 test("its approval covers replacements, and it waits for a budget through a restart without repeating", async () => {
   const [[web], [db]] = await Promise.all([start("ReplicaSet", "web"), start("StatefulSet", "db")]);
-  await budget(1);
+  await holdByBudget();
   const change = await cs.approved(drain);
   expect(codes(change.plan)).toContain("warning disruption-budget");
   await Promise.all([replace(web, 1), replace(db, 1)]);
@@ -120,7 +125,7 @@ test("its approval covers replacements, and it waits for a budget through a rest
   await cs.stopWorkers();
   cs.work();
   await cs.until(change, { timeline: expect.arrayContaining([expect.objectContaining({ action: "change.resumed" })]) });
-  await budget(0);
+  await relaxBudget();
   const { status, results } = await cs.finish(change);
   expect([status, await namesOnNode(), writesThrough(proxy).length]).toEqual(["succeeded", [], 3]);
   expect(results.at(-1)).toMatchObject({ state: "written", message: expect.stringContaining("Its replacement") });
@@ -167,11 +172,11 @@ test("so does one more Pod of a reviewed controller; and after a replan, the rev
 
 test("a budget that refuses after the dry run is waited for, and a Pod that comes back is not chased", async () => {
   await start("ReplicaSet", "web", 1, { nodeName: "node-1" });
-  atFirstWrite(proxy, () => budget(1), "/eviction");
+  atFirstWrite(proxy, () => holdByBudget(), "/eviction");
   const change = await cs.approved(drain);
   cs.work();
   await cs.until(change, waiting);
-  await budget(0);
+  await relaxBudget();
   expect([(await cs.finish(change)).status, evictions().length]).toEqual(["succeeded", 2]);
 });
 
@@ -189,7 +194,7 @@ test("an eviction that got no answer and lands late does not cost the replacemen
 
 test("a drain that waits ends when it is cancelled, when the node is uncordoned, and at its deadline", async () => {
   await start("ReplicaSet", "web");
-  await budget(1);
+  await holdByBudget();
   cs.work();
   const cancelled = await cs.until(await cs.approved(drain), waiting);
   await cancelChange(cs.developer, { id: cancelled.id });
