@@ -7,6 +7,7 @@ import { nameOf } from "@/lib/kube/metadata";
 import { parseTarget } from "@/lib/kube/target";
 import { ruleApiVersion, ruleKind } from "@/lib/mutation/definition";
 import { builtInKinds } from "@/lib/mutation/kinds";
+import { oncePerVersion } from "@/lib/mutation/once-per-version";
 import { describeFault, parseRule, type Rule } from "@/lib/mutation/rule";
 import type { Log } from "@/lib/runtime/log";
 
@@ -56,12 +57,8 @@ export function startCache(cluster: Cluster, log: Log): Cache {
   });
   const namespaces = watchByName(cluster, namespaceType, (object) => object);
 
-  let known: { catalog: Catalog; isBuiltIn: (kind: string) => boolean } | undefined;
-  function learn(catalog: Catalog): (kind: string) => boolean {
-    if (known?.catalog !== catalog) known = { catalog, isBuiltIn: builtInKinds(catalog.resources) };
-    return known.isBuiltIn;
-  }
-
+  const builtInOf = oncePerVersion(({ resources }: Catalog) => builtInKinds(resources));
+  let builtIn: ((kind: string) => boolean) | undefined;
   const reads = new Map<string, Promise<JsonObject | undefined>>();
   function readNamespace(name: string): Promise<JsonObject | undefined> {
     if (reads.size >= mostReads) throw new Error("Too many namespaces are being looked up at once.");
@@ -75,9 +72,9 @@ export function startCache(cluster: Cluster, log: Log): Cache {
     // An object can follow its new Namespace more closely than the watch does.
     namespace: async (name) => namespaces.values.get(name) ?? reads.get(name) ?? readNamespace(name),
     async isBuiltIn() {
-      const fresh = cluster.discovery.catalog().then(learn);
+      const fresh = cluster.discovery.catalog().then((catalog) => (builtIn = builtInOf(catalog)));
       fresh.catch(() => {});
-      return known?.isBuiltIn ?? fresh;
+      return builtIn ?? fresh;
     },
     synced: () => rules.synced() && namespaces.synced(),
     error: () => rules.error() ?? namespaces.error(),

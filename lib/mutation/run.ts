@@ -7,6 +7,7 @@ import type { Scope } from "./cel/expression";
 import { celConverter } from "./cel/values";
 import type { MutationContext } from "./context";
 import { newBudget, spend, type Budget } from "./limits";
+import { oncePerVersion } from "./once-per-version";
 
 /** What stays the same while the rules work on one object. */
 export type Run = {
@@ -38,12 +39,6 @@ function withNameLabel(namespace: JsonObject, name: string): JsonObject {
   return withMetadata(namespace, { name, labels: { ...labelsOf(namespace), "kubernetes.io/metadata.name": name } });
 }
 
-/** Every expression needs these views, and most find the object as the last one left it. */
-function oncePerVersion(view: (object: JsonObject) => JsonObject): (object: JsonObject) => JsonObject {
-  let last: { of: JsonObject; view: JsonObject } | undefined;
-  return (object) => (last = last?.of === object ? last : { of: object, view: view(object) }).view;
-}
-
 export function startRun(input: JsonObject, context: MutationContext): Run {
   const type = typeOf(input);
   const isNamespace = isKind(type, "", "Namespace");
@@ -51,12 +46,13 @@ export function startRun(input: JsonObject, context: MutationContext): Run {
   const home = namespace
     ? withNameLabel(context.namespaceObject ?? { apiVersion: "v1", kind: "Namespace" }, namespace)
     : null;
+  // Every expression needs this view and the next, and most find the object as the last one left it.
   const namespaceObject: Run["namespaceObject"] =
     isNamespace && namespace ? oncePerVersion((object) => withNameLabel(object, namespace)) : () => home;
   const budget = newBudget();
   const toCel = celConverter(hiddenText);
 
-  const visible = oncePerVersion((object) => {
+  const visible = oncePerVersion((object: JsonObject) => {
     if (isSecret(type)) spend(budget, Object.keys(objectAt(object, "data")).length);
     const masked = isSecret(type) ? withoutValues(object) : object;
     // At admission the object names its namespace, and a plan has to agree with that.
