@@ -83,8 +83,11 @@ async function holdByBudget() {
   });
 }
 
-/** It waits for no status, because the drain may evict the Pod before one is read. */
-const relaxBudget = () => admin.patch(budgetPath(), { spec: { minAvailable: 0 } });
+/** It expects no healthy Pod, because the drain may evict it before the status is read. */
+async function relaxBudget() {
+  await admin.patch(budgetPath(), { spec: { minAvailable: 0 } });
+  await eventually(async () => expect((await admin.get(budgetPath())).status.desiredHealthy).toBe(0));
+}
 
 test("cordons, then evicts by UID; skips DaemonSet and mirror Pods; and asks before anything is lost", async () => {
   await Promise.all([
