@@ -50,8 +50,10 @@ test("an invited person joins once, changes their password, and is shut out when
   await admin.settings.dialog.getByRole("checkbox", { name: "Disabled" }).check();
   await admin.settings.dialog.getByRole("button", { name: "Save" }).click();
   await expect(admin.page.getByRole("row", { name: email })).toContainText("Disabled");
-  await invited.page.goto("/audit");
+  // The open page leaves by itself, which would cut off a navigation that started before it.
   await expect(invited.heading).toHaveText("Sign in");
+  await invited.page.goto("/audit");
+  await expect(invited.page).toHaveURL("/sign-in?next=%2Faudit");
 });
 
 test("a revoked invitation's link stops working", async ({ signedIn }) => {
@@ -90,7 +92,9 @@ test("a change says so when its requester reset the account that approved it", a
   await expect(other.heading).toHaveText("Inbox");
 
   await settings.open("users");
-  await other.page.goto(await settings.reset(email));
+  const link = await settings.reset(email);
+  await expect(other.heading).toHaveText("Sign in");
+  await other.page.goto(link);
   await other.doorway.setPassword("a second long password");
   await expect(other.heading).toHaveText("Inbox");
 

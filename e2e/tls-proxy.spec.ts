@@ -84,7 +84,7 @@ test("behind a TLS proxy that rewrites Host, everything works from the public ad
     }));
     const cookies = async () => (await page.context().cookies()).sort((a, b) => (a.name < b.name ? -1 : 1));
     expect(await cookies()).toMatchObject(secure);
-    await page.context().clearCookies();
+    await doorway.forgetCookies();
     await page.goto("/sign-in");
     await doorway.signIn({ email: admin.Email, password: admin.Password });
     await expect(heading).toHaveText("Inbox");

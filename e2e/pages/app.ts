@@ -1,4 +1,4 @@
-import type { Page } from "@playwright/test";
+import { expect, type Page } from "@playwright/test";
 import { DoorwayPage } from "./doorway";
 import { InboxPage } from "./inbox";
 import { NewRequestPage } from "./new-request";
@@ -31,6 +31,6 @@ export class App {
   async signOut() {
     await this.page.getByRole("button", { name: /^Account:/ }).click();
     await this.page.getByRole("menuitem", { name: "Sign out" }).click();
-    await this.page.waitForURL("/sign-in");
+    await expect(this.heading).toHaveText("Sign in");
   }
 }

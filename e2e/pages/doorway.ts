@@ -20,6 +20,12 @@ export class DoorwayPage {
     return this.send("Set password", { Password: password });
   }
 
+  /** An open page would find itself signed out and leave on its own, cutting off the test's next navigation. */
+  async forgetCookies() {
+    await this.page.goto("about:blank");
+    await this.page.context().clearCookies();
+  }
+
   private async send(button: string, fields: Record<string, string>) {
     const submit = this.page.getByRole("button", { name: button, exact: true });
     await expect(submit).toBeEnabled();
