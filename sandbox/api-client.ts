@@ -14,6 +14,9 @@ export const APPLY_PATCH = "application/apply-patch+yaml";
 
 const SILENCE_LIMIT_MS = 30_000;
 
+/** The API server ends a connection that has been idle for 90 s, and a request that meets it then is lost. */
+export const keptConnections = { keepAlive: true, timeout: 60_000 };
+
 export class ApiError extends Error {
   readonly status: number;
   readonly body: unknown;
@@ -40,13 +43,16 @@ export class ApiClient {
     private readonly access: Access,
     private readonly userAgent: string,
   ) {
-    this.agent = new Agent({ ca: access.ca, keepAlive: true });
+    this.agent = new Agent({ ca: access.ca, ...keptConnections });
   }
 
-  /** Resolves with any answer, whatever its status. */
-  async request(method: string, path: string, payload: Payload = {}): Promise<Answer> {
-    const response = await this.open(method, path, payload, SILENCE_LIMIT_MS);
-    return { status: response.statusCode ?? 0, body: jsonOrText(await text(response)) };
+  /** Resolves with any answer, whatever its status. A read that gets none is sent once more. */
+  request(method: string, path: string, payload: Payload = {}): Promise<Answer> {
+    const send = async (): Promise<Answer> => {
+      const response = await this.open(method, path, payload, SILENCE_LIMIT_MS);
+      return { status: response.statusCode ?? 0, body: jsonOrText(await text(response)) };
+    };
+    return method === "GET" ? send().catch(send) : send();
   }
 
   /** Resolves with the body of a 2xx answer, and throws an `ApiError` for any other. */

@@ -53,7 +53,8 @@ test.each([
   ["drop-answer", true],
 ] as const)("%s closes the connection; the write lands: %s", async (fault, lands) => {
   proxy.intercept(() => fault);
-  expect((await create(fault)).status).toBe(0);
+  await expect(create(fault)).rejects.toThrow("socket hang up");
+  expect(proxy.requests).toHaveLength(1);
   expect(await exists(fault)).toBe(lands);
 });
 
@@ -62,16 +63,25 @@ test.each([
   ["hang-answer", true],
 ] as const)("%s holds the connection until the proxy stops; the write lands: %s", async (fault, lands) => {
   proxy.intercept(() => fault);
-  const answer = create(fault);
+  const answer = create(fault).catch((error) => error.code);
   await expect.poll(() => proxy.requests, { timeout: 10_000 }).toHaveLength(1);
   expect(await Promise.race([answer, new Promise((resolve) => setTimeout(resolve, 300, "silent"))])).toBe("silent");
   await expect.poll(() => exists(fault), { timeout: 10_000 }).toBe(lands);
   await proxy.stop();
-  expect((await answer).status).toBe(0);
+  expect(await answer).toBe("ECONNRESET");
+});
+
+test("the tests' own client sends a read again once, and then names what went wrong", async () => {
+  const read = () => kube(proxy.kubeconfig).request("GET", configMaps);
+  proxy.intercept(() => (proxy.requests.length === 1 ? "drop" : undefined));
+  expect((await read()).status).toBe(200);
+  proxy.intercept(() => "drop");
+  await expect(read()).rejects.toThrow("socket hang up");
+  expect(proxy.requests).toHaveLength(4);
 });
 
 test("reports an interceptor's own error when it stops", async () => {
   proxy.intercept(() => Promise.reject(new Error("A mistake in the test")));
-  await create("mistake");
+  await expect(create("mistake")).rejects.toThrow("socket hang up");
   await expect(proxy.stop()).rejects.toThrow("A mistake in the test");
 });

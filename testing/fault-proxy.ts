@@ -8,6 +8,7 @@ import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { finished, pipeline } from "node:stream/promises";
 import { promisify } from "node:util";
+import { keptConnections } from "@/sandbox/api-client";
 import { layoutOf } from "@/sandbox/data-dir";
 import { readKubeconfig, writeKubeconfig } from "@/sandbox/kubeconfig";
 import { LOOPBACK } from "@/sandbox/ports";
@@ -29,7 +30,7 @@ export type FaultProxy = Awaited<ReturnType<typeof startFaultProxy>>;
 export async function startFaultProxy(kubeconfigPath: string) {
   const upstream = readKubeconfig(kubeconfigPath);
   const layout = layoutOf(dirname(kubeconfigPath));
-  const agent = new Agent({ ca: upstream.ca, keepAlive: true });
+  const agent = new Agent({ ca: upstream.ca, ...keptConnections });
   const requests: ProxiedRequest[] = [];
   const interceptorErrors: unknown[] = [];
   let interceptor: Interceptor | undefined;

@@ -11,9 +11,9 @@ export type Kube = ReturnType<typeof kube>;
 export function kube(kubeconfigPath: string) {
   const client = new ApiClient(readKubeconfig(kubeconfigPath), "test-admin");
 
-  /** Never throws: with no answer at all, the status is 0 and the body is the error. */
+  /** Gives any answer, whatever its status, and throws when there is none. */
   const request = (method: string, path: string, payload?: Payload): Promise<{ status: number; body: Body }> =>
-    client.request(method, path, payload).catch((error) => ({ status: 0, body: error }));
+    client.request(method, path, payload);
 
   return {
     request,
