@@ -98,7 +98,7 @@ test("a team with single sign-on alone approves what its service account request
     await expect(approver.main).toContainText("has not verified your email");
     const refusals = await admin.page.request.get("/api/v1/audit?action=user.sign-in-failed");
     expect((await refusals.json()).items).toMatchObject([{ details: { address: "127.0.0.1" } }]);
-    await approver.doorway.forgetCookies();
+    await approver.page.context().clearCookies();
     await signIn(approver, "reviewer", ["sre"]);
     await expect(approver.main).toContainText(/on behalf of operator.*with the token “deploy”, made by operator/);
     await approver.review.button("Approve").click();
