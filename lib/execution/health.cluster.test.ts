@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
 import { getStack } from "@/lib/services/stacks/get";
 import { admin, installKind, test } from "@/testing/cluster-test";
@@ -55,6 +56,26 @@ for (const kind of ["StatefulSet", "DaemonSet"]) {
     });
   });
 }
+
+test("a refusal from before the write is not taken for what holds a StatefulSet up", async ({ cs, space }) => {
+  await cs.configure({ execution: { faultGrace: "1s" } });
+  const path = space.apps("statefulsets/app");
+  const runAs = (serviceAccountName) => ({ template: { spec: { serviceAccountName } } });
+  await admin.post(space.apps("statefulsets"), workload("StatefulSet", "app", { replicas: 1 }));
+  await expect.poll(() => admin.get(path), { timeout: 45_000 }).toMatchObject({ status: { readyReplicas: 1 } });
+  // Events and Pods are stamped to the second.
+  await sleep(1000);
+  await admin.patch(path, { spec: { replicas: 2, ...runAs("missing") } });
+  const refusals = async () => (await admin.get(space.core("events?fieldSelector=reason=FailedCreate"))).items;
+  await expect.poll(refusals, { timeout: 45_000 }).not.toEqual([]);
+  // From here on it makes no Pod, because it waits for the first to count as available.
+  await admin.patch(path, { spec: { minReadySeconds: 500, ...runAs(null) } });
+  await sleep(6000);
+  await cs.until(await cs.run(space.scale("app", 3, "StatefulSet")), {
+    health: "progressing",
+    healthDetail: expect.stringMatching(/^StatefulSet \S+: (?!.*refused)/),
+  });
+});
 
 test("names a fault while it may still pass, and keeps it once a later change has taken over", async ({
   cs,

@@ -51,10 +51,16 @@ export async function warningEventsOf(
 }
 
 /** `uids` are those of the written objects, by step. A stack's objects are read by `readLive`, in a few lists. */
-type Probe = { cluster: Cluster; faultsBefore: number; uids: Map<string, string>; readLive: ReadLive | undefined };
+type Probe = {
+  cluster: Cluster;
+  writtenAt: number;
+  faultsBefore: number;
+  uids: Map<string, string>;
+  readLive: ReadLive | undefined;
+};
 
 async function rolloutHealth(
-  { cluster, faultsBefore }: Probe,
+  { cluster, writtenAt, faultsBefore }: Probe,
   target: Target,
   live: JsonObject,
   scale?: JsonObject,
@@ -70,7 +76,7 @@ async function rolloutHealth(
       )
     : [];
   const faultSince = (time: number): string | undefined =>
-    lastingRefusal(live, time) ?? lastingFault(pods, time) ?? refusalInEvents(events, pods, time);
+    lastingRefusal(live, time) ?? lastingFault(pods, time) ?? refusalInEvents(events, pods, writtenAt, time);
   const fault = faultSince(faultsBefore);
   // A young fault may pass, but it is already the reason for the wait.
   return fault

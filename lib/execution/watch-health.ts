@@ -33,7 +33,8 @@ async function observe(engine: Engine, change: ChangeRecord, finishedAt: Date): 
     const uids = await readWrittenUids(engine.store, change);
     const cluster = boundTo({ ...engine.clusters.get(change.cluster), changeId: change.id }, plan.clusterIdentity);
     const targets = watched.map(({ target }) => target);
-    const probe = { cluster, faultsBefore, uids, readLive: plan.stack && liveObjects(cluster, plan.stack.id, targets) };
+    const readLive = plan.stack && liveObjects(cluster, plan.stack.id, targets);
+    const probe = { cluster, writtenAt: finishedAt.getTime(), faultsBefore, uids, readLive };
     const verdicts = await pMap(watched, (step) => giveWay().then(() => stepHealth(probe, step)), { concurrency: 8 });
     // A later change that began during these reads would look like someone undoing this one.
     const since = await targetsWrittenSince(engine.store, change, steps, finishedAt);

@@ -31,11 +31,13 @@ test("overlooks a Pod that is young, terminating, or of an older revision", () =
   expect(lastingFault([pod(1000, "new", crashing), pod(2000, "new")], 5000)).toContain("CrashLoopBackOff");
 });
 
-test("an event of refusal counts once it has lasted, and until another Pod is made", () => {
+test("an event of refusal counts if it has lasted and outlasted the write, until another Pod is made", () => {
   const at = (second) => new Date(second * 1000).toISOString();
   const events = [{ reason: "FailedCreate", message: "no quota", firstTimestamp: at(10), lastTimestamp: at(20) }];
   const madeAt = (second) => [{ metadata: { creationTimestamp: at(second) } }];
-  expect(refusalInEvents(events, madeAt(15), 10_000)).toBe("its Pods are refused: no quota");
-  expect(refusalInEvents(events, madeAt(15), 9000)).toBeUndefined();
-  expect(refusalInEvents(events, madeAt(20), 30_000)).toBeUndefined();
+  expect(refusalInEvents(events, madeAt(15), 0, 10_000)).toBe("its Pods are refused: no quota");
+  expect(refusalInEvents(events, madeAt(15), 0, 9000)).toBeUndefined();
+  expect(refusalInEvents(events, madeAt(20), 0, 30_000)).toBeUndefined();
+  expect(refusalInEvents(events, madeAt(15), 25_000, 30_000)).toContain("no quota");
+  expect(refusalInEvents(events, madeAt(15), 26_000, 30_000)).toBeUndefined();
 });

@@ -63,12 +63,24 @@ export function mayBeRefused(workload: JsonObject): boolean {
   return workload.kind === "StatefulSet" && counted("replicas") < (numberAt(workload, "spec", "replicas") ?? 1);
 }
 
-/** As `lastingRefusal`, from a workload's events. They outlive their cause, so one counts until another Pod is made. */
-export function refusalInEvents(events: JsonObject[], pods: JsonObject[], before: number): string | undefined {
+// Events are stamped to the second and by another clock, and one can come before the run that caused it has ended.
+const eventSlackMs = 5000;
+
+/**
+ * As `lastingRefusal`, from a workload's events. They outlive their cause, so one counts only if it was seen again
+ * since the workload was written, and until another Pod is made.
+ */
+export function refusalInEvents(
+  events: JsonObject[],
+  pods: JsonObject[],
+  writtenAt: number,
+  before: number,
+): string | undefined {
   const lastSeen = (event: JsonObject): number => Date.parse(timeOfEvent(event));
   const firstSeen = (event: JsonObject): number => Date.parse(textAt(event, "firstTimestamp") ?? timeOfEvent(event));
   const standing = events
-    .filter((event) => event.reason === "FailedCreate" && pods.every((pod) => createdAt(pod) < lastSeen(event)))
+    .filter((event) => event.reason === "FailedCreate" && lastSeen(event) >= writtenAt - eventSlackMs)
+    .filter((event) => pods.every((pod) => createdAt(pod) < lastSeen(event)))
     .sort((a, b) => lastSeen(b) - lastSeen(a));
   const [newest] = standing;
   const lasts = standing.some((event) => firstSeen(event) <= before);
