@@ -15,20 +15,7 @@ import { findOwnStack, type StackPlanning } from "./planning";
 import { previewEntries } from "./preview-entries";
 import { planPrune } from "./prune";
 import { recallFor } from "./recent-dry-runs";
-
-function titleOf(intent: StackApply): string {
-  const { revision, pinned } = intent;
-  const name = stackName(intent);
-  if (revision?.of) {
-    const cluster = revision.of.cluster === intent.cluster ? "" : ` in ${revision.of.cluster}`;
-    return `Promote revision ${revision.number} of ${stackName(revision.of)}${cluster} to stack ${name}`;
-  }
-  if (revision)
-    return intent.restore
-      ? `Restore stack ${name} to revision ${revision.number}`
-      : `Roll stack ${name} back to revision ${revision.number}`;
-  return pinned ? `Apply stack ${name} from commit ${pinned.commit.slice(0, 7)}` : `Apply stack ${name}`;
-}
+import { titleOf } from "./title";
 
 function lastAppliedIn(
   { store }: StackPlanning,
@@ -70,13 +57,12 @@ export async function planStackApply(planning: StackPlanning, intent: StackApply
   const source = intent.revision?.of && (await findOwnStack(planning, intent.revision.of));
   const origin = await originOf(planning.store, intent);
   const read = await entriesOf(planning, intent, origin);
-  const title = titleOf(intent);
   const faults = [
     ...read.findings,
     ...read.entries.flatMap(({ manifest }) => ruleFaultsIn(manifest)),
     ...outdatedRestore(intent, stack),
   ];
-  if (blockersOf(faults).length > 0) return { title, steps: [], findings: faults };
+  if (blockersOf(faults).length > 0) return { title: titleOf(intent, []), steps: [], findings: faults };
 
   const namespaces = read.entries.filter(({ target }) => isKind(target, "", "Namespace"));
   const mutator = await loadMutator(
@@ -104,9 +90,10 @@ export async function planStackApply(planning: StackPlanning, intent: StackApply
   for (const { target } of read.entries) inventory.delete(targetKey(target));
   const { released, ...pruned } = await planPrune(planning, id, inventory, applied.steps);
   const { copiesFrom, findings: copied } = copiedSecrets(source, origin);
+  const steps = [...applied.steps, ...pruned.steps];
   return {
-    title,
-    steps: [...applied.steps, ...pruned.steps],
+    title: titleOf(intent, steps),
+    steps,
     findings: [...faults, ...mutator.findings, ...applied.findings, ...pruned.findings, ...copied],
     stack: { id, released, commit: intent.pinned?.commit },
     copiesFrom,
