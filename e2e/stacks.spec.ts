@@ -74,6 +74,23 @@ test("pasted manifests get a port name fixed, are reviewed, and reach the cluste
   expect(service.spec.ports[0].targetPort).toBe("long-cont-port");
 });
 
+test("an object in a new namespace is unverified until it has been written", async ({ signedIn, api }) => {
+  const namespace = `e2e-new-${Date.now()}`;
+  const manifests = [object("Namespace", namespace, ""), object("ConfigMap", "flags", "data: { a: b }")].join("---\n");
+  const intent = { type: "stack-apply", namespace, stack: "web", manifests };
+  const change = await api.submit(intent);
+  const { review, main, heading } = await signedIn("admin");
+  await review.open(change);
+  await expect(heading).toContainText(`Apply stack ${namespace}/web: 2 to create`);
+  const step = review.step(`ConfigMap ${namespace}/flags`);
+  await expect(step).toContainText("Unverified");
+  await expect(main).toContainText("could not be dry-run");
+  await review.button("Approve").click();
+  await expect(review.timeline).toContainText("2 of 2 steps done");
+  await expect(step).not.toContainText(/Unverified|not accepted/);
+  await expect(main).not.toContainText("could not be dry-run");
+});
+
 test("reads a folder with a UTF-16 file, and puts the cluster's refusal in its file", async ({
   signedIn,
   kube,

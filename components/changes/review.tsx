@@ -17,11 +17,13 @@ import { StaleComparison } from "./stale-comparison";
 import { TiesNotice } from "./ties-notice";
 import { Timeline } from "./timeline";
 import { Trouble } from "./trouble";
+import { usePlanAsRun } from "./use-plan-as-run";
 import { usePlanSeen } from "./use-plan-seen";
 
 export function Review({ change, refreshError }: { change: ChangeView; refreshError: Error | null }): ReactNode {
   const { plan, stale } = change;
   const { replaced, markSeen } = usePlanSeen(plan);
+  const asRun = usePlanAsRun(change);
   const [draft, setDraft] = useState("");
   useEffect(() => {
     document.title = `#${change.number} ${change.title} · Countersign`;
@@ -53,11 +55,11 @@ export function Review({ change, refreshError }: { change: ChangeView; refreshEr
           <StaleComparison reviewed={plan} stale={stale} />
         ) : (
           <>
-            <PlanSummary plan={plan} />
+            <PlanSummary plan={asRun} />
             <ApprovalTerms change={change} />
             <PlanFindings plan={plan} />
             {plan.graph && <BlastGraph graph={plan.graph} findings={plan.findings} />}
-            <PlanDiff key={plan.digest} steps={plan.steps} shortcuts />
+            <PlanDiff key={plan.digest} steps={asRun.steps} shortcuts />
           </>
         )}
       </div>
