@@ -68,6 +68,11 @@ test("the audit page exports what its filters show", async ({ signedIn, api, wor
   await expect(entries).toHaveCount(0);
   await page.getByLabel("Namespace").selectOption(workload.target.namespace);
   await expect(entries).toHaveCount(2);
+  await entries.getByRole("button", { name: "Developer" }).click();
+  await expect(page.getByRole("searchbox", { name: /^Who/ })).toHaveValue(demo.accounts.developer.email);
+  await expect(entries).toHaveText([/Developer requested/]);
+  await page.getByRole("searchbox", { name: /^Who/ }).clear();
+  await expect(entries).toHaveCount(2);
   await page.getByLabel("Action").selectOption({ label: "Approved" });
   await expect(entries).toHaveCount(1);
 

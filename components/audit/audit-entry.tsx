@@ -10,7 +10,9 @@ import { EntryParties } from "./entry-parties";
 import { EntryPlan } from "./entry-plan";
 import { EntrySentence } from "./entry-sentence";
 
-export function AuditEntry({ entry }: { entry: AuditEntryView }): ReactNode {
+type Props = { entry: AuditEntryView; onActor: (email: string) => void };
+
+export function AuditEntry({ entry, onActor }: Props): ReactNode {
   const [open, setOpen] = useState(false);
   const { change, details } = entry;
   const summary = details.summary === change?.title ? undefined : details.summary;
@@ -21,7 +23,7 @@ export function AuditEntry({ entry }: { entry: AuditEntryView }): ReactNode {
         <div className="flex justify-between gap-x-4 max-lg:flex-col">
           <div className="min-w-0 text-muted wrap-anywhere">
             <p>
-              <EntrySentence entry={entry} />
+              <EntrySentence entry={entry} onActor={onActor} />
               {change && (
                 <>
                   {" · "}

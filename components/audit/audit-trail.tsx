@@ -46,7 +46,7 @@ export function AuditTrail(): ReactNode {
               className="divide-y overflow-clip rounded-lg border aria-busy:opacity-60"
             >
               {items.map((entry) => (
-                <AuditEntry key={entry.seq} entry={entry} />
+                <AuditEntry key={entry.seq} entry={entry} onActor={(actor) => url.set({ actor })} />
               ))}
             </ol>
           ) : (
