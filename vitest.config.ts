@@ -6,8 +6,11 @@ const exclude = ["**/node_modules/**", ".next/**", "dist/**", "e2e/**"];
 const slow = [
   "sandbox/**/*.cluster.test.ts",
   "cli/{backup,connect,doctor}.cluster.test.ts",
+  "lib/execution/health.cluster.test.ts",
   "lib/impact/{displaced,pods,surroundings}.cluster.test.ts",
+  "lib/manifests/{check,kubectl}.cluster.test.ts",
   "lib/services/tracking/*.cluster.test.ts",
+  "lib/stacks/{as-written,corpus}.cluster.test.ts",
 ];
 if (process.env.COUNTERSIGN_TEST_SLOW === "skip") exclude.push(...slow);
 const setupFiles = ["testing/seed-properties.ts"];

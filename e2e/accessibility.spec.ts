@@ -133,7 +133,7 @@ test("dialogs, suggestions and the pages outside the app pass axe @slow", async 
   }
 });
 
-test("a change that failed passes axe", async ({ signedIn, api, workload, kube }) => {
+test("a change that failed passes axe @slow", async ({ signedIn, api, workload, kube }) => {
   const name = workload.target.namespace;
   const admission = "/apis/admissionregistration.k8s.io/v1";
   const resources = ["deployments", "deployments/scale"];
@@ -162,7 +162,7 @@ test("a change that failed passes axe", async ({ signedIn, api, workload, kube }
   await expectFitsPhone(page);
 });
 
-test("on a touch screen, a review has targets for a finger, and leads to its comments and to the next", async ({
+test("on a touch screen, a review has targets for a finger, and leads to its comments and to the next @slow", async ({
   signedIn,
   visitor,
   api,

@@ -31,7 +31,7 @@ test("shows a change as YAML, with folded context and none of the server's bookk
   await expect(review.diff).not.toContainText(/managedFields|status:/);
 });
 
-test("draws only what is in view of a plan with 500 objects, some of a megabyte", async ({
+test("draws only what is in view of a plan with 500 objects, some of a megabyte @slow", async ({
   signedIn,
   api,
   workload,

@@ -52,7 +52,7 @@ test("a budget holds a drain up, and it finishes once the budget allows", async 
   }
 });
 
-test("an edit of the YAML raises an autoscaler's maximum", async ({ signedIn, kube, api, workload }) => {
+test("an edit of the YAML raises an autoscaler's maximum @slow", async ({ signedIn, kube, api, workload }) => {
   const { namespace } = workload.target;
   const path = `/apis/autoscaling/v2/namespaces/${namespace}/horizontalpodautoscalers/web`;
   await kube.apply(path, autoscaler("web", 1, 5));
@@ -107,7 +107,7 @@ test("a Secret's keys are set and removed, and no value is shown", async ({ sign
   });
 });
 
-test("the forms for a workload start from what it has now", async ({ signedIn, workload }) => {
+test("the forms for a workload start from what it has now @slow", async ({ signedIn, workload }) => {
   const { page, newRequest: form } = await signedIn("developer");
   const choose = (name: string) => page.getByRole("radio", { name, exact: true }).check();
   await form.open({ type: "set-image", ...workload.target });

@@ -50,7 +50,7 @@ async function expectFit(page: Page) {
   await page.setViewportSize({ width: 1280, height: 800 });
 }
 
-test("a rule goes from the playground to the cluster, and is named on the field that it sets", async ({
+test("a rule goes from the playground to the cluster, and is named on the field that it sets @slow", async ({
   signedIn,
   api,
   kube,
@@ -148,7 +148,7 @@ test("lists the rules in order with their faults, and names a rule in every view
   }
 });
 
-test("someone with one namespace is told why the rules are hidden, and can use the playground", async ({
+test("someone with one namespace is told why the rules are hidden, and can use the playground @slow", async ({
   signedIn,
 }) => {
   const { page, main } = await signedIn("guest");

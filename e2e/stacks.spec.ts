@@ -120,7 +120,7 @@ test("reads a folder with a UTF-16 file, and puts the cluster's refusal in its f
   await expect(form.preview).toContainText('text: "Grüße"');
 });
 
-test("edits a stack with a masked Secret, restores it after drift, and rolls it back", async ({
+test("edits a stack with a masked Secret, restores it after drift, and rolls it back @slow", async ({
   signedIn,
   kube,
   api,
@@ -182,7 +182,7 @@ test("edits a stack with a masked Secret, restores it after drift, and rolls it 
   await expect(form.preview).toContainText(/to stack default\/copy.*2 to create/);
 });
 
-test("the pages of the demo's stack pass axe in both themes, and fit a phone", async ({ signedIn }) => {
+test("the pages of the demo's stack pass axe in both themes, and fit a phone @slow", async ({ signedIn }) => {
   const { page, main, stacks, inbox } = await signedIn("approver");
   async function check(loaded: string) {
     await expect(main).toContainText(loaded);

@@ -3,7 +3,7 @@ import { insertChange } from "@/lib/db/change-plans";
 import { transaction } from "@/lib/db/store";
 import { digestOf, planIntent } from "@/lib/execution/plan-intent";
 import { getChange } from "@/lib/services/changes/get";
-import { admin, codes, test, writesThrough } from "@/testing/cluster-test";
+import { admin, codes, installKind, test, writesThrough } from "@/testing/cluster-test";
 import { eventually } from "@/testing/installation";
 import { podTemplate } from "@/testing/objects";
 
@@ -188,4 +188,16 @@ test("spares another Pod that has taken the name, even at the last moment", asyn
   });
   expect((await cs.finish(change)).statusDetail).toContain("deleted and created again");
   expect(await uids(space)).toEqual([[expect.any(String), undefined]]);
+});
+
+test("the health of a Pod's eviction tells nothing of a controller outside its namespace", async ({ cs, space }) => {
+  const type = { apiVersion: "health.example.com/v1", kind: "Fleet" };
+  await installKind("health.example.com", "Fleet", "fleets", { scope: "Cluster" });
+  const status = { conditions: [{ type: "Stalled", status: "True", message: "another team's trouble" }] };
+  const fleet = await admin.post(`/apis/${type.apiVersion}/fleets`, { ...type, metadata: { name: "all" }, status });
+  const ownerReferences = [{ ...type, name: "all", uid: fleet.metadata.uid, controller: true }];
+  await admin.post(space.core("pods"), { metadata: { name: "app", ownerReferences }, spec: podTemplate("app").spec });
+  const change = await cs.run(deletePod(space, "app"));
+  const judged = await cs.until(change, { health: expect.stringMatching(/healthy|degraded/) });
+  expect([judged.health, judged.healthDetail]).toEqual(["healthy", undefined]);
 });

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
 import { getStack } from "@/lib/services/stacks/get";
-import { admin, installKind, test } from "@/testing/cluster-test";
+import { admin, test } from "@/testing/cluster-test";
 import { autoscaler, podTemplate, workload } from "@/testing/objects";
 import { idOf, stackOf } from "@/testing/stacks";
 
@@ -102,18 +102,6 @@ test("a stack's history marks the revision whose rollout was degraded", async ({
   await cs.run(stackOf(space, [workload("Deployment", "app")]));
   const { revisions } = await getStack(cs.viewer, idOf(space));
   expect(revisions.map(({ health }) => health === "degraded")).toEqual([false, true]);
-});
-
-test("the health of a Pod's eviction tells nothing of a controller outside its namespace", async ({ cs, space }) => {
-  const type = { apiVersion: "health.example.com/v1", kind: "Fleet" };
-  await installKind("health.example.com", "Fleet", "fleets", { scope: "Cluster" });
-  const status = { conditions: [{ type: "Stalled", status: "True", message: "another team's trouble" }] };
-  const fleet = await admin.post(`/apis/${type.apiVersion}/fleets`, { ...type, metadata: { name: "all" }, status });
-  const ownerReferences = [{ ...type, name: "all", uid: fleet.metadata.uid, controller: true }];
-  await admin.post(space.core("pods"), { metadata: { name: "app", ownerReferences }, spec: podTemplate("app").spec });
-  const change = await cs.run({ type: "delete-pod", namespace: space.name, name: "app" });
-  const judged = await cs.until(change, { health: expect.stringMatching(/healthy|degraded/) });
-  expect([judged.health, judged.healthDetail]).toEqual(["healthy", undefined]);
 });
 
 test("a rollout that outlasts the deadline turns degraded", async ({ cs, space }) => {
