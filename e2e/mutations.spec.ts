@@ -138,8 +138,7 @@ test("lists the rules in order with their faults, and names a rule in every view
   await expect(playgroundOf(page).editor.getByRole("note")).toContainText("expected a field name");
   await kube.delete(`${rules}/broken`);
 
-  await inbox.open("all");
-  await inbox.row("Release 1.6").click();
+  await inbox.openChange("Release 1.6");
   const step = review.step("Deployment shop/gift-cards");
   await expect(step).toContainText('"app.kubernetes.io/version"rule shop-version-label');
   for (const view of ["YAML", "Side by side"] as const) {

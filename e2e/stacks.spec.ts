@@ -211,7 +211,6 @@ test("the pages of the demo's stack pass axe in both themes, and fit a phone @sl
   await page.goto("/stacks/sandbox/shop/gift-cards/edit");
   await check("field-conflict");
 
-  await inbox.open("all");
-  await inbox.row("Release 1.6").click();
+  await inbox.openChange("Release 1.6");
   await check("Value changed");
 });

@@ -13,6 +13,12 @@ export class InboxPage {
     await this.page.goto(`/?view=${view}`);
   }
 
+  /** Searches for it, because other tests' changes push an old one off the first page. */
+  async openChange(text: string) {
+    await this.page.goto(`/?${new URLSearchParams({ view: "all", q: text })}`);
+    await this.row(text).click();
+  }
+
   row(text: string) {
     return this.rows.filter({ hasText: text });
   }
