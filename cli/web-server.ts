@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { createLog } from "@/lib/runtime/log";
 import { isCheckout, packagePath } from "@/lib/runtime/package";
 import { nextProgram } from "./build";
 import { relayAsJson } from "./json-lines";
@@ -38,8 +39,11 @@ export async function runWebServer({ port, host, dev, env, log, stopping }: WebS
   if (child.stdout) relayAsJson(child.stdout, process.stdout, "info");
   if (child.stderr) relayAsJson(child.stderr, process.stderr, "error");
   stopping.addEventListener("abort", () => child.kill("SIGTERM"));
-  const [code] = await once(child, "exit");
-  return stopping.aborted ? 0 : (code ?? 1);
+  const [code, signal] = await once(child, "exit");
+  if (stopping.aborted) return 0;
+  // It had no chance to say so itself, as when the kernel kills it for lack of memory.
+  if (signal) createLog("fatal", process.stderr).fatal(`The server was ended by ${signal}.`);
+  return code ?? 1;
 }
 
 export function stopOnSignals(): AbortSignal {
