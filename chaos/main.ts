@@ -1,4 +1,3 @@
-import { setMaxListeners } from "node:events";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -20,8 +19,6 @@ const { seed, changes: count } = z
 
 process.env.COUNTERSIGN_LOG_LEVEL = "silent";
 await buildIfChanged();
-const deadline = AbortSignal.timeout(180_000 + count * 5000);
-setMaxListeners(0, deadline);
 const dir = await mkdtemp(join(tmpdir(), "countersign-chaos-"));
 const cleanups = [() => rm(dir, { recursive: true })];
 
@@ -39,7 +36,7 @@ try {
   const playing = (["postgresql", "sqlite"] satisfies Database[]).map(async (database) => {
     const namespace = await admin.namespace(database);
     const installation = await install(database, dir, sandbox.kubeconfig, (cleanup) => cleanups.push(cleanup));
-    return { database, namespace, ...(await play({ admin, namespace, count, seed, deadline }, installation)) };
+    return { database, namespace, ...(await play({ admin, namespace, count, seed }, installation)) };
   });
   // Cleaning up after one must wait for the other, which could still start a server.
   await Promise.allSettled(playing);

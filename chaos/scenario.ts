@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import pMap from "p-map";
 import { readSettings } from "@/lib/runtime/settings";
 import { openApp } from "@/lib/services/app";
@@ -12,7 +13,7 @@ import { processFaults } from "./process-faults";
 import { contestedRequest, requests, requestWeights } from "./requests";
 import { fateWeights, tell, type Memory, type Story } from "./story";
 
-type Scenario = { admin: Kube; namespace: string; count: number; seed: number; deadline: AbortSignal };
+type Scenario = { admin: Kube; namespace: string; count: number; seed: number };
 export type Outcome = { memories: Memory[]; changes: ChangeView[]; faults: Map<string, number>; chain: string[] };
 
 const peopleAtOnce = 8;
@@ -47,7 +48,10 @@ export async function play(
   scenario: Scenario,
   { env, logins, replicas, restartDatabase }: Installation,
 ): Promise<Outcome> {
-  const { seed, deadline } = scenario;
+  const { seed, count } = scenario;
+  // It only ends a run that is stuck, so it leaves out the downloads and allows for a busy machine.
+  const deadline = AbortSignal.timeout(300_000 + count * 5000);
+  setMaxListeners(0, deadline);
   const stories = await storiesOf(scenario);
   const faults = new Map<string, number>();
   const tally = (fault: string): void => void faults.set(fault, (faults.get(fault) ?? 0) + 1);
