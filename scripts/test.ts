@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import { buildIfChanged } from "@/cli/build";
 import { ensureChromium } from "./chromium";
 
@@ -17,11 +18,22 @@ process.env.COUNTERSIGN_TEST_SLOW = isAll ? "" : "skip";
 
 const reports = mkdtempSync(join(tmpdir(), "countersign-reports-"));
 const total: Counts = { passed: 0, failed: 0, skipped: 0 };
+/** Printed again at the end, since later stages bury a failed one's output. */
+const failures: { title: string; tail: string }[] = [];
 
 async function run(title: string, args: string[], env: Record<string, string> = {}): Promise<boolean> {
   console.log(`\n== ${title}`);
   const started = Date.now();
-  const [status] = await once(spawn("npx", args, { stdio: "inherit", env: { ...process.env, ...env } }), "exit");
+  const child = spawn("npx", args, { stdio: ["ignore", "pipe", "pipe"], env: { ...process.env, ...env } });
+  const stage = { title, tail: "" };
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.setEncoding("utf8").on("data", (text: string) => {
+      process.stdout.write(text);
+      stage.tail = (stage.tail + text).slice(-6000);
+    });
+  }
+  const [status] = await once(child, "exit");
+  if (status !== 0) failures.push(stage);
   console.log(`== ${title}: ${status === 0 ? "passed" : "FAILED"} in ${Math.round((Date.now() - started) / 1000)} s`);
   return status === 0;
 }
@@ -78,7 +90,11 @@ count<{ stats: Record<"expected" | "unexpected" | "flaky" | "skipped", number> }
 );
 
 rmSync(reports, { recursive: true });
+for (const { title, tail } of failures)
+  console.log(`\n== ${title} FAILED. The end of its output:\n${stripVTControlCharacters(tail)}`);
 if (!isAll) console.log("\nThe slowest tests were left out. `npm run test:all` runs them too.");
 if (total.skipped > 0) console.log(`\nSkipped: ${total.skipped}`);
-console.log(`\n${total.passed} passed, ${total.failed} failed`);
-process.exitCode = total.failed > 0 ? 1 : 0;
+// A process that a stage left behind would hold its pipes, and so this one, open.
+process.stdout.write(`\n${total.passed} passed, ${total.failed} failed\n`, () =>
+  process.exit(total.failed > 0 ? 1 : 0),
+);
