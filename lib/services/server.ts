@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { collectDefaultMetrics } from "prom-client";
 import { stampPeerAddresses } from "@/lib/auth/client-address";
+import { outlastOutage } from "@/lib/db/at-start";
 import { startWorker } from "@/lib/execution/worker";
 import { startNotifier } from "@/lib/notifications/notifier";
 import { messageOf } from "@/lib/runtime/errors";
@@ -20,7 +21,7 @@ const stop = (shared.countersignStop ??= new AbortController());
 setMaxListeners(0, stop.signal);
 
 export function currentApp(): Promise<App> {
-  return (shared.countersign ??= openApp(readSettings()));
+  return (shared.countersign ??= outlastOutage(() => openApp(readSettings()), createLog()));
 }
 
 /** Aborted as soon as shutdown begins. */
@@ -60,7 +61,7 @@ async function start(): Promise<void> {
   const app = await currentApp();
   if (app.clusters.names().length === 0)
     log.warn("There is no cluster. Set KUBECONFIG, or list clusters in COUNTERSIGN_CONFIG.");
-  const link = await offerFirstAdmin(app);
+  const link = await outlastOutage(() => offerFirstAdmin(app), log);
   // Whatever the log level, since there is no other way in. The space keeps the closing quote out of a copied link.
   if (link)
     createLog("warn").warn(`There is no admin yet. Create the first admin with this link, which works once: ${link} `);

@@ -1,4 +1,5 @@
 import pg from "pg";
+import { DatabaseOutage } from "@/lib/db/errors";
 import { messageOf } from "@/lib/runtime/errors";
 
 /** Held until the transaction ends. The number is arbitrary, and each database has its own locks. */
@@ -29,6 +30,9 @@ export function connectionSettings(url: string): pg.ClientConfig {
   };
 }
 
+// SQLSTATEs: a wrong user or password, no such database, and no right to connect to it.
+const refusedLogin = /^(28|3D|42501)/;
+
 /** A connection outside the pools. Its errors never hold the address's password. */
 export async function connect(settings: pg.ClientConfig): Promise<pg.Client> {
   const client = new pg.Client(settings);
@@ -40,6 +44,8 @@ export async function connect(settings: pg.ClientConfig): Promise<pg.Client> {
   } catch (error) {
     // A name with several addresses fails with one error for each, and no message of its own.
     const why = messageOf(error instanceof AggregateError ? error.errors[0] : error);
-    throw new Error(`Cannot connect to PostgreSQL at ${client.host}:${client.port}: ${why}. Check DATABASE_URL.`);
+    const message = `Cannot connect to PostgreSQL at ${client.host}:${client.port}: ${why}. Check DATABASE_URL.`;
+    const isRefused = error instanceof pg.DatabaseError && refusedLogin.test(error.code ?? "");
+    throw isRefused ? new Error(message) : new DatabaseOutage(message);
   }
 }

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type pg from "pg";
 import type { Log } from "@/lib/runtime/log";
 import { connect, connectionSettings } from "./connection";
+import { rethrowOutage } from "./outage";
 
 export const channel = "countersign";
 
@@ -21,7 +22,7 @@ export async function listen(url: string, log: Log, { heard, missed }: Listener)
     client.on("notification", ({ payload = "" }) => heard(payload));
     await client.query(`LISTEN ${channel}`).catch(async (error: unknown) => {
       await client.end();
-      throw error;
+      rethrowOutage(error);
     });
     return client;
   }

@@ -9,6 +9,7 @@ import {
   type Migration,
 } from "@/lib/db/migrate";
 import { connect, connectionSettings, prepareToLock, takeWriteLock } from "./connection";
+import { rethrowOutage } from "./outage";
 
 async function hasTable(client: pg.Client, name: string): Promise<boolean> {
   return (await client.query("SELECT 1 WHERE to_regclass($1) IS NOT NULL", [`"${name}"`])).rowCount === 1;
@@ -39,6 +40,10 @@ export async function migratePostgres(url: string, migrations: Migration[], keyC
       await client.query('INSERT INTO "Migration" ("name") VALUES ($1)', [name]);
     }
     await client.query("COMMIT");
+  } catch (error) {
+    // Only a lost connection cannot roll back.
+    await client.query("ROLLBACK").catch(() => rethrowOutage(error));
+    throw error;
   } finally {
     await client.end();
   }
