@@ -1,9 +1,11 @@
+import { fetchAbortably } from "@/lib/runtime/fetch";
+
 type Account = { url: string; token: string | undefined };
 type Extras = { headers?: Record<string, string>; signal?: AbortSignal };
 
 /** A POST if there is a body, and a GET otherwise. */
 export function sendToApi({ url, token }: Account, path: string, body?: object, { headers, signal }: Extras = {}) {
-  return fetch(`${url}/api/v1${path}`, {
+  return fetchAbortably(`${url}/api/v1${path}`, {
     method: body ? "POST" : "GET",
     headers: { authorization: `Bearer ${token}`, ...headers },
     body: JSON.stringify(body),

@@ -1,6 +1,7 @@
 import { oneLine } from "@/cli/terminal";
 import { member, textAt } from "@/lib/kube/json";
 import { jsonIn, stringifyJson } from "@/lib/kube/json-text";
+import { fetchAbortably } from "@/lib/runtime/fetch";
 import { isProblem, Problem, type ProblemDocument } from "@/lib/wire/problem";
 import type { Connection } from "./connection";
 
@@ -30,7 +31,7 @@ function causeOf(error: unknown): string {
 async function exchange({ origin, token }: Connection, path: string, options: Options): Promise<[Response, string]> {
   const { body, headers, timeoutMs = body ? longestPostMs : longestGetMs } = options;
   try {
-    const response = await fetch(`${origin}/api/v1${path}`, {
+    const response = await fetchAbortably(`${origin}/api/v1${path}`, {
       method: body ? "POST" : "GET",
       headers: { authorization: `Bearer ${token}`, "content-type": "application/json", ...headers },
       body: body && stringifyJson(body),

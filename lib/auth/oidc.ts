@@ -1,6 +1,7 @@
 import * as client from "openid-client";
 import { readSecret } from "@/lib/config/secret";
 import type { OidcConfig } from "@/lib/config/sign-in";
+import { fetchAbortably } from "@/lib/runtime/fetch";
 import type { SsoRefusal } from "@/lib/wire/sso-refusals";
 import type { Claims } from "./claims";
 
@@ -28,7 +29,7 @@ class Unreachable extends Error {}
 
 const fetchFromProvider: client.CustomFetch = async (url, options) => {
   // The library's type for a body is wider than the DOM's, and it only sends forms.
-  const response = await fetch(url, options as RequestInit).catch((cause: unknown) => {
+  const response = await fetchAbortably(url, options as RequestInit).catch((cause: unknown) => {
     throw new Unreachable(`${url} does not answer`, { cause });
   });
   if (response.status >= 500) throw new Unreachable(`${url} answered ${response.status}`);
