@@ -65,9 +65,10 @@ export async function play(
     logins,
     deadline,
   );
-  const memories = await pMap(stories, (story) => tell(client, story, deadline), { concurrency: peopleAtOnce }).finally(
-    strikes.settled,
-  );
+  const memories = await pMap(stories, (story) => tell(client, story, deadline), {
+    concurrency: peopleAtOnce,
+    signal: deadline,
+  }).finally(strikes.settled);
   const changes = await everyChange(client);
 
   await Promise.all(replicas.map(({ server }) => server.stop()));
