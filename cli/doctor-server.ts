@@ -60,7 +60,9 @@ export async function judgeUrl({ url }: Settings, isSet: boolean): Promise<Verdi
   if (!isSet) return warning(`Sign-in and links use ${url}.`, "Set COUNTERSIGN_URL to the address that people open.");
   const remedy = "Start the server, and check that COUNTERSIGN_URL leads to it.";
   const asked = { signal: AbortSignal.timeout(patienceMs), redirect: "manual" } as const;
-  const answer = await fetchAbortably(`${url}/readyz`, asked).catch((error: Error & { cause?: { code?: string } }) => error);
+  const answer = await fetchAbortably(`${url}/readyz`, asked).catch(
+    (error: Error & { cause?: { code?: string } }) => error,
+  );
   if (answer instanceof Error) return failed(`${url} does not answer (${answer.cause?.code ?? answer.name}).`, remedy);
   const body = await answer.json().catch(() => undefined);
   if (body?.status !== "ready") {
