@@ -8,11 +8,13 @@ const slow = [
   "cli/{backup,connect,doctor}.cluster.test.ts",
   "lib/execution/health.cluster.test.ts",
   "lib/impact/{displaced,pods,surroundings}.cluster.test.ts",
+  "lib/import-direction.test.ts",
   "lib/manifests/{check,kubectl}.cluster.test.ts",
   "lib/services/tracking/*.cluster.test.ts",
   "lib/stacks/{as-written,corpus}.cluster.test.ts",
 ];
-if (process.env.COUNTERSIGN_TEST_SLOW === "skip") exclude.push(...slow);
+const skipsSlow = process.env.COUNTERSIGN_TEST_SLOW === "skip";
+if (skipsSlow) exclude.push(...slow);
 const setupFiles = ["testing/seed-properties.ts"];
 const [sandbox, postgres] = ["testing/shared-sandbox.ts", "testing/shared-postgres.ts"];
 
@@ -36,6 +38,7 @@ export default defineConfig({
   resolve: { alias: { "@": fileURLToPath(new URL(".", import.meta.url)) } },
   test: {
     env: { COUNTERSIGN_LOG_LEVEL: "silent" },
+    testNamePattern: skipsSlow ? /^(?!.*@slow)/ : undefined,
     // Cluster tests mostly wait for controllers, so more workers than cores make the run shorter.
     maxWorkers: 4,
     // Loading the libraries anew for each file would take a quarter of the run. So no test may mock a module.

@@ -60,7 +60,7 @@ test("every page passes axe in both themes, and fits a phone @slow", async ({ si
   }
 });
 
-test("the review screen passes axe in each of its states, and keeps Approve in view on a phone", async ({
+test("the review screen passes axe in each of its states, and keeps Approve in view on a phone @slow", async ({
   signedIn,
   api,
   workload,

@@ -2,7 +2,7 @@ import { expectAccessible } from "./setup/axe";
 import { expect, test } from "./setup/fixtures";
 import { serveLargePlan } from "./setup/large-plan";
 
-test("shows a change as YAML, with folded context and none of the server's bookkeeping", async ({
+test("shows a change as YAML, with folded context and none of the server's bookkeeping @slow", async ({
   signedIn,
   api,
   workload,

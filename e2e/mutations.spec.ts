@@ -116,7 +116,7 @@ test("a rule goes from the playground to the cluster, and is named on the field 
   expect((await kube.request("GET", `${rules}/${namespace}`)).status).toBe(404);
 });
 
-test("lists the rules in order with their faults, and names a rule in every view of a diff", async ({
+test("lists the rules in order with their faults, and names a rule in every view of a diff @slow", async ({
   signedIn,
   kube,
 }) => {

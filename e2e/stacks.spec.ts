@@ -74,7 +74,7 @@ test("pasted manifests get a port name fixed, are reviewed, and reach the cluste
   expect(service.spec.ports[0].targetPort).toBe("long-cont-port");
 });
 
-test("an object in a new namespace is unverified until it has been written", async ({ signedIn, api }) => {
+test("an object in a new namespace is unverified until it has been written @slow", async ({ signedIn, api }) => {
   const namespace = `e2e-new-${Date.now()}`;
   const manifests = [object("Namespace", namespace, ""), object("ConfigMap", "flags", "data: { a: b }")].join("---\n");
   const intent = { type: "stack-apply", namespace, stack: "web", manifests };
@@ -91,7 +91,7 @@ test("an object in a new namespace is unverified until it has been written", asy
   await expect(main).not.toContainText("could not be dry-run");
 });
 
-test("reads a folder with a UTF-16 file, and puts the cluster's refusal in its file", async ({
+test("reads a folder with a UTF-16 file, and puts the cluster's refusal in its file @slow", async ({
   signedIn,
   kube,
 }, info) => {
