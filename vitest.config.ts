@@ -24,7 +24,7 @@ const unit = {
   setupFiles,
   testTimeout: 30_000,
 };
-const cluster = { include: ["**/*.cluster.test.ts"], exclude, setupFiles, testTimeout: 90_000, hookTimeout: 120_000 };
+const cluster = { include: ["**/*.cluster.test.ts"], exclude, setupFiles, testTimeout: 150_000, hookTimeout: 120_000 };
 
 // Every test runs on SQLite. The storage and worker tests run again on PostgreSQL, and with this variable all do.
 const allOnPostgres = process.env.COUNTERSIGN_TEST_POSTGRES === "all";
@@ -41,6 +41,8 @@ export default defineConfig({
     testNamePattern: skipsSlow ? /^(?!.*@slow)/ : undefined,
     // Cluster tests mostly wait for controllers, so more workers than cores make the run shorter.
     maxWorkers: 4,
+    // Tests that run side by side share their worker's time. On a slow machine, five at once pass their time limit.
+    maxConcurrency: 2,
     // Loading the libraries anew for each file would take a quarter of the run. So no test may mock a module.
     isolate: false,
     projects: [
