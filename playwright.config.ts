@@ -13,7 +13,6 @@ export default defineConfig({
   globalSetup: "./e2e/setup/global-setup.ts",
   // The tests share one demo. One worker runs while the other waits for the cluster; more would starve a small machine.
   workers: 2,
-  grepInvert: process.env.COUNTERSIGN_TEST_SLOW === "skip" ? /@slow/ : undefined,
   timeout: 60_000,
   expect: { timeout: 15_000 },
   forbidOnly: Boolean(process.env.CI),

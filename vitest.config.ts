@@ -2,19 +2,6 @@ import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
 const exclude = ["**/node_modules/**", ".next/**", "dist/**", "e2e/**"];
-// These take long, and no guarantee rests on them alone. `npm test` leaves them to `npm run test:all`.
-const slow = [
-  "sandbox/**/*.cluster.test.ts",
-  "cli/{backup,connect,doctor}.cluster.test.ts",
-  "lib/execution/health.cluster.test.ts",
-  "lib/impact/{displaced,pods,surroundings}.cluster.test.ts",
-  "lib/import-direction.test.ts",
-  "lib/manifests/{check,kubectl}.cluster.test.ts",
-  "lib/services/tracking/*.cluster.test.ts",
-  "lib/stacks/{as-written,corpus}.cluster.test.ts",
-];
-const skipsSlow = process.env.COUNTERSIGN_TEST_SLOW === "skip";
-if (skipsSlow) exclude.push(...slow);
 const setupFiles = ["testing/seed-properties.ts"];
 const [sandbox, postgres] = ["testing/shared-sandbox.ts", "testing/shared-postgres.ts"];
 
@@ -38,7 +25,6 @@ export default defineConfig({
   resolve: { alias: { "@": fileURLToPath(new URL(".", import.meta.url)) } },
   test: {
     env: { COUNTERSIGN_LOG_LEVEL: "silent" },
-    testNamePattern: skipsSlow ? /^(?!.*@slow)/ : undefined,
     // Cluster tests mostly wait for controllers, so more workers than cores make the run shorter.
     maxWorkers: 4,
     // Tests that run side by side share their worker's time. On a slow machine, five at once pass their time limit.

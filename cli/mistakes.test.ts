@@ -12,7 +12,7 @@ function programOf() {
   return program;
 }
 
-test("a flag is not taken for the value of the one before it @slow", async () => {
+test("a flag is not taken for the value of the one before it", async () => {
   const check = (line) => () => requireValues(programOf(), line.split(" "));
   expect(check("propose --reason --no-prune -f -")).toThrow("--reason has no value");
   expect(check("approve 1 --comment --digest=abc")).toThrow("--comment has no value");
@@ -33,7 +33,7 @@ test.for([
   expect(usageProblem(error).message).toContain(hint);
 });
 
-test.runIf(existsSync("/dev/full"))("output that cannot be written is trouble, and no answer @slow", () => {
+test.runIf(existsSync("/dev/full"))("output that cannot be written is trouble, and no answer", () => {
   const full = openSync("/dev/full", "w");
   const command = ["scripts/launch.js", "cli/main.ts", "--version"];
   const { status, stderr } = spawnSync(process.execPath, command, { stdio: ["ignore", full, "pipe"] });

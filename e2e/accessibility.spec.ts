@@ -48,7 +48,7 @@ test("every page under app/ is in the list of those that are checked", () => {
   expect(Object.keys(pages).sort()).toEqual(routes.sort());
 });
 
-test("every page passes axe in both themes, and fits a phone @slow", async ({ signedIn, visitor }) => {
+test("every page passes axe in both themes, and fits a phone", async ({ signedIn, visitor }) => {
   test.setTimeout(300_000);
   const [admin, stranger] = [await signedIn("admin"), await visitor()];
   for (const [path, loaded] of Object.values(pages).flat()) {
@@ -60,7 +60,7 @@ test("every page passes axe in both themes, and fits a phone @slow", async ({ si
   }
 });
 
-test("the review screen passes axe in each of its states, and keeps Approve in view on a phone @slow", async ({
+test("the review screen passes axe in each of its states, and keeps Approve in view on a phone", async ({
   signedIn,
   api,
   workload,
@@ -92,7 +92,7 @@ test("the review screen passes axe in each of its states, and keeps Approve in v
   await expectAccessible(page);
 });
 
-test("dialogs, suggestions and the pages outside the app pass axe @slow", async ({ signedIn, visitor }) => {
+test("dialogs, suggestions and the pages outside the app pass axe", async ({ signedIn, visitor }) => {
   test.slow();
   const admin = await signedIn("admin");
   await admin.newRequest.open();
@@ -133,7 +133,7 @@ test("dialogs, suggestions and the pages outside the app pass axe @slow", async 
   }
 });
 
-test("a change that failed passes axe @slow", async ({ signedIn, api, workload, kube }) => {
+test("a change that failed passes axe", async ({ signedIn, api, workload, kube }) => {
   const name = workload.target.namespace;
   const admission = "/apis/admissionregistration.k8s.io/v1";
   const resources = ["deployments", "deployments/scale"];
@@ -162,7 +162,7 @@ test("a change that failed passes axe @slow", async ({ signedIn, api, workload, 
   await expectFitsPhone(page);
 });
 
-test("on a touch screen, a review has targets for a finger, and leads to its comments and to the next @slow", async ({
+test("on a touch screen, a review has targets for a finger, and leads to its comments and to the next", async ({
   signedIn,
   visitor,
   api,

@@ -12,7 +12,7 @@ test("signing in leads back to the page that was asked for", async ({ visitor, d
   await expect(page).toHaveURL("/cluster?tab=pods");
 });
 
-test("an invited person joins once, changes their password, and is shut out when disabled @slow", async ({
+test("an invited person joins once, changes their password, and is shut out when disabled", async ({
   signedIn,
   visitor,
 }) => {
@@ -56,7 +56,7 @@ test("an invited person joins once, changes their password, and is shut out when
   await expect(invited.page).toHaveURL("/sign-in?next=%2Faudit");
 });
 
-test("a revoked invitation's link stops working @slow", async ({ signedIn }) => {
+test("a revoked invitation's link stops working", async ({ signedIn }) => {
   const { page, settings, heading } = await signedIn("admin");
   await settings.open("users");
   const link = await settings.invite("uninvited@example.com", /approvers/);
@@ -65,7 +65,7 @@ test("a revoked invitation's link stops working @slow", async ({ signedIn }) => 
   await expect(heading).toHaveText("This link no longer works");
 });
 
-test("an API token is shown once, and works until it is revoked @slow", async ({ signedIn, demo }) => {
+test("an API token is shown once, and works until it is revoked", async ({ signedIn, demo }) => {
   const { page, settings } = await signedIn("developer");
   await settings.open("tokens");
   const token = await settings.createToken("pipeline");
@@ -79,7 +79,7 @@ test("an API token is shown once, and works until it is revoked @slow", async ({
   expect((await me()).status).toBe(401);
 });
 
-test("a change says so when its requester reset the account that approved it @slow", async ({
+test("a change says so when its requester reset the account that approved it", async ({
   signedIn,
   visitor,
   workload,

@@ -2,7 +2,7 @@ import { text } from "node:stream/consumers";
 import { parse } from "csv-parse/sync";
 import { expect, test } from "./setup/fixtures";
 
-test("the Cluster page shows a workload's events, and offers the requests that fit it @slow", async ({
+test("the Cluster page shows a workload's events, and offers the requests that fit it", async ({
   signedIn,
   workload,
 }) => {
@@ -21,7 +21,7 @@ test("the Cluster page shows a workload's events, and offers the requests that f
   await expect(form.field("Replicas")).toHaveValue("1");
 });
 
-test("the guest sees only shop, and the pages ask for nothing else @slow", async ({ signedIn, api, workload }) => {
+test("the guest sees only shop, and the pages ask for nothing else", async ({ signedIn, api, workload }) => {
   const elsewhere = await api.submit(workload.scaleIntent(2));
   const { page, main, heading, inbox, review, newRequest: form } = await signedIn("guest");
   const refused: string[] = [];
@@ -57,7 +57,7 @@ test("the guest sees only shop, and the pages ask for nothing else @slow", async
   await expect(form.submitButton).toBeDisabled();
 });
 
-test("the audit page exports what its filters show @slow", async ({ signedIn, api, workload, demo }) => {
+test("the audit page exports what its filters show", async ({ signedIn, api, workload, demo }) => {
   const change = await api.submit(workload.scaleIntent(2), { run: "manual" });
   await api.approve(change);
   const { page } = await signedIn("admin");

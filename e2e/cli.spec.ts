@@ -9,7 +9,7 @@ const cliOf = (demo: Demo) => (account: Account, line: string, input?: string) =
     env: { COUNTERSIGN_URL: demo.url, COUNTERSIGN_TOKEN: demo.accounts[account].token },
   });
 
-test("a pipeline plans a stack, proposes it and waits, and the answers fit the OpenAPI document @slow", async ({
+test("a pipeline plans a stack, proposes it and waits, and the answers fit the OpenAPI document", async ({
   demo,
   kube,
   http,

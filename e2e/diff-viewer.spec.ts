@@ -2,7 +2,7 @@ import { expectAccessible } from "./setup/axe";
 import { expect, test } from "./setup/fixtures";
 import { serveLargePlan } from "./setup/large-plan";
 
-test("shows a change as YAML, with folded context and none of the server's bookkeeping @slow", async ({
+test("shows a change as YAML, with folded context and none of the server's bookkeeping", async ({
   signedIn,
   api,
   workload,
@@ -31,7 +31,7 @@ test("shows a change as YAML, with folded context and none of the server's bookk
   await expect(review.diff).not.toContainText(/managedFields|status:/);
 });
 
-test("draws only what is in view of a plan with 500 objects, some of a megabyte @slow", async ({
+test("draws only what is in view of a plan with 500 objects, some of a megabyte", async ({
   signedIn,
   api,
   workload,

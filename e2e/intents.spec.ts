@@ -4,7 +4,7 @@ import { expect, test } from "./setup/fixtures";
 
 const idIn = (url: string) => url.split("/").at(-1)!;
 
-test("a budget holds a drain up, and it finishes once the budget allows @slow", async ({ signedIn, kube, api }) => {
+test("a budget holds a drain up, and it finishes once the budget allows", async ({ signedIn, kube, api }) => {
   // Other tests use the demo's nodes. This one has no kubelet, so the test reports for its Pod.
   const name = await kube.namespace("drain");
   await kube.post("/api/v1/nodes", {
@@ -52,7 +52,7 @@ test("a budget holds a drain up, and it finishes once the budget allows @slow", 
   }
 });
 
-test("an edit of the YAML raises an autoscaler's maximum @slow", async ({ signedIn, kube, api, workload }) => {
+test("an edit of the YAML raises an autoscaler's maximum", async ({ signedIn, kube, api, workload }) => {
   const { namespace } = workload.target;
   const path = `/apis/autoscaling/v2/namespaces/${namespace}/horizontalpodautoscalers/web`;
   await kube.apply(path, autoscaler("web", 1, 5));
@@ -77,7 +77,7 @@ test("an edit of the YAML raises an autoscaler's maximum @slow", async ({ signed
   expect((await kube.get(path)).spec.maxReplicas).toBe(50);
 });
 
-test("a Secret's keys are set and removed, and no value is shown @slow", async ({ signedIn, kube, api, workload }) => {
+test("a Secret's keys are set and removed, and no value is shown", async ({ signedIn, kube, api, workload }) => {
   const { namespace } = workload.target;
   const secrets = `/api/v1/namespaces/${namespace}/secrets`;
   await kube.post(secrets, { metadata: { name: "db" }, stringData: { password: "hunter1", user: "app", old: "x" } });
@@ -107,7 +107,7 @@ test("a Secret's keys are set and removed, and no value is shown @slow", async (
   });
 });
 
-test("the forms for a workload start from what it has now @slow", async ({ signedIn, workload }) => {
+test("the forms for a workload start from what it has now", async ({ signedIn, workload }) => {
   const { page, newRequest: form } = await signedIn("developer");
   const choose = (name: string) => page.getByRole("radio", { name, exact: true }).check();
   await form.open({ type: "set-image", ...workload.target });

@@ -50,7 +50,7 @@ async function expectFit(page: Page) {
   await page.setViewportSize({ width: 1280, height: 800 });
 }
 
-test("a rule goes from the playground to the cluster, and is named on the field that it sets @slow", async ({
+test("a rule goes from the playground to the cluster, and is named on the field that it sets", async ({
   signedIn,
   api,
   kube,
@@ -116,7 +116,7 @@ test("a rule goes from the playground to the cluster, and is named on the field 
   expect((await kube.request("GET", `${rules}/${namespace}`)).status).toBe(404);
 });
 
-test("lists the rules in order with their faults, and names a rule in every view of a diff @slow", async ({
+test("lists the rules in order with their faults, and names a rule in every view of a diff", async ({
   signedIn,
   kube,
 }) => {
@@ -147,7 +147,7 @@ test("lists the rules in order with their faults, and names a rule in every view
   }
 });
 
-test("someone with one namespace is told why the rules are hidden, and can use the playground @slow", async ({
+test("someone with one namespace is told why the rules are hidden, and can use the playground", async ({
   signedIn,
 }) => {
   const { page, main } = await signedIn("guest");

@@ -2,7 +2,7 @@ import { expectAccessible } from "./setup/axe";
 import { expect, test } from "./setup/fixtures";
 import { expectFitsPhone } from "./setup/phone";
 
-test("the new-service form puts what was typed on the cluster, and asks before it overwrites @slow", async ({
+test("the new-service form puts what was typed on the cluster, and asks before it overwrites", async ({
   signedIn,
   kube,
   api,

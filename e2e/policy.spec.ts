@@ -5,7 +5,7 @@ import { expectAccessible } from "./setup/axe";
 import { expect, test } from "./setup/fixtures";
 
 // One test, because it edits the configuration that all share. Its policy names only its own namespace.
-test("a change takes two approvers, and break-glass passes a freeze and awaits review @slow", async ({
+test("a change takes two approvers, and break-glass passes a freeze and awaits review", async ({
   signedIn,
   workload,
   api,

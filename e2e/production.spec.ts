@@ -59,7 +59,7 @@ test("npm start has no demo accounts, and prints a link that creates the first a
   await expect(heading).toHaveText("This link no longer works");
 });
 
-test("an approved change outlasts an outage of the cluster and kill -9 of the server, and runs once @slow", async ({
+test("an approved change outlasts an outage of the cluster and kill -9 of the server, and runs once", async ({
   visitor,
   workload,
 }) => {

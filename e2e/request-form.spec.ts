@@ -63,7 +63,7 @@ test("never reads empty, negative or fractional replicas as a count", async ({ s
   }
 });
 
-test("says why a DaemonSet cannot be scaled, and offers the same target for a restart @slow", async ({ signedIn }) => {
+test("says why a DaemonSet cannot be scaled, and offers the same target for a restart", async ({ signedIn }) => {
   const { page, newRequest: form } = await signedIn("developer");
   await form.open({ type: "scale", namespace: "shop", kind: "ds", name: "log-agent" });
   await form.field("Replicas").fill("2");
@@ -75,7 +75,7 @@ test("says why a DaemonSet cannot be scaled, and offers the same target for a re
   await expect(form.submitButton).toBeEnabled();
 });
 
-test("refreshes an outdated preview instead of submitting, and keeps what was typed @slow", async ({
+test("refreshes an outdated preview instead of submitting, and keeps what was typed", async ({
   signedIn,
   workload,
 }) => {
@@ -94,7 +94,7 @@ test("refreshes an outdated preview instead of submitting, and keeps what was ty
   await expect(heading).toContainText("from 2 to 4");
 });
 
-test("a submit whose answer is lost can be repeated, and makes one change @slow", async ({ signedIn, workload }) => {
+test("a submit whose answer is lost can be repeated, and makes one change", async ({ signedIn, workload }) => {
   const { page, newRequest: form, main, review, inbox } = await signedIn("developer");
   await form.open({ type: "restart", ...workload.target });
   await expect(form.preview).toContainText("Restart");

@@ -3,11 +3,7 @@ import { expectAccessible } from "./setup/axe";
 import { expect, test } from "./setup/fixtures";
 import { expectFitsPhone } from "./setup/phone";
 
-test("a broken image on a StatefulSet shows its cause, and a revert ends healthy @slow", async ({
-  signedIn,
-  kube,
-  api,
-}) => {
+test("a broken image on a StatefulSet shows its cause, and a revert ends healthy", async ({ signedIn, kube, api }) => {
   // A fault has to last 15 seconds before it counts.
   test.slow();
   const namespace = await kube.namespace("e2e");

@@ -1,6 +1,6 @@
 import { expect, test } from "./setup/fixtures";
 
-test("a manual change waits for Execute @slow", async ({ signedIn, workload }) => {
+test("a manual change waits for Execute", async ({ signedIn, workload }) => {
   const [developer, approver] = [await signedIn("developer"), await signedIn("approver")];
   await developer.newRequest.open({ type: "scale", ...workload.target });
   await developer.newRequest.field("Replicas").fill("3");
@@ -77,7 +77,7 @@ test("a plan that is replaced under the reader cannot be approved unawares", asy
   expect(await workload.replicas()).toBe(4);
 });
 
-test("an approver finds a request and rejects it from the keyboard, with a comment @slow", async ({
+test("an approver finds a request and rejects it from the keyboard, with a comment", async ({
   signedIn,
   api,
   workload,
@@ -136,7 +136,7 @@ test("an approver finds a request and rejects it from the keyboard, with a comme
   await expect(page).toHaveURL(/\/cluster/);
 });
 
-test("a requester withdraws their request @slow", async ({ signedIn, api, workload }) => {
+test("a requester withdraws their request", async ({ signedIn, api, workload }) => {
   const { review } = await signedIn("developer");
   await review.open(await api.submit(workload.scaleIntent(2)));
   await review.button("Withdraw").click();

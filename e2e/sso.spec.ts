@@ -52,10 +52,7 @@ async function signIn({ page }: App, account: string, groups: string[], verified
   await page.getByRole("button", { name: "Continue" }).click();
 }
 
-test("a team with single sign-on alone approves what its service account requests @slow", async ({
-  visitor,
-  workload,
-}) => {
+test("a team with single sign-on alone approves what its service account requests", async ({ visitor, workload }) => {
   test.slow();
   const [admin, approver] = [await visitor(server.url), await visitor(server.url)];
 

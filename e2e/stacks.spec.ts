@@ -74,7 +74,7 @@ test("pasted manifests get a port name fixed, are reviewed, and reach the cluste
   expect(service.spec.ports[0].targetPort).toBe("long-cont-port");
 });
 
-test("an object in a new namespace is unverified until it has been written @slow", async ({ signedIn, api }) => {
+test("an object in a new namespace is unverified until it has been written", async ({ signedIn, api }) => {
   const namespace = `e2e-new-${Date.now()}`;
   const manifests = [object("Namespace", namespace, ""), object("ConfigMap", "flags", "data: { a: b }")].join("---\n");
   const intent = { type: "stack-apply", namespace, stack: "web", manifests };
@@ -91,7 +91,7 @@ test("an object in a new namespace is unverified until it has been written @slow
   await expect(main).not.toContainText("could not be dry-run");
 });
 
-test("reads a folder with a UTF-16 file, and puts the cluster's refusal in its file @slow", async ({
+test("reads a folder with a UTF-16 file, and puts the cluster's refusal in its file", async ({
   signedIn,
   kube,
 }, info) => {
@@ -120,7 +120,7 @@ test("reads a folder with a UTF-16 file, and puts the cluster's refusal in its f
   await expect(form.preview).toContainText('text: "Grüße"');
 });
 
-test("edits a stack with a masked Secret, restores it after drift, and rolls it back @slow", async ({
+test("edits a stack with a masked Secret, restores it after drift, and rolls it back", async ({
   signedIn,
   kube,
   api,
@@ -182,7 +182,7 @@ test("edits a stack with a masked Secret, restores it after drift, and rolls it 
   await expect(form.preview).toContainText(/to stack default\/copy.*2 to create/);
 });
 
-test("the pages of the demo's stack pass axe in both themes, and fit a phone @slow", async ({ signedIn }) => {
+test("the pages of the demo's stack pass axe in both themes, and fit a phone", async ({ signedIn }) => {
   const { page, main, stacks, inbox } = await signedIn("approver");
   async function check(loaded: string) {
     await expect(main).toContainText(loaded);

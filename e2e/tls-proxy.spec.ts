@@ -57,7 +57,7 @@ function post(page: Page, path: string, body: object) {
   );
 }
 
-test("behind a TLS proxy that rewrites Host, everything works from the public address and from no other @slow", async ({
+test("behind a TLS proxy that rewrites Host, everything works from the public address and from no other", async ({
   visitor,
   workload,
 }) => {

@@ -14,7 +14,7 @@ process.env.GOGC ??= "400";
 process.env.NODE_OPTIONS = `${process.env.NODE_OPTIONS ?? ""} --max-semi-space-size=64`;
 
 const isAll = process.argv.includes("--all");
-process.env.COUNTERSIGN_TEST_SLOW = isAll ? "" : "skip";
+const mainJob = "e2e/story.spec.ts";
 
 const reports = mkdtempSync(join(tmpdir(), "countersign-reports-"));
 const total: Counts = { passed: 0, failed: 0, skipped: 0 };
@@ -61,13 +61,14 @@ await Promise.all(linting);
 const typing = check("Types", "tsc");
 
 // It mostly waits, for a lease or a restart.
-const chaos = run("Chaos", ["npm", "run", "chaos", "--", "--changes", "16"]);
+const chaos = isAll ? run("Chaos", ["npm", "run", "chaos", "--", "--changes", "16"]) : undefined;
 
 const vitestReport = join(reports, "vitest.json");
 count<Record<"numPassedTests" | "numFailedTests" | "numPendingTests", number>>(
-  await run("Unit and cluster tests", [
+  await run(isAll ? "Unit and cluster tests" : "Unit tests", [
     "vitest",
     "run",
+    ...(isAll ? [] : ["--project=unit"]),
     "--reporter=default",
     "--reporter=json",
     `--outputFile.json=${vitestReport}`,
@@ -77,11 +78,11 @@ count<Record<"numPassedTests" | "numFailedTests" | "numPendingTests", number>>(
 );
 
 const [survivedChaos] = await Promise.all([chaos, typing]);
-total[survivedChaos ? "passed" : "failed"] += 1;
+if (chaos) total[survivedChaos ? "passed" : "failed"] += 1;
 
 const playwrightReport = join(reports, "playwright.json");
 count<{ stats: Record<"expected" | "unexpected" | "flaky" | "skipped", number> }>(
-  await run("Browser tests", ["playwright", "test", "--reporter=list,json"], {
+  await run("Browser tests", ["playwright", "test", ...(isAll ? [] : [mainJob]), "--reporter=list,json"], {
     COUNTERSIGN_CHROMIUM: browser,
     PLAYWRIGHT_JSON_OUTPUT_NAME: playwrightReport,
   }),
@@ -92,7 +93,7 @@ count<{ stats: Record<"expected" | "unexpected" | "flaky" | "skipped", number> }
 rmSync(reports, { recursive: true });
 for (const { title, tail } of failures)
   console.log(`\n== ${title} FAILED. The end of its output:\n${stripVTControlCharacters(tail)}`);
-if (!isAll) console.log("\nThe slowest tests were left out. `npm run test:all` runs them too.");
+if (!isAll) console.log("\nThis was the quick run. `npm test -- --all` runs every test.");
 if (total.skipped > 0) console.log(`\nSkipped: ${total.skipped}`);
 // A process that a stage left behind would hold its pipes, and so this one, open.
 process.stdout.write(`\n${total.passed} passed, ${total.failed} failed\n`, () =>

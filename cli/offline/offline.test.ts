@@ -41,7 +41,7 @@ async function outcomeOf(command: () => Promise<void>) {
   return { code: process.exitCode ?? 0, stdout, error };
 }
 
-test("lint, through npm, reads paths from where the user stands, and names files and lines @slow", async () => {
+test("lint, through npm, reads paths from where the user stands, and names files and lines", async () => {
   const { code, stdout, stderr } = await runCli(["lint", "-f", "bad", "-f", "-"], { cwd: folder, input: "a: [\n" });
   expect({ code, stderr, lines: stdout.trimEnd().split("\n") }).toEqual({
     code: 1,
@@ -94,7 +94,7 @@ test("a large trace arrives whole, as JSON, and without a Secret's values", asyn
   expect(stdout.includes("hunter2")).toBe(false);
 });
 
-test("a reader that leaves early causes no error @slow", async () => {
+test("a reader that leaves early causes no error", async () => {
   const child = startCli(mutation, { input: large });
   child.stdout.once("data", () => child.stdout.destroy());
   expect(await Promise.all([text(child.stderr), once(child, "close")])).toEqual(["", [0, null]]);

@@ -16,7 +16,7 @@ async function cronJobIn(space, more = {}, name = "nightly") {
   };
 }
 
-test("a CronJob is suspended, resumed, and given another image @slow", async ({ cs, space }) => {
+test("a CronJob is suspended, resumed, and given another image", async ({ cs, space }) => {
   const { path, intent } = await cronJobIn(space);
   for (const type of ["suspend", "resume"]) {
     await cs.run(intent(type));

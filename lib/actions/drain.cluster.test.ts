@@ -195,7 +195,7 @@ test("an eviction that got no answer and lands late does not cost the replacemen
   expect([status, results.at(-1).state, evictions().length]).toEqual(["succeeded", "written", 1]);
 });
 
-test("a drain that waits ends when it is cancelled, when the node is uncordoned, and at its deadline @slow", async () => {
+test("a drain that waits ends when it is cancelled, when the node is uncordoned, and at its deadline", async () => {
   await start("ReplicaSet", "web");
   await holdByBudget();
   cs.work();

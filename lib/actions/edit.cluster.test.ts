@@ -104,17 +104,14 @@ test("an edit of a custom resource keeps integers past 2^53", async ({ cs, space
   expect(writesThrough(proxy)[0].body + stringifyJson(change.intent)).toMatch(/("top":9007199254740993\b.*){2}/);
 });
 
-test("a port that the cluster allocates is deferred @slow", async ({ cs, space }) => {
+test("a port that the cluster allocates is deferred", async ({ cs, space }) => {
   await admin.post(space.core("services"), { metadata: { name: "web" }, spec: { ports: [{ port: 80 }] } });
   const change = await cs.run(on(space, "edit", "svc", "web", { patch: { spec: { type: "NodePort" } } }));
   expect(change.plan.steps[0].fields).toContainEqual({ path: expect.stringContaining("nodePort"), deferred: true });
   await cs.until(change, { status: "succeeded", health: "healthy" });
 });
 
-test("set-resources sets and removes quantities, and names the containers that there are @slow", async ({
-  cs,
-  space,
-}) => {
+test("set-resources sets and removes quantities, and names the containers that there are", async ({ cs, space }) => {
   const web = await twoContainers(space);
   const intent = (rest) => on(space, "set-resources", "deploy", "web", { container: "side", ...rest });
   await cs.run(intent({ requests: { cpu: 0.5, memory: "64Mi" }, limits: { memory: "128Mi" } }));

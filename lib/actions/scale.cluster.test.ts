@@ -77,7 +77,7 @@ test("never reads a missing, negative or fractional count as zero", async ({ cs,
   expect(proxy.requests).toEqual([]);
 });
 
-test("warns of scaling to zero, and scales back up from it @slow", async ({ cs, space }) => {
+test("warns of scaling to zero, and scales back up from it", async ({ cs, space }) => {
   await space.deploy("cart", 1);
   const down = await cs.run(space.scale("cart", 0));
   expect(down).toMatchObject({
@@ -92,7 +92,7 @@ test("warns of scaling to zero, and scales back up from it @slow", async ({ cs, 
   expect(await space.replicas("cart")).toBe(1);
 });
 
-test("says what an autoscaler will do, and is quiet about another workload's @slow", async ({ cs, space }) => {
+test("says what an autoscaler will do, and is quiet about another workload's", async ({ cs, space }) => {
   await Promise.all([space.deploy("web"), space.deploy("other", 1)]);
   await admin.post(space.path("autoscaling/v2", "horizontalpodautoscalers"), autoscaler("web", 2, 4));
   const warning = async (replicas) =>

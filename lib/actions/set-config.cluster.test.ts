@@ -126,7 +126,7 @@ for (const [kind, source, volume] of [
   });
 }
 
-test("set-config reaches a ConfigMap's binary keys, and refuses what it cannot change @slow", async ({ cs, space }) => {
+test("set-config reaches a ConfigMap's binary keys, and refuses what it cannot change", async ({ cs, space }) => {
   const intent = (kind, name) => ({
     type: "set-config",
     namespace: space.name,

@@ -161,7 +161,7 @@ test("keeps its generated certificate over a restart, and says so while its port
   await eventually(async () => expect((await call("/readyz")).status).toBe(200));
 });
 
-test("reloads certificate files, keeps the last good ones, and can ask callers for theirs @slow", async ({ cs }) => {
+test("reloads certificate files, keeps the last good ones, and can ask callers for theirs", async ({ cs }) => {
   const [first, second] = await Promise.all([selfSigned(LOOPBACK), selfSigned(LOOPBACK)]);
   const write = (name: string, pem: string) => writeFile(join(cs.app.settings.dataDir, name), pem);
   await Promise.all([write("tls.crt", first), write("tls.key", first)]);

@@ -63,7 +63,7 @@ test("a new password takes the old one, and only a change that happened is audit
   expect(items.map(({ action }) => action)).toEqual(["user.password-changed", "user.signed-in"]);
 });
 
-test("the right password does not count as a guess @slow", async () => {
+test("the right password does not count as a guess", async () => {
   for (let i = 0; i < 11; i += 1) expect((await signIn("shopkeeper")).status).toBe(200);
 });
 

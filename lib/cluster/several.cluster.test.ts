@@ -55,7 +55,7 @@ const test = base.extend({
 const elsewhere = () =>
   `The name sandbox now leads to another cluster: its identity is ${identities[1]}, not ${identities[0]}.`;
 
-test("a cluster that hangs holds up nothing of another @slow", async ({ world: { space, here, there, cs } }) => {
+test("a cluster that hangs holds up nothing of another", async ({ world: { space, here, there, cs } }) => {
   const clusters = [
     { name: "sandbox", kubeconfig: here.kubeconfig },
     { name: "stuck", context: "sandbox", kubeconfig: there.kubeconfig },
@@ -182,7 +182,7 @@ test("a stack, its health and its revert stay with their cluster until it is dec
   expect(codes(await cs.plan(next))).toEqual(["info no-change"]);
 });
 
-test("an account that may not read kube-system binds to the address, and says so @slow", async ({ world }) => {
+test("an account that may not read kube-system binds to the address, and says so", async ({ world }) => {
   const { space, here, there, cs, leadTo } = world;
   const hide = ({ url, headers }) => void (url === identityPath && (headers["impersonate-user"] = "stranger"));
   const byUid = await cs.approved(stackOf(space, [configMap("a")], { stack: "a" }));

@@ -4,7 +4,7 @@ import { admin, installKind, test } from "@/testing/cluster-test";
 import { eventually } from "@/testing/installation";
 import { watchObjects } from "./watch";
 
-test("follows a kind from before it is installed until after it is gone, through faults @slow", async ({
+test("follows a kind from before it is installed until after it is gone, through faults", async ({
   cs,
   proxy,
   space,

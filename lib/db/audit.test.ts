@@ -76,7 +76,7 @@ test("an entry that is rolled back is neither stored nor logged", async () => {
   expect([await verifyChain(store), logged]).toEqual([{ intact: true, entries: 0, head: null }, []]);
 });
 
-test("verifies past the first thousand entries @slow", async () => {
+test("verifies past the first thousand entries", async () => {
   const { store } = await newStore();
   await transaction(store, async (tx) => {
     for (let i = 0; i < 1001; i += 1) await appendAudit(tx, event);

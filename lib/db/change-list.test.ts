@@ -97,7 +97,7 @@ test("a change that was planned again is found by its new title", async () => {
   expect(await numbers(cs.admin, { q: "asket" })).toEqual([1]);
 });
 
-test("any part of any reason finds the changes that a plain scan finds @slow", async () => {
+test("any part of any reason finds the changes that a plain scan finds", async () => {
   const own = await install();
   onTestFinished(own.close);
   const reasons = [

@@ -28,7 +28,7 @@ test("a result takes its request's place, with its own time, and the request sta
   expect([typeof request, await stored()]).toEqual(["string", request]);
 });
 
-test("finds which of 5,000 targets a later change has written to, or begun to replace @slow", async () => {
+test("finds which of 5,000 targets a later change has written to, or begun to replace", async () => {
   const { store, write, first, second } = await twoChanges();
   const steps = Array.from({ length: 5000 }, (_, i) => ({ id: `step-${i}` }));
   const since = new Date();

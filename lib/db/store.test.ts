@@ -23,7 +23,7 @@ test("refuses another key before it upgrades anything", async () => {
   await expect(openStore(location, store.keys, store.log)).rejects.toThrow("The migration 0001-initial.sql failed");
 });
 
-test("open files do not grow with transactions @slow", async () => {
+test("open files do not grow with transactions", async () => {
   const { store } = await newStore();
   const before = readdirSync("/dev/fd").length;
   for (let i = 0; i < 100; i += 1) await transaction(store, (tx) => saveFact(tx, "a", String(i)));

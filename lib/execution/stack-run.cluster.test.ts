@@ -174,7 +174,7 @@ test("dry-runs an unverified step before writing it, and waits for a new field's
   expect((await admin.get(space.path(`${group}/v1`, "widgets/one"))).spec.colour).toBe("red");
 });
 
-test("reports a rollout that fails, and a field that someone sets back @slow", async ({ cs, space }) => {
+test("reports a rollout that fails, and a field that someone sets back", async ({ cs, space }) => {
   await cs.configure({ execution: { faultGrace: "1s" } });
   await cs.until(await applied(cs, stackOf(space, [workload("Deployment", "web", {}, "app:broken")])), {
     health: "degraded",

@@ -47,11 +47,7 @@ test("says which check could not be made, whichever read fails", async ({ cs, sp
   ]);
 });
 
-test("lists each kind once, and the cluster's Pods only when room has to be judged @slow", async ({
-  cs,
-  space,
-  proxy,
-}) => {
+test("lists each kind once, and the cluster's Pods only when room has to be judged", async ({ cs, space, proxy }) => {
   const apps = (replicas, container) =>
     stackOf(
       space,

@@ -97,7 +97,7 @@ test("keeps the values of fields out of the news that a change is stale", async 
   expect(remote.received.map(({ body }) => body.includes("hunter2"))).toEqual([false]);
 });
 
-test("several notifiers send each message once, and a receiver that hangs delays no other @slow", async ({ world }) => {
+test("several notifiers send each message once, and a receiver that hangs delays no other", async ({ world }) => {
   const { cs, remote, configure, start, stop } = world;
   await configure({ dead: {}, alive: {} });
   const hanging = [];

@@ -85,7 +85,7 @@ test("replaces nothing that is marked to be kept, and no CRD whose objects would
   ]);
 });
 
-test("a custom resource waits for its CRD only if the CRD's spec changes @slow", async ({ cs, space }) => {
+test("a custom resource waits for its CRD only if the CRD's spec changes", async ({ cs, space }) => {
   const group = `${space.name}.example.com`;
   const objects = (maximum, size, labels = {}) => {
     const definition = customKind(group, "Widget", "widgets");

@@ -44,7 +44,7 @@ test("keeps revisions, diffs any two, and rolls back as a new one", async ({ cs,
   await expect(cs.plan(fromRevision(space, { number: 9 }))).rejects.toMatchObject({ code: "not-found" });
 });
 
-test("promotes to another namespace, leaving the source alone @slow", async ({ cs, space, proxy }) => {
+test("promotes to another namespace, leaving the source alone", async ({ cs, space, proxy }) => {
   const staging = await newSpace();
   const rbac = "rbac.authorization.k8s.io";
   const binding = object(`${rbac}/v1`, "RoleBinding", "read", {
@@ -133,11 +133,7 @@ test("finds drift, names who caused it, and restores it, added fields too", asyn
   ]);
 });
 
-test("checks for drift on a schedule, and never calls an unreachable stack in sync @slow", async ({
-  cs,
-  space,
-  proxy,
-}) => {
+test("checks for drift on a schedule, and never calls an unreachable stack in sync", async ({ cs, space, proxy }) => {
   await cs.configure({ stacks: { driftEvery: "1s" } });
   await applied(cs, stackOf(space, [configMap("a")]));
   const state = (wanted) =>

@@ -63,7 +63,7 @@ test("the CRD is installed, and rules are created, edited and deleted, each by a
   await expect(cs.plan(propose(limits("1Gi")), cs.guest)).rejects.toMatchObject({ code: "forbidden" });
 });
 
-test("a rule's deletion, edit and creation are each reverted @slow", async () => {
+test("a rule's deletion, edit and creation are each reverted", async () => {
   const created = await applied(cs, propose(limits("1Gi")));
   const first = (await admin.get(`${rulesPath}/limits`)).spec;
   const edited = await applied(cs, propose(limits("2Gi", { namespaces: ["shop"] })));
@@ -175,7 +175,7 @@ test("a rule that fails blocks the whole stack", async () => {
   ]);
 });
 
-test("the plan of a rule lists the live objects that it would change, and warns of those that the cluster refuses @slow", async () => {
+test("the plan of a rule lists the live objects that it would change, and warns of those that the cluster refuses", async () => {
   const space = await newSpace();
   const set = {
     template: {

@@ -27,7 +27,7 @@ test("a conflict is a blocker that names the field and its owner, until it is ta
   expect(await dataOf(space, "shared")).toEqual({ "app.mode": "ours", other: "x" });
 });
 
-test("another spelling of the same quantity is no conflict @slow", async ({ cs, space }) => {
+test("another spelling of the same quantity is no conflict", async ({ cs, space }) => {
   const quota = (cpu) => object("v1", "ResourceQuota", "limit", { spec: { hard: { "limits.cpu": cpu } } });
   await admin.apply(space.core("resourcequotas/limit"), quota("1"), "team-b");
   expect(codes(await cs.plan(stackOf(space, [quota("1001m")])))).toEqual(["blocker field-conflict", "info adopted"]);
@@ -54,10 +54,7 @@ test("refuses another stack's object, even with takeOver, until that stack lets 
   expect((await admin.get(space.core("configmaps/one"))).metadata.labels["countersign.dev/stack"]).toBe("other");
 });
 
-test("adopting from kubectl apply removes nothing, and the next plan shows the removal @slow", async ({
-  cs,
-  space,
-}) => {
+test("adopting from kubectl apply removes nothing, and the next plan shows the removal", async ({ cs, space }) => {
   const { kubectl, kubeconfig } = inject("sandbox");
   const input = JSON.stringify(configMap("old", { kept: "1", dropped: "2" }));
   execFileSync(kubectl, ["--kubeconfig", kubeconfig, "-n", space.name, "apply", "-f", "-"], { input });
@@ -102,7 +99,7 @@ test("never deletes the old object for a new one that is invalid", async ({ cs, 
   expect(writesThrough(proxy)).toHaveLength(1);
 });
 
-test("a Job that removed itself is healthy, and runs again only when it changes @slow", async ({ cs, space }) => {
+test("a Job that removed itself is healthy, and runs again only when it changes", async ({ cs, space }) => {
   const task = (image) => stackOf(space, [job("once", image, { ttlSecondsAfterFinished: 0 })]);
   const change = await applied(cs, task("task:1"));
   await eventually(async () =>
@@ -113,7 +110,7 @@ test("a Job that removed itself is healthy, and runs again only when it changes 
   expect(effects(await cs.plan(task("task:2")))).toEqual(["create Job once"]);
 });
 
-test("a stack with the longest names has a field manager that the cluster accepts @slow", async ({ cs, space }) => {
+test("a stack with the longest names has a field manager that the cluster accepts", async ({ cs, space }) => {
   const name = space.name.padEnd(63, "n");
   await applied(cs, stackOf({ name }, [object("v1", "Namespace", name), configMap("a")], { stack: "s".repeat(63) }));
 });

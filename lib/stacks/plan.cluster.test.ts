@@ -45,7 +45,7 @@ test("previews creates without writing, applies them, and then finds nothing to 
   expect(writesThrough(proxy)).toHaveLength(4);
 });
 
-test("gives no namespace to a kind that has none, whatever its manifest says @slow", async ({ cs, space }) => {
+test("gives no namespace to a kind that has none, whatever its manifest says", async ({ cs, space }) => {
   const name = space.name;
   const webhooks = [
     {
@@ -167,7 +167,7 @@ test("creates a Namespace, a CRD and what needs them from one file", async ({ cs
   expect((await admin.get(`/apis/${group}/v1/namespaces/${namespace}/widgets/first`)).spec).toEqual({ size: 1 });
 });
 
-test("waits for a Pod's account and class, but only if the stack brings them @slow", async ({ cs, space }) => {
+test("waits for a Pod's account and class, but only if the stack brings them", async ({ cs, space }) => {
   const spec = { ...podTemplate("one").spec, serviceAccountName: "runner", priorityClassName: space.name };
   const pod = object("v1", "Pod", "one", { spec });
   const needs = [
@@ -193,10 +193,7 @@ test("finds an invalid object before its new Namespace is created", async ({ cs,
   ]);
 });
 
-test("sees no difference in a quantity's spelling, and tells a TCP port from a UDP one @slow", async ({
-  cs,
-  space,
-}) => {
+test("sees no difference in a quantity's spelling, and tells a TCP port from a UDP one", async ({ cs, space }) => {
   const ports = (udpName) => [
     { containerPort: 53, name: "dns-tcp" },
     { containerPort: 53, protocol: "UDP", name: udpName },
@@ -229,7 +226,7 @@ test("delivers every field as written: a policy's from, large integers, and unus
   expect(plan.steps[2].after.spec.activeDeadlineSeconds).toBe(9007199254740993n);
 });
 
-test("warns of replicas in a manifest under an autoscaler, and keeps the count when they are dropped @slow", async ({
+test("warns of replicas in a manifest under an autoscaler, and keeps the count when they are dropped", async ({
   cs,
   space,
 }) => {
@@ -243,7 +240,7 @@ test("warns of replicas in a manifest under an autoscaler, and keeps the count w
   expect(await space.replicas("web")).toBe(3);
 });
 
-test("shows nothing of a DaemonSet's own counter @slow", async ({ cs, space }) => {
+test("shows nothing of a DaemonSet's own counter", async ({ cs, space }) => {
   const agent = (image) => workload("DaemonSet", "agent", {}, image);
   await applied(cs, stackOf(space, [agent("agent:1")]));
   const { plan } = await applied(cs, stackOf(space, [agent("agent:2")]));

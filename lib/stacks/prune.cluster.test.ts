@@ -148,7 +148,7 @@ test("a Namespace that stays for a kept object is not deleted by the next apply 
   expect(effects(await cs.plan(intent))).toEqual(["unchanged ConfigMap a"]);
 });
 
-test("is not stale because a Job removed itself, or a terminating object went @slow", async ({ cs, space }) => {
+test("is not stale because a Job removed itself, or a terminating object went", async ({ cs, space }) => {
   const task = job("once", undefined, { ttlSecondsAfterFinished: 0, suspend: true });
   await applied(cs, stackOf(space, [task, configMap("slow", undefined, { finalizers: ["example.com/hold"] })]));
   await cs.stopWorkers();

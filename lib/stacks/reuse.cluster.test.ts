@@ -54,7 +54,7 @@ test("a live preview asks again only about what differs, and a submission and a 
   expect(await dryRuns(async () => cs.finish(await cs.approve(change)))).toEqual(all);
 });
 
-test("only a live preview takes a node's Pods from the API server's cache @slow", async ({ cs, proxy, space }) => {
+test("only a live preview takes a node's Pods from the API server's cache", async ({ cs, proxy, space }) => {
   const intent = stackOf(space, [deployment("web", 1, { resources: { requests: { cpu: "10m" } } })]);
   async function versionsAsked(work) {
     const from = proxy.requests.length;
@@ -78,7 +78,7 @@ test("a cluster that takes another's name gets none of its dry runs", async ({ c
   expect(await asked(proxy, "PATCH", () => cs.plan(intent))).toEqual(["c0"]);
 });
 
-test("one list reads a stack's objects of a kind, and the plan is the same without it @slow", async ({
+test("one list reads a stack's objects of a kind, and the plan is the same without it", async ({
   cs,
   proxy,
   space,

@@ -55,7 +55,7 @@ test("a revert is the caller's own pending change, within their grants, and link
   await expect(propose(cs, restart)).rejects.toMatchObject({ code: "blocked", findings: [{ code: "no-inverse" }] });
 });
 
-test("an image, resources, an edit and a rollback go back, and later work on other fields stays @slow", async ({
+test("an image, resources, an edit and a rollback go back, and later work on other fields stays", async ({
   cs,
   space,
 }) => {
@@ -128,7 +128,7 @@ test("a stack goes back to what stood before: a revision, or nothing", async ({ 
   expect([effects(undone.plan), changedSince(undone)]).toEqual([["delete ConfigMap a"], []]);
 });
 
-test("a stack change that failed halfway goes back to the last revision @slow", async ({ cs, space, proxy }) => {
+test("a stack change that failed halfway goes back to the last revision", async ({ cs, space, proxy }) => {
   await applied(cs, stackOf(space, [configMap("a", { key: "1" })]));
   proxy.intercept((request) => (isWrite(request) && request.url.includes("/deployments/") ? refusal : undefined));
   const failed = await cs.run(
@@ -168,7 +168,7 @@ test("a ConfigMap's binary value goes back, and keys that were added since stay"
   expect([data, binaryData]).toEqual([{ later: "kept" }, { a: "AA==" }]);
 });
 
-test("a StatefulSet stays stuck after a revert, until the Pod that the cause names is evicted @slow", async ({
+test("a StatefulSet stays stuck after a revert, until the Pod that the cause names is evicted", async ({
   cs,
   space,
 }) => {
@@ -192,7 +192,7 @@ test("a StatefulSet stays stuck after a revert, until the Pod that the cause nam
   await cs.until(revert, { health: "healthy" });
 });
 
-test("the cause has a ReplicaSet's failure to create Pods @slow", async ({ cs, space }) => {
+test("the cause has a ReplicaSet's failure to create Pods", async ({ cs, space }) => {
   await space.deploy("app", 0);
   const change = await applied(cs, space.scale("app", 1));
   const template = { spec: { serviceAccountName: "missing" } };

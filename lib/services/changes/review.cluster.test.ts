@@ -52,7 +52,7 @@ test("a new plan voids approvals, even when its digest is the same", async ({ cs
   expect((await cs.approve(change, cs.second)).status).toBe("pending");
 });
 
-test("progress is the change without its plan, and says when the plan is another @slow", async ({ cs, space }) => {
+test("progress is the change without its plan, and says when the plan is another", async ({ cs, space }) => {
   await space.deploy("cart", 0);
   const { id } = await cs.submit(space.scale("cart", 1));
   const { intent, plan, stale, ...progress } = await getChange(cs.approver, { id });

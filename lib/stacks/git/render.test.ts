@@ -32,7 +32,7 @@ test("reads the manifests of a folder tree, and nothing else", async () => {
   expect((await render({ path: "app/a.yaml" })).files).toEqual([{ path: "app/a.yaml", content: a }]);
 });
 
-test("finds branches, tags and commits, and follows them as they move or go @slow", async () => {
+test("finds branches, tags and commits, and follows them as they move or go", async () => {
   const { render, first, git, commit } = repositoryWith({ "a.yaml": a });
   git("tag", "-a", "v1", "-m", "One");
   git("checkout", "-qb", "next");
@@ -85,7 +85,7 @@ test("fetches only what is listed for the stack's place", async () => {
   expect((await rendererFor({ url, namespaces: ["sh*"] })({ git: `${url}.git` })).files).toHaveLength(1);
 });
 
-test("says what is wrong with a path @slow", async () => {
+test("says what is wrong with a path", async () => {
   const outside = scratchFolder();
   writeFiles(outside, { "a.yaml": a });
   const { render, git, first } = repositoryWith({
