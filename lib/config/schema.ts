@@ -9,7 +9,7 @@ import { policySchema, requireListedClusters } from "./policy";
 import { repositorySchema } from "./repositories";
 import { signInSchema } from "./sign-in";
 import { trackedSchema } from "./tracked";
-import { duration, namespacePattern } from "./values";
+import { duration, durationOrZero, namespacePattern } from "./values";
 
 const clusterSchema = z
   .strictObject({
@@ -66,6 +66,8 @@ const sections = z.strictObject({
       drainDeadline: duration.default("15m"),
       rolloutDeadline: duration.default("10m"),
       faultGrace: duration.default("15s"),
+      stableFor: durationOrZero.default("15s"),
+      watchAfterHealthy: duration.default("5m"),
     })
     .prefault({}),
   stacks: z.strictObject({ driftEvery: duration.default("5m") }).prefault({}),

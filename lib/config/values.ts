@@ -2,6 +2,7 @@ import { z } from "zod";
 
 const durationHelp = "must be a whole number and a unit, such as 30s, 15m, 24h or 7d";
 export const duration = z.string(durationHelp).regex(/^[1-9]\d{0,4}[smhd]$/, durationHelp);
+export const durationOrZero = z.string(durationHelp).regex(/^(0|[1-9]\d{0,4})[smhd]$/, durationHelp);
 
 export const namespacePattern = z
   .string()

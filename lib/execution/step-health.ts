@@ -1,20 +1,19 @@
 import { resourceOf, type Cluster } from "@/lib/cluster/cluster";
 import { isRefusal } from "@/lib/cluster/error";
 import { listObjects, readObject } from "@/lib/cluster/read";
-import { readSubject, type Subject } from "@/lib/cluster/subject";
-import { printFieldPath, valueAt } from "@/lib/kube/field-path";
+import { readSubject } from "@/lib/cluster/subject";
+import { printFieldPath } from "@/lib/kube/field-path";
 import { objectAt, textAt, type JsonObject } from "@/lib/kube/json";
-import { isManagedBy, managerOf } from "@/lib/kube/managed-fields";
+import { managerOf } from "@/lib/kube/managed-fields";
 import { controllerOf, uidOf } from "@/lib/kube/metadata";
 import { lastingFault, lastingRefusal, mayBeRefused, refusalInEvents } from "@/lib/kube/pod-faults";
 import { targetOf } from "@/lib/kube/resource";
 import { cleansItselfUp, rolloutOf } from "@/lib/kube/rollout";
 import { selectorQuery } from "@/lib/kube/selectors";
 import { describeTarget, isKind, targetOfObject, type Target } from "@/lib/kube/target";
-import { fieldInPlace } from "@/lib/plan/compare";
-import { isRemoval, subresourceOf, type Field, type Step } from "@/lib/plan/plan";
+import { isRemoval, subresourceOf, type Step } from "@/lib/plan/plan";
 import type { ReadLive } from "@/lib/stacks/live-objects";
-import { stackManager } from "@/lib/cluster/owner";
+import { isUndone } from "@/lib/stacks/undone";
 import type { Health } from "@/lib/workflow/change";
 
 export type Verdict = { health: Health; detail?: string };
@@ -96,16 +95,6 @@ async function removalHealth(probe: Probe, { target, basis, before }: Step): Pro
   if (controller.namespace === undefined) return healthy;
   const live = await readObject(cluster, controller);
   return live ? rolloutHealth(probe, controller, live) : healthy;
-}
-
-/** An apply answers only for what it sent. The stack loses a field's ownership when someone else changes it. */
-function isUndone({ operation }: Step, field: Field, { live, document }: Subject): boolean {
-  if (fieldInPlace(field, document)) return false;
-  if (operation.verb !== "apply") return true;
-  const wasSent = (valueAt(operation.object, field.at) ?? null) !== null;
-  return (
-    wasSent && !isManagedBy(live, stackManager(operation.owner), field.at) && managerOf(live, field.at) !== undefined
-  );
 }
 
 /** Its name was made at execution, so it is found by its UID. A Job that is gone has left its CronJob's history. */
