@@ -62,3 +62,7 @@ export type Volume = {
   spec: { persistentVolumeReclaimPolicy: string };
   status?: { phase?: string };
 };
+
+type Balanced<Spec> = { metadata: Metadata; spec: Spec; status?: { loadBalancer?: { ingress?: object[] } } };
+export type Service = Balanced<{ type: string; loadBalancerClass?: string }>;
+export type Ingress = Balanced<{ ingressClassName?: string }>;

@@ -79,6 +79,23 @@ test("a StatefulSet's claim is bound, and its volume goes when the claim does", 
   await eventually(statusCode(`/api/v1/persistentvolumes/${claim.spec.volumeName}`)).toBe(404);
 });
 
+test("a LoadBalancer and an Ingress get an address, unless their class is somebody else's", async () => {
+  const ingresses = at("/apis/networking.k8s.io/v1", "ingresses");
+  const service = { type: "LoadBalancer", ports: [{ port: 80 }] };
+  const ingress = { defaultBackend: { service: { name: "served", port: { number: 80 } } } };
+  for (const [collection, spec, otherClass] of [
+    [core("services"), service, { loadBalancerClass: "example.com/other" }],
+    [ingresses, ingress, { ingressClassName: "none" }],
+  ]) {
+    await admin.post(collection, { metadata: { name: "ignored" }, spec: { ...spec, ...otherClass } });
+    await admin.post(collection, { metadata: { name: "served" }, spec });
+    await eventually(() => admin.get(`${collection}/served`)).toMatchObject({
+      status: { loadBalancer: { ingress: [{ ip: expect.any(String) }] } },
+    });
+    expect((await admin.get(`${collection}/ignored`)).status.loadBalancer).toEqual({});
+  }
+});
+
 test("a watch that names no resourceVersion starts with what exists", async () => {
   const { body } = await admin.request("GET", "/api/v1/nodes?watch=true&timeoutSeconds=1");
   for (const name of ["node-1", "node-2", "node-3"]) expect(body).toContain(`"name":"${name}"`);

@@ -3,11 +3,12 @@ import type { Access } from "@/sandbox/kubeconfig";
 import type { Log } from "@/sandbox/log";
 import { follow } from "./follow";
 import { kubelet } from "./kubelet";
+import { ingressController, loadBalancers } from "./load-balancers";
 import { serveLogs, type KeyPair, type LogServer } from "./logs";
 import { registerNodes } from "./nodes";
 import { provisioner, reclaimer, registerStorageClass } from "./storage";
 
-/** Stands in for all that a cluster has beyond its control plane: nodes, kubelets and storage. */
+/** Stands in for all that a cluster has beyond its control plane: nodes, kubelets, storage and load balancers. */
 export class Simulation {
   private readonly client: ApiClient;
   private readonly stopping = new AbortController();
@@ -31,6 +32,8 @@ export class Simulation {
       follow(kubelet(client), context),
       follow(provisioner(client), context),
       follow(reclaimer(client), context),
+      follow(loadBalancers(client), context),
+      follow(ingressController(client), context),
     ];
   }
 
