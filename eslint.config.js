@@ -11,7 +11,7 @@ const layers = [
   ["config", "runtime"],
 ];
 const serverFolders = layers.flat();
-const pureFolders = ["kube", "diff", "mutation", "intents", "plan", "workflow", "manifests", "wire"];
+const pureFolders = ["kube", "health", "diff", "mutation", "intents", "plan", "workflow", "manifests", "wire"];
 
 const ban = (group, message) => ({ group, message });
 const folders = (names) => names.flatMap((name) => [`@/lib/${name}`, `@/lib/${name}/**`]);

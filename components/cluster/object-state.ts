@@ -2,7 +2,7 @@ import { Ban, CircleAlert, CircleCheck, CircleDashed, CirclePause, Clock } from 
 import type { Look } from "@/components/ui/badge";
 import { dig, numberAt, objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
 import { hasCondition, isTerminating } from "@/lib/kube/metadata";
-import { rolloutOf } from "@/lib/kube/rollout";
+import { healthOf } from "@/lib/health/object";
 
 const fine = (label: string): Look => ({ label, tone: "good", icon: CircleCheck });
 const unsettled = (label: string): Look => ({ label, tone: "warn", icon: CircleDashed });
@@ -21,10 +21,11 @@ function readiness(workload: JsonObject, ready = 0, wanted = 0): Look {
   const label = `${ready} of ${wanted} ready`;
   if (wanted === 0) return idle(label);
   // The old Pods stay ready while the new ones fail, so the count alone would look fine.
-  const { state } = rolloutOf(workload);
-  if (state === "failed") return faulty(`${label}, stalled`);
+  const { health } = healthOf(workload);
+  if (health === "degraded") return faulty(`${label}, stalled`);
   if (ready < wanted) return unsettled(label);
-  return state === "current" ? fine(label) : unsettled(`${label}, updating`);
+  if (health === "suspended") return idle(`${label}, paused`);
+  return health === "healthy" ? fine(label) : unsettled(`${label}, updating`);
 }
 
 function podState(pod: JsonObject): Look {

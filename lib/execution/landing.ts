@@ -3,7 +3,7 @@ import { readSubject, type Subject } from "@/lib/cluster/subject";
 import type { JsonObject } from "@/lib/kube/json";
 import { isManagedBy } from "@/lib/kube/managed-fields";
 import { isTerminating } from "@/lib/kube/metadata";
-import { cleansItselfUp } from "@/lib/kube/rollout";
+import { cleansItselfUp } from "@/lib/kube/workload";
 import type { Attempt } from "@/lib/plan/attempt";
 import { fieldInPlace } from "@/lib/plan/compare";
 import { mayHaveLeftHistory } from "./job-history";

@@ -8,7 +8,8 @@ import { managerOf } from "@/lib/kube/managed-fields";
 import { controllerOf, uidOf } from "@/lib/kube/metadata";
 import { lastingFault, lastingRefusal, mayBeRefused, refusalInEvents } from "@/lib/kube/pod-faults";
 import { targetOf } from "@/lib/kube/resource";
-import { cleansItselfUp, rolloutOf } from "@/lib/kube/rollout";
+import { cleansItselfUp } from "@/lib/kube/workload";
+import { healthOf } from "@/lib/health/object";
 import { selectorQuery } from "@/lib/kube/selectors";
 import { describeTarget, isKind, targetOfObject, type Target } from "@/lib/kube/target";
 import { isRemoval, subresourceOf, type Step } from "@/lib/plan/plan";
@@ -64,9 +65,9 @@ async function rolloutHealth(
   live: JsonObject,
   scale?: JsonObject,
 ): Promise<Verdict> {
-  const rollout = rolloutOf(live);
-  if (rollout.state === "current") return healthy;
-  if (rollout.state === "failed") return verdict("degraded", target, rollout.detail);
+  const { health, detail = "" } = healthOf(live, { faultsBefore });
+  if (health === "degraded") return verdict("degraded", target, detail);
+  if (health !== "progressing") return healthy;
   const pods = await podsOf(cluster, target, live, scale);
   // Without leave to read events, the deadline still tells.
   const events = mayBeRefused(live)
@@ -78,9 +79,7 @@ async function rolloutHealth(
     lastingRefusal(live, time) ?? lastingFault(pods, time) ?? refusalInEvents(events, pods, writtenAt, time);
   const fault = faultSince(faultsBefore);
   // A young fault may pass, but it is already the reason for the wait.
-  return fault
-    ? verdict("degraded", target, fault)
-    : verdict("progressing", target, faultSince(Infinity) ?? rollout.detail);
+  return fault ? verdict("degraded", target, fault) : verdict("progressing", target, faultSince(Infinity) ?? detail);
 }
 
 /** A removed Pod has done no harm once its controller has replaced it. */

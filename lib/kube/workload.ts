@@ -61,3 +61,8 @@ export function paceOf(workload: JsonObject): Pace | undefined {
   // With neither a spare Pod nor a missing one allowed, the controller takes one down anyway.
   return { restarted, unavailable: Math.min(restarted, surges ? allowed : Math.max(allowed, 1)) };
 }
+
+/** A Job that the cluster deletes once it has finished. */
+export function cleansItselfUp(object: JsonObject): boolean {
+  return object.kind === "Job" && numberAt(object, "spec", "ttlSecondsAfterFinished") !== undefined;
+}

@@ -6,7 +6,7 @@ import type { StackId } from "@/lib/intents/stack";
 import { valueAt, type FieldPath } from "@/lib/kube/field-path";
 import { jsonEqual, type JsonObject } from "@/lib/kube/json";
 import { managerOf } from "@/lib/kube/managed-fields";
-import { cleansItselfUp } from "@/lib/kube/rollout";
+import { cleansItselfUp } from "@/lib/kube/workload";
 import type { Field } from "@/lib/plan/plan";
 import { viewField } from "@/lib/plan/view";
 import type { Drift, DriftedObject } from "@/lib/wire/stacks";

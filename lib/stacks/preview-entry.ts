@@ -7,7 +7,7 @@ import { inventoryHolds } from "@/lib/db/stacks";
 import { isAutoscaled } from "@/lib/impact/autoscaler";
 import { stackIdOf, stackName } from "@/lib/intents/stack";
 import { dig, jsonEqual } from "@/lib/kube/json";
-import { cleansItselfUp } from "@/lib/kube/rollout";
+import { cleansItselfUp } from "@/lib/kube/workload";
 import { describeTarget, targetKey } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
 import type { Apply, Step } from "@/lib/plan/plan";

@@ -11,7 +11,7 @@ import { timeOfEvent } from "@/lib/kube/events";
 import { numberAt, objectAt, textAt, type JsonObject } from "@/lib/kube/json";
 import { controllerOf, nameOf, uidOf } from "@/lib/kube/metadata";
 import { targetOf } from "@/lib/kube/resource";
-import { rolloutOf } from "@/lib/kube/rollout";
+import { healthOf } from "@/lib/health/object";
 import { selectorQuery } from "@/lib/kube/selectors";
 import { isKind, targetKey, targetOfObject, type Target } from "@/lib/kube/target";
 import { isRemoval, subresourceOf, writingSteps, type Step } from "@/lib/plan/plan";
@@ -39,8 +39,9 @@ async function workloadOf(cluster: Cluster, step: Step, writtenUid: string | und
 
 async function unfinished(cluster: Cluster, target: Target): Promise<Unfinished[]> {
   const live = await readObject(cluster, target);
-  const rollout = live && rolloutOf(live);
-  return live && rollout && rollout.state !== "current" ? [{ target, live, detail: rollout.detail }] : [];
+  if (!live) return [];
+  const { health, detail = "" } = healthOf(live);
+  return health === "progressing" || health === "degraded" ? [{ target, live, detail }] : [];
 }
 
 /** A Deployment's Pods are made by its ReplicaSets, so a refusal to create one is an event of theirs. */

@@ -1,0 +1,190 @@
+import { dig, numberAt, objectAt, objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
+import { annotationsOf, conditionOf, hasCondition } from "@/lib/kube/metadata";
+import { groupOf, typeOf } from "@/lib/kube/target";
+import { hasLasted, type HealthContext } from "./context";
+import { degraded, healthy, progressing, unknown, withCause, type ObjectHealth } from "./verdict";
+import { cronJob, daemonSet, deployment, job, pod, replicaSet, statefulSet } from "./workloads";
+
+type Reader = (object: JsonObject, context: HealthContext) => ObjectHealth;
+
+const unseen = progressing("its controller has not seen the change yet");
+
+/** For a condition that is briefly bad in the ordinary course of things. */
+function faultUnlessYoung(lead: string, condition: JsonObject, context: HealthContext, extraMs = 0): ObjectHealth {
+  const verdict = hasLasted(textAt(condition, "lastTransitionTime"), context, extraMs) ? degraded : progressing;
+  return verdict(withCause(lead, condition));
+}
+
+function claim(object: JsonObject, { storageClass }: HealthContext): ObjectHealth {
+  const phase = textAt(object, "status", "phase");
+  if (phase === "Lost") return degraded("the claim has lost its volume");
+  if (phase === "Bound") {
+    const failure = ["ControllerResizeError", "NodeResizeError", "ModifyVolumeError"].find((type) =>
+      hasCondition(object, type),
+    );
+    if (failure) return degraded(withCause("its volume cannot be changed", conditionOf(object, failure)));
+    return hasCondition(object, "Resizing") ? progressing("its volume is being resized") : healthy;
+  }
+  const className = textAt(object, "spec", "storageClassName");
+  // A class need not exist for a claim that names its volume: then the name only has to match the volume's.
+  const volume = textAt(object, "spec", "volumeName");
+  if (volume) return progressing(`the claim is not yet bound to the volume ${volume}`);
+  if (className && storageClass === null) return degraded(`its StorageClass ${className} does not exist`);
+  const hasConsumer = annotationsOf(object)["volume.kubernetes.io/selected-node"] !== undefined;
+  if (storageClass?.volumeBindingMode === "WaitForFirstConsumer" && !hasConsumer)
+    return { health: "healthy", detail: "the claim waits for its first consumer" };
+  return progressing(className ? "the claim is not bound" : "the claim is not bound, and has no StorageClass");
+}
+
+function volume(object: JsonObject): ObjectHealth {
+  const status = objectAt(object, "status");
+  if (status.phase === "Failed") return degraded(withCause("the volume could not be reclaimed", status));
+  return (status.phase ?? "Pending") === "Pending" ? progressing("the volume is not available yet") : healthy;
+}
+
+const hasAddress = (object: JsonObject): boolean => objectsAt(object, "status", "loadBalancer", "ingress").length > 0;
+
+function service(object: JsonObject): ObjectHealth {
+  if (textAt(object, "spec", "type") !== "LoadBalancer") return healthy;
+  if (hasCondition(object, "LoadBalancerPortsError"))
+    return degraded(
+      withCause("its load balancer cannot serve its ports", conditionOf(object, "LoadBalancerPortsError")),
+    );
+  return hasAddress(object) ? healthy : progressing("its load balancer has no address");
+}
+
+/** Many ingress controllers serve an Ingress and never publish an address, so there may be nothing to wait for. */
+function ingress(object: JsonObject): ObjectHealth {
+  return hasAddress(object) ? healthy : unknown("no ingress controller has given it an address");
+}
+
+function apiService(object: JsonObject, context: HealthContext): ObjectHealth {
+  const available = conditionOf(object, "Available");
+  if (available?.status === "True") return healthy;
+  if (available?.status !== "False") return progressing("its API is not available yet");
+  // Its server is usually started by the same change.
+  return faultUnlessYoung("its API is not available", available, context, 30_000);
+}
+
+/** New Pods have no metrics until they are ready and have been scraped twice. */
+const metricsPatienceMs = 5 * 60_000;
+
+function autoscalerConditions(object: JsonObject): JsonObject[] {
+  // autoscaling/v1 has no conditions of its own, and keeps them in an annotation.
+  const annotated = textAt(annotationsOf(object), "autoscaling.alpha.kubernetes.io/conditions");
+  try {
+    return annotated ? objectsAt(JSON.parse(annotated)) : objectsAt(object, "status", "conditions");
+  } catch {
+    return [];
+  }
+}
+
+function autoscaler(object: JsonObject, context: HealthContext): ObjectHealth {
+  const conditions = autoscalerConditions(object);
+  const [able, active] = ["AbleToScale", "ScalingActive"].map((type) => conditions.find((each) => each.type === type));
+  if (!able && !active) return unseen;
+  // The controller looks every 15 s, and may have looked before the target was written.
+  if (able?.status === "False" && !textAt(able, "reason")?.startsWith("Backoff"))
+    return faultUnlessYoung("it cannot scale", able, context, 15_000);
+  if (active?.status !== "False") return healthy;
+  if (active.reason === "ScalingDisabled")
+    return { health: "healthy", detail: "it rests while its target has no replicas" };
+  const lacksMetrics = /^FailedGet.*Metric$/.test(textAt(active, "reason") ?? "");
+  if (lacksMetrics && !hasLasted(textAt(active, "lastTransitionTime"), context, metricsPatienceMs))
+    return { health: "healthy", detail: "it has found its target, and has no metrics yet" };
+  return degraded(withCause("it cannot scale", active));
+}
+
+function definition(object: JsonObject): ObjectHealth {
+  const names = conditionOf(object, "NamesAccepted");
+  if (names?.status === "False") return degraded(withCause("its names are not accepted", names));
+  if (hasCondition(object, "NonStructuralSchema"))
+    return degraded(withCause("its schema is not structural", conditionOf(object, "NonStructuralSchema")));
+  const established = conditionOf(object, "Established");
+  if (established?.status === "True") return healthy;
+  const verdict = established?.status === "False" && established.reason !== "Installing" ? degraded : progressing;
+  return verdict(withCause("it is not established", established));
+}
+
+/** A budget that allows no disruption just now is doing its job. */
+function disruptionBudget(object: JsonObject): ObjectHealth {
+  const allowed = conditionOf(object, "DisruptionAllowed");
+  return allowed?.reason === "SyncFailed" ? degraded(withCause("it blocks every eviction", allowed)) : healthy;
+}
+
+function node(object: JsonObject): ObjectHealth {
+  // Nodes are often cordoned because they are not ready, and the cordon has still done its job.
+  if (hasCondition(object, "Ready")) return healthy;
+  if (dig(object, "spec", "unschedulable") === true) return { health: "suspended", detail: "the Node is cordoned" };
+  const ready = conditionOf(object, "Ready");
+  return ready ? degraded(withCause("the Node is not ready", ready)) : unknown("no kubelet has reported on it");
+}
+
+function signingRequest(object: JsonObject): ObjectHealth {
+  const refusal = ["Denied", "Failed"].find((type) => hasCondition(object, type));
+  if (refusal) return degraded(withCause("no certificate will be issued", conditionOf(object, refusal)));
+  return textAt(object, "status", "certificate") ? healthy : progressing("its certificate has not been issued");
+}
+
+function attachment(object: JsonObject): ObjectHealth {
+  const error = objectAt(object, "status", "attachError");
+  if (error.message) return degraded(withCause("the volume cannot be attached", error));
+  return dig(object, "status", "attached") === true ? healthy : progressing("the volume is not attached yet");
+}
+
+function flowSchema(object: JsonObject): ObjectHealth {
+  return hasCondition(object, "Dangling")
+    ? degraded(withCause("it has no priority level", conditionOf(object, "Dangling")))
+    : healthy;
+}
+
+/** These controllers always say which generation they have seen, so until they do, they have seen none. */
+function onceSeen(read: Reader): Reader {
+  return (object, context) => {
+    const seen = numberAt(object, "status", "observedGeneration") ?? 0;
+    return seen < (numberAt(object, "metadata", "generation") ?? 0) ? unseen : read(object, context);
+  };
+}
+
+const readers = new Map<string, Reader>([
+  ["Deployment.apps", onceSeen(deployment)],
+  ["StatefulSet.apps", onceSeen(statefulSet)],
+  ["DaemonSet.apps", onceSeen(daemonSet)],
+  ["ReplicaSet.apps", onceSeen(replicaSet)],
+  ["ReplicationController.", onceSeen(replicaSet)],
+  ["Job.batch", job],
+  ["CronJob.batch", cronJob],
+  ["Pod.", pod],
+  ["Node.", node],
+  ["Service.", service],
+  ["PersistentVolumeClaim.", claim],
+  ["PersistentVolume.", volume],
+  ["Ingress.networking.k8s.io", ingress],
+  ["APIService.apiregistration.k8s.io", apiService],
+  ["HorizontalPodAutoscaler.autoscaling", autoscaler],
+  ["CustomResourceDefinition.apiextensions.k8s.io", definition],
+  ["PodDisruptionBudget.policy", onceSeen(disruptionBudget)],
+  ["CertificateSigningRequest.certificates.k8s.io", signingRequest],
+  ["VolumeAttachment.storage.k8s.io", attachment],
+  ["FlowSchema.flowcontrol.apiserver.k8s.io", flowSchema],
+]);
+
+// Not every group under k8s.io: Gateway API, volume snapshots and others are CRDs.
+const serverGroups = new Set([
+  ...["", "apps", "autoscaling", "batch", "policy"],
+  ...`admissionregistration apiextensions apiregistration certificates coordination discovery events flowcontrol.apiserver
+      internal.apiserver networking node rbac.authorization resource scheduling storage`
+    .split(/\s+/)
+    .map((name) => `${name}.k8s.io`),
+]);
+
+/** Whether the API server itself defines this kind, so that it has no CRD. */
+export function isServerKind(type: { apiVersion: string }): boolean {
+  return type.apiVersion !== "" && serverGroups.has(groupOf(type));
+}
+
+/** The other built-in kinds, such as ConfigMaps and Roles, have done their job once they are stored. */
+export function builtInHealth(object: JsonObject, context: HealthContext): ObjectHealth {
+  const type = typeOf(object);
+  return readers.get(`${type.kind}.${groupOf(type)}`)?.(object, context) ?? healthy;
+}

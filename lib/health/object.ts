@@ -1,0 +1,43 @@
+import { dig, objectAt, objectsAt, type JsonObject } from "@/lib/kube/json";
+import { isTerminating } from "@/lib/kube/metadata";
+import { splitApiVersion, typeOf } from "@/lib/kube/target";
+import { builtInHealth, isServerKind } from "./built-in";
+import type { HealthContext } from "./context";
+import { customHealth } from "./custom";
+import { degraded, progressing, withCause, type ObjectHealth } from "./verdict";
+
+export { isServerKind };
+export type { HealthContext, ObjectHealth };
+
+function deletionHealth(object: JsonObject): ObjectHealth {
+  // A Namespace says why its deletion is stuck, in conditions such as NamespaceDeletionContentFailure.
+  const stuck = objectsAt(object, "status", "conditions").find(
+    ({ type, status }) => /^NamespaceDeletion.*Failure$/.test(String(type)) && status === "True",
+  );
+  return stuck ? degraded(withCause("it cannot be deleted", stuck)) : progressing("it is being deleted");
+}
+
+/** How an object is doing, by its own status. A list's items carry no `apiVersion` or `kind`: add them first. */
+export function healthOf(object: JsonObject, context: HealthContext = {}): ObjectHealth {
+  if (isTerminating(object)) return deletionHealth(object);
+  for (const rule of context.rules ?? []) {
+    const ruled = rule(object);
+    if (ruled) return ruled;
+  }
+  return (isServerKind(typeOf(object)) ? builtInHealth : customHealth)(object, context);
+}
+
+/**
+ * The context's `hasStatus`, from a CustomResourceDefinition. Undefined when the schema keeps unknown fields and has no
+ * `status` among its own, since a controller may then write one or not.
+ */
+export function definesStatus(definition: JsonObject, apiVersion: string): boolean | undefined {
+  const { version } = splitApiVersion(apiVersion);
+  const served = objectsAt(definition, "spec", "versions").find(({ name }) => name === version);
+  if (!served) return undefined;
+  const schema = objectAt(served, "schema", "openAPIV3Schema");
+  if (dig(served, "subresources", "status") ?? dig(schema, "properties", "status")) return true;
+  const keepsUnknown =
+    schema["x-kubernetes-preserve-unknown-fields"] ?? dig(definition, "spec", "preserveUnknownFields");
+  return keepsUnknown === true ? undefined : false;
+}
