@@ -22,4 +22,12 @@ export function addOfflineCommands(program: Command): void {
     .option("--selector-prefix <prefix>", "as selectorPrefix in the server's configuration")
     .option("--app-exception <app>", "one of its appExceptions; can be repeated", repeated)
     .action(async (options) => (await import("./mutate")).mutateFiles(options));
+
+  program
+    .command("health")
+    .description("say how each object is doing, by its own status, with no server")
+    .requiredOption("-f, --filename <path>", `objects as "kubectl get -o yaml" prints them: ${paths}`, repeated)
+    .option("--config <file>", "a server's configuration, for its health rules")
+    .option("--exit-code", "exit with 1 unless every object is healthy or suspended")
+    .action(async (options) => (await import("./health")).reportHealth(options));
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { healthRulesSchema } from "@/lib/health/rules";
 import { clusterNameSchema } from "@/lib/kube/names";
 import { emailSchema, groupSchema } from "@/lib/wire/account-inputs";
 import { roles, type Grant, type Role } from "@/lib/workflow/grants";
@@ -70,6 +71,7 @@ const sections = z.strictObject({
       watchAfterHealthy: duration.default("5m"),
     })
     .prefault({}),
+  health: healthRulesSchema,
   stacks: z.strictObject({ driftEvery: duration.default("5m") }).prefault({}),
   limits: limitsSchema,
   mutations: mutationsSchema,

@@ -2,12 +2,10 @@ import { dig, numberAt, objectAt, objectsAt, textAt, type JsonObject } from "@/l
 import { annotationsOf, conditionOf, hasCondition } from "@/lib/kube/metadata";
 import { groupOf, typeOf } from "@/lib/kube/target";
 import { hasLasted, type HealthContext } from "./context";
-import { degraded, healthy, progressing, unknown, withCause, type ObjectHealth } from "./verdict";
+import { degraded, healthy, progressing, unknown, unseen, withCause, type ObjectHealth } from "./verdict";
 import { cronJob, daemonSet, deployment, job, pod, replicaSet, statefulSet } from "./workloads";
 
 type Reader = (object: JsonObject, context: HealthContext) => ObjectHealth;
-
-const unseen = progressing("its controller has not seen the change yet");
 
 /** For a condition that is briefly bad in the ordinary course of things. */
 function faultUnlessYoung(lead: string, condition: JsonObject, context: HealthContext, extraMs = 0): ObjectHealth {
@@ -108,8 +106,9 @@ function definition(object: JsonObject): ObjectHealth {
 
 /** A budget that allows no disruption just now is doing its job. */
 function disruptionBudget(object: JsonObject): ObjectHealth {
-  const allowed = conditionOf(object, "DisruptionAllowed");
-  return allowed?.reason === "SyncFailed" ? degraded(withCause("it blocks every eviction", allowed)) : healthy;
+  if (numberAt(object, "status", "observedGeneration") === undefined) return unseen;
+  const failure = objectsAt(object, "status", "conditions").find(({ reason }) => reason === "SyncFailed");
+  return failure ? degraded(withCause("it blocks every eviction", failure)) : healthy;
 }
 
 function node(object: JsonObject): ObjectHealth {

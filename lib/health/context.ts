@@ -15,7 +15,11 @@ export type HealthContext = {
   faultsBefore?: number;
 };
 
-/** Whether a fault that began at this timestamp has had its time to pass. One with no time has. */
-export function hasLasted(since: string | undefined, { faultsBefore = Infinity }: HealthContext, extraMs = 0): boolean {
-  return !(Date.parse(since ?? "") > faultsBefore - extraMs);
+/** Whether a fault that began at this time has had its time to pass. One with no time has. */
+export function hasLasted(
+  since: string | number | undefined,
+  { faultsBefore = Infinity }: HealthContext,
+  extraMs = 0,
+): boolean {
+  return !(new Date(since ?? NaN).getTime() > faultsBefore - extraMs);
 }

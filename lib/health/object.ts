@@ -4,7 +4,8 @@ import { splitApiVersion, typeOf } from "@/lib/kube/target";
 import { builtInHealth, isServerKind } from "./built-in";
 import type { HealthContext } from "./context";
 import { customHealth } from "./custom";
-import { degraded, progressing, withCause, type ObjectHealth } from "./verdict";
+import { hasSeenSpec } from "./freshness";
+import { degraded, progressing, unseen, withCause, type ObjectHealth } from "./verdict";
 
 export { isServerKind };
 export type { HealthContext, ObjectHealth };
@@ -20,11 +21,10 @@ function deletionHealth(object: JsonObject): ObjectHealth {
 /** How an object is doing, by its own status. A list's items carry no `apiVersion` or `kind`: add them first. */
 export function healthOf(object: JsonObject, context: HealthContext = {}): ObjectHealth {
   if (isTerminating(object)) return deletionHealth(object);
-  for (const rule of context.rules ?? []) {
-    const ruled = rule(object);
-    if (ruled) return ruled;
-  }
-  return (isServerKind(typeOf(object)) ? builtInHealth : customHealth)(object, context);
+  const ruled = context.rules?.map((rule) => rule(object)).find(Boolean);
+  if (!isServerKind(typeOf(object))) return customHealth(object, context, ruled);
+  if (!ruled) return builtInHealth(object, context);
+  return hasSeenSpec(object) === false ? unseen : ruled;
 }
 
 /**

@@ -11,6 +11,8 @@ export const degraded = (detail: string): ObjectHealth => ({ health: "degraded",
 export const suspended = (detail: string): ObjectHealth => ({ health: "suspended", detail });
 export const unknown = (detail: string): ObjectHealth => ({ health: "unknown", detail });
 
+export const unseen = progressing("its controller has not seen the change yet");
+
 const longestMessage = 300;
 
 /** A controller's message on one line. Some hold a whole stack trace. */

@@ -1,4 +1,4 @@
-import { dig, numberAt, textAt, type JsonObject } from "@/lib/kube/json";
+import { dig, numberAt, objectAt, textAt, type JsonObject } from "@/lib/kube/json";
 import { conditionOf, hasCondition } from "@/lib/kube/metadata";
 import { faultOf } from "@/lib/kube/pod-faults";
 import { hasLasted, type HealthContext } from "./context";
@@ -78,8 +78,7 @@ export function cronJob(object: JsonObject): ObjectHealth {
 
 export function pod(object: JsonObject, context: HealthContext): ObjectHealth {
   const phase = textAt(object, "status", "phase");
-  if (phase === "Failed")
-    return degraded(withCause("the Pod failed", { ...object, message: textAt(object, "status", "message") }));
+  if (phase === "Failed") return degraded(withCause("the Pod failed", objectAt(object, "status")));
   if (phase === "Succeeded" || hasCondition(object, "Ready")) return healthy;
   const fault = faultOf(object);
   // A node may yet be added for a Pod that fits on none.

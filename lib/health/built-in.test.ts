@@ -1,0 +1,147 @@
+import { expect, test } from "vitest";
+import { healthOf } from "./object";
+
+const of =
+  (apiVersion, kind) =>
+  (status, spec = {}, metadata = {}) => ({ apiVersion, kind, metadata: { name: "a", ...metadata }, spec, status });
+const [claim, volume, service, pod, namespace, node] = [
+  "PersistentVolumeClaim",
+  "PersistentVolume",
+  "Service",
+  "Pod",
+  "Namespace",
+  "Node",
+].map((kind) => of("v1", kind));
+const ingress = of("networking.k8s.io/v1", "Ingress");
+const apiService = of("apiregistration.k8s.io/v1", "APIService");
+const autoscaler = of("autoscaling/v2", "HorizontalPodAutoscaler");
+const definition = of("apiextensions.k8s.io/v1", "CustomResourceDefinition");
+const budget = of("policy/v1", "PodDisruptionBudget");
+const [job, cronJob] = [of("batch/v1", "Job"), of("batch/v1", "CronJob")];
+
+const since = Date.parse("2030-01-01T00:00:00Z");
+const having = (...texts: string[]) => ({
+  conditions: texts
+    .map((text) => text.split(/[=/]/))
+    .map(([type, status, reason]) => ({ type, status, reason, lastTransitionTime: new Date(since).toISOString() })),
+});
+const pending = claim({ phase: "Pending" }, { storageClassName: "fast" });
+const late = { volumeBindingMode: "WaitForFirstConsumer" };
+const address = { loadBalancer: { ingress: [{ ip: "192.0.2.1" }] } };
+const noMetrics = autoscaler(having("AbleToScale=True", "ScalingActive=False/FailedGetResourceMetric"));
+const container = (state) => pod({ phase: "Running", containerStatuses: [{ name: "app", state }] });
+const deleted = { deletionTimestamp: "2030-01-01T00:00:00Z" };
+
+test.each([
+  ["a claim whose class does not exist", "degraded", pending, { storageClass: null }],
+  ["a claim that waits for its first consumer", "healthy", pending, { storageClass: late }],
+  [
+    "a claim that has its consumer and no volume",
+    "progressing",
+    { ...pending, metadata: { annotations: { "volume.kubernetes.io/selected-node": "a" } } },
+    { storageClass: late },
+  ],
+  ["a claim that is being provisioned", "progressing", pending, { storageClass: {} }],
+  ["a pending claim in a file", "progressing", pending],
+  [
+    "a claim bound by a class that has no object",
+    "healthy",
+    claim({ phase: "Bound" }, pending.spec),
+    { storageClass: null },
+  ],
+  ["a lost claim", "degraded", claim({ phase: "Lost" })],
+  ["a failed volume", "degraded", volume({ phase: "Failed" })],
+  ["an available volume", "healthy", volume({ phase: "Available" })],
+  ["a LoadBalancer with no address", "progressing", service({ loadBalancer: {} }, { type: "LoadBalancer" })],
+  ["a LoadBalancer with an address", "healthy", service(address, { type: "LoadBalancer" })],
+  ["a ClusterIP Service", "healthy", service({ loadBalancer: {} })],
+  ["an Ingress with no address", "unknown", ingress({})],
+  ["an Ingress with an address", "healthy", ingress(address)],
+  ["an APIService that is not available", "degraded", apiService(having("Available=False/MissingEndpoints"))],
+  [
+    "an APIService whose server is starting",
+    "progressing",
+    apiService(having("Available=False")),
+    { faultsBefore: since },
+  ],
+  ["an available APIService", "healthy", apiService(having("Available=True"))],
+  ["an autoscaler with no target", "degraded", autoscaler(having("AbleToScale=False/FailedGetScale"))],
+  [
+    "an autoscaler with a bad selector",
+    "degraded",
+    autoscaler(having("AbleToScale=True", "ScalingActive=False/AmbiguousSelector")),
+    { faultsBefore: since },
+  ],
+  ["an autoscaler that has no metrics yet", "healthy", noMetrics, { faultsBefore: since + 299_000 }],
+  ["an autoscaler that has long had no metrics", "degraded", noMetrics, { faultsBefore: since + 300_000 }],
+  ["an autoscaler with no metrics in a file", "degraded", noMetrics],
+  [
+    "an autoscaler at zero replicas",
+    "healthy",
+    autoscaler(having("AbleToScale=True", "ScalingActive=False/ScalingDisabled")),
+  ],
+  [
+    "an autoscaler at its limit",
+    "healthy",
+    autoscaler(having("AbleToScale=True", "ScalingActive=True", "ScalingLimited=True")),
+  ],
+  ["a new autoscaler", "progressing", autoscaler({})],
+  [
+    "a v1 autoscaler with no target",
+    "degraded",
+    of("autoscaling/v1", "HorizontalPodAutoscaler")(
+      {},
+      {},
+      {
+        annotations: {
+          "autoscaling.alpha.kubernetes.io/conditions": JSON.stringify(having("AbleToScale=False").conditions),
+        },
+      },
+    ),
+  ],
+  ["a CRD whose names are taken", "degraded", definition(having("NamesAccepted=False", "Established=True"))],
+  ["a CRD that is not established", "degraded", definition(having("Established=False/NotAccepted"))],
+  [
+    "a CRD that is being installed",
+    "progressing",
+    definition(having("NamesAccepted=True", "Established=False/Installing")),
+  ],
+  ["an established CRD", "healthy", definition(having("Established=True"))],
+  [
+    "a budget that allows nothing just now",
+    "healthy",
+    budget({ observedGeneration: 1, ...having("DisruptionAllowed=False/InsufficientPods") }),
+  ],
+  [
+    "a budget that cannot count its Pods",
+    "degraded",
+    budget({ observedGeneration: 1, ...having("DisruptionAllowed=False/SyncFailed") }),
+  ],
+  ["a Job that is about to fail", "degraded", job(having("FailureTarget=True"))],
+  ["a suspended Job", "suspended", job({}, { suspend: true })],
+  ["a suspended CronJob", "suspended", cronJob({}, { suspend: true })],
+  ["a Pod that is starting", "progressing", container({ waiting: { reason: "ContainerCreating" } })],
+  ["a Pod that fits on no node", "progressing", pod(having("PodScheduled=False/Unschedulable"))],
+  ["an evicted Pod", "degraded", pod({ phase: "Failed", reason: "Evicted" })],
+  ...["CrashLoopBackOff", "ImagePullBackOff", "CreateContainerConfigError"].map((reason) => [
+    `a Pod in ${reason}`,
+    "degraded",
+    container({ waiting: { reason } }),
+  ]),
+  ["a Namespace that is being deleted", "progressing", namespace({}, {}, deleted)],
+  [
+    "a Namespace that cannot be emptied",
+    "degraded",
+    namespace(having("NamespaceDeletionDiscoveryFailure=True"), {}, deleted),
+  ],
+  ["a Node that was cordoned for being down", "suspended", node(having("Ready=False"), { unschedulable: true })],
+  ["a Role", "healthy", of("rbac.authorization.k8s.io/v1", "Role")(undefined)],
+  ["a Gateway with no status", "unknown", of("gateway.networking.k8s.io/v1", "Gateway")(undefined)],
+])("%s is %s", (_what, health, object, context?) => {
+  expect(healthOf(object, context).health).toBe(health);
+});
+
+test("says what is wrong", () => {
+  expect(healthOf(pending, { storageClass: null }).detail).toBe("its StorageClass fast does not exist");
+  expect(healthOf(service({}, { type: "LoadBalancer" })).detail).toBe("its load balancer has no address");
+});

@@ -1,0 +1,176 @@
+/**
+ * Reads conditions by what their names mean. A type is a summary (`Ready`), another good thing (`CertificateIssued`), a
+ * fault (`Degraded`), work under way (`Reconciling`) or a pause. Any other type, such as `Upgradeable`, states a fact
+ * that is neither good nor bad.
+ */
+import { isJsonObject, textAt, type Json, type JsonObject } from "@/lib/kube/json";
+import { partsOf, type Sign } from "./signs";
+import { withCause } from "./verdict";
+import { anyOf, meaningOf, meaningOfMessage, wordsOf, type Meaning } from "./words";
+
+export type Condition = { type: string; status: string; source: JsonObject };
+
+/** One list of conditions. `place` is empty for the object's own, and otherwise such as `listeners[https]`. */
+export type ConditionList = { place: string; conditions: Condition[] };
+
+/** In order of how much each says about the whole object. */
+const summaries = [
+  "ready",
+  "healthy",
+  "available",
+  "succeeded",
+  "programmed",
+  "reconciled",
+  "synced",
+  "accepted",
+  "admitted",
+  "established",
+  "valid",
+  "resolved refs",
+];
+
+/** The summary that stands for this list, if it has one. */
+export function summaryOf({ conditions }: ConditionList): Condition | undefined {
+  return summaries.map((name) => conditions.find(({ type }) => wordsOf(type) === name)).find(Boolean);
+}
+
+export function timesOf({ source }: Condition): number[] {
+  return ["lastTransitionTime", "lastUpdateTime", "lastHeartbeatTime", "lastProbeTime"]
+    .map((key) => Date.parse(textAt(source, key) ?? ""))
+    .filter(Number.isFinite);
+}
+
+function readList(value: Json | undefined): Condition[] {
+  const entries = Array.isArray(value)
+    ? value.map((item) => ["", item] as const)
+    : isJsonObject(value)
+      ? Object.entries(value)
+      : [];
+  const all = entries.flatMap(([key, source]) => {
+    if (!isJsonObject(source)) return [];
+    const { status } = source;
+    const text = typeof status === "boolean" ? (status ? "True" : "False") : typeof status === "string" ? status : "";
+    return [{ type: textAt(source, "type") ?? key, status: text, source }];
+  });
+  const newest = [...new Map(all.map((condition) => [condition.type, condition])).values()];
+  if (newest.length === all.length) return all;
+  // A list that repeats a type is a log, in which what came before the last success is over.
+  const timeOf = (condition: Condition): number => Math.max(0, ...timesOf(condition));
+  const lastSuccess = newest
+    .filter(({ type, status }) => status === "True" && meaningOf(type) === "good")
+    .reduce((latest, condition) => Math.max(latest, timeOf(condition)), 0);
+  return newest.filter((condition) => timeOf(condition) === 0 || timeOf(condition) >= lastSuccess);
+}
+
+/** The status's own conditions and those of its parts, such as a route's parents or a Gateway's listeners. */
+export function conditionListsOf(status: JsonObject): ConditionList[] {
+  return partsOf(status).flatMap(({ path, fields }) => {
+    const conditions = readList(fields.conditions ?? [fields.condition ?? []].flat());
+    return conditions.length > 0 ? [{ place: path.join("."), conditions }] : [];
+  });
+}
+
+/** What the reason, or else the message, says of why something good is not so. */
+function whyNot({ source }: Condition): Meaning {
+  // Cluster API grades its conditions, and uses Info for what only takes time.
+  if (source.severity === "Error") return "failed";
+  const reason = meaningOf(textAt(source, "reason") ?? "");
+  if (reason === "failed" || reason === "paused" || reason === "busy") return reason;
+  if (source.severity === "Info") return "busy";
+  return meaningOfMessage(textAt(source, "message") ?? "") ?? "doubtful";
+}
+
+/** Good, and yet only a step on the way, or something that a healthy object may well lack. */
+const inconclusive = anyOf(
+  "created initiali[sz]ed enabled exists updated upgraded current approved attached configured",
+);
+/** False in the ordinary course of things: an idle scaler is not Active, and a finished job is not Running. */
+const mayRest = anyOf("active running enabled updated upgraded promoted");
+const advisory = anyOf("warn* deprecat* advisory up(?:date|grade)s?_available");
+/** Beside a good summary, only these tell of work. Others, such as `ContinuousArchiving`, name a feature. */
+const plainWork = anyOf(`
+  progress* reconciling pending issuing creating updating upgrading deleting installing deploying provisioning
+  initiali[sz]ing restarting rolling scaling_(?:up|down) resizing migrating restoring remediating`);
+
+function meaningOfGoodType(condition: Condition, summary: Condition | undefined): Meaning | undefined {
+  const words = wordsOf(condition.type);
+  const isSummary = summaries.includes(words);
+  const reason = meaningOf(textAt(condition.source, "reason") ?? "");
+  if (condition.status === "True") {
+    // Ansible's operators are Running while they reconcile.
+    if (
+      words === "running" &&
+      meaningOfMessage(textAt(condition.source, "message") ?? "") === "busy" &&
+      condition.source.reason === "Running"
+    )
+      return "busy";
+    return inconclusive.test(words) || (summary && !isSummary) ? undefined : "good";
+  }
+  // The controller has weighed the lesser conditions itself when it calls the whole ready.
+  if (!isSummary && summary?.status === "True" && summaries.indexOf(wordsOf(summary.type)) < 3) return undefined;
+  if (mayRest.test(words)) return reason === "failed" ? "failed" : undefined;
+  if (condition.status === "False") {
+    const why = whyNot(condition);
+    // Only the whole object can be paused: a part that is disabled is not wanted.
+    if (why === "paused" && !isSummary) return undefined;
+    return why === "doubtful" && /^complete/.test(words) ? "busy" : why;
+  }
+  // Unknown means that the controller is still finding out, whatever is missing meanwhile.
+  if (condition.status === "Unknown") return reason === "paused" ? reason : "busy";
+  // Prometheus's operator has a third status, Degraded.
+  return meaningOf(condition.status) ?? "doubtful";
+}
+
+function meaningOfWorkType({ type, status, source }: Condition, summary: Condition | undefined): Meaning | undefined {
+  const [words, reason] = [wordsOf(type), textAt(source, "reason") ?? ""];
+  if (!plainWork.test(words) && (summary?.status === "True" || !words.endsWith("ing"))) return undefined;
+  // As on a Deployment, Progressing may stay True after the end, and turns False when it gives up.
+  if (status !== "True" && words !== "progressing") return undefined;
+  const why = meaningOf(reason);
+  if (why === "failed" || why === "paused") return why;
+  const hasEnded = status === "False" || (why === "good" && !inconclusive.test(wordsOf(reason)));
+  return hasEnded ? undefined : "busy";
+}
+
+function meaningOfCondition(condition: Condition, summary: Condition | undefined): Sign["meaning"] | undefined {
+  const { type, status, source } = condition;
+  const reason = meaningOf(textAt(source, "reason") ?? "");
+  // Some operators list only what is so, with no status.
+  const holds = status === "True" || status === "";
+  if (advisory.test(wordsOf(type))) return undefined;
+  // A part is named first and its state last: `ScalingActive`, `ProvisioningReady`.
+  const last = meaningOf(wordsOf(type).split(" ").at(-1) ?? "");
+  const whole = meaningOf(type);
+  switch (whole === "busy" && last === "good" ? last : whole) {
+    case "failed":
+      if (!holds) return undefined;
+      // A fault whose reason is good news proves nothing either way.
+      return reason === "good" && /(?:Available|Healthy|Ready|AsExpected)$/.test(textAt(source, "reason") ?? "")
+        ? "mixed"
+        : "failed";
+    case "doubtful":
+      return holds ? whyNot(condition) : undefined;
+    case "paused":
+      return holds ? "paused" : undefined;
+    case "busy":
+      return meaningOfWorkType(condition, summary);
+    case "good":
+      return meaningOfGoodType(status === "" ? { ...condition, status: "True" } : condition, summary);
+    default:
+      return status === "False" && reason === "failed" && summary?.status !== "True" ? "failed" : undefined;
+  }
+}
+
+export function signsInConditions(list: ConditionList): Sign[] {
+  const summary = summaryOf(list);
+  // The summary comes first, because its message is the one to show.
+  const ordered = summary ? [summary, ...list.conditions.filter((each) => each !== summary)] : list.conditions;
+  return ordered.flatMap((condition) => {
+    const meaning = meaningOfCondition(condition, summary);
+    if (!meaning) return [];
+    const lead = `${condition.type} is ${condition.status || "set"}${list.place && ` in ${list.place}`}`;
+    // Stalled means that the controller has given up.
+    const since = condition.type === "Stalled" ? undefined : textAt(condition.source, "lastTransitionTime");
+    return [{ meaning, detail: withCause(lead, condition.source), since }];
+  });
+}
