@@ -1,3 +1,4 @@
+import { autoscalerStatus } from "@/lib/cluster/node-autoscaling";
 import type { JsonObject } from "@/lib/kube/json";
 import { ruleGroup, rulePlural } from "@/lib/mutation/definition";
 
@@ -5,7 +6,7 @@ import { ruleGroup, rulePlural } from "@/lib/mutation/definition";
 export const accessName = "countersign-access";
 
 const rbac = "rbac.authorization.k8s.io";
-type Rule = { apiGroups: string[]; resources: string[]; verbs: string[] };
+type Rule = { apiGroups: string[]; resources: string[]; verbs: string[]; resourceNames?: string[] };
 
 /** A stack can hold any kind, roles included. */
 export const wholeClusterRules: Rule[] = [
@@ -16,10 +17,13 @@ export const wholeClusterRules: Rule[] = [
   },
 ];
 
-/** What the cluster's identity, the checks and mutation rules read beyond one namespace. */
+/** What the cluster's identity, the checks, health and mutation rules read beyond one namespace. */
 export const clusterReads: Rule[] = [
   { apiGroups: [""], resources: ["namespaces"], verbs: ["get", "list", "watch"] },
   { apiGroups: [""], resources: ["nodes", "persistentvolumes"], verbs: ["get", "list"] },
+  { apiGroups: [""], resources: ["configmaps"], verbs: ["get"], resourceNames: [autoscalerStatus.name] },
+  { apiGroups: ["apiextensions.k8s.io"], resources: ["customresourcedefinitions"], verbs: ["get"] },
+  { apiGroups: ["storage.k8s.io"], resources: ["storageclasses"], verbs: ["get"] },
   { apiGroups: [rbac], resources: ["roles", "clusterroles"], verbs: ["get"] },
   { apiGroups: [rbac], resources: ["rolebindings", "clusterrolebindings"], verbs: ["list"] },
   { apiGroups: [ruleGroup], resources: [rulePlural], verbs: ["list", "watch"] },

@@ -48,8 +48,12 @@ export async function install({
   const dataDir = await mkdtemp(join(tmpdir(), "countersign-app-"));
   const configFile = join(dataDir, "config.yaml");
   const clusters = [kubeconfig ? { name: "sandbox", kubeconfig } : { name: "sandbox", inCluster: true }];
-  const writeConfig = (changes: object) =>
-    writeFile(configFile, stringify({ clusters, grants: grantsWith(guestNamespace), ...config, ...changes }));
+  function writeConfig(changes: object) {
+    const all: { execution?: object } = { ...config, ...changes };
+    // Only a test of the wait itself wants new Pods to prove themselves for 15 s.
+    const execution = { stableFor: "0s", ...all.execution };
+    return writeFile(configFile, stringify({ clusters, grants: grantsWith(guestNamespace), ...all, execution }));
+  }
   await writeConfig({});
   const settings = readSettings({
     ...(await databaseVariables(databaseUrl)),

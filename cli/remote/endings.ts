@@ -3,6 +3,7 @@ import type { ChangeSummary } from "@/lib/wire/changes";
 /** Scripts depend on these numbers. */
 export const endingCodes = {
   healthy: 0,
+  unknown: 0,
   rejected: 10,
   withdrawn: 11,
   expired: 12,
@@ -18,10 +19,10 @@ export const endingCodes = {
 export type Ending = keyof typeof endingCodes;
 
 /** Undefined while there is more to wait for. */
-export function endingOf({ status, health, healthFinal }: ChangeSummary): Ending | undefined {
+export function endingOf({ status, health }: ChangeSummary): Ending | undefined {
   if (status === "pending" || status === "approved" || status === "running") return undefined;
-  // The server stops watching a rollout once a later change has written to the same objects.
-  const ending = status !== "succeeded" ? status : health !== "progressing" ? health : healthFinal && "overtaken";
+  const ofHealth = health === "progressing" ? undefined : health === "superseded" ? "overtaken" : health;
+  const ending = status === "succeeded" ? ofHealth : status;
   // With no number, a status from a newer server would exit as a success.
   if (ending && !Object.hasOwn(endingCodes, ending))
     throw new Error(`The change is ${ending}, which this version does not know.`);

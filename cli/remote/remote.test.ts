@@ -146,7 +146,8 @@ describe("waiting", () => {
       expect(endingOf(change({ status }))).toBe(status);
     for (const health of ["healthy", "degraded", "reverted"]) expect(endingOf(succeeded(health))).toBe(health);
     for (const status of ["pending", "approved", "running"]) expect(endingOf(change({ status }))).toBeUndefined();
-    expect(endingOf(succeeded("progressing", { healthFinal: true }))).toBe("overtaken");
+    expect(endingOf(succeeded("superseded"))).toBe("overtaken");
+    expect([endingCodes[endingOf(succeeded("unknown"))!], endingCodes.overtaken]).toEqual([0, 18]);
     expect(() => endingOf(change({ status: "paused" }))).toThrow("does not know");
   });
 

@@ -2,6 +2,7 @@ import {
   Ban,
   CircleCheck,
   CircleDot,
+  CircleHelp,
   CircleX,
   Clock,
   HeartCrack,
@@ -9,6 +10,7 @@ import {
   History,
   LoaderCircle,
   Siren,
+  SkipForward,
   ThumbsDown,
   ThumbsUp,
   Undo2,
@@ -36,6 +38,8 @@ export const healthLooks: Record<Health, Look> = {
   healthy: { label: "Healthy", tone: "good", icon: HeartPulse },
   degraded: { label: "Degraded", tone: "bad", icon: HeartCrack },
   reverted: { label: "Reverted", tone: "warn", icon: Undo2 },
+  unknown: { label: "Health unknown", tone: "neutral", icon: CircleHelp },
+  superseded: { label: "Superseded", tone: "neutral", icon: SkipForward },
 };
 
 export const breakGlassLook: Look = { label: "Break-glass", tone: "bad", icon: Siren };

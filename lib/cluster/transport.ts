@@ -26,6 +26,7 @@ export class Transport {
   readonly pinnedIdentity: string | undefined;
   readonly #credentials: CredentialSource;
   readonly #guard: IdentityGuard;
+  #aheadMs = 0;
 
   constructor(
     source: Source & { identity?: string },
@@ -37,6 +38,11 @@ export class Transport {
     this.#guard = new IdentityGuard(source.name, source.identity, (using) =>
       this.#exchange(identityRequest, { using }),
     );
+  }
+
+  /** One of our own times as the API server's clock would give it, by the `Date` of its answers: right to a second or so. */
+  clusterTime(ours: number): number {
+    return ours + this.#aheadMs;
   }
 
   /** Throws a ClusterError unless the answer is a success. */
@@ -92,7 +98,11 @@ export class Transport {
   async #respond(request: Request, sending: Sending, using: Credentials | undefined): Promise<IncomingMessage> {
     const credentials = using ?? (await this.#credentials.current());
     const send = (): Promise<IncomingMessage> => open(credentials, request, sending, this.#guard.forget);
+    const sentAt = Date.now();
     const response = await (using ? send() : this.#guard.pass(credentials, request, send));
+    // The header is cut to the second, and was made at some time during the exchange. The estimate moves only if it must.
+    const date = Date.parse(response.headers.date ?? "");
+    if (date) this.#aheadMs = Math.min(Math.max(this.#aheadMs, date - Date.now()), date + 1000 - sentAt);
     if (response.statusCode === 401) this.#credentials.refused(credentials);
     return response;
   }

@@ -2,6 +2,7 @@ import { intentSchema, type Intent, type PinnedIntent } from "@/lib/intents/inte
 import { pinSchema } from "@/lib/intents/stack";
 import { parseTarget } from "@/lib/kube/target";
 import type { Plan } from "@/lib/plan/plan";
+import type { WatchMemory } from "@/lib/workflow/watch";
 import { openJson, sealJson } from "./sealed";
 import type { Reader, Transaction } from "./store";
 
@@ -53,4 +54,27 @@ export async function readCheckedPlan(reader: Reader, change: Revision): Promise
 
 export function storablePlan(plan: Plan): Plan {
   return { ...plan, steps: plan.steps.map(({ write, ...step }) => step) };
+}
+
+const watchKey = ({ id, revision }: Revision): { changeId: string; kind: string; revision: number } => ({
+  changeId: id,
+  kind: "watch",
+  revision,
+});
+
+/** What one look at a change's health leaves for the next, whichever replica makes that. Nothing, once the watch is over. */
+export async function saveWatch(
+  { client, keys }: Transaction,
+  change: Revision,
+  memory: WatchMemory | undefined,
+): Promise<void> {
+  await client.changeDocument.deleteMany({ where: watchKey(change) });
+  if (!memory) return;
+  const data = { ...watchKey(change), sealed: sealJson(keys, contextOf(change, "watch"), memory) };
+  await client.changeDocument.create({ data, select: { kind: true } });
+}
+
+export async function readWatch({ client, keys }: Reader, change: Revision): Promise<WatchMemory | undefined> {
+  const row = await client.changeDocument.findUnique({ where: { changeId_kind_revision: watchKey(change) } });
+  return row ? openJson(keys, contextOf(change, "watch"), row.sealed) : undefined;
 }

@@ -87,6 +87,12 @@ export function dueForHealthCheck({ client }: Reader, now: Date): Promise<Queued
   return client.change.findMany({ where, orderBy: { healthCheckAt: "asc" }, select: { id: true, cluster: true } });
 }
 
+/** Version 0.1.0 left a change that was overtaken as `progressing`, with no next look. One more look ends it. */
+export async function resumeDroppedWatches({ client }: Reader): Promise<void> {
+  const where = { health: "progressing", healthCheckAt: null };
+  await client.change.updateMany({ where, data: { healthCheckAt: new Date() } });
+}
+
 /** How long other replicas leave a check to the one that took it. The check itself sets the time of the next. */
 export const checkTakenMs = 15_000;
 
@@ -108,13 +114,16 @@ export async function saveProgress(
   if (statusDetail !== change.statusDetail || healthDetail !== change.healthDetail) announce(tx, change);
 }
 
-/** Those of the steps whose targets other changes in the same cluster have written to, or begun to, since that time. */
+/** `scale` if later changes did no more than that. */
+export type LaterWrite = "scale" | "write";
+
+/** By step: the other changes in the same cluster that have written to its target, or begun to, since that time. */
 export async function targetsWrittenSince(
   { client }: Reader,
   { id, cluster }: Queued,
   steps: { id: string }[],
   time: Date,
-): Promise<Set<string>> {
+): Promise<Map<string, LaterWrite>> {
   // A replace deletes the old object first, under an id of its own.
   const stepOf = new Map(steps.flatMap((step) => [step.id, oldObjectStepId(step.id)].map((one) => [one, step.id])));
   const rows = await client.stepRun.findMany({
@@ -124,8 +133,13 @@ export async function targetsWrittenSince(
       state: { in: ["sending", "written"] },
       change: { cluster },
     },
-    select: { stepId: true, changeId: true },
+    select: { stepId: true, changeId: true, change: { select: { type: true } } },
   });
+  const later = new Map<string, LaterWrite>();
   // Prisma cannot split a long list of steps over several queries if the query has a negation.
-  return new Set(rows.flatMap(({ changeId, stepId }) => (changeId === id ? [] : (stepOf.get(stepId) ?? []))));
+  for (const { stepId, change } of rows.filter(({ changeId }) => changeId !== id)) {
+    const step = stepOf.get(stepId) ?? stepId;
+    later.set(step, change.type === "scale" && later.get(step) !== "write" ? "scale" : "write");
+  }
+  return later;
 }

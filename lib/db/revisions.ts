@@ -2,6 +2,7 @@ import type { JsonObject } from "@/lib/kube/json";
 import type { Target } from "@/lib/kube/target";
 import type { ManifestFile } from "@/lib/manifests/manifest";
 import type { RevisionSummary } from "@/lib/wire/stacks";
+import { endedDegraded } from "@/lib/workflow/watch";
 import { changeRelations } from "./changes";
 import { openJson, sealJson } from "./sealed";
 import type { Reader, Transaction } from "./store";
@@ -52,12 +53,18 @@ export async function listRevisions(
     where: { stackNumber: stack.number, number: only },
     orderBy: { number: "desc" },
     omit: { sealed: true },
-    include: { change: { select: { id: true, number: true, title: true, reason: true, health: true, requester } } },
+    include: {
+      change: {
+        select: { id: true, number: true, title: true, reason: true, health: true, healthDetail: true, requester },
+      },
+    },
   });
-  return rows.map(({ number, createdAt, objectCount, change: { health, ...change }, source }) => ({
+  return rows.map(({ number, createdAt, objectCount, change: { health, healthDetail, ...change }, source }) => ({
     ...{ number, objectCount, change },
     // Only `saveTransition` writes this column.
-    health: (health ?? undefined) as RevisionSummary["health"],
+    health: (endedDegraded({ health, detail: healthDetail })
+      ? "degraded"
+      : (health ?? undefined)) as RevisionSummary["health"],
     createdAt: createdAt.toISOString(),
     source: source === null ? undefined : JSON.parse(source),
   }));

@@ -1,5 +1,6 @@
 import { saveTransition } from "@/lib/db/change-transitions";
-import { saveDocument, storablePlan } from "@/lib/db/documents";
+import { saveDocument, saveWatch, storablePlan } from "@/lib/db/documents";
+import { readResults } from "@/lib/db/journal";
 import { underLease, type Lease } from "@/lib/db/queue";
 import { oldObjectStepId } from "@/lib/plan/attempt";
 import { recordStack } from "@/lib/stacks/record";
@@ -40,6 +41,12 @@ export async function finish({ store, config }: Engine, lease: Lease, journal: J
     }
     const now = new Date();
     const summary = [...explain(ending), tally(written, unknown)].join(" ");
+    if (succeeded) {
+      // The change was last updated when this run claimed it, unless it was resumed or commented on since.
+      const [first] = await readResults(tx, change);
+      const startedAt = Math.min(change.updatedAt.getTime(), first ? Date.parse(first.at) : Infinity);
+      await saveWatch(tx, change, { startedAt, movedAt: now.getTime(), steps: {} });
+    }
     const health = succeeded ? ({ health: "progressing", healthCheckAt: now } as const) : {};
     await saveTransition(
       tx,

@@ -1,122 +1,141 @@
-import { resourceOf, type Cluster } from "@/lib/cluster/cluster";
-import { isRefusal } from "@/lib/cluster/error";
-import { listObjects, readObject } from "@/lib/cluster/read";
+import { resourceOf } from "@/lib/cluster/cluster";
+import { hasStatus } from "@/lib/cluster/error";
+import { listObjects } from "@/lib/cluster/read";
 import { readSubject } from "@/lib/cluster/subject";
+import { degraded, healthy, progressing, unknown, withCause } from "@/lib/health/verdict";
 import { printFieldPath } from "@/lib/kube/field-path";
-import { objectAt, textAt, type JsonObject } from "@/lib/kube/json";
+import { numberAt, objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
 import { managerOf } from "@/lib/kube/managed-fields";
 import { controllerOf, uidOf } from "@/lib/kube/metadata";
-import { lastingFault, lastingRefusal, mayBeRefused, refusalInEvents } from "@/lib/kube/pod-faults";
+import { timeAt } from "@/lib/kube/pod-faults";
 import { targetOf } from "@/lib/kube/resource";
-import { cleansItselfUp } from "@/lib/kube/workload";
-import { healthOf } from "@/lib/health/object";
-import { selectorQuery } from "@/lib/kube/selectors";
 import { describeTarget, isKind, targetOfObject, type Target } from "@/lib/kube/target";
+import { cleansItselfUp } from "@/lib/kube/workload";
 import { isRemoval, subresourceOf, type Step } from "@/lib/plan/plan";
 import type { ReadLive } from "@/lib/stacks/live-objects";
 import { isUndone } from "@/lib/stacks/undone";
-import type { Health } from "@/lib/workflow/change";
+import { durationMs } from "@/lib/workflow/duration";
+import type { StepMemory } from "@/lib/workflow/watch";
+import { objectHealth, withDeadline, type Look, type Seen, type Since } from "./object-health";
 
-export type Verdict = { health: Health; detail?: string };
-
-const healthy: Verdict = { health: "healthy" };
-
-function verdict(health: Health, target: Target, detail: string): Verdict {
-  return { health, detail: `${describeTarget(target)}: ${detail.replace(/\.$/, "")}.` };
-}
-
-export async function podsOf(
-  cluster: Cluster,
-  target: Target,
-  live: JsonObject,
-  scale?: JsonObject,
-): Promise<JsonObject[]> {
-  if (isKind(target, "", "Pod")) return [live];
-  const labelSelector = textAt(scale, "status", "selector") ?? selectorQuery(objectAt(live, "spec", "selector"));
-  if (!labelSelector || target.namespace === undefined) return [];
-  return listObjects(cluster, await resourceOf(cluster, { apiVersion: "v1", kind: "Pod" }), target.namespace, {
-    labelSelector,
-  });
-}
-
-export async function warningEventsOf(
-  cluster: Cluster,
-  { namespace }: Target,
-  object: JsonObject,
-): Promise<JsonObject[]> {
-  const resource = await resourceOf(cluster, { apiVersion: "v1", kind: "Event" });
-  return listObjects(cluster, resource, namespace, {
-    fieldSelector: `type=Warning,involvedObject.uid=${uidOf(object)}`,
-  });
-}
-
-/** `uids` are those of the written objects, by step. A stack's objects are read by `readLive`, in a few lists. */
-type Probe = {
-  cluster: Cluster;
-  writtenAt: number;
-  faultsBefore: number;
-  uids: Map<string, string>;
+export type Probe = Pick<Since, "startedAt" | "finishedAt" | "settled"> & {
+  look: Look;
+  /** Of the object that the step wrote. */
+  uid: string | undefined;
+  /** A stack's objects are read by this, in a few lists. */
   readLive: ReadLive | undefined;
+  earlier: StepMemory | undefined;
+  /** A later change has scaled the object, so a difference from this step's write is nobody's undoing. */
+  rescaled: boolean;
 };
 
-async function rolloutHealth(
-  { cluster, writtenAt, faultsBefore }: Probe,
-  target: Target,
-  live: JsonObject,
-  scale?: JsonObject,
-): Promise<Verdict> {
-  const { health, detail = "" } = healthOf(live, { faultsBefore });
-  if (health === "degraded") return verdict("degraded", target, detail);
-  if (health !== "progressing") return healthy;
-  const pods = await podsOf(cluster, target, live, scale);
-  // Without leave to read events, the deadline still tells.
-  const events = mayBeRefused(live)
-    ? await warningEventsOf(cluster, target, live).catch((error: unknown) =>
-        isRefusal(error) ? [] : Promise.reject(error),
-      )
-    : [];
-  const faultSince = (time: number): string | undefined =>
-    lastingRefusal(live, time) ?? lastingFault(pods, time) ?? refusalInEvents(events, pods, writtenAt, time);
-  const fault = faultSince(faultsBefore);
-  // A young fault may pass, but it is already the reason for the wait.
-  return fault ? verdict("degraded", target, fault) : verdict("progressing", target, faultSince(Infinity) ?? detail);
+export type StepVerdict = StepMemory & { dueMs?: number };
+
+function about(target: Target, detail: string): string {
+  return `${describeTarget(target)}: ${detail.replace(/\.$/, "")}.`;
+}
+
+/** What is suspended is as it was asked to be. */
+function verdict(target: Target, { health, detail, memory, dueMs }: Seen): StepVerdict {
+  return {
+    ...memory,
+    health: health === "suspended" ? "healthy" : health,
+    detail: detail && about(target, detail),
+    dueMs,
+  };
+}
+
+async function liveHealth(probe: Probe, live: JsonObject, changedSpec: boolean): Promise<StepVerdict> {
+  const { look, startedAt, finishedAt, settled, earlier } = probe;
+  const seen = await objectHealth(look, live, { startedAt, finishedAt, settled, changedSpec, memory: earlier });
+  return verdict(targetOfObject(live), seen);
 }
 
 /** A removed Pod has done no harm once its controller has replaced it. */
-async function removalHealth(probe: Probe, { target, basis, before }: Step): Promise<Verdict> {
-  const { cluster } = probe;
-  const remaining = await readObject(cluster, target);
-  if (remaining && uidOf(remaining) === basis?.uid) return verdict("progressing", target, "it is still terminating");
+async function removalHealth(probe: Probe, { target, basis, before }: Step): Promise<StepVerdict> {
+  const { look, earlier } = probe;
+  const remaining = await look.read(target);
+  if (remaining && uidOf(remaining) === basis?.uid) {
+    const graceMs = (numberAt(remaining, "metadata", "deletionGracePeriodSeconds") ?? 0) * 1000;
+    const limitMs = durationMs(look.config.execution.rolloutDeadline) + graceMs;
+    // A Namespace's conditions count down what is left in it.
+    const state = objectsAt(remaining, "status", "conditions").map((condition) => textAt(condition, "message"));
+    return verdict(target, withDeadline(look, progressing("it is still terminating"), state, limitMs, earlier));
+  }
   const owner = isKind(target, "", "Pod") ? controllerOf(before) : undefined;
-  if (!owner || isKind(owner, "batch", "Job")) return healthy;
-  const controller = targetOf(await resourceOf(cluster, owner), target.namespace, owner.name);
+  if (!owner || isKind(owner, "batch", "Job")) return { health: "healthy" };
+  const controller = targetOf(await resourceOf(look.cluster, owner), target.namespace, owner.name);
   // Everyone who sees the change reads the verdict, and their grants may end at the Pod's namespace.
-  if (controller.namespace === undefined) return healthy;
-  const live = await readObject(cluster, controller);
-  return live ? rolloutHealth(probe, controller, live) : healthy;
+  const live = controller.namespace === undefined ? undefined : await look.read(controller);
+  return live ? liveHealth(probe, live, false) : { health: "healthy" };
 }
 
-/** Its name was made at execution, so it is found by its UID. A Job that is gone has left its CronJob's history. */
-async function createdHealth(probe: Probe, { id, target }: Step): Promise<Verdict> {
-  const all = await listObjects(probe.cluster, await resourceOf(probe.cluster, target), target.namespace);
-  const live = all.find((object) => uidOf(object) === probe.uids.get(id));
-  return live ? rolloutHealth(probe, targetOfObject(live), live) : healthy;
+/** The cluster deletes some Jobs once they have ended, whether well or badly. Their events stay for an hour. */
+async function vanishedJobHealth({ look, uid, earlier }: Probe, target: Target): Promise<StepVerdict> {
+  const events = (uid && (await look.eventsOf(target.namespace, uid))) || [];
+  if (events.some(({ reason }) => reason === "Completed")) return verdict(target, healthy);
+  if (earlier && earlier.health !== "progressing") return earlier;
+  const failure = events.find(
+    ({ type, reason }) => type === "Warning" && /Exceeded$|^PodFailurePolicy$|^FailedIndexes$/.test(String(reason)),
+  );
+  if (failure) return verdict(target, degraded(withCause("the Job failed", failure)));
+  // Events are written after the fact, so the first look that misses the Job waits for them.
+  const doubtSince = earlier?.doubtSince ?? look.startedAt;
+  const isLate = look.startedAt - doubtSince >= durationMs(look.config.execution.faultGrace);
+  const gone = (isLate ? unknown : progressing)("the Job is gone, and nothing says how it ended");
+  return verdict(target, { ...gone, memory: { doubtSince } });
 }
 
-export async function stepHealth(probe: Probe, step: Step): Promise<Verdict> {
-  if (step.operation.verb === "create") return createdHealth(probe, step);
-  if (isRemoval(step.effect)) return removalHealth(probe, step);
-  const { target, basis, fields, operation } = step;
-  const subresource = subresourceOf(operation);
-  const subject = await readSubject(probe.cluster, target, subresource, await probe.readLive?.(target));
-  if (!subject && operation.verb === "apply" && cleansItselfUp(operation.object)) return healthy;
-  if (!subject || (step.effect === "update" && subject.basis.uid !== basis?.uid))
-    return verdict("reverted", target, "someone has deleted it");
-  const undone = fields.find((field) => isUndone(step, field, subject));
+/** Its name was made at execution, so it is found by its UID. */
+async function createdHealth(probe: Probe, { target }: Step): Promise<StepVerdict> {
+  const { cluster } = probe.look;
+  const all = await listObjects(cluster, await resourceOf(cluster, target), target.namespace);
+  const live = all.find((object) => uidOf(object) === probe.uid);
+  return live ? liveHealth(probe, live, true) : vanishedJobHealth(probe, target);
+}
+
+/** A Pod that is given a new image stays ready on the old one until that has shut down. */
+function runsOldImage({ look, startedAt }: Probe, { fields }: Step, pod: JsonObject): boolean {
+  const oldImages = fields.flatMap(({ at, before }) => (at.at(-1) === "image" && before ? String(before) : []));
+  return objectsAt(pod, "status", "containerStatuses").some(
+    (status) =>
+      oldImages.some((image) => textAt(status, "image")?.endsWith(image)) &&
+      timeAt(status, "state", "running", "startedAt") < look.cluster.transport.clusterTime(startedAt),
+  );
+}
+
+async function writtenHealth(probe: Probe, step: Step): Promise<StepVerdict> {
+  const { target, basis, fields, operation, effect } = step;
+  const reverted = (detail: string): StepVerdict => ({ health: "reverted", detail: about(target, detail) });
+  const subject = await readSubject(
+    probe.look.cluster,
+    target,
+    subresourceOf(operation),
+    await probe.readLive?.(target),
+  );
+  if (!subject && operation.verb === "apply" && cleansItselfUp(operation.object))
+    return vanishedJobHealth(probe, target);
+  if (!subject || (effect === "update" && subject.basis.uid !== basis?.uid)) return reverted("someone has deleted it");
+  const undone = probe.rescaled ? undefined : fields.find((field) => isUndone(step, field, subject));
   if (undone) {
     const manager = managerOf(subject.live, undone.at);
     const who = manager ? `the manager "${manager}"` : "someone";
-    return verdict("reverted", target, `${who} has changed ${printFieldPath(undone.at)} since the write`);
+    return reverted(`${who} has changed ${printFieldPath(undone.at)} since the write`);
   }
-  return rolloutHealth(probe, target, subject.live, subresource ? subject.document : undefined);
+  if (isKind(target, "", "Pod") && runsOldImage(probe, step, subject.live))
+    return verdict(target, progressing("it still runs its old image"));
+  return liveHealth(probe, subject.live, effect !== "update" || fields.some(({ at }) => at[0] !== "metadata"));
+}
+
+export async function stepHealth(probe: Probe, step: Step): Promise<StepVerdict> {
+  const healthOfStep =
+    step.operation.verb === "create" ? createdHealth : isRemoval(step.effect) ? removalHealth : writtenHealth;
+  try {
+    return await healthOfStep(probe, step);
+  } catch (error) {
+    if (!hasStatus(error, 403)) throw error;
+    // Losing sight of an object takes back nothing that was seen.
+    if (probe.earlier && probe.earlier.health !== "progressing") return probe.earlier;
+    return verdict(step.target, unknown(`it cannot be read. ${error.message}`));
+  }
 }

@@ -3,90 +3,139 @@ import { isClusterError } from "@/lib/cluster/error";
 import { boundTo } from "@/lib/cluster/identity";
 import { saveTransition } from "@/lib/db/change-transitions";
 import { loadChange, type ChangeRecord } from "@/lib/db/changes";
-import { readCheckedPlan } from "@/lib/db/documents";
+import { readCheckedPlan, readWatch, saveWatch } from "@/lib/db/documents";
 import { readWrittenUids } from "@/lib/db/journal";
-import { saveProgress, targetsWrittenSince } from "@/lib/db/queue";
+import { saveProgress, targetsWrittenSince, type LaterWrite } from "@/lib/db/queue";
 import { transaction } from "@/lib/db/store";
-import { writingSteps } from "@/lib/plan/plan";
+import { isKind } from "@/lib/kube/target";
+import { subresourceOf, writingSteps, type Step } from "@/lib/plan/plan";
 import { giveWay } from "@/lib/runtime/give-way";
 import { liveObjects } from "@/lib/stacks/live-objects";
 import { isProblem } from "@/lib/wire/problem";
-import type { Health } from "@/lib/workflow/change";
 import { durationMs } from "@/lib/workflow/duration";
+import { combine, scheduled, superseded, type Verdict, type WatchMemory } from "@/lib/workflow/watch";
 import type { Engine } from "./engine";
-import { stepHealth, type Verdict } from "./step-health";
+import { startLook } from "./look";
+import { stepHealth, type StepVerdict } from "./step-health";
 
-const worstFirst: Health[] = ["reverted", "degraded", "progressing"];
-// An autoscaler acts every 15 seconds, which is often after the rollout looked fine.
-const watchAfterHealthyMs = 60_000;
+/** `isLast` when nothing is left to watch. */
+type Observation = { verdict: Verdict; steps: WatchMemory["steps"]; dueMs?: number; isLast?: true };
 
-/** Undefined once later changes have written to every target: their health is the one that matters. */
-async function observe(engine: Engine, change: ChangeRecord, finishedAt: Date): Promise<Verdict | undefined> {
-  const plan = await readCheckedPlan(engine.store, change);
-  const steps = writingSteps(plan);
-  const superseded = await targetsWrittenSince(engine.store, change, steps, finishedAt);
-  const watched = steps.filter(({ id }) => !superseded.has(id));
-  if (steps.length > 0 && watched.length === 0) return undefined;
-  try {
-    const graceMs = durationMs(engine.config().execution.faultGrace);
-    const faultsBefore = Date.now() - finishedAt.getTime() < graceMs ? 0 : Date.now() - graceMs;
-    const uids = await readWrittenUids(engine.store, change);
-    const cluster = boundTo({ ...engine.clusters.get(change.cluster), changeId: change.id }, plan.clusterIdentity);
-    const targets = watched.map(({ target }) => target);
-    const readLive = plan.stack && liveObjects(cluster, plan.stack.id, targets);
-    const probe = { cluster, writtenAt: finishedAt.getTime(), faultsBefore, uids, readLive };
-    const verdicts = await pMap(watched, (step) => giveWay().then(() => stepHealth(probe, step)), { concurrency: 8 });
-    // A later change that began during these reads would look like someone undoing this one.
-    const since = await targetsWrittenSince(engine.store, change, steps, finishedAt);
-    if (since.size > superseded.size) return observe(engine, change, finishedAt);
-    return (
-      worstFirst.flatMap((worst) => verdicts.find(({ health }) => health === worst) ?? [])[0] ?? { health: "healthy" }
-    );
-  } catch (error) {
-    if (!isClusterError(error) && !isProblem(error)) throw error;
-    return { health: change.health ?? "progressing", detail: `Its health cannot be checked. ${error.message}` };
-  }
+const finishedAtOf = (change: ChangeRecord): Date => change.finishedAt ?? change.updatedAt;
+const storedVerdict = ({ health, healthDetail }: ChangeRecord): Verdict => ({
+  health: health ?? "progressing",
+  detail: healthDetail ?? undefined,
+});
+
+/**
+ * A later change's health is the one that matters for what it wrote. But a mere scale leaves this change's Pods
+ * running, so they are still watched unless the change had nothing else to show.
+ */
+function stillWatched(change: ChangeRecord, steps: Step[], later: Map<string, LaterWrite>): Step[] {
+  if (change.health !== "healthy" && steps.every(({ id }) => later.has(id))) return [];
+  return steps.filter(
+    ({ id, operation }) => !later.has(id) || (later.get(id) === "scale" && subresourceOf(operation) !== "scale"),
+  );
 }
 
-function judge(change: ChangeRecord, seen: Verdict | undefined, pastDeadline: boolean): Verdict {
-  const health = change.health ?? "progressing";
-  // Once the rollout was healthy, later trouble is not this change's doing. Only an undo still is.
-  if (health === "healthy") return seen?.health === "reverted" ? seen : { health };
-  if (!seen) {
-    // The Pods that showed the fault go with the later change, and this is then what tells why it was needed.
-    const fault = health === "degraded" && change.healthDetail ? `${change.healthDetail} ` : "";
-    return { health, detail: `${fault}A later change wrote to the same objects, so this one is no longer watched.` };
+/** These fail for as long as the Pods behind them are not up, which is no fault while the same change starts those. */
+function dependsOnPods({ target }: Step): boolean {
+  return (
+    isKind(target, "autoscaling", "HorizontalPodAutoscaler") || isKind(target, "apiregistration.k8s.io", "APIService")
+  );
+}
+
+async function observe(engine: Engine, change: ChangeRecord, memory: WatchMemory): Promise<Observation> {
+  const plan = await readCheckedPlan(engine.store, change);
+  const [steps, stored, finishedAt] = [writingSteps(plan), storedVerdict(change), finishedAtOf(change)];
+  const later = await targetsWrittenSince(engine.store, change, steps, finishedAt);
+  const watched = stillWatched(change, steps, later);
+  if (steps.length > 0 && watched.length === 0)
+    return { verdict: stored.health === "healthy" ? stored : superseded(stored), steps: {}, isLast: true };
+
+  const uids = await readWrittenUids(engine.store, change);
+  const cluster = boundTo({ ...engine.clusters.get(change.cluster), changeId: change.id }, plan.clusterIdentity);
+  const targets = watched.map(({ target }) => target);
+  const shared = {
+    look: startLook(cluster, engine.config()),
+    readLive: plan.stack && liveObjects(cluster, plan.stack.id, targets),
+    startedAt: memory.startedAt,
+    finishedAt: finishedAt.getTime(),
+  };
+  async function lookAt(step: Step): Promise<[Step, StepVerdict]> {
+    await giveWay();
+    const earlier = memory.steps[step.id];
+    const settled = stored.health === "healthy" || (stored.health === "unknown" && earlier?.health === "healthy");
+    const probe = { ...shared, earlier, settled, uid: uids.get(step.id), rescaled: later.has(step.id) };
+    return [step, await stepHealth(probe, step)];
   }
-  if (seen.health !== "progressing" || !pastDeadline) return seen;
-  return { health: "degraded", detail: `The rollout did not finish in time. ${seen.detail}` };
+  const seen = await pMap(watched, lookAt, { concurrency: 8 });
+  // A later change that began during these reads would look like someone undoing this one.
+  const since = await targetsWrittenSince(engine.store, change, steps, finishedAt);
+  if ([...since].some(([id, write]) => later.get(id) !== write)) return observe(engine, change, memory);
+
+  const podsAreComing = seen.some(([, { health, pods }]) => health === "progressing" && pods);
+  const verdicts = seen.map(([step, verdict]): Verdict => {
+    const isEarly = podsAreComing && verdict.health === "degraded" && dependsOnPods(step);
+    return isEarly ? { ...verdict, health: "progressing" } : verdict;
+  });
+  const watchedIds = new Set(watched.map(({ id }) => id));
+  const overtaken = stored.health === "healthy" ? [] : steps.filter(({ id }) => !watchedIds.has(id));
+  const verdict = combine(
+    verdicts,
+    overtaken.map(({ id }) => memory.steps[id] ?? (change.healthyAt ? { health: "healthy" } : undefined)),
+  );
+  // After a relapse, only being healthy again is a recovery. A container is up and ready between its crashes.
+  const isRelapsed = stored.health === "degraded" && change.healthyAt !== null && verdict.health === "progressing";
+  return {
+    verdict: isRelapsed ? stored : verdict,
+    steps: { ...memory.steps, ...Object.fromEntries(seen.map(([{ id }, { dueMs, ...kept }]) => [id, kept])) },
+    dueMs: seen.reduce((soonest, [, { dueMs = Infinity }]) => Math.min(soonest, dueMs), Infinity),
+  };
+}
+
+/** An outage is no verdict on the change. */
+function unobserved(change: ChangeRecord, memory: WatchMemory, error: unknown): Observation {
+  if (!isClusterError(error) && !isProblem(error)) throw error;
+  const stored = storedVerdict(change);
+  const detail = stored.health === "progressing" ? `Its health cannot be checked. ${error.message}` : stored.detail;
+  return { verdict: { ...stored, detail }, steps: memory.steps };
 }
 
 /** Looks once at what a succeeded change wrote, stores what it saw, and sets the time of the next look. */
 export async function checkHealth(engine: Engine, id: string): Promise<void> {
   const change = await loadChange(engine.store, id);
-  const finishedAt = change.finishedAt ?? change.updatedAt;
+  const finishedAt = finishedAtOf(change).getTime();
+  const earlier = (await readWatch(engine.store, change)) ?? {
+    startedAt: finishedAt,
+    movedAt: change.healthyAt?.getTime() ?? finishedAt,
+    steps: {},
+  };
   const started = Date.now();
-  const seen = await observe(engine, change, finishedAt);
+  const { verdict, steps, dueMs, isLast } = await observe(engine, change, earlier).catch((error: unknown) =>
+    unobserved(change, earlier, error),
+  );
 
-  const now = new Date();
-  const ageMs = now.getTime() - finishedAt.getTime();
-  const pastDeadline = ageMs >= durationMs(engine.config().execution.rolloutDeadline);
-  const { health, detail = null } = judge(change, seen, pastDeadline);
-  const healthyAt = change.healthyAt ?? (health === "healthy" ? now : null);
-  const isOver =
-    !seen ||
-    health === "reverted" ||
-    (healthyAt ? now.getTime() - healthyAt.getTime() >= watchAfterHealthyMs : pastDeadline);
-  // A look at a large stack reads megabytes, so looking takes a bounded share of the time.
-  const restMs = Math.min((now.getTime() - started) * (healthyAt ? 40 : 4), 30_000);
-  const waitMs = Math.max(Math.min(ageMs / 4, 5000), 400, restMs);
-  const progress = { healthDetail: detail, healthCheckAt: isOver ? null : new Date(now.getTime() + waitMs) };
+  const now = Date.now();
+  const memory = { ...earlier, steps, movedAt: verdict.health === change.health ? earlier.movedAt : now };
+  const { health, detail, waitMs } = scheduled(verdict, {
+    ageMs: now - finishedAt,
+    heldMs: now - memory.movedAt,
+    watchAfterHealthyMs: durationMs(engine.config().execution.watchAfterHealthy),
+    tookMs: now - started,
+    dueMs,
+  });
+  const healthCheckAt = isLast || waitMs === undefined ? null : new Date(now + waitMs);
+  const progress = { healthDetail: detail ?? null, healthCheckAt };
 
   await transaction(engine.store, async (tx) => {
     const latest = await loadChange(tx, id);
     // This look was so slow that another replica has made a later one.
     if (latest.health !== change.health || latest.healthCheckAt === null) return;
+    if (!healthCheckAt) await saveWatch(tx, latest, undefined);
+    else if (JSON.stringify(memory) !== JSON.stringify(earlier)) await saveWatch(tx, latest, memory);
     if (health === latest.health) return saveProgress(tx, latest, progress);
+    const healthyAt = latest.healthyAt ?? (health === "healthy" ? new Date(now) : null);
     const details = { health, summary: detail ?? "The rollout is healthy." };
     await saveTransition(
       tx,

@@ -1,5 +1,5 @@
 import { dueForDriftCheck, takeDriftCheck } from "@/lib/db/drift";
-import { claim, claimable, dueForHealthCheck, takeHealthCheck } from "@/lib/db/queue";
+import { claim, claimable, dueForHealthCheck, resumeDroppedWatches, takeHealthCheck } from "@/lib/db/queue";
 import { reportError } from "@/lib/db/report";
 import { stackName } from "@/lib/intents/stack";
 import type { Engine } from "./engine";
@@ -38,7 +38,7 @@ export function startWorker(engine: Engine, { leaseMs = 10_000, pollMs = 500 }: 
     }
   }
 
-  let looking = Promise.resolve();
+  let looking = resumeDroppedWatches(store).catch(report);
   let queued = false;
   function wake(): void {
     if (queued) return;

@@ -1,14 +1,17 @@
 import type { AilingContainer, AilingPod } from "@/lib/wire/cause";
-import { dig, numberAt, objectAt, objectsAt, textAt, type JsonObject } from "./json";
+import { dig, numberAt, objectAt, textAt, type JsonObject } from "./json";
 import { conditionOf, controllerOf, hasCondition, isTerminating, labelsOf, nameOf, uidOf } from "./metadata";
-import { faultOf } from "./pod-faults";
+import { containerStatusesOf, faultOf, lastEndOf, timeAt } from "./pod-faults";
 
 // Without its message, which may be the end of the log, and so is not for every viewer.
 function ending(terminated: JsonObject): string {
   return `${textAt(terminated, "reason") ?? "Ended"}, exit code ${numberAt(terminated, "exitCode")}`;
 }
 
-function stateOf(state: JsonObject): string {
+function stateOf(status: JsonObject): string {
+  const state = objectAt(status, "state");
+  const restarts = numberAt(status, "restartCount");
+  if (state.running && status.ready) return `Ready, after ${restarts} ${restarts === 1 ? "restart" : "restarts"}`;
   if (state.running) return "Running, but not ready";
   if (state.terminated) return ending(objectAt(state, "terminated"));
   return [textAt(state, "waiting", "reason") ?? "Waiting", textAt(state, "waiting", "message")]
@@ -21,7 +24,7 @@ function ailingContainer(status: JsonObject): AilingContainer {
   const last = dig(status, "lastState", "terminated");
   return {
     name: textAt(status, "name") ?? "",
-    state: stateOf(state),
+    state: stateOf(status),
     hasLog: Boolean(state.running ?? state.terminated),
     previous: last ? ending(objectAt(last)) : undefined,
   };
@@ -48,13 +51,23 @@ export function unreadyPods(pods: JsonObject[]): JsonObject[] {
     .sort((a, b) => Number(!faultOf(a)) - Number(!faultOf(b)));
 }
 
+/** The Pods that are ready now, and in which a container has failed since that time. */
+export function restartedPods(pods: JsonObject[], since: number): JsonObject[] {
+  const hasFailed = (status: JsonObject): boolean =>
+    dig(status, "state", "running") !== undefined && timeAt(lastEndOf(status), "finishedAt") >= since;
+  return pods.filter(
+    (pod) => !isTerminating(pod) && hasCondition(pod, "Ready") && containerStatusesOf(pod).some(hasFailed),
+  );
+}
+
 export function ailingPod(pod: JsonObject, workload: JsonObject): AilingPod {
   const scheduled = conditionOf(pod, "PodScheduled");
-  const statuses = ["initContainerStatuses", "containerStatuses"].flatMap((list) => objectsAt(pod, "status", list));
   return {
     name: nameOf(pod),
     unscheduled: scheduled?.status === "False" ? textAt(scheduled, "message") : undefined,
-    containers: statuses.filter(({ ready }) => !ready).map(ailingContainer),
+    containers: containerStatusesOf(pod)
+      .filter(({ ready, restartCount }) => !ready || (hasCondition(pod, "Ready") && restartCount))
+      .map(ailingContainer),
     stuck: isStuck(pod, workload),
   };
 }

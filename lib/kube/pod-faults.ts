@@ -1,74 +1,153 @@
 import { timeOfEvent } from "./events";
 import { numberAt, objectAt, objectsAt, textAt, type JsonObject } from "./json";
-import { conditionOf, isTerminating, labelsOf, nameOf } from "./metadata";
+import { conditionOf, labelsOf, nameOf } from "./metadata";
+import { isActivePod } from "./workload";
 
-const faultReasons = [
+/** The container has never run, and no retry limit counts that. */
+const cannotStart = [
   "ErrImagePull",
   "ImagePullBackOff",
   "ErrImageNeverPull",
   "InvalidImageName",
-  "CrashLoopBackOff",
+  "ImageInspectError",
   "CreateContainerConfigError",
   "CreateContainerError",
 ];
+const keepsFailing = ["CrashLoopBackOff", "RunContainerError", "PreStartHookError", "PostStartHookError"];
+const neverRan = ["StartError", "ContainerCannotRun"];
 
-function causeIn(state: JsonObject): string {
+function causeIn(state: JsonObject | undefined): string {
   const message = textAt(state, "message");
   return message ? `: ${message}` : "";
 }
 
-export function faultOf(pod: JsonObject): string | undefined {
-  const scheduled = conditionOf(pod, "PodScheduled");
-  if (scheduled?.reason === "Unschedulable") return `Pod ${nameOf(pod)} fits on no node${causeIn(scheduled)}`;
-  for (const container of [
-    ...objectsAt(pod, "status", "initContainerStatuses"),
-    ...objectsAt(pod, "status", "containerStatuses"),
-  ]) {
-    const waiting = objectAt(container, "state", "waiting");
-    const reason = textAt(waiting, "reason") ?? "";
-    if (faultReasons.includes(reason)) return `Pod ${nameOf(pod)} is in ${reason}${causeIn(waiting)}`;
+/** NaN where there is none, which compares as neither earlier nor later than any time. */
+export const timeAt = (object: JsonObject | undefined, ...keys: string[]): number =>
+  Date.parse(textAt(object, ...keys) ?? "");
+
+export const createdAt = (object: JsonObject): number => timeAt(object, "metadata", "creationTimestamp");
+
+export const revisionOf = (pod: JsonObject): string =>
+  textAt(labelsOf(pod), "pod-template-hash") ?? textAt(labelsOf(pod), "controller-revision-hash") ?? "";
+
+export function containerStatusesOf(pod: JsonObject): JsonObject[] {
+  return ["initContainerStatuses", "containerStatuses"].flatMap((list) => objectsAt(pod, "status", list));
+}
+
+/** How the container's latest run ended. Empty if none has. */
+export function lastEndOf(status: JsonObject): JsonObject {
+  return objectAt(status, objectAt(status, "state").terminated ? "state" : "lastState", "terminated");
+}
+
+/** Without the container's own last words, which may be the end of its log, and so are not for every viewer. */
+export function describeEnd(pod: JsonObject, status: JsonObject): string {
+  const end = lastEndOf(status);
+  const container = `its container ${textAt(status, "name")}`;
+  if (end.reason === "OOMKilled") {
+    const spec = ["initContainers", "containers"]
+      .flatMap((list) => objectsAt(pod, "spec", list))
+      .find(({ name }) => name === status.name);
+    const limit = textAt(spec, "resources", "limits", "memory");
+    return `${container} ran out of memory (OOMKilled) ${limit ? `at its limit of ${limit}` : "with no limit of its own"}`;
+  }
+  if (neverRan.includes(String(end.reason))) return `${container} could not be started (${end.reason})${causeIn(end)}`;
+  const code = numberAt(end, "exitCode");
+  return code === undefined ? `${container} has restarted` : `${container} exited with code ${code}`;
+}
+
+export function isUnschedulable(pod: JsonObject): boolean {
+  return conditionOf(pod, "PodScheduled")?.reason === "Unschedulable";
+}
+
+export function startFaultOf(pod: JsonObject): string | undefined {
+  const waiting = containerStatusesOf(pod)
+    .map((status) => objectAt(status, "state", "waiting"))
+    .find(({ reason }) => cannotStart.includes(String(reason)));
+  return waiting && `Pod ${nameOf(pod)} is in ${waiting.reason}${causeIn(waiting)}`;
+}
+
+function runFaultOf(pod: JsonObject): string | undefined {
+  for (const status of containerStatusesOf(pod)) {
+    const waiting = objectAt(status, "state", "waiting");
+    if (keepsFailing.includes(String(waiting.reason))) {
+      // A back-off's message tells only how long it is.
+      const ended = waiting.reason === "CrashLoopBackOff" && Object.keys(lastEndOf(status)).length > 0;
+      return `Pod ${nameOf(pod)} is in ${waiting.reason}${ended ? `: ${describeEnd(pod, status)}` : causeIn(waiting)}`;
+    }
+    if (["OOMKilled", ...neverRan].includes(textAt(status, "state", "terminated", "reason") ?? ""))
+      return `Pod ${nameOf(pod)} has stopped: ${describeEnd(pod, status)}`;
   }
   return undefined;
 }
 
-const createdAt = (pod: JsonObject): number => Date.parse(textAt(pod, "metadata", "creationTimestamp") ?? "");
-const revisionOf = (pod: JsonObject): unknown =>
-  labelsOf(pod)["pod-template-hash"] ?? labelsOf(pod)["controller-revision-hash"];
-
-/**
- * A fault of a Pod that was created before `bornBefore`, and so has had time to get over it. Only the newest revision
- * counts: the faults of older Pods may be just what the change is fixing.
- */
-export function lastingFault(pods: JsonObject[], bornBefore: number): string | undefined {
-  const living = pods.filter((pod) => !isTerminating(pod)).sort((a, b) => createdAt(b) - createdAt(a));
-  const newest = living[0] && revisionOf(living[0]);
-  return living
-    .filter((pod) => revisionOf(pod) === newest && createdAt(pod) <= bornBefore)
-    .map(faultOf)
-    .find((fault) => fault !== undefined);
+/** What is plainly wrong with a Pod at this moment. */
+export function faultOf(pod: JsonObject): string | undefined {
+  if (isUnschedulable(pod)) return `Pod ${nameOf(pod)} fits on no node${causeIn(conditionOf(pod, "PodScheduled"))}`;
+  return startFaultOf(pod) ?? runFaultOf(pod);
 }
 
-/** That the cluster has refused to create a workload's Pods since before `before`. Such Pods show no fault of their own. */
-export function lastingRefusal(workload: JsonObject, before: number): string | undefined {
-  const failure = conditionOf(workload, "ReplicaFailure");
-  if (failure?.status !== "True" || failure.reason !== "FailedCreate") return undefined;
-  const since = Date.parse(textAt(failure, "lastTransitionTime") ?? "");
-  return since <= before ? `its Pods are refused${causeIn(failure)}` : undefined;
+/** The living Pods of the newest revision, oldest first. The faults of older Pods may be just what a change is fixing. */
+export function currentPods(pods: JsonObject[]): JsonObject[] {
+  const living = pods.filter(isActivePod).sort((a, b) => createdAt(a) - createdAt(b));
+  const newest = living.at(-1);
+  return living.filter((pod) => newest && revisionOf(pod) === revisionOf(newest));
 }
 
-/** A StatefulSet or DaemonSet that is short of Pods. Neither has a condition for a refusal: only their events tell. */
+/** Since when a Pod has had the chance to start. The wait for a node is no part of that. */
+export function placedAt(pod: JsonObject): number {
+  const scheduled = conditionOf(pod, "PodScheduled");
+  return Math.max(createdAt(pod), (scheduled?.status === "True" && timeAt(scheduled, "lastTransitionTime")) || 0);
+}
+
+const lastSeen = (event: JsonObject): number => Date.parse(timeOfEvent(event));
+const newestOf = (events: JsonObject[]): JsonObject | undefined =>
+  events.toSorted((a, b) => lastSeen(a) - lastSeen(b)).at(-1);
+
+/** The latest word of a node autoscaler among a Pod's events. Karpenter's refusal shares its reason with the scheduler's. */
+export function nodeOutlook(events: JsonObject[]): { coming: boolean; message: string } | undefined {
+  const isYes = ({ reason }: JsonObject): boolean => reason === "TriggeredScaleUp" || reason === "Nominated";
+  const isNo = ({ reason, message }: JsonObject): boolean =>
+    reason === "NotTriggerScaleUp" ||
+    reason === "FailedScaleUp" ||
+    (reason === "FailedScheduling" && String(message).startsWith("Failed to schedule pod"));
+  // Within one second, a yes wins.
+  const latest = newestOf([...events.filter(isNo), ...events.filter(isYes)]);
+  return latest && { coming: isYes(latest), message: textAt(latest, "message") ?? "" };
+}
+
+/** A Pod that has a node and no container yet. If it lacks a volume, only its events say so. */
+export function awaitsSetup(pod: JsonObject): boolean {
+  const reasons = containerStatusesOf(pod).map((status) => textAt(status, "state", "waiting", "reason"));
+  return (
+    reasons.length > 0 && reasons.every((reason) => ["ContainerCreating", "PodInitializing"].includes(`${reason}`))
+  );
+}
+
+/** Volumes and networks often take several tries. A ConfigMap or Secret that is not there does not come by itself. */
+export function setupTrouble(pod: JsonObject, events: JsonObject[]): { lasts: boolean; detail: string } | undefined {
+  const isTrouble = ({ reason }: JsonObject): boolean =>
+    ["FailedMount", "FailedAttachVolume", "FailedCreatePodSandBox"].includes(String(reason));
+  const isPastIt = ({ reason }: JsonObject): boolean => reason === "Pulling" || reason === "Pulled";
+  const troubles = events.filter(isTrouble);
+  const latest = newestOf([...troubles, ...events.filter(isPastIt)]);
+  if (!latest || isPastIt(latest)) return undefined;
+  const missing = troubles.find(({ message }) =>
+    /(configmap|secret) "[^"]*" not found|references non-existent/.test(String(message)),
+  );
+  return { lasts: missing !== undefined, detail: `Pod ${nameOf(pod)} cannot start${causeIn(missing ?? latest)}` };
+}
+
+/** A workload that is short of Pods, and whose kind has no condition for a refusal: only its events tell. */
 export function mayBeRefused(workload: JsonObject): boolean {
   const counted = (field: string): number => numberAt(workload, "status", field) ?? 0;
   if (workload.kind === "DaemonSet") return counted("currentNumberScheduled") < counted("desiredNumberScheduled");
+  if (workload.kind === "Job") return counted("active") === 0;
   return workload.kind === "StatefulSet" && counted("replicas") < (numberAt(workload, "spec", "replicas") ?? 1);
 }
 
-// Events are stamped to the second and by another clock, and one can come before the run that caused it has ended.
-const eventSlackMs = 5000;
-
 /**
- * As `lastingRefusal`, from a workload's events. They outlive their cause, so one counts only if it was seen again
- * since the workload was written, and until another Pod is made.
+ * That the cluster has refused to create a workload's Pods since before `before`. Events outlive their cause, so one
+ * counts only if it was seen again since `writtenAt`, and until another Pod is made.
  */
 export function refusalInEvents(
   events: JsonObject[],
@@ -76,13 +155,10 @@ export function refusalInEvents(
   writtenAt: number,
   before: number,
 ): string | undefined {
-  const lastSeen = (event: JsonObject): number => Date.parse(timeOfEvent(event));
-  const firstSeen = (event: JsonObject): number => Date.parse(textAt(event, "firstTimestamp") ?? timeOfEvent(event));
+  const firstSeen = (event: JsonObject): number => timeAt(event, "firstTimestamp") || lastSeen(event);
   const standing = events
-    .filter((event) => event.reason === "FailedCreate" && lastSeen(event) >= writtenAt - eventSlackMs)
-    .filter((event) => pods.every((pod) => createdAt(pod) < lastSeen(event)))
-    .sort((a, b) => lastSeen(b) - lastSeen(a));
-  const [newest] = standing;
+    .filter((event) => event.reason === "FailedCreate" && lastSeen(event) >= writtenAt)
+    .filter((event) => pods.every((pod) => createdAt(pod) < lastSeen(event)));
   const lasts = standing.some((event) => firstSeen(event) <= before);
-  return newest && lasts ? `its Pods are refused${causeIn(newest)}` : undefined;
+  return lasts ? `its Pods are refused${causeIn(newestOf(standing))}` : undefined;
 }

@@ -20,7 +20,10 @@ export type AilingPod = {
 
 export type WarningEvent = { about: string; reason: string; message: string; at: string };
 
-/** A workload whose rollout has not finished, as it is now. `pods` has the first few of `unreadyPods`. */
+/**
+ * A workload whose rollout has not finished or whose containers crash, as it is now. `unreadyPods` also counts those
+ * that are ready again after a crash, and `pods` has the first few.
+ */
 export type Ailing = { target: Target; detail: string; unreadyPods: number; pods: AilingPod[]; events: WarningEvent[] };
 
 /** `items` has the first few of `total`. */

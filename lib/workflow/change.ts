@@ -19,7 +19,9 @@ export type Status = (typeof statuses)[number];
 
 /** A change with one of these may yet write. */
 export const openStatuses: Status[] = ["pending", "approved", "running"];
-export type Health = "progressing" | "healthy" | "degraded" | "reverted";
+
+export const healths = ["progressing", "healthy", "degraded", "reverted", "unknown", "superseded"] as const;
+export type Health = (typeof healths)[number];
 
 export const changeActions = [
   "approve",

@@ -1,11 +1,11 @@
 import pMap from "p-map";
 import { resourceOf, type Cluster } from "@/lib/cluster/cluster";
 import { boundTo } from "@/lib/cluster/identity";
-import { listObjects, readObject } from "@/lib/cluster/read";
+import { listObjects } from "@/lib/cluster/read";
 import { readCheckedPlan } from "@/lib/db/documents";
 import { readWrittenUids } from "@/lib/db/journal";
-import { podsOf, warningEventsOf } from "@/lib/execution/step-health";
-import { ailingPod, unreadyPods } from "@/lib/kube/ailing-pods";
+import { startLook, type Look } from "@/lib/execution/look";
+import { ailingPod, restartedPods, unreadyPods } from "@/lib/kube/ailing-pods";
 import { placedContainers } from "@/lib/kube/containers";
 import { timeOfEvent } from "@/lib/kube/events";
 import { numberAt, objectAt, textAt, type JsonObject } from "@/lib/kube/json";
@@ -23,7 +23,7 @@ import { changeInput, loadVisibleChange } from "./access";
 
 const most = { workloads: 5, pods: 3, events: 5 };
 
-type Unfinished = { target: Target; live: JsonObject; detail: string };
+type Unfinished = { target: Target; live: JsonObject; detail: string; ailing: JsonObject[] };
 
 async function workloadOf(cluster: Cluster, step: Step, writtenUid: string | undefined): Promise<Target[]> {
   const { target, effect, operation, before, after } = step;
@@ -37,11 +37,16 @@ async function workloadOf(cluster: Cluster, step: Step, writtenUid: string | und
   return owner ? [targetOf(await resourceOf(cluster, owner), target.namespace, owner.name)] : [];
 }
 
-async function unfinished(cluster: Cluster, target: Target): Promise<Unfinished[]> {
-  const live = await readObject(cluster, target);
+/** A crashing container is ready between its crashes, and its workload's status then shows nothing. */
+async function unfinished(look: Look, target: Target, writtenAt: number): Promise<Unfinished[]> {
+  const live = await look.read(target);
   if (!live) return [];
   const { health, detail = "" } = healthOf(live);
-  return health === "progressing" || health === "degraded" ? [{ target, live, detail }] : [];
+  const pods = (await look.podsOf(live)) ?? [];
+  const restarted = restartedPods(pods, writtenAt);
+  if (health === "progressing" || health === "degraded")
+    return [{ target, live, detail, ailing: [...unreadyPods(pods), ...restarted] }];
+  return restarted.length > 0 ? [{ target, live, detail: "its containers have restarted", ailing: restarted }] : [];
 }
 
 /** A Deployment's Pods are made by its ReplicaSets, so a refusal to create one is an event of theirs. */
@@ -56,30 +61,34 @@ async function shortReplicaSets(cluster: Cluster, { target, live }: Unfinished):
   );
 }
 
-async function warningsOf(cluster: Cluster, target: Target, object: JsonObject): Promise<WarningEvent[]> {
-  return (await warningEventsOf(cluster, target, object)).map((event) => ({
-    about: `${textAt(object, "kind")} ${nameOf(object)}`,
-    reason: textAt(event, "reason") ?? "",
-    message: textAt(event, "message") ?? "",
-    at: timeOfEvent(event),
-  }));
+async function warningsOf(look: Look, target: Target, object: JsonObject): Promise<WarningEvent[]> {
+  const events = (await look.eventsOf(target.namespace, uidOf(object))) ?? [];
+  return events
+    .filter(({ type }) => type === "Warning")
+    .map((event) => ({
+      about: `${textAt(object, "kind")} ${nameOf(object)}`,
+      reason: textAt(event, "reason") ?? "",
+      message: textAt(event, "message") ?? "",
+      at: timeOfEvent(event),
+    }));
 }
 
-async function examine(cluster: Cluster, workload: Unfinished): Promise<Ailing> {
-  const { target, live, detail } = workload;
-  const unready = unreadyPods(await podsOf(cluster, target, live));
-  const pods = unready.slice(0, most.pods);
-  const involved = new Set([live, ...(await shortReplicaSets(cluster, workload)), ...pods]);
-  const events = (await pMap(involved, (object) => warningsOf(cluster, target, object), { concurrency: 4 })).flat();
+async function examine(look: Look, workload: Unfinished): Promise<Ailing> {
+  const { target, live, detail, ailing } = workload;
+  const pods = ailing.slice(0, most.pods);
+  const involved = new Set([live, ...(await shortReplicaSets(look.cluster, workload)), ...pods]);
+  const events = (await pMap(involved, (object) => warningsOf(look, target, object), { concurrency: 4 })).flat();
   return {
-    ...{ target, detail, unreadyPods: unready.length },
+    target,
+    detail,
+    unreadyPods: ailing.length,
     pods: pods.map((pod) => ailingPod(pod, live)),
     events: events.sort((a, b) => b.at.localeCompare(a.at)).slice(0, most.events),
   };
 }
 
 /** What holds up the workloads that a change wrote to, as they are now. */
-export async function findCause({ store, actor, clusters }: Caller, input: unknown): Promise<Cause> {
+export async function findCause({ store, actor, clusters, config }: Caller, input: unknown): Promise<Cause> {
   const change = await loadVisibleChange(store, actor, parseInput(changeInput, input).id);
   if (change.status !== "succeeded") return { items: [], total: 0 };
   const plan = await readCheckedPlan(store, change);
@@ -91,6 +100,8 @@ export async function findCause({ store, actor, clusters }: Caller, input: unkno
     // A Pod's controller may be outside any namespace.
     .filter(({ namespace }) => hasRole(actor, "viewer", { cluster: change.cluster, namespace }));
   const distinct = new Map(targets.map((target) => [targetKey(target), target])).values();
-  const found = (await pMap(distinct, (target) => unfinished(cluster, target), { concurrency: 8 })).flat();
-  return { items: await pMap(found.slice(0, most.workloads), (each) => examine(cluster, each)), total: found.length };
+  const look = startLook(cluster, config());
+  const writtenAt = cluster.transport.clusterTime((change.finishedAt ?? change.updatedAt).getTime());
+  const found = (await pMap(distinct, (target) => unfinished(look, target, writtenAt), { concurrency: 8 })).flat();
+  return { items: await pMap(found.slice(0, most.workloads), (each) => examine(look, each)), total: found.length };
 }

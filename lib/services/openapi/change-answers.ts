@@ -4,7 +4,7 @@ import { runSchema } from "@/lib/intents/submission";
 import type { Person, SignIn } from "@/lib/wire/accounts";
 import { auditActions, type AuditEntryView } from "@/lib/wire/audit";
 import type { ChangeProgress, ChangeSummary, ChangeView, StepResult } from "@/lib/wire/changes";
-import { changeActions, statuses } from "@/lib/workflow/change";
+import { changeActions, healths, statuses } from "@/lib/workflow/change";
 import { answer, anyObject, flag, named, time } from "./component";
 import { plan, requirement, risk, terms } from "./plan-answers";
 
@@ -29,7 +29,7 @@ export const changeSummary = answer<ChangeSummary>()("ChangeSummary", {
   namespaces: z.array(z.string()),
   status: z.enum(statuses),
   statusDetail: z.string().optional(),
-  health: z.enum(["progressing", "healthy", "degraded", "reverted"]).optional(),
+  health: z.enum(healths).optional(),
   healthDetail: z.string().optional(),
   healthFinal: flag.describe("Its health is no longer watched, and stays as it is"),
   risk,

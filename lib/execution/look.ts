@@ -1,0 +1,147 @@
+import { findResource, resourceOf, type Cluster } from "@/lib/cluster/cluster";
+import { isRefusal } from "@/lib/cluster/error";
+import { addsNodesOnDemand } from "@/lib/cluster/node-autoscaling";
+import { listObjects, readObject, type ListQuery } from "@/lib/cluster/read";
+import type { Config } from "@/lib/config/schema";
+import { definesStatus, isServerKind, type HealthContext } from "@/lib/health/object";
+import { groupBy } from "@/lib/impact/gather";
+import { dig, objectAt, textAt, type JsonObject } from "@/lib/kube/json";
+import { indexByLabels } from "@/lib/kube/label-index";
+import { controllerOf, labelsOf, nameOf, uidOf } from "@/lib/kube/metadata";
+import { selectorMatches, selectorQuery } from "@/lib/kube/selectors";
+import { isKind, targetKey, targetOfObject, targetSchema, typeOf, type Target } from "@/lib/kube/target";
+import { workloadOfPod } from "@/lib/kube/workload";
+
+/** The reads of one look at any number of objects. Each is made once, and what the cluster refuses is undefined. */
+export type Look = {
+  cluster: Cluster;
+  config: Config;
+  /** By our clock. No read of this look is older. */
+  startedAt: number;
+  /** Unlike the others, it throws when it is refused. */
+  read(target: Target): Promise<JsonObject | undefined>;
+  factsOf(object: JsonObject): Promise<Pick<HealthContext, "hasStatus" | "storageClass">>;
+  /** Null for an object that has no Pods by its nature. */
+  podsOf(object: JsonObject): Promise<JsonObject[] | null | undefined>;
+  eventsOf(namespace: string | undefined, uid: string | undefined): Promise<JsonObject[] | undefined>;
+  addsNodesOnDemand(): Promise<boolean>;
+};
+
+const workloadKinds = ["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController", "Job"];
+
+// To answer any list, the API server goes through every object of the kind in the namespace.
+const mostNarrowLists = 8;
+
+/** A server's own error may pass, and is no reason to settle for less evidence. */
+function unlessRefused<Result>(reading: Promise<Result>): Promise<Result | undefined> {
+  return reading.catch((error: unknown) =>
+    isRefusal(error) && error.status < 500 ? undefined : Promise.reject(error),
+  );
+}
+
+/** Selectors can overlap, and a Job's Pods often carry the labels of the workload beside it. */
+function controlledBy(workload: JsonObject, pods: JsonObject[]): JsonObject[] {
+  if (workload.kind !== "Deployment") return pods.filter((pod) => controllerOf(pod)?.uid === uidOf(workload));
+  return pods.filter((pod) => {
+    const { kind, name } = workloadOfPod(pod);
+    // A ReplicaSet that the Deployment adopted, or whose name was cut short, is not named after it.
+    return kind === "Deployment" ? name === nameOf(workload) : kind === "ReplicaSet";
+  });
+}
+
+export function startLook(cluster: Cluster, config: Config): Look {
+  const results = new Map<string, Promise<unknown>>();
+  function once<Result>(key: unknown[], work: () => Promise<Result>): Promise<Result> {
+    const result = results.get(key.join(" ")) ?? work();
+    results.set(key.join(" "), result);
+    // Each key names its kind of work, and so its type.
+    return result as Promise<Result>;
+  }
+
+  const read = (target: Target): Promise<JsonObject | undefined> =>
+    once(["read", targetKey(target)], () => readObject(cluster, target));
+
+  /** Null if there is no such object. */
+  async function readFact(apiVersion: string, kind: string, name: string): Promise<JsonObject | null | undefined> {
+    const target = targetSchema.safeParse({ apiVersion, kind, name }).data;
+    return target ? unlessRefused(read(target).then((object) => object ?? null)) : null;
+  }
+
+  const list = (kind: string, namespace: string | undefined, query: ListQuery): Promise<JsonObject[] | undefined> =>
+    once(["list", kind, namespace, query.labelSelector, query.fieldSelector], async () =>
+      unlessRefused(listObjects(cluster, await resourceOf(cluster, { apiVersion: "v1", kind }), namespace, query)),
+    );
+
+  const asked = new Map<string, Set<string>>();
+  /** After a few questions about one namespace, one list of all that it holds is cheaper than more of them. */
+  function isOneOfMany(kind: string, namespace: string | undefined, question: string): boolean {
+    const questions = asked.get(`${kind} ${namespace}`) ?? new Set();
+    asked.set(`${kind} ${namespace}`, questions);
+    if (questions.size < mostNarrowLists) questions.add(question);
+    return !questions.has(question);
+  }
+
+  async function podsSelected(namespace: string, selector: JsonObject): Promise<JsonObject[] | undefined> {
+    const labelSelector = selectorQuery(selector);
+    if (!labelSelector) return [];
+    if (!isOneOfMany("Pod", namespace, labelSelector)) return list("Pod", namespace, { labelSelector });
+    const all = await once(["pods", namespace], async () => {
+      const items = (await list("Pod", namespace, {}))?.map((pod) => ({ pod, labels: labelsOf(pod) }));
+      return items && { items, withLabels: indexByLabels(items) };
+    });
+    const labels = objectAt(selector, "matchLabels");
+    const candidates = Object.keys(labels).length > 0 ? all?.withLabels(labels) : all?.items;
+    return candidates?.filter((each) => selectorMatches(selector, each.labels)).map(({ pod }) => pod);
+  }
+
+  async function podsOfCustom(object: JsonObject, namespace: string): ReturnType<Look["podsOf"]> {
+    const scales = (await findResource(cluster, typeOf(object)))?.subresources.includes("scale");
+    const scale = scales ? await unlessRefused(readObject(cluster, targetOfObject(object), "scale")) : undefined;
+    const labelSelector = textAt(scale, "status", "selector");
+    if (labelSelector) return list("Pod", namespace, { labelSelector });
+    // A selector alone may pick others' Pods, as a monitor's or a policy's does.
+    const selector = objectAt(object, "spec", "selector");
+    return dig(object, "spec", "template") && selectorQuery(selector) ? podsSelected(namespace, selector) : null;
+  }
+
+  return {
+    cluster,
+    config,
+    startedAt: Date.now(),
+    read,
+    async factsOf(object) {
+      const type = typeOf(object);
+      // The API server has already given a claim the default class, if there is one.
+      const className = isKind(type, "", "PersistentVolumeClaim") && textAt(object, "spec", "storageClassName");
+      if (className) return { storageClass: await readFact("storage.k8s.io/v1", "StorageClass", className) };
+      const resource = isServerKind(type) ? undefined : await findResource(cluster, type);
+      if (!resource) return {};
+      if (resource.subresources.includes("status")) return { hasStatus: true };
+      const name = `${resource.plural}.${resource.group}`;
+      const definition = await readFact("apiextensions.k8s.io/v1", "CustomResourceDefinition", name);
+      // A schema that keeps unknown fields promises no status, though an object that has one is read by it.
+      return definition ? { hasStatus: definesStatus(definition, type.apiVersion) ?? object.status !== undefined } : {};
+    },
+    async podsOf(object) {
+      const [type, namespace] = [typeOf(object), textAt(object, "metadata", "namespace")];
+      if (isKind(type, "", "Pod")) return [object];
+      if (namespace === undefined) return null;
+      if (!isServerKind(type)) return podsOfCustom(object, namespace);
+      if (!workloadKinds.includes(type.kind)) return null;
+      const selector = objectAt(object, "spec", "selector");
+      const isPlain = type.kind === "ReplicationController";
+      const pods = await podsSelected(namespace, isPlain ? { matchLabels: selector } : selector);
+      return pods && controlledBy(object, pods);
+    },
+    async eventsOf(namespace, uid = "") {
+      if (!isOneOfMany("Event", namespace, uid))
+        return list("Event", namespace, { fieldSelector: `involvedObject.uid=${uid}` });
+      const byObject = await once(["events", namespace], async () => {
+        const events = await list("Event", namespace, {});
+        return events && groupBy(events, (event) => textAt(event, "involvedObject", "uid") ?? "");
+      });
+      return byObject && (byObject.get(uid) ?? []);
+    },
+    addsNodesOnDemand: () => once(["autoscaling"], () => addsNodesOnDemand(cluster)),
+  };
+}
