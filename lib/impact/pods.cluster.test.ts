@@ -30,6 +30,45 @@ describe.concurrent("rollout", () => {
     });
   });
 
+  test("counts the Pods that a rollout starts with, and those that it ends with", async ({ cs, space }) => {
+    const scratch = { volumes: [{ name: "scratch", emptyDir: {} }] };
+    await space.deploy("web", 6, { template: template("web", {}, scratch) });
+    await admin.post(space.apps("statefulsets"), workload("StatefulSet", "db", { replicas: 3 }));
+    const renew = (kind, name, spec) => {
+      const patch = { spec: { template: template(name, { image: "app:2" }, { volumes: null }), ...spec } };
+      return about(space, "edit", kind, name, { patch });
+    };
+    const told = async (code, ...what) => said(await cs.plan(renew(...what)), code);
+    expect(await told("rollout", "deploy", "web", { replicas: 8 })).toContain("from 6 Pods to 8. It restarts 6 Pods");
+    expect(await told("rollout", "deploy", "web", { replicas: 1, paused: true })).toContain(
+      "6 Pods to 1. None restarts",
+    );
+    expect(await told("downtime", "sts", "db", { replicas: 1 })).toMatch(/from 3 Pods to 1.*the one Pod that is left/);
+    const partitioned = (partition) => ({ replicas: 6, updateStrategy: { rollingUpdate: { partition } } });
+    expect(await told("rollout", "sts", "db", partitioned(2))).toContain("It restarts 1 Pod,");
+    expect(await told("rollout", "sts", "db", partitioned(3))).toContain("None restarts now");
+
+    const { plan } = await applied(cs, renew("deploy", "web", { replicas: 1 }));
+    expect(said(plan, "rollout")).toBe(
+      `Deployment ${space.name}/web goes from 6 Pods to 1. It stops 5 for good, restarts 1, and keeps at least 1 available meanwhile. What they hold in the emptyDir scratch is lost.`,
+    );
+    await eventually(async () =>
+      expect(await statusOf(space, "deployments/web")).toMatchObject({ replicas: 1, updatedReplicas: 1 }),
+    );
+  });
+
+  test("says that a container is removed, whichever request removes it", async ({ cs, space }) => {
+    const [app] = template("web").spec.containers;
+    const running = (...containers) => deployment("web", 0, {}, { containers });
+    await applied(cs, stackOf(space, [running(app, { ...app, name: "proxy", ports: [{ containerPort: 80 }] })]));
+    for (const intent of [
+      stackOf(space, [running(app)]),
+      about(space, "edit", "deploy", "web", { patch: { spec: running(app).spec } }),
+    ]) {
+      expect(await cs.plan(intent)).toMatchObject({ risk: "medium", riskReasons: ["It removes a container"] });
+    }
+  });
+
   test("foresees the rollout that resuming lets go", async ({ cs, space }) => {
     await space.deploy("web", 1, { strategy: { type: "Recreate" } });
     await admin.patch(space.apps("deployments/web"), { spec: { paused: true } });

@@ -14,33 +14,46 @@ const heldBack = {
   OnDelete: "its update strategy is OnDelete. Each gets the new template when it is deleted",
 };
 
-function judge({ step, target, after, from, to, renewed }: WorkloadChange): Finding[] {
+function describeRollout({ step, target, before, after, from, to, renewed }: WorkloadChange): Finding[] {
   const pace = after && paceOf(after);
   if (!pace || !renewed || from === 0 || to === 0) return [];
   const name = describeTarget(target);
-  const note = (message: string): Finding[] => [{ code: "rollout", severity: "info", target, message }];
-  const emptyDirs = emptyDirsOf(podSpecOf(after));
+  const resized = from === to ? "" : `${name} goes from ${counted(from, "Pod")} to ${to}. `;
+  const it = resized ? "It" : name;
+  const note = (message: string): Finding[] => [
+    { code: "rollout", severity: "info", target, message: resized + message },
+  ];
+  const emptyDirs = emptyDirsOf(before && podSpecOf(before));
   const emptied = emptyDirs.length > 0 ? ` What they hold in the emptyDir ${listed(emptyDirs)} is lost.` : "";
   const downtime = (why: string, advice: string): Finding[] => {
-    const message = `${name} will be down until a new Pod is ready: ${why}.${emptied} Choose a quiet time, or ${advice}.`;
+    const message = `${resized}${it} will be down until a new Pod is ready: ${why}.${emptied} Choose a quiet time, or ${advice}.`;
     return [{ code: "downtime", severity: "warning", target, message }];
   };
 
   if (step.effect === "replace") {
     return downtime(`replacing it stops its ${counted(from, "Pod")} at once`, "start the new one under another name");
   }
-  if (pace.held) return note(`No Pod of ${name} restarts now, because ${heldBack[pace.held]}.`);
+  const none = resized ? "None restarts" : `No Pod of ${name} restarts`;
+  if (pace.held) return note(`${none} now, because ${heldBack[pace.held]}.`);
   if (textAt(after, "spec", "strategy", "type") === "Recreate") {
     return downtime(`its Recreate strategy stops its ${counted(from, "Pod")} first`, "use a rolling update");
   }
+  // A partition keeps the lowest ordinals as they are, and added Pods have the highest.
+  const restarted = Math.min(from, to) - (to - pace.restarted);
+  if (restarted <= 0) return note(`${none} now, because its partition holds them back.`);
   const fewest = Math.min(from, to - pace.unavailable);
   if (fewest > 0) {
-    const restarted = counted(Math.min(from, pace.restarted), "Pod");
-    return note(`${name} restarts ${restarted}, and keeps at least ${fewest} of ${to} available meanwhile.${emptied}`);
+    const what =
+      to < from ? `stops ${from - to} for good, restarts ${restarted}` : `restarts ${counted(restarted, "Pod")}`;
+    return note(
+      `${it} ${what}, and keeps at least ${fewest}${resized ? "" : ` of ${to}`} available meanwhile.${emptied}`,
+    );
   }
-  return to === 1
+  if (to > 1)
+    return downtime(`its maxUnavailable lets all ${counted(from, "Pod")} stop at once`, "lower maxUnavailable");
+  return from === 1
     ? downtime("its only Pod stops before the new one starts", "add a replica first")
-    : downtime(`its maxUnavailable lets all ${to} Pods stop at once`, "lower maxUnavailable");
+    : downtime("the one Pod that is left stops before the new one starts", "scale down after the rollout");
 }
 
 async function judgeDisplaced(inquiry: Inquiry, displaced: Displaced): Promise<Finding[]> {
@@ -60,7 +73,7 @@ async function judgeDisplaced(inquiry: Inquiry, displaced: Displaced): Promise<F
 export const rolloutCheck: Check = {
   question: "which Pods restart",
   run: async (inquiry) => [
-    ...(await workloadChanges(inquiry)).flatMap(judge),
+    ...(await workloadChanges(inquiry)).flatMap(describeRollout),
     ...(await gather(await displacedPods(inquiry), (displaced) => judgeDisplaced(inquiry, displaced))),
   ],
 };

@@ -1,6 +1,7 @@
 import { describeTarget, groupOf, type Target } from "@/lib/kube/target";
 import { ruleGroup } from "@/lib/mutation/definition";
 import { isRemoval, writingSteps, type Draft, type Risk } from "./plan";
+import { describeRemovals, removalsIn } from "./removals";
 
 // Countersign writes with its own powers, so whoever controls these could come to control the cluster.
 const guardedGroups = [
@@ -22,6 +23,7 @@ const highRiskFindings = new Map([
   ["scale-to-zero", "A workload stops entirely"],
   ["disruption-budget", "It conflicts with a disruption budget"],
   ["no-controller", "A Pod will not come back"],
+  ["crd-version", "Objects of a CRD can no longer be used as they are"],
   ["downtime", "A workload is down for a while"],
   ["service-loses-endpoints", "A Service stops answering"],
 ]);
@@ -61,12 +63,18 @@ export function assessRisk(plan: Draft): { risk: Risk; riskReasons: string[] } {
     ({ code, severity }) => severity === "warning" && !highRiskFindings.has(code) && !mediumRiskFindings.has(code),
   );
   const removals = plan.steps.filter(({ effect }) => isRemoval(effect));
+  const { parts, details, mayLoseMore } = removalsIn(plan.steps);
   const medium = [
     ...new Set(serious.flatMap(({ code }) => mediumRiskFindings.get(code) ?? [])),
     ...(removals.length > 0 ? [`It removes ${count(removals, "an object", "objects")}`] : []),
+    ...(parts.length > 0 ? [`It removes ${describeRemovals(parts)}`] : []),
     ...(warnings.length > 0 ? [`It has ${count(warnings, "a warning", "warnings")}`] : []),
   ];
   if (high.length > 0) return { risk: "high", riskReasons: [...high, ...medium] };
   if (medium.length > 0) return { risk: "medium", riskReasons: medium };
-  return { risk: "low", riskReasons: ["Nothing is removed, and no check gave a warning"] };
+  if (details.length > 0) {
+    return { risk: "low", riskReasons: [`It removes ${describeRemovals(details)}, and no check gave a warning`] };
+  }
+  const reason = mayLoseMore ? "No check gave a warning" : "Nothing is removed, and no check gave a warning";
+  return { risk: "low", riskReasons: [reason] };
 }
