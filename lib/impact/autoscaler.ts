@@ -1,15 +1,16 @@
-import { isClusterError } from "@/lib/cluster/error";
-import { numberAt, textAt, type JsonObject } from "@/lib/kube/json";
-import { nameOf } from "@/lib/kube/metadata";
+import { isClusterError, lacksPermission } from "@/lib/cluster/error";
+import { numberAt, objectAt, textAt, type JsonObject } from "@/lib/kube/json";
+import { annotationsOf, controllerOf, labelsOf, nameOf } from "@/lib/kube/metadata";
 import { describeTarget, isKind, splitApiVersion, targetKey, targetOfObject, type Target } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
 import { writingSteps } from "@/lib/plan/plan";
 import { listAfter } from "./after";
-import type { Check } from "./check";
+import type { Check, Inquiry } from "./check";
 import type { Reads } from "./reads";
 import { replicaChanges, type ReplicaChange } from "./replicas";
 
 export const autoscalers = ["autoscaling", "HorizontalPodAutoscaler"] as const;
+const scaledObjects = ["keda.sh", "ScaledObject"] as const;
 
 export function scales(autoscaler: JsonObject, target: Target): boolean {
   const scaled = (key: string): string => textAt(autoscaler, "spec", "scaleTargetRef", key) ?? "";
@@ -27,15 +28,93 @@ export async function isAutoscaled(reads: Reads, target: Target): Promise<boolea
   }
 }
 
-function consequence(autoscaler: JsonObject, { from, to }: ReplicaChange): string {
-  const min = numberAt(autoscaler, "spec", "minReplicas") ?? 1;
-  const max = numberAt(autoscaler, "spec", "maxReplicas") ?? min;
-  const advice = "For a lasting effect, change the autoscaler's limits instead.";
-  if (to === 0 && min > 0) return "Zero replicas switches it off, until someone scales the workload up again.";
+const advice = "For a lasting effect, change the autoscaler's limits instead.";
+
+function withinLimits(min: number, max: number, to: number): string {
   if (to > max) return `It allows at most ${max} replicas, and will scale back down to that. ${advice}`;
   if (to < min) return `It keeps at least ${min} replicas, and will scale back up to that. ${advice}`;
-  if (from === 0) return `This switches it back on, and it will then choose between ${min} and ${max} replicas.`;
   return `It chooses between ${min} and ${max} replicas, and can undo this at any moment. ${advice}`;
+}
+
+/** What an autoscaler makes of a new count. `isIdle` if it will leave that count alone, and was meant to. */
+type Reaction = { text: string; isIdle?: true };
+
+function reactionOfHpa(autoscaler: JsonObject, { from, to }: ReplicaChange): Reaction {
+  const min = numberAt(autoscaler, "spec", "minReplicas") ?? 1;
+  const max = numberAt(autoscaler, "spec", "maxReplicas") ?? min;
+  if (to === 0 && min > 0)
+    return { text: "Zero replicas switches it off, until someone scales the workload up again." };
+  if (from === 0 && min > 0 && to >= min && to <= max) {
+    return { text: `This switches it back on, and it will then choose between ${min} and ${max} replicas.` };
+  }
+  return { text: withinLimits(min, max, to) };
+}
+
+const pausedAt = "autoscaling.keda.sh/paused-replicas";
+const holdAtZero = `To keep it at zero, annotate the ScaledObject with ${pausedAt}: "0" instead.`;
+
+/** KEDA's operator moves a workload to zero and back by itself, and leaves the counts above that to an HPA of its own. */
+function reactionOfKeda(scaledObject: JsonObject, { to }: ReplicaChange): Reaction {
+  const annotations = annotationsOf(scaledObject);
+  const isSet = (name: string): boolean => /^(true|t|1)$/i.test(`${annotations[`autoscaling.keda.sh/${name}`]}`);
+  const held = textAt(annotations, pausedAt);
+  if (held !== undefined && Number(held) !== to) {
+    return {
+      text: `It is paused at ${held} replicas, and can put that count back. Change its annotation ${pausedAt} instead.`,
+    };
+  }
+  if (held !== undefined || isSet("paused")) {
+    return { text: "It is paused, so this count holds until it is resumed.", isIdle: true };
+  }
+  const min = numberAt(scaledObject, "spec", "minReplicaCount") ?? 0;
+  const max = numberAt(scaledObject, "spec", "maxReplicaCount") ?? 100;
+  if (to > 0) return { text: withinLimits(min, max, to) };
+  if (isSet("paused-scale-out"))
+    return { text: "Its scaling out is paused, so no trigger starts the workload again until that ends." };
+  const mayRest = min === 0 || numberAt(scaledObject, "spec", "idleReplicaCount") === 0;
+  const when = mayRest ? "as soon as a trigger is active" : `to ${min} when it next polls`;
+  return { text: `Zero replicas does not stop KEDA, which scales the workload back up ${when}. ${holdAtZero}` };
+}
+
+type Scaler = { target: Target; name: string; reactTo(change: ReplicaChange): Reaction };
+
+function kedaOwnerOf(autoscaler: JsonObject | undefined): string | undefined {
+  const owner = controllerOf(autoscaler);
+  if (owner && isKind(owner, ...scaledObjects)) return owner.name;
+  return textAt(labelsOf(autoscaler), "scaledobject.keda.sh/name");
+}
+
+async function scalerOf(inquiry: Inquiry, target: Target): Promise<Scaler | undefined> {
+  const autoscaler = (await listAfter(inquiry, ...autoscalers, target.namespace)).find((one) => scales(one, target));
+  const owner = kedaOwnerOf(autoscaler);
+  if (autoscaler && !owner) {
+    const name = `The autoscaler ${nameOf(autoscaler)}`;
+    return { target: targetOfObject(autoscaler), name, reactTo: (change) => reactionOfHpa(autoscaler, change) };
+  }
+  // A ScaledObject that is paused, or that this plan creates, has no HPA. For the others, the HPA tells enough.
+  const all = await listAfter(inquiry, ...scaledObjects, target.namespace).catch((error: unknown) =>
+    lacksPermission(error) ? [] : Promise.reject(error),
+  );
+  const scaledObject = all.find((one) => {
+    const scaleTargetRef = { apiVersion: "apps/v1", kind: "Deployment", ...objectAt(one, "spec", "scaleTargetRef") };
+    return scales({ spec: { scaleTargetRef } }, target);
+  });
+  if (scaledObject) {
+    const name = `KEDA's ScaledObject ${nameOf(scaledObject)}`;
+    return { target: targetOfObject(scaledObject), name, reactTo: (change) => reactionOfKeda(scaledObject, change) };
+  }
+  const isLetGo = inquiry.steps.some(
+    (step) =>
+      isKind(step.target, ...scaledObjects) && step.target.namespace === target.namespace && step.target.name === owner,
+  );
+  if (!autoscaler || isLetGo) return undefined;
+  const reactTo = (change: ReplicaChange): Reaction =>
+    change.from > 0 && change.to > 0
+      ? reactionOfHpa(autoscaler, change)
+      : {
+          text: `KEDA itself scales the workload to zero and back up, and can undo this at any moment. ${change.to === 0 ? holdAtZero : advice}`,
+        };
+  return { target: targetOfObject(autoscaler), name: `KEDA's ScaledObject ${owner}`, reactTo };
 }
 
 const resetByEveryApply =
@@ -52,16 +131,13 @@ export const autoscalerCheck: Check = {
       const change = changes.get(step);
       const isInManifest = operation.verb === "apply" && numberAt(operation.object, "spec", "replicas") !== undefined;
       if (target.namespace === undefined || !(change || isInManifest)) continue;
-      const autoscaler = (await listAfter(scene, ...autoscalers, target.namespace)).find((one) => scales(one, target));
-      if (!autoscaler) continue;
-      const related = targetOfObject(autoscaler);
-      if (!written.has(step.id) && !written.has(targetKey(related))) continue;
-      const effects = [
-        ...(change ? [consequence(autoscaler, change)] : []),
-        ...(isInManifest ? [resetByEveryApply] : []),
-      ];
-      const message = `The autoscaler ${nameOf(autoscaler)} manages ${describeTarget(target)}. ${effects.join(" ")}`;
-      findings.push({ code: "hpa-managed", severity: "warning", target, related: [related], message });
+      const scaler = await scalerOf(scene, target);
+      if (!scaler || (!written.has(step.id) && !written.has(targetKey(scaler.target)))) continue;
+      const reaction = change && scaler.reactTo(change);
+      const effects = [...(reaction ? [reaction.text] : []), ...(isInManifest ? [resetByEveryApply] : [])];
+      const message = `${scaler.name} manages ${describeTarget(target)}. ${effects.join(" ")}`;
+      const severity = reaction?.isIdle && !isInManifest ? "info" : "warning";
+      findings.push({ code: "hpa-managed", severity, target, related: [scaler.target], message });
     }
     return findings;
   },
