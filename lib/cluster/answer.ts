@@ -8,11 +8,13 @@ export type Answer = { text: string; warnings: string[] };
 /** What came back, and over which connection. */
 export type Exchange = { response: IncomingMessage; socket: Socket; text: string };
 
+/** The API server sends a header for each warning, and a proxy may fold them into one. */
 function warningsOf(response: IncomingMessage): string[] {
   if (response.headers.warning === undefined) return [];
-  return (response.headersDistinct.warning ?? []).map((header) =>
-    header.replace(/^\d{3} \S+ "(.*)"$/, "$1").replace(/\\(.)/g, "$1"),
-  );
+  return (response.headersDistinct.warning ?? []).flatMap((header) => {
+    const quoted = [...header.matchAll(/\d{3} \S+ "((?:[^"\\]|\\.)*)"/g)];
+    return quoted.length > 0 ? quoted.map(([, text = ""]) => text.replace(/\\(.)/g, "$1")) : header;
+  });
 }
 
 /** Throws a ClusterError unless the exchange ended in a success. */
