@@ -9,7 +9,7 @@ import { GraphLines } from "./graph-lines";
 import { columnsOf } from "./layout";
 
 const tierNames: Record<Tier, [one: string, many: string]> = {
-  ingress: ["Ingress", "Ingresses"],
+  ingress: ["Ingress or route", "Ingresses and routes"],
   service: ["Service", "Services"],
   workload: ["workload", "workloads"],
   configuration: ["piece of configuration", "pieces of configuration"],
@@ -23,6 +23,7 @@ export function BlastGraph({ graph, findings }: { graph: Graph; findings: Findin
   const all = useMemo(() => columnsOf(graph, warned), [graph, warned]);
   const columns = all.filter(({ nodes }) => nodes.length > 0);
   const hidden = all.flatMap(({ tier, hidden }) => (hidden > 0 ? count(hidden, ...tierNames[tier]) : []));
+  const spansNamespaces = new Set(graph.nodes.map(({ target }) => target.namespace)).size > 1;
   const notes = [
     graph.edges.some(({ lost }) => lost) && "A dashed line is a link that this change breaks.",
     hidden.length > 0 && `Not drawn: ${hidden.join(", ")}.`,
@@ -46,7 +47,13 @@ export function BlastGraph({ graph, findings }: { graph: Graph; findings: Findin
                   className="flex max-md:*:w-36 md:max-w-64 md:min-w-0 md:flex-1 md:flex-col"
                 >
                   {column.nodes.map((node) => (
-                    <GraphBox key={node.id} node={node} graph={graph} warned={warned.has(node.id)} />
+                    <GraphBox
+                      key={node.id}
+                      node={node}
+                      graph={graph}
+                      warned={warned.has(node.id)}
+                      withNamespace={spansNamespaces}
+                    />
                   ))}
                 </ul>
                 {next && <GraphLines from={column} to={next} edges={graph.edges} />}

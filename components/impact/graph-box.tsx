@@ -6,7 +6,7 @@ import { toneSurface, toneText } from "@/components/ui/tone";
 import { describeTarget } from "@/lib/kube/target";
 import type { Graph, GraphNode } from "@/lib/plan/graph";
 
-type Props = { node: GraphNode; graph: Graph; warned: boolean };
+type Props = { node: GraphNode; graph: Graph; warned: boolean; withNamespace: boolean };
 
 /** What the lines show, for a screen reader. */
 function linesInWords({ id, tier }: GraphNode, { nodes, edges }: Graph): string {
@@ -20,7 +20,7 @@ function linesInWords({ id, tier }: GraphNode, { nodes, edges }: Graph): string 
     .join(" ");
 }
 
-export function GraphBox({ node, graph, warned }: Props): ReactNode {
+export function GraphBox({ node, graph, warned, withNamespace }: Props): ReactNode {
   const { target, effect } = node;
   const look = effect && effectLooks[effect];
   return (
@@ -36,6 +36,9 @@ export function GraphBox({ node, graph, warned }: Props): ReactNode {
             {target.kind}
           </p>
           <p className="font-medium max-md:wrap-anywhere md:truncate">{target.name}</p>
+          {withNamespace && (
+            <p className="text-xs text-muted max-md:wrap-anywhere md:truncate">in {target.namespace}</p>
+          )}
         </div>
         {warned && <StateIcon look={severityLooks.warning} />}
         <span className="sr-only">

@@ -114,6 +114,26 @@ test("cordons, then evicts by UID; skips DaemonSet and mirror Pods; and asks bef
   );
 });
 
+test("names the two budgets that keep a Pod from being evicted, and ends a drain that was waiting", async () => {
+  await start("ReplicaSet", "web");
+  await holdByBudget();
+  const change = await cs.approved(drain);
+  cs.work();
+  await cs.until(change, waiting);
+  const spec = { maxUnavailable: 1, selector: {} };
+  await admin.post(path("policy", "poddisruptionbudgets"), { metadata: { name: "all" }, spec });
+  await cs.until(change, {
+    status: "failed",
+    statusDetail: expect.stringContaining("more than one disruption budget"),
+  });
+  expect((await cs.plan(drain)).findings[0]).toMatchObject({
+    code: "disruption-budget",
+    severity: "blocker",
+    message: expect.stringContaining("is under more than one disruption budget: all and web."),
+  });
+  expect(await namesOnNode()).toEqual(["web"]);
+});
+
 test("its approval covers replacements, and it waits for a budget through a restart without repeating", async () => {
   const [[web], [db]] = await Promise.all([start("ReplicaSet", "web"), start("StatefulSet", "db")]);
   await holdByBudget();

@@ -2,7 +2,8 @@ import { isBudgetRefusal, isRefusal, lacksPermission, type ClusterError } from "
 import { documentOf, readSubject, type Subject } from "@/lib/cluster/subject";
 import { dryRun } from "@/lib/cluster/write";
 import { diffObjects } from "@/lib/diff/diff";
-import { budgetReason } from "@/lib/impact/disruption-budget";
+import { budgetReason, describeOverlap, isOverlapRefusal } from "@/lib/impact/disruption-budget";
+import type { Reads } from "@/lib/impact/reads";
 import { printFieldPath } from "@/lib/kube/field-path";
 import type { JsonObject } from "@/lib/kube/json";
 import { mergePatchBetween } from "@/lib/kube/merge-patch";
@@ -43,11 +44,27 @@ export function refusalFinding(target: Target, error: ClusterError): Finding {
   return { code: "rejected-by-cluster", severity: "blocker", target, message };
 }
 
+// Formats that OpenAPI, JSON Schema and the generators of CRDs define, and that the API server has no check for.
+// Any other that it does not know may be a slip for one that it would have enforced.
+const descriptiveFormats = [
+  /^(u?int(8|16|32|64)?|integer|float(32|64)?|double|double-int|decimal(128)?|number|string|boolean|char|enum)$/,
+  /^(int-or-string|quantity|go-?duration|k8s-(short|long)-name|binary|base64(url)?|commonmark|html|media-range)$/,
+  /^(time|time-local|date-time-local|http-date|regex|(relative-)?json-pointer|idn-(email|hostname))$/,
+  /^(url|ip|iri|[iu]ri-reference|uri-template|google-(datetime|duration|fieldmask))$/,
+];
+
+function isNoise(target: Target, warning: string): boolean {
+  const format = /^unrecognized format "(.*)"$/.exec(warning)?.[1] ?? "";
+  return target.kind === "CustomResourceDefinition" && descriptiveFormats.some((known) => known.test(format));
+}
+
 export function warningFindings(target: Target, warnings: string[]): Finding[] {
-  return warnings.map((warning) => {
-    const message = `The cluster warns about ${describeTarget(target)}: ${warning}`;
-    return { code: "cluster-warning", severity: "warning", target, message };
-  });
+  return warnings
+    .filter((warning) => !isNoise(target, warning))
+    .map((warning) => {
+      const message = `The cluster warns about ${describeTarget(target)}: ${warning}`;
+      return { code: "cluster-warning", severity: "warning", target, message };
+    });
 }
 
 function heldFinding(target: Target, error: ClusterError): Finding {
@@ -55,9 +72,14 @@ function heldFinding(target: Target, error: ClusterError): Finding {
   return { code: "disruption-budget", severity: "warning", target, message };
 }
 
+async function overlapFinding(reads: Reads, target: Target, pod: JsonObject): Promise<Finding> {
+  const message = `${await describeOverlap(reads, target, pod)} The cluster refuses every eviction of such a Pod, whatever the budgets allow, and waiting will not help. Delete all but one of them, or narrow their selectors.`;
+  return { code: "disruption-budget", severity: "blocker", target, message };
+}
+
 function markField(operation: Operation, field: Field): Field {
   if (isTimestampField(operation, field)) return { ...field, deferred: true };
-  // An autoscaler never goes to zero, so a zero was somebody's decision.
+  // A zero may have been somebody's decision: only KEDA goes there by itself.
   const autoscaled =
     operation.verb === "patch" &&
     operation.autoscaled &&
@@ -67,7 +89,7 @@ function markField(operation: Operation, field: Field): Field {
 }
 
 async function dryRunStep(
-  { cluster }: Planning,
+  { cluster, reads }: Planning,
   target: Target,
   operation: LiveOperation,
   subject: Subject,
@@ -95,7 +117,8 @@ async function dryRunStep(
     if (!isRefusal(error) || error.status === 409 || error.status === 404) throw error;
     // A budget is asked last, so all else about the eviction was accepted.
     if (matchOf(step) && isBudgetRefusal(error)) return { steps: [step], findings: [heldFinding(target, error)] };
-    return { steps: [{ ...step, verified: false }], findings: [refusalFinding(target, error)] };
+    const refusal = isOverlapRefusal(error) ? await overlapFinding(reads, target, live) : refusalFinding(target, error);
+    return { steps: [{ ...step, verified: false }], findings: [refusal] };
   }
 }
 

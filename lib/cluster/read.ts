@@ -1,6 +1,6 @@
 import { isJsonObject, objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
 import { jsonIn } from "@/lib/kube/json-text";
-import { collectionPath, objectPath } from "@/lib/kube/paths";
+import { collectionPath, joinSegments, objectPath } from "@/lib/kube/paths";
 import { apiVersionOf, type ApiResource } from "@/lib/kube/resource";
 import type { Target } from "@/lib/kube/target";
 import type { Answer } from "./answer";
@@ -74,6 +74,24 @@ export async function listWithVersion(
     resourceVersion = textAt(page, "metadata", "resourceVersion");
   } while (next);
   return { objects, resourceVersion };
+}
+
+/** The metadata of a custom kind's objects in the whole cluster. A page is fetched only when it is asked for. */
+export async function* metadataPages(
+  cluster: Cluster,
+  { group, version, plural }: Pick<ApiResource, "group" | "version" | "plural">,
+): AsyncGenerator<{ items: JsonObject[]; isLast: boolean }> {
+  const path = joinSegments(["apis", group, version, plural]);
+  const accept = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
+  let next: string | undefined;
+  do {
+    const page = objectOfAnswer(
+      cluster,
+      await get(cluster, path, { accept, query: { limit: pageSize, continue: next } }),
+    );
+    next = textAt(page, "metadata", "continue");
+    yield { items: objectsAt(page, "items"), isLast: !next };
+  } while (next);
 }
 
 export async function serverVersion(cluster: Cluster): Promise<string> {

@@ -8,13 +8,14 @@ import { accountCheck } from "./account";
 import { autoscalerCheck } from "./autoscaler";
 import { autoscalerMetricsCheck } from "./autoscaler-metrics";
 import { blastRadiusOf } from "./blast-radius";
+import { budgetOverlapCheck } from "./budget-overlap";
 import { budgetRoomCheck } from "./budget-room";
 import { capacityCheck } from "./capacity";
 import { checkFailed, type Check, type Inquiry } from "./check";
 import { consumersCheck } from "./consumers";
+import { crdVersionsCheck } from "./crd-versions";
 import { dataLossCheck } from "./data-loss";
 import { disruptionBudgetCheck } from "./disruption-budget";
-import { ingressBackendsCheck } from "./ingress-backends";
 import { noControllerCheck } from "./no-controller";
 import { otherManagersCheck } from "./other-managers";
 import { overlapCheck } from "./overlap";
@@ -24,6 +25,7 @@ import { privilegeCheck } from "./privilege";
 import { quotaCheck } from "./quota";
 import { referencesCheck } from "./references";
 import { rolloutCheck } from "./rollout";
+import { routesCheck } from "./routes";
 import { ruleReachCheck } from "./rule-reach";
 import { scaleToZeroCheck } from "./scale-to-zero";
 import { trafficCheck } from "./traffic";
@@ -37,12 +39,14 @@ const checks: Check[] = [
   autoscalerCheck,
   autoscalerMetricsCheck,
   disruptionBudgetCheck,
+  budgetOverlapCheck,
   budgetRoomCheck,
   noControllerCheck,
   dataLossCheck,
+  crdVersionsCheck,
   podDataCheck,
   trafficCheck,
-  ingressBackendsCheck,
+  routesCheck,
   rolloutCheck,
   podAdmissionCheck,
   quotaCheck,

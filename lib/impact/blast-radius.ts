@@ -1,6 +1,7 @@
+import { backendsOf, isRoute, offersPort } from "@/lib/kube/backends";
 import type { JsonObject } from "@/lib/kube/json";
 import { indexByLabels, serviceSelectorOf } from "@/lib/kube/label-index";
-import { backendsOf, referencesOf } from "@/lib/kube/references";
+import { referencesOf } from "@/lib/kube/references";
 import { isKind, targetKey, targetOfObject, type Target } from "@/lib/kube/target";
 import { blastRadius, graphNode, type Graph, type GraphEdge, type GraphNode, type Tier } from "@/lib/plan/graph";
 import { writingSteps, type Step } from "@/lib/plan/plan";
@@ -10,8 +11,8 @@ import type { Inquiry } from "./check";
 import { isReferable } from "./consumers";
 import { displacedPods } from "./displaced";
 import { endpointOf } from "./endpoints";
-import { byNamespace, gather } from "./gather";
-import { ingresses } from "./ingress-backends";
+import { gather, groupBy } from "./gather";
+import { backendsIn, routesInto } from "./routes";
 import { runsPods, workloadChanges } from "./workloads";
 import { workloadsAfter } from "./workloads-after";
 
@@ -22,15 +23,16 @@ type Members = { ingress: Member[]; service: Member[]; workload: Workload[] };
 
 function edgesOf({ ingress, service, workload }: Members, side: Side): GraphEdge[] {
   const edge = (from: Target, to: Target): GraphEdge => ({ from: targetKey(from), to: targetKey(to) });
-  const services = new Map(service.flatMap((one) => (one[side] ? [[one.target.name, one.target]] : [])));
+  const services = new Map(service.flatMap((one) => (one[side] ? [[targetKey(one.target), one[side]]] : [])));
   const select = indexByLabels(
     workload.flatMap(({ target, [side]: object }) => (object ? endpointOf(target, object) : [])),
   );
   return [
     ...ingress.flatMap(({ target, [side]: object }) =>
-      backendsOf(object)
-        .flatMap(({ name }) => services.get(name) ?? [])
-        .map((to) => edge(target, to)),
+      backendsOf(object, target.namespace).flatMap((backend) => {
+        const reached = services.get(targetKey(backend.service));
+        return reached && offersPort(reached, backend) ? edge(target, backend.service) : [];
+      }),
     ),
     ...service.flatMap((one) => select(serviceSelectorOf(one[side])).map(({ owner }) => edge(one.target, owner))),
     ...workload.flatMap(({ target, uses }) => uses[side].map((to) => edge(target, to.target))),
@@ -44,19 +46,18 @@ function withChanges(remaining: { target: Target; object: JsonObject }[], change
 }
 
 async function graphOf(inquiry: Inquiry, namespace: string, steps: Step[]): Promise<Graph> {
-  const ofKind = async (group: string, kind: string): Promise<Member[]> =>
-    withChanges(
-      (await listAfter(inquiry, group, kind, namespace)).map((object) => ({ target: targetOfObject(object), object })),
-      steps.filter(({ target }) => isKind(target, group, kind)),
-    );
   const isLocal = ({ target }: Member): boolean => target.namespace === namespace;
   const displaced = (await displacedPods(inquiry)).filter(isLocal);
-  const [ingress, service, others] = await Promise.all([
-    ofKind(...ingresses),
-    ofKind("", "Service"),
+  const [services, others] = await Promise.all([
+    listAfter(inquiry, "", "Service", namespace),
     // A change to workloads alone reaches no other workload.
     steps.every(({ target }) => runsPods(target)) ? [] : workloadsAfter(inquiry, namespace),
   ]);
+  const service = withChanges(
+    services.map((object) => ({ target: targetOfObject(object), object })),
+    steps.filter(({ target }) => isKind(target, "", "Service")),
+  );
+  const ingress = service.length > 0 ? (await routesInto(inquiry, namespace)).routes : [];
   const workloads = withChanges(
     [...displaced.map(({ target, pods: [object = {}] }) => ({ target, object })), ...others],
     (await workloadChanges(inquiry)).filter(isLocal),
@@ -89,14 +90,27 @@ async function graphOf(inquiry: Inquiry, namespace: string, steps: Step[]): Prom
   return blastRadius({ nodes, edges: [...new Map(edges.map((edge) => [`${edge.from} ${edge.to}`, edge])).values()] });
 }
 
-function isDrawn({ target }: Step): boolean {
-  return runsPods(target) || isReferable(target) || isKind(target, "", "Service") || isKind(target, ...ingresses);
+/** A route is drawn with the Services that it leads to, which may be in several namespaces. */
+function drawnIn(step: Step): (string | undefined)[] {
+  const { target } = step;
+  if (isRoute(target)) return [...new Set(backendsIn(step).map(({ service }) => service.namespace))];
+  return runsPods(target) || isReferable(target) || isKind(target, "", "Service") ? [target.namespace] : [];
 }
 
 export async function blastRadiusOf(inquiry: Inquiry): Promise<Graph> {
-  const drawn = writingSteps(inquiry).filter((step) => isDrawn(step) && !inquiry.blocked.has(step.id));
-  const graphs = await gather(byNamespace(drawn), async ([namespace, steps]) => [
-    await graphOf(inquiry, namespace, steps),
-  ]);
-  return { nodes: graphs.flatMap(({ nodes }) => nodes), edges: graphs.flatMap(({ edges }) => edges) };
+  const drawn = writingSteps(inquiry)
+    .filter((step) => !inquiry.blocked.has(step.id))
+    .flatMap((step) => drawnIn(step).map((namespace) => ({ namespace, step })));
+  const graphs = await gather(
+    groupBy(drawn, ({ namespace }) => namespace),
+    async ([namespace, group]) => [
+      await graphOf(
+        inquiry,
+        namespace,
+        group.map(({ step }) => step),
+      ),
+    ],
+  );
+  const nodes = new Map(graphs.flatMap(({ nodes }) => nodes).map((node) => [node.id, node]));
+  return { nodes: [...nodes.values()], edges: graphs.flatMap(({ edges }) => edges) };
 }

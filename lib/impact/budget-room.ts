@@ -7,13 +7,11 @@ import type { Finding } from "@/lib/plan/finding";
 import { writingSteps } from "@/lib/plan/plan";
 import { listAfter, stepOn } from "./after";
 import type { Check, Inquiry } from "./check";
-import { budgetSelects } from "./displaced";
+import { budgets, budgetSelects } from "./displaced";
 import { byNamespace, gather } from "./gather";
 import { counted, named } from "./words";
 import { workloadChanges, type WorkloadChange } from "./workloads";
 import { activePods, workloadsAfter } from "./workloads-after";
-
-const budgets = ["policy", "PodDisruptionBudget"] as const;
 
 /** How many of that many healthy Pods a budget lets go. Below zero, it is not met even with all of them up. */
 function roomOf(budget: JsonObject, pods: number): number {

@@ -18,10 +18,14 @@ export type Check = {
   run(inquiry: Inquiry): Promise<Finding[]> | Finding[];
 };
 
+export function unanswered(question: string, why: string): Finding {
+  const message = `Could not check ${question}, so do not assume that all is well. ${why}`;
+  return { code: "check-failed", severity: "warning", message, check: question };
+}
+
 export function checkFailed(question: string, error: unknown): Finding {
   if (!isClusterError(error)) throw error;
-  const message = `Could not check ${question}, so do not assume that all is well. ${error.message}`;
-  return { code: "check-failed", severity: "warning", message, check: question };
+  return unanswered(question, error.message);
 }
 
 /** Works something out once for a plan and the same arguments, however many checks ask. */

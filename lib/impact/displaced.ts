@@ -32,6 +32,8 @@ export const displacedPods = oncePerPlan((inquiry: Inquiry): Promise<Displaced[]
   );
 });
 
+export const budgets = ["policy", "PodDisruptionBudget"] as const;
+
 export function budgetSelects(budget: JsonObject, labels: JsonObject): boolean {
   // An empty selector takes every Pod, and a missing one takes none.
   return !!dig(budget, "spec", "selector") && selectorMatches(objectAt(budget, "spec", "selector"), labels);
@@ -40,7 +42,7 @@ export function budgetSelects(budget: JsonObject, labels: JsonObject): boolean {
 /** Whether a budget spreads these evictions out, so that some Pod always serves. */
 export async function isPaced(inquiry: Inquiry, { target, pods, evicted }: Displaced): Promise<boolean> {
   if (!evicted) return false;
-  return (await listAfter(inquiry, "policy", "PodDisruptionBudget", target.namespace)).some(
+  return (await listAfter(inquiry, ...budgets, target.namespace)).some(
     (budget) => budgetSelects(budget, labelsOf(pods[0])) && numberAt(budget, "status", "desiredHealthy") !== 0,
   );
 }

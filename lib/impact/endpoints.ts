@@ -17,7 +17,7 @@ export function endpointOf(owner: Target, workload: JsonObject): Endpoint {
 }
 
 /** Controllers and webhooks add labels and ports that no template has. A Pod's successor will get those too. */
-function successorOf(pod: JsonObject, { target, before, after }: WorkloadChange): Endpoint[] {
+export function successorOf(pod: JsonObject, { target, before, after }: WorkloadChange): Endpoint[] {
   if (!before || !after || podCountOf(after) === 0) return [];
   const ordinal = Number(nameOf(pod).split("-").at(-1)) - (numberAt(after, "spec", "ordinals", "start") ?? 0);
   if (target.kind === "StatefulSet" && ordinal >= podCountOf(after)) return [];

@@ -1,5 +1,5 @@
 import type { Cluster } from "@/lib/cluster/cluster";
-import { requireUp } from "@/lib/cluster/discovery";
+import { requireUp, type Catalog } from "@/lib/cluster/discovery";
 import { hasStatus } from "@/lib/cluster/error";
 import { listObjects, readObject } from "@/lib/cluster/read";
 import type { JsonObject } from "@/lib/kube/json";
@@ -10,6 +10,7 @@ import { targetKey, type Target } from "@/lib/kube/target";
 export type Reads = {
   list(group: string, kind: string, namespace: string | undefined, fieldSelector?: string): Promise<JsonObject[]>;
   get(target: Target): Promise<JsonObject | undefined>;
+  serves(group: string, kind: string): Promise<boolean>;
 };
 
 /**
@@ -20,20 +21,30 @@ export function shareReads(cluster: Cluster, { mayLag = false } = {}): Reads {
   const lists = new Map<string, Promise<JsonObject[]>>();
   const objects = new Map<string, Promise<JsonObject | undefined>>();
 
+  let refreshed: Promise<Catalog> | undefined;
+
+  /** A kind may have been installed a moment ago. Checks ask for several that most clusters lack, and share one look. */
+  async function findResource(group: string, kind: string): Promise<ApiResource | undefined> {
+    const findIn = ({ resources }: Catalog): ApiResource | undefined =>
+      resources.find((resource) => resource.group === group && resource.kind === kind);
+    return findIn(await cluster.discovery.catalog()) ?? findIn(await (refreshed ??= cluster.discovery.refresh()));
+  }
+
   async function fetchList(
     group: string,
     kind: string,
     namespace: string | undefined,
     fieldSelector?: string,
   ): Promise<JsonObject[]> {
-    const isWanted = (resource: ApiResource): boolean => resource.group === group && resource.kind === kind;
-    const resource = await cluster.discovery.find(({ resources }) => resources.find(isWanted));
+    const resource = await findResource(group, kind);
     const resourceVersion = mayLag && fieldSelector ? "0" : undefined;
     try {
       if (resource) return await listObjects(cluster, resource, namespace, { fieldSelector, resourceVersion });
     } catch (error) {
       // Its CRD may have been deleted since discovery was read. A 404 alone does not prove that.
-      if (!hasStatus(error, 404) || (await cluster.discovery.refresh()).resources.some(isWanted)) throw error;
+      if (!hasStatus(error, 404)) throw error;
+      await (refreshed = cluster.discovery.refresh());
+      if (await findResource(group, kind)) throw error;
     }
     requireUp(cluster.name, await cluster.discovery.catalog(), (down) => down.startsWith(`${group}/`));
     return [];
@@ -51,5 +62,6 @@ export function shareReads(cluster: Cluster, { mayLag = false } = {}): Reads {
       objects.set(targetKey(target), object);
       return object;
     },
+    serves: async (group, kind) => (await findResource(group, kind)) !== undefined,
   };
 }

@@ -9,7 +9,7 @@ import { oncePerPlan, type Check, type Inquiry } from "./check";
 import { displacedPods } from "./displaced";
 import { endpointOf, endpointsIn, type Endpoint, type Endpoints } from "./endpoints";
 import { byNamespace, gather } from "./gather";
-import { ingressesTo } from "./ingress-backends";
+import { routesTo } from "./routes";
 import { distinct, listed, named } from "./words";
 import { workloadChanges, type WorkloadChange } from "./workloads";
 import { workloadsAfter } from "./workloads-after";
@@ -86,10 +86,21 @@ async function judgeNamespace(inquiry: Inquiry, namespace: string): Promise<Find
     if (!harm) return [];
     const { what, advice, causes = [], ...finding } = harm;
     const target = targetOfObject(service);
-    const ingresses = await ingressesTo(inquiry, target);
-    const reached = ingresses.length > 0 ? ` Requests through ${named(ingresses)} will fail.` : "";
+    const routes = await routesTo(inquiry, target);
+    const local = routes.filter((route) => route.namespace === namespace);
+    const reached = local.length > 0 ? ` Requests through ${named(local)} will fail.` : "";
     const message = `${describeTarget(target)} ${what}.${reached} ${advice}`;
-    return [{ ...finding, target, related: [...causes, ...ingresses], message }];
+    // Each route of another namespace has a finding of its own, or this one would be hidden from the Service's team.
+    const abroad = routes
+      .filter((route) => route.namespace !== namespace)
+      .map((route) => ({
+        code: finding.code,
+        severity: finding.severity,
+        target: route,
+        related: [target],
+        message: `Requests through ${describeTarget(route)} will fail with ${describeTarget(target)}, to which it leads. Tell those who run it first.`,
+      }));
+    return [{ ...finding, target, related: [...causes, ...local], message }, ...abroad];
   });
 }
 

@@ -71,13 +71,3 @@ export function referencesOf(workload: JsonObject | undefined, namespace: string
 export function entriesOf(object: JsonObject | undefined): JsonObject {
   return { ...objectAt(object, "data"), ...objectAt(object, "binaryData"), ...objectAt(object, "stringData") };
 }
-
-/** The Services that an Ingress leads to, each with the name or number of its port. */
-export function backendsOf(ingress: JsonObject | undefined): { name: string; port: Json | undefined }[] {
-  const paths = objectsAt(ingress, "spec", "rules").flatMap((rule) => objectsAt(rule, "http", "paths"));
-  return [dig(ingress, "spec", "defaultBackend"), ...paths.map(({ backend }) => backend)].flatMap((backend) => {
-    const name = textAt(backend, "service", "name");
-    const port = objectAt(backend, "service", "port");
-    return name ? { name, port: port.name ?? port.number } : [];
-  });
-}

@@ -8,6 +8,7 @@ export const findingCodes = [
   "cluster-replaced",
   "cluster-warning",
   "config-in-use",
+  "crd-version",
   "data-loss",
   "deletes-adopted",
   "disruption-budget",

@@ -30,4 +30,6 @@ test("a viewer gets no object that they may not see, and no line to it", () => {
   const { graph } = viewPlan({ ...planOf([]), graph: graphWith("shop") }, ({ name }) => name !== "stock");
   expect(graph.edges).toHaveLength(4);
   expect(JSON.stringify(graph)).not.toContain("stock");
+  const hidingWeb = viewPlan({ ...planOf([]), graph: graphWith("shop") }, ({ name }) => !/^(web|api)$/.test(name));
+  expect(hidingWeb.graph.nodes.map(({ id }) => id)).toEqual(["shop", "stock", "settings"]);
 });

@@ -1,7 +1,7 @@
 import { targetKey, type Target } from "@/lib/kube/target";
 import type { Effect } from "./plan";
 
-/** From where requests come in to what they depend on. An edge goes from one tier to the next. */
+/** From where requests come in to what they depend on. An edge goes from one tier to the next. The first holds routes too. */
 export const tiers = ["ingress", "service", "workload", "configuration"] as const;
 export type Tier = (typeof tiers)[number];
 
@@ -15,10 +15,12 @@ export function graphNode(tier: Tier, target: Target, effect?: Effect): GraphNod
   return { id: targetKey(target), tier, target, ...(effect && { effect }) };
 }
 
+/** Without the nodes that it leaves alone, each of which would show that it is joined to something left out. */
 export function subgraph({ nodes, edges }: Graph, keep: (node: GraphNode) => boolean): Graph {
-  const kept = nodes.filter(keep);
-  const ids = new Set(kept.map(({ id }) => id));
-  return { nodes: kept, edges: edges.filter(({ from, to }) => ids.has(from) && ids.has(to)) };
+  const ids = new Set(nodes.filter(keep).map(({ id }) => id));
+  const kept = edges.filter(({ from, to }) => ids.has(from) && ids.has(to));
+  const joined = new Set(kept.flatMap(({ from, to }) => [from, to]));
+  return { nodes: nodes.filter(({ id }) => joined.has(id)), edges: kept };
 }
 
 /** What changes, all that depends on it, and all that it depends on. Not its siblings, and nothing that stands alone. */
@@ -32,7 +34,5 @@ export function blastRadius(graph: Graph): Graph {
     return reached;
   }
   const [below, above] = [reach("from", "to"), reach("to", "from")];
-  const radius = subgraph(graph, ({ id }) => below.has(id) || above.has(id));
-  const joined = new Set(radius.edges.flatMap(({ from, to }) => [from, to]));
-  return subgraph(radius, ({ id }) => joined.has(id));
+  return subgraph(graph, ({ id }) => below.has(id) || above.has(id));
 }
