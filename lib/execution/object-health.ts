@@ -214,7 +214,7 @@ async function withPods(scene: Scene, own: Own, pods: JsonObject[]): Promise<See
 
   const reading = { readFrom: look.startedAt, readUntil: Date.now(), memory: since?.memory?.pods, digest };
   const steadiness = since
-    ? steadinessSince(current, timing, { ...reading, writtenAt, inPlace: isPod && since.changedSpec })
+    ? steadinessSince(living, timing, { ...reading, writtenAt, inPlace: isPod && since.changedSpec })
     : steadinessNow(current, timing);
   const { waitMs, neededMs, loop, crash } = steadiness;
   const memory: { pods?: PodMemory } = { pods: steadiness.memory };

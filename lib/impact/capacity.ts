@@ -1,3 +1,4 @@
+import { addsNodesOnDemand } from "@/lib/cluster/node-autoscaling";
 import type { JsonObject } from "@/lib/kube/json";
 import { plus } from "@/lib/kube/pod-resources";
 import { printQuantity } from "@/lib/kube/quantity";
@@ -32,33 +33,41 @@ async function place(
   return { wanted, left };
 }
 
+/** With `comesAndGoes`, the cause is one that other work on the cluster brings and takes away again. */
+type Shortage = { demand: Demand; what: string; advice: string; comesAndGoes: boolean };
+
 // It names no node and no other Pod, so that someone with a grant on one namespace may read it.
-function noCapacity({ target }: Demand, what: string, advice: string): Finding {
-  const message = `${what}, so they will stay Pending. ${advice} This is an estimate, which knows nothing of node autoscaling or preemption.`;
-  return { code: "no-capacity", severity: "warning", target, message };
+function noCapacity({ demand, what, advice, comesAndGoes }: Shortage, onDemand: boolean): Finding {
+  const message = onDemand
+    ? `${what}. This cluster adds nodes on demand, so they will stay Pending until it has added one that fits, if it can.`
+    : `${what}, so they will stay Pending. ${advice} This is an estimate, which knows nothing of preemption.`;
+  const passing = onDemand || (comesAndGoes && !demand.stopsFirst);
+  return { code: "no-capacity", severity: "warning", target: demand.target, message, ...(passing && { passing }) };
 }
 
-function noNode(demand: Demand, nodes: JsonObject[]): Finding {
+function noNode(demand: Demand, nodes: JsonObject[]): Shortage {
   const what = `New Pods of ${describeTarget(demand.target)} can run on no node`;
   return nodes.some((node) => selectsNode(demand.spec, node))
-    ? noCapacity(
+    ? {
         demand,
-        `${what}: each one that they select is cordoned or tainted`,
-        "Free a node, or add a toleration.",
-      )
-    : noCapacity(
+        what: `${what}: each one that they select is cordoned or tainted`,
+        advice: "Free a node, or add a toleration.",
+        comesAndGoes: true,
+      }
+    : {
         demand,
-        `${what}: none matches their node selector and affinity`,
-        "Correct those, or add such a node.",
-      );
+        what: `${what}: none matches their node selector and affinity`,
+        advice: "Correct those, or add such a node.",
+        comesAndGoes: false,
+      };
 }
 
-async function noRoom(demand: Demand, rooms: Room[]): Promise<Finding[]> {
+async function noRoom(demand: Demand, rooms: Room[]): Promise<Shortage[]> {
   const { wanted, left } = await place(demand, rooms);
   if (left === 0) return [];
   const requests = listed([...demand.requests].map(([name, amount]) => `${printQuantity(name, amount)} ${name}`));
   const what = `No node has room for ${left} of ${counted(wanted, "new Pod")} of ${describeTarget(demand.target)}, at ${requests} each`;
-  return [noCapacity(demand, what, "Ask for less, or add nodes first.")];
+  return [{ demand, what, advice: "Ask for less, or add nodes first.", comesAndGoes: true }];
 }
 
 const size = ({ requests }: Demand, resource: string): number => requests.get(resource) ?? 0;
@@ -76,8 +85,10 @@ export const capacityCheck: Check = {
       .filter(asksForRoom)
       .sort((a, b) => size(b, "cpu") - size(a, "cpu") || size(b, "memory") - size(a, "memory"));
     const rooms = roomsOf(inquiry, nodes);
-    const findings = stranded.map((one) => noNode(one, nodes));
-    for (const demand of largestFirst) findings.push(...(await noRoom(demand, rooms)));
-    return findings;
+    const shortages = stranded.map((one) => noNode(one, nodes));
+    for (const demand of largestFirst) shortages.push(...(await noRoom(demand, rooms)));
+    const onDemand = shortages.length > 0 && (await addsNodesOnDemand(inquiry.cluster));
+    // A DaemonSet's Pod needs room on a node that is there, and a new one does not help it.
+    return shortages.map((shortage) => noCapacity(shortage, onDemand && shortage.demand.target.kind !== "DaemonSet"));
   },
 };

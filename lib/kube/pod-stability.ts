@@ -6,7 +6,16 @@
  */
 import { numberAt, objectAt, objectsAt, textAt, type JsonObject } from "./json";
 import { conditionOf, hasCondition, nameOf, uidOf } from "./metadata";
-import { containerStatusesOf, createdAt, describeEnd, faultOf, lastEndOf, revisionOf, timeAt } from "./pod-faults";
+import {
+  containerStatusesOf,
+  createdAt,
+  currentPods,
+  describeEnd,
+  faultOf,
+  lastEndOf,
+  revisionOf,
+  timeAt,
+} from "./pod-faults";
 
 export type PodMemory = {
   /** A digest of the state of the Pods that have to prove themselves, and since when, by our clock, it has been so. */
@@ -126,10 +135,13 @@ export function steadinessNow(pods: JsonObject[], timing: Timing): Steadiness {
 }
 
 /** While a change is not healthy yet, or no longer. One crash restarts the wait, and a second makes a loop. */
-export function steadinessSince(pods: JsonObject[], timing: Timing, watching: Watching): Steadiness {
+export function steadinessSince(living: JsonObject[], timing: Timing, watching: Watching): Steadiness {
   const { writtenAt, memory: earlier } = watching;
+  const pods = currentPods(living);
   const containers = pods.flatMap((pod) => containersOf(pod, timing));
-  const forgiven = earlier?.forgiven ?? countsOf(containers.filter(({ pod }) => createdAt(pod) < writtenAt));
+  // A rollback makes Pods of an older revision current again.
+  const ofAll = living.flatMap((pod) => containersOf(pod, timing));
+  const forgiven = earlier?.forgiven ?? countsOf(ofAll.filter(({ pod }) => createdAt(pod) < writtenAt));
   const fresh = ({ key, crashes }: Container): number => crashes - (forgiven[key] ?? 0);
   const shaky = containers.filter((container) => fresh(container) > 0 || container.recent);
 
@@ -147,8 +159,7 @@ export function steadinessSince(pods: JsonObject[], timing: Timing, watching: Wa
 
   const steady = waitMs === 0 && [...unproven].every(isUp);
   const goesOn = earlier !== undefined && (earlier.looping || crashes > earlier.crashes);
-  const staysDown = ({ down, status }: Container): boolean =>
-    down && timing.now - timeAt(lastEndOf(status), "finishedAt") > timing.graceMs;
+  const staysDown = ({ down }: Container): boolean => down && heldMs > timing.graceMs;
   const loop = steady
     ? undefined
     : shaky.find((each) => (fresh(each) > 1 && (each.recent || goesOn)) || (fresh(each) > 0 && staysDown(each)));
@@ -161,7 +172,7 @@ export function steadinessSince(pods: JsonObject[], timing: Timing, watching: Wa
     memory: {
       mark,
       since,
-      forgiven: steady ? countsOf(containers) : forgiven,
+      forgiven: steady ? countsOf(ofAll) : forgiven,
       crashes,
       looping: loop !== undefined,
       own: own.map(idOf),
@@ -178,7 +189,7 @@ export function relapseIn(pods: JsonObject[], timing: Timing, memory: PodMemory)
   const own = new Set(memory.own);
   for (const pod of pods) {
     const isOwn = own.has(idOf(pod));
-    if (!isOwn && revisionOf(pod) !== memory.revision) continue;
+    if (!isOwn && memory.revision && revisionOf(pod) !== memory.revision) continue;
     for (const container of containersOf(pod, timing)) {
       const fresh = container.crashes - (memory.forgiven[container.key] ?? 0);
       if (fresh > 1) return describeLoop(container);

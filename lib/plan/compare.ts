@@ -95,7 +95,8 @@ function newFindings(reviewed: Comparable, fresh: Comparable): Finding[] {
   }
   return fresh.findings.filter(
     (finding) =>
-      !isExpected(finding) && (finding.severity === "blocker" || (finding.severity === "warning" && !isKnown(finding))),
+      !isExpected(finding) &&
+      (finding.severity === "blocker" || (finding.severity === "warning" && !finding.passing && !isKnown(finding))),
   );
 }
 

@@ -32,6 +32,8 @@ export type Finding = {
   check?: string;
   /** Only the operator's policy makes it a blocker, so break-glass may pass it. */
   byPolicy?: true;
+  /** It tells of a state that ends by itself or harms nothing that runs, so its appearing makes no change stale. */
+  passing?: true;
   path?: string;
   file?: string;
   line?: number;

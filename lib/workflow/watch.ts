@@ -108,6 +108,6 @@ export function scheduled(verdict: Verdict, moment: Moment): Verdict & { waitMs?
   const isAwaited = health === "progressing";
   const backOffMs = Math.min(Math.max(Math.min(heldMs / 4, 5000), heldMs / 100), isAwaited ? minute : 5 * minute);
   // A look at a large stack reads megabytes, so looking takes a bounded share of the time.
-  const restMs = Math.min(tookMs * (isAwaited ? 4 : 40), 30_000);
+  const restMs = Math.min(tookMs * (isAwaited ? 4 : 10), 30_000);
   return { ...verdict, waitMs: Math.min(Math.max(Math.min(backOffMs, dueMs), 400, restMs), leftMs) };
 }
