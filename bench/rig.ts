@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Demo } from "@/e2e/setup/demo";
+import { shortenWatch, type Demo } from "@/e2e/setup/demo";
 import { startServer } from "@/e2e/setup/server";
 import { findPrograms } from "@/sandbox/programs/find";
 import { OFFICIAL_RELEASES } from "@/sandbox/programs/releases";
@@ -27,6 +27,7 @@ export async function startRig(): Promise<Rig> {
   const { url, dataDir, until, stop } = await startServer("demo");
   const file = join(dataDir, "demo.json");
   await until("its accounts", () => existsSync(file));
+  await shortenWatch(dataDir);
   const demo: Demo = JSON.parse(await readFile(file, "utf8"));
   const { kubeconfig, accounts } = demo;
   const request: Rig["request"] = (account, path, body) => callApi({ url, token: accounts[account].token }, path, body);

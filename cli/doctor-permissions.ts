@@ -32,6 +32,11 @@ async function knownNamespaces(cluster: Cluster, { grants }: Config): Promise<st
   }
 }
 
+const describeLack = (permission: Permission): string =>
+  "name" in permission && permission.name
+    ? `${permission.verb} ${permission.resource} named ${permission.name}`
+    : describePermission(permission);
+
 export async function judgePermissions(cluster: Cluster, config: Config): Promise<Verdict> {
   const lackingOf = (wanted: Permission[]): Promise<Permission[]> =>
     gather(wanted, async (permission) => ((await isPermitted(cluster, permission)) ? [] : [permission]));
@@ -51,5 +56,5 @@ export async function judgePermissions(cluster: Cluster, config: Config): Promis
   ]);
   const reach = `It may change workloads in ${listed(writable.map((name) => name ?? "every namespace"))}`;
   if (lacking.length === 0) return ok(`${reach}.`);
-  return warning(`${reach}, but may not ${listed(lacking.map(describePermission))}.`, remedy);
+  return warning(`${reach}, but may not ${listed(lacking.map(describeLack))}.`, remedy);
 }

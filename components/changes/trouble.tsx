@@ -29,6 +29,16 @@ export function Trouble({ change }: { change: ChangeView }): ReactNode {
           {healthDetail}
         </Notice>
       )}
+      {health === "unknown" && (
+        <Notice tone="neutral" title="The change was written, and nothing shows whether it works">
+          {healthDetail}
+        </Notice>
+      )}
+      {health === "superseded" && (
+        <Notice tone="neutral" title="The change was written, and a later one overtook it">
+          {healthDetail}
+        </Notice>
+      )}
       <RevertOffer change={change} />
       <Cause change={change} />
     </>

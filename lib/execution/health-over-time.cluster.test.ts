@@ -107,6 +107,14 @@ describe.concurrent("new Pods", () => {
     });
   }
 
+  test("of a paused Deployment count too", async ({ cs, space }) => {
+    await space.deploy("app", 0);
+    await admin.patch(space.apps("deployments/app"), { spec: { paused: true } });
+    const change = await cs.until(await cs.run(space.scale("app", 1)), { health: "healthy" });
+    await crash(space, (await podsOf(space))[0], 2);
+    await cs.until(change, { health: "degraded" });
+  });
+
   test("are healthy after 15 s unless the configuration says otherwise", async ({ cs, space }) => {
     await cs.configure({ execution: { stableFor: undefined } });
     await space.deploy("app", 0);

@@ -176,7 +176,8 @@ async function troubleIn(scene: Scene, all: JsonObject[], current: JsonObject[])
 /** A workload's status lags behind its Pods, and a custom one's may not count them at all. */
 function unreadiness(object: JsonObject, living: JsonObject[]): string | undefined {
   const up = living.filter(isUp).length;
-  const wanted = isServerKind(typeOf(object)) && object.kind !== "Pod" ? podCountOf(object) : living.length;
+  const saysHowMany = isServerKind(typeOf(object)) && object.kind !== "Pod" && dig(object, "spec", "paused") !== true;
+  const wanted = saysHowMany ? podCountOf(object) : living.length;
   return up < wanted ? `${up} of ${wanted} Pods are ready` : undefined;
 }
 
@@ -209,7 +210,10 @@ async function withPods(scene: Scene, own: Own, pods: JsonObject[]): Promise<See
     const relapse = relapseIn(living, timing, since.memory.pods);
     // Pods that a quota refuses now are someone else's scaling.
     const isOwnFault = own.health === "degraded" && !isPod && !hasCondition(object, "ReplicaFailure");
-    return { ...(relapse ? degraded(relapse) : isOwnFault ? own : healthy), memory: { pods: since.memory.pods } };
+    return {
+      ...(relapse ? degraded(relapse) : isOwnFault || own.health === "suspended" ? own : healthy),
+      memory: { pods: since.memory.pods },
+    };
   }
 
   const reading = { readFrom: look.startedAt, readUntil: Date.now(), memory: since?.memory?.pods, digest };
@@ -288,7 +292,9 @@ export async function objectHealth(look: Look, live: JsonObject, since?: Since):
   const scene = { ...whole, object: withoutEarlierTimeout(whole) };
   const own = await ownHealth(scene);
   const isDone = own.health === "healthy" && isBuiltIn(live, "Job");
-  const pods = own.health === "suspended" || isDone || isTerminating(live) ? null : await look.podsOf(live);
+  // A paused Deployment still scales.
+  const isAtRest = own.health === "suspended" && !isBuiltIn(live, "Deployment");
+  const pods = isDone || isAtRest || isTerminating(live) ? null : await look.podsOf(live);
   const seen = pods ? await withPods(scene, own, pods) : pods === null ? own : withoutPods(scene, own);
   if (!since) return { health: seen.health, detail: seen.detail };
   if (since.settled && (seen.health === "progressing" || seen.health === "unknown")) {
