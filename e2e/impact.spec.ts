@@ -1,3 +1,4 @@
+import { gatewayKind } from "@/testing/gateway";
 import { podTemplate, workload } from "@/testing/objects";
 import { expectAccessible } from "./setup/axe";
 import { expect, test } from "./setup/fixtures";
@@ -38,4 +39,35 @@ test("an approver sees what a change breaks, and what leads to it", async ({ sig
   // A finger cannot hover over a name that is cut short.
   const longName = review.region("Blast radius").getByText("feature-flags-of-the-storefront", { exact: true });
   expect(await longName.evaluate((name) => name.scrollWidth - name.clientWidth)).toBe(0);
+});
+
+test("an approver sees the routes that lose their Service, in any namespace", async ({ signedIn, api, kube }) => {
+  const [namespace, edge] = [await kube.namespace("e2e"), await kube.namespace("edge")];
+  await kube.post(`/api/v1/namespaces/${namespace}/services`, {
+    metadata: { name: "web" },
+    spec: { ports: [80, 9090].map((port) => ({ name: `p${port}`, port })) },
+  });
+  for (const [kind, home, name, port] of [
+    ["HTTPRoute", edge, "storefront", 80],
+    ["GRPCRoute", namespace, "orders", 9090],
+  ] as const) {
+    const definition = gatewayKind(kind);
+    await kube.apply(`/apis/apiextensions.k8s.io/v1/customresourcedefinitions/${definition.metadata.name}`, definition);
+    const apiVersion = `${definition.spec.group}/v1`;
+    const routes = `/apis/${apiVersion}/namespaces/${home}/${definition.spec.names.plural}`;
+    await expect.poll(async () => (await kube.request("GET", routes)).status).toBe(200);
+    const rules = [{ backendRefs: [{ name: "web", namespace, port }] }];
+    await kube.post(routes, { apiVersion, kind, metadata: { name }, spec: { rules } });
+  }
+
+  const { page, review } = await signedIn("approver");
+  const patch = { spec: { ports: [{ name: "p9090", port: 9090 }] } };
+  await review.open(await api.submit({ type: "edit", namespace, kind: "Service", name: "web", patch }));
+  await expect(review.findings).toContainText(`HTTPRoute ${edge}/storefront leads to port 80 of Service`);
+  await expect(review.region("Blast radius").getByRole("listitem")).toHaveText([
+    new RegExp(`^HTTPRoute\\s*storefront\\s*in ${edge}.*It has a warning. It no longer leads to Service`),
+    /^GRPCRoute\s*orders.*It leads to Service/,
+    /^Update Service\s*web/,
+  ]);
+  await expectAccessible(page);
 });
