@@ -15,8 +15,15 @@ import { request, type Query } from "./request";
 
 export const stacksKey = ["stacks"] as const;
 
-// Drift and Git are looked at on a schedule, and no event tells of the result.
+// Drift, health and Git are looked at on a schedule, and no event tells of the result.
 const refetchInterval = 20_000;
+
+function intervalFor(stacks: StackSummary[] = []): number {
+  const isSettling = stacks.some(
+    ({ deleted, health, healthCheckedAt }) => !deleted && (!healthCheckedAt || health === "progressing"),
+  );
+  return isSettling ? 2000 : refetchInterval;
+}
 
 /** The same path serves for a stack's page and, under `/api/v1`, for its data. */
 export function stackPath({ cluster, namespace, stack }: StackId, rest = ""): string {
@@ -35,7 +42,7 @@ export function useStacks(filters: Query): UseQueryResult<StackSummary[]> {
     queryKey: [...stacksKey, "list", filters],
     queryFn: ({ signal }) => allStacks(filters, signal),
     placeholderData: keepPreviousData,
-    refetchInterval,
+    refetchInterval: ({ state }) => intervalFor(state.data),
   });
 }
 
@@ -43,7 +50,7 @@ export function useStack(id: StackId): UseQueryResult<StackView> {
   return useQuery({
     queryKey: [...stacksKey, "one", stackPath(id)],
     queryFn: ({ signal }) => request<StackView>(stackPath(id), { signal }),
-    refetchInterval,
+    refetchInterval: ({ state }) => intervalFor(state.data && [state.data]),
     // An edit starts from the newest revision, never from a copy left by an earlier visit.
     gcTime: 0,
   });

@@ -1,9 +1,11 @@
 import { ChevronDown } from "lucide-react";
 import Link from "next/link";
 import { useState, type ReactNode } from "react";
+import { stackPath } from "@/components/api/stacks";
 import { yamlText } from "@/components/diff/yaml-text";
 import { Button } from "@/components/ui/button";
 import { Time } from "@/components/ui/time";
+import { stackName } from "@/lib/intents/stack";
 import type { AuditEntryView } from "@/lib/wire/audit";
 import { ActionIcon } from "./action-icon";
 import { EntryParties } from "./entry-parties";
@@ -31,6 +33,15 @@ export function AuditEntry({ entry, onActor }: Props): ReactNode {
                     #{change.number} {change.title}
                   </Link>{" "}
                   on {change.cluster}
+                </>
+              )}
+              {details.stack && (
+                <>
+                  {" · "}
+                  <Link href={stackPath(details.stack)} prefetch={false} className="link">
+                    {stackName(details.stack)}
+                  </Link>{" "}
+                  on {details.stack.cluster}
                 </>
               )}
             </p>

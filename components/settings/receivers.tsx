@@ -95,7 +95,9 @@ function ReceiverCells({ receiver }: { receiver: ReceiverView }): ReactNode {
           {clusters.includes("*") ? "Every cluster" : clusters.join(", ")}
           {namespaces && ` / ${namespaces.join(", ")}`}
         </p>
-        <p className="text-muted">{events.map((type) => type.replace("change.", "").replace("_", " ")).join(", ")}</p>
+        <p className="text-muted">
+          {events.map((type) => type.replace("change.", "").replace(/[._]/, " ")).join(", ")}
+        </p>
       </Cell>
       <Cell>
         <div className="flex flex-wrap items-center gap-x-2 text-muted">

@@ -1,7 +1,7 @@
-import { CircleCheck, CircleDashed, CircleHelp, GitCompareArrows, Trash2 } from "lucide-react";
-import { healthLooks, statusLooks } from "@/components/changes/status";
+import { CircleCheck, CircleDashed, CircleHelp, CirclePause, GitCompareArrows, Trash2 } from "lucide-react";
+import { healthLooks } from "@/components/changes/status";
 import type { Look } from "@/components/ui/badge";
-import type { Drift, StackSummary } from "@/lib/wire/stacks";
+import type { Drift, StackHealth, StackSummary } from "@/lib/wire/stacks";
 
 const driftLooks: Record<Drift["state"], Look> = {
   "in-sync": { label: "In sync", tone: "good", icon: CircleCheck },
@@ -13,8 +13,22 @@ export function driftLook({ drift }: StackSummary): Look {
   return drift ? driftLooks[drift.state] : { label: "Drift not checked", tone: "neutral", icon: CircleDashed };
 }
 
-/** A stack's health is that of its last change. If that did not succeed, how it ended is the news. */
-export function healthLook({ deleted, lastChange: { status, health } }: StackSummary): Look {
+export const objectHealthLooks: Record<StackHealth["health"], Look> = {
+  healthy: healthLooks.healthy,
+  progressing: { ...healthLooks.progressing, label: "Progressing" },
+  degraded: healthLooks.degraded,
+  suspended: { label: "Suspended", tone: "neutral", icon: CirclePause },
+  unknown: { label: "Health unknown", tone: "warn", icon: CircleHelp },
+};
+
+export function healthLook({ deleted, health, healthCheckedAt }: StackSummary): Look {
   if (deleted) return { label: "Deleted", tone: "neutral", icon: Trash2 };
-  return status === "succeeded" && health ? healthLooks[health] : statusLooks[status];
+  return healthCheckedAt
+    ? objectHealthLooks[health]
+    : { label: "Health not checked", tone: "neutral", icon: CircleDashed };
+}
+
+/** The objects may be healthy and the stack still not what was asked for. */
+export function wasCutShort({ lastChange: { status } }: StackSummary): boolean {
+  return status === "failed" || status === "cancelled";
 }

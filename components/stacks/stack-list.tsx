@@ -13,14 +13,18 @@ import { Empty, Loaded } from "@/components/ui/states";
 import { useUrlState } from "@/components/ui/use-url-state";
 import { stackName, type StackId } from "@/lib/intents/stack";
 import type { StackSummary } from "@/lib/wire/stacks";
-import { healthLook } from "./looks";
+import { healthLook, wasCutShort } from "./looks";
 import { StackRows } from "./stack-rows";
 import { TrackedRefs } from "./tracked-refs";
 
 const states: { value: string; label: string; fits: (stack: StackSummary) => boolean }[] = [
   { value: "drifted", label: "Drifted", fits: ({ drift }) => drift?.state === "drifted" },
   { value: "in-sync", label: "In sync", fits: ({ drift }) => drift?.state === "in-sync" },
-  { value: "unhealthy", label: "Unhealthy", fits: (stack) => ["bad", "warn"].includes(healthLook(stack).tone) },
+  {
+    value: "unhealthy",
+    label: "Unhealthy",
+    fits: (stack) => wasCutShort(stack) || ["bad", "warn"].includes(healthLook(stack).tone),
+  },
 ];
 
 export function StackList(): ReactNode {

@@ -2,14 +2,17 @@ import { PackageOpen } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { listingPath } from "@/components/cluster/listing-path";
-import { Badge } from "@/components/ui/badge";
+import { Badge, StateBadge } from "@/components/ui/badge";
 import { Card, Section } from "@/components/ui/card";
 import { LongList } from "@/components/ui/long-list";
 import { Empty } from "@/components/ui/states";
+import { Time } from "@/components/ui/time";
 import { describeTarget, qualifiedName, targetKey } from "@/lib/kube/target";
 import type { StackView } from "@/lib/wire/stacks";
+import { objectHealthLooks } from "./looks";
 
-export function StackObjects({ stack: { cluster, objects, drift } }: { stack: StackView }): ReactNode {
+export function StackObjects({ stack }: { stack: StackView }): ReactNode {
+  const { cluster, objects, drift, healthCheckedAt } = stack;
   if (objects.length === 0) {
     return (
       <Empty icon={PackageOpen} title="This stack holds no objects">
@@ -18,14 +21,30 @@ export function StackObjects({ stack: { cluster, objects, drift } }: { stack: St
     );
   }
   const drifted = new Map(drift?.objects.map((object) => [targetKey(object.target), object]));
-  const sorted = objects.toSorted((a, b) => describeTarget(a).localeCompare(describeTarget(b)));
+  const ailing = new Map(stack.ailing.map((object) => [targetKey(object.target), object]));
+  const rest = objects.filter((target) => !ailing.has(targetKey(target)));
+  const sorted = [
+    ...stack.ailing.map(({ target }) => target),
+    ...rest.sort((a, b) => describeTarget(a).localeCompare(describeTarget(b))),
+  ];
   return (
-    <Section title="Objects">
+    <Section
+      title="Objects"
+      lead={
+        healthCheckedAt && (
+          <>
+            Their health was checked <Time at={healthCheckedAt} />.
+          </>
+        )
+      }
+    >
       <Card>
         <div className="-mt-px">
           <LongList label="The stack's objects" items={sorted} rowHeight={37}>
             {(target) => {
               const found = drifted.get(targetKey(target));
+              const unwell = ailing.get(targetKey(target));
+              const missing = unwell?.missing ?? found?.missing;
               const href = listingPath(cluster, target);
               return (
                 <div className="flex flex-wrap items-center gap-x-3 border-t px-3 py-2 wrap-anywhere">
@@ -39,10 +58,13 @@ export function StackObjects({ stack: { cluster, objects, drift } }: { stack: St
                       qualifiedName(target)
                     )}
                   </span>
-                  {found && (
-                    <Badge tone={found.missing ? "bad" : "warn"}>{found.missing ? "Missing" : "Drifted"}</Badge>
-                  )}
+                  {missing && <Badge tone="bad">Missing</Badge>}
+                  {!missing && found && <Badge tone="warn">Drifted</Badge>}
+                  {!missing && unwell && <StateBadge look={objectHealthLooks[unwell.health]} />}
                   <code className="text-xs text-muted max-lg:hidden">{target.apiVersion}</code>
+                  {!missing && unwell && (
+                    <p className="w-full text-xs/5 text-muted first-letter:uppercase sm:pl-59">{unwell.detail}.</p>
+                  )}
                 </div>
               );
             }}

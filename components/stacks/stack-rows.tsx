@@ -2,12 +2,13 @@ import { Layers } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { stackPath } from "@/components/api/stacks";
+import { statusLooks } from "@/components/changes/status";
 import { StateBadge } from "@/components/ui/badge";
 import { count } from "@/components/ui/count";
 import { Time } from "@/components/ui/time";
 import { stackName } from "@/lib/intents/stack";
 import type { StackSummary } from "@/lib/wire/stacks";
-import { driftLook, healthLook } from "./looks";
+import { driftLook, healthLook, wasCutShort } from "./looks";
 
 export function StackRows({ stacks, outdated }: { stacks: StackSummary[]; outdated: boolean }): ReactNode {
   return (
@@ -31,8 +32,9 @@ export function StackRows({ stacks, outdated }: { stacks: StackSummary[]; outdat
                   On <span className="font-medium text-ink">{stack.cluster}</span> · <StackFigures stack={stack} /> ·{" "}
                   {stack.lastChange.requester.name} · <Time at={stack.lastChange.updatedAt} />
                 </p>
+                {stack.health === "degraded" && <p className="line-clamp-1 text-xs text-muted">{stack.healthDetail}</p>}
               </div>
-              <div className="flex gap-1.5">
+              <div className="flex flex-wrap gap-1.5">
                 <StackBadges stack={stack} />
               </div>
             </div>
@@ -48,10 +50,12 @@ export function StackFigures({ stack: { revision, objectCount } }: { stack: Stac
 }
 
 export function StackBadges({ stack }: { stack: StackSummary }): ReactNode {
+  const { status } = stack.lastChange;
   return (
     <>
       {!stack.deleted && <StateBadge look={driftLook(stack)} />}
       <StateBadge look={healthLook(stack)} />
+      {wasCutShort(stack) && <StateBadge look={{ ...statusLooks[status], label: `Last change ${status}` }} />}
     </>
   );
 }

@@ -12,6 +12,7 @@ import type { StackId } from "@/lib/intents/stack";
 import type { StackView } from "@/lib/wire/stacks";
 import { DriftReport } from "./drift-report";
 import { GitSource } from "./git-source";
+import { wasCutShort } from "./looks";
 import { RevisionComparison } from "./revision-comparison";
 import { RevisionList } from "./revision-list";
 import { RevisionManifests } from "./revision-manifests";
@@ -54,7 +55,7 @@ export function StackScreen({ id }: { id: StackId }): ReactNode {
 }
 
 function Standing({ stack }: { stack: StackView }): ReactNode {
-  const { id, number, requester, updatedAt, status, statusDetail, health, healthDetail } = stack.lastChange;
+  const { id, number, requester, updatedAt, statusDetail, health } = stack.lastChange;
   const source = stack.revisions[0]?.source;
   const toChange = (label: string): ReactNode => (
     <ButtonLink href={`/changes/${id}`} size="small">
@@ -64,7 +65,7 @@ function Standing({ stack }: { stack: StackView }): ReactNode {
   return (
     <>
       <div className="flex flex-wrap items-center gap-x-3 gap-y-1.5">
-        <div role="status" aria-label="Status" className="flex gap-1.5">
+        <div role="status" aria-label="Status" className="flex flex-wrap gap-1.5">
           <StackBadges stack={stack} />
         </div>
         <p className="text-muted wrap-anywhere">
@@ -76,7 +77,7 @@ function Standing({ stack }: { stack: StackView }): ReactNode {
         </p>
         {source && <GitSource source={source} commit={source.commit} />}
       </div>
-      {(status === "failed" || status === "cancelled") && (
+      {wasCutShort(stack) && (
         <Notice
           tone="bad"
           title="The last change did not run to its end, so it may be partly applied"
@@ -85,9 +86,18 @@ function Standing({ stack }: { stack: StackView }): ReactNode {
           {statusDetail}
         </Notice>
       )}
-      {health === "degraded" && (
-        <Notice tone="bad" title="The last rollout is not healthy" action={toChange("See the cause, or revert")}>
-          {healthDetail}
+      {stack.health === "degraded" && (
+        <Notice
+          tone="bad"
+          title="The stack is degraded"
+          action={health === "degraded" && toChange("See the cause, or revert")}
+        >
+          {stack.healthDetail}
+        </Notice>
+      )}
+      {stack.health === "unknown" && stack.healthCheckedAt && (
+        <Notice tone="warn" title="It is not known whether the stack is healthy">
+          {stack.healthDetail}
         </Notice>
       )}
     </>

@@ -83,9 +83,9 @@ test("a cluster that hangs holds up nothing of another", async ({ world: { space
   cs.work();
   const statuses = async () => (await Promise.all(queued.map(cs.read))).map(({ status }) => status).sort();
   await eventually(async () => expect(await statuses()).toEqual(["approved", ...Array(8).fill("running")]));
-  // The health check and the drift check of the first stack.
+  // The first change's health, and its stack's health and drift.
   const looks = () => there.requests.filter(({ url }) => url.includes("/configmaps/watched"));
-  await eventually(() => expect(looks()).toHaveLength(2));
+  await eventually(() => expect(looks()).toHaveLength(3));
 
   await cs.until(await applied(cs, stack("app", "sandbox")), { health: "healthy" });
   await eventually(async () => expect((await getStack(cs.admin, idOf(space))).drift.state).toBe("in-sync"));

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { changeEventTypes } from "@/lib/wire/notifications";
+import { eventTypes } from "@/lib/wire/notifications";
 import { namespacePattern, variableName } from "./values";
 
 const variable = variableName.optional();
@@ -24,9 +24,9 @@ const receiverSchema = z
     clusters: z.array(z.string().min(1)).min(1).default(["*"]),
     namespaces: z.array(namespacePattern).min(1, "lists no namespace; leave it out for the whole cluster").optional(),
     events: z
-      .array(z.enum(changeEventTypes))
+      .array(z.enum(eventTypes))
       .min(1)
-      .default(changeEventTypes.filter((type) => type !== "change.succeeded")),
+      .default(eventTypes.filter((type) => type !== "change.succeeded")),
   })
   .refine(({ urlEnv, urlFile }) => !urlEnv !== !urlFile, "needs either urlEnv or urlFile")
   .refine(

@@ -1,6 +1,6 @@
 import type { AuditAction, AuditDetails, AuditEntryView } from "@/lib/wire/audit";
 import type { Page } from "@/lib/wire/changes";
-import { isOperator, type Actor } from "@/lib/workflow/grants";
+import { hasRoleIn, isOperator, type Actor } from "@/lib/workflow/grants";
 import { candidatesOf, grantLeads, placeLeads } from "./candidates";
 import { changeRelations, recordOf, type ChangeRecord } from "./changes";
 import type { AuditEntry, Prisma } from "./generated/client";
@@ -46,6 +46,17 @@ export async function timelineOf({ client }: Reader, changeId: string): Promise<
   return (await client.auditEntry.findMany({ where: { changeId }, orderBy: { seq: "asc" } })).map(viewOf);
 }
 
+const stackActions: string[] = ["stack.drifted", "stack.degraded"] satisfies AuditAction[];
+
+function isVisible(viewer: Actor, { cluster, namespace }: AuditFilter, row: Row): boolean {
+  if (!stackActions.includes(row.action)) return row.change === null || mayView(viewer, row.change.places);
+  const { places = [] }: AuditDetails = JSON.parse(row.details);
+  const isAskedFor = places.some(
+    (place) => (cluster ?? place.cluster) === place.cluster && (namespace ?? place.namespace) === place.namespace,
+  );
+  return isAskedFor && hasRoleIn(viewer, "viewer", places);
+}
+
 /** Apart, each can be read from an index, in order. Joined by OR they cannot. */
 async function visibleParts(
   reader: Reader,
@@ -54,20 +65,21 @@ async function visibleParts(
 ): Promise<Prisma.AuditEntryWhereInput[]> {
   const ofPlace = placeLeads(reader, filter);
   if (isOperator(viewer) && ofPlace.length === 0) return [{}];
-  // An entry that is about no change is in no place.
+  // An entry that is about no change or stack is in no place.
   const own = ofPlace.length === 0 ? [{ changeId: null, actorId: viewer.id }] : [];
+  const others = [...own, ...stackActions.map((action) => ({ action }))];
   const change = visibleIn(viewer, filter);
   const candidates = await candidatesOf([...ofPlace, ...grantLeads(reader, viewer, "viewer")], undefined);
-  if (!candidates || candidates.oldest !== undefined) return [...own, { changeId: { not: null }, change }];
+  if (!candidates || candidates.oldest !== undefined) return [...others, { changeId: { not: null }, change }];
   // The entries of a few changes could lie anywhere in the trail.
   const few = await reader.client.change.findMany({
     where: { ...change, number: { in: candidates.numbers } },
     select: { id: true },
   });
-  return [...own, { changeId: { in: few.map(({ id }) => id) } }];
+  return [...others, { changeId: { in: few.map(({ id }) => id) } }];
 }
 
-/** Entries of the changes that the viewer may see. Other entries are for operators, and for whoever acted. */
+/** Entries of the changes and stacks that the viewer may see. Other entries are for operators, and for whoever acted. */
 export async function listAudit(reader: Reader, viewer: Actor, filter: AuditFilter): Promise<Page<AuditEntryView>> {
   const parts = await visibleParts(reader, viewer, filter);
   async function fetch(lt: number | undefined, take: number): Promise<Row[]> {
@@ -84,7 +96,7 @@ export async function listAudit(reader: Reader, viewer: Actor, filter: AuditFilt
     filter,
     fetch,
     (row) => row.seq,
-    (row) => row.change === null || mayView(viewer, row.change.places),
+    (row) => isVisible(viewer, filter, row),
   );
   const items = page.items.map((row) => {
     if (row.change === null) return viewOf(row);

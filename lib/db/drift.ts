@@ -1,9 +1,10 @@
-import { stackLock, type StackId } from "@/lib/intents/stack";
+import type { StackId } from "@/lib/intents/stack";
 import type { Drift } from "@/lib/wire/stacks";
 import { checkTakenMs } from "./queue";
 import { openJson, sealJson } from "./sealed";
-import { stackColumns, type StackRecord } from "./stacks";
-import type { Reader } from "./store";
+import { tellOfDrift } from "./stack-news";
+import { isUnchanged, stackColumns, type StackRecord } from "./stacks";
+import { transaction, type Reader, type Store } from "./store";
 
 function contextOf({ number }: StackRecord): string {
   return `drift of stack ${number}`;
@@ -14,14 +15,13 @@ export async function readDrift({ client, keys }: Reader, stack: StackRecord): P
   return row?.sealedDrift ? openJson<Drift>(keys, contextOf(stack), row.sealedDrift) : undefined;
 }
 
-/** Stores nothing if a change ran on the stack meanwhile, or runs now: its writes would look like drift. */
-export async function saveDrift({ client, keys }: Reader, stack: StackRecord, drift: Drift): Promise<void> {
-  const running = { key: stackLock(stack.id), change: { status: "running", cluster: stack.id.cluster } };
-  if ((await client.changeTarget.count({ where: running })) > 0) return;
+export function saveDrift(store: Store, stack: StackRecord, drift: Drift): Promise<void> {
   const { objects, ...summary } = drift;
-  await client.stack.updateMany({
-    where: { number: stack.number, revision: stack.revision, lastChangeId: stack.lastChange.id },
-    data: { driftSummary: JSON.stringify(summary), sealedDrift: sealJson(keys, contextOf(stack), drift) },
+  const data = { driftSummary: JSON.stringify(summary), sealedDrift: sealJson(store.keys, contextOf(stack), drift) };
+  return transaction(store, async (tx) => {
+    if (!(await isUnchanged(tx, stack, drift.checkedAt, (one) => one.drift?.checkedAt))) return;
+    await tx.client.stack.updateMany({ where: { number: stack.number }, data });
+    await tellOfDrift(tx, stack, drift);
   });
 }
 

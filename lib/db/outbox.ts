@@ -1,9 +1,17 @@
+import { stackName } from "@/lib/intents/stack";
 import { newId } from "@/lib/runtime/ids";
-import type { ChangeEventType, ChangeNews } from "@/lib/wire/notifications";
+import type { ChangeEventType, ChangeNews, StackEventType, StackNews } from "@/lib/wire/notifications";
 import type { Place } from "@/lib/workflow/grants";
 import { transaction, type Reader, type Store, type Transaction } from "./store";
 
-export type Message = { type: ChangeEventType; places: Place[]; news: ChangeNews };
+export type Message = { places: Place[] } & (
+  { type: ChangeEventType; news: ChangeNews } | { type: StackEventType; news: StackNews }
+);
+
+/** The change's id, or the stack's cluster and name. */
+export function subjectOf({ news }: Message): string {
+  return "change" in news ? news.change.id : `${news.stack.cluster}/${stackName(news.stack)}`;
+}
 
 /** A message for one receiver, with the right to send it. */
 export type Delivery = { id: string; receiver: string; attempts: number; createdAt: Date; message: Message };
@@ -18,7 +26,7 @@ const routedAtOnce = 100;
 /** Takes a transaction, so that a message commits with what it tells of or not at all. */
 export async function enqueue({ client }: Transaction, message: Message): Promise<void> {
   const now = new Date();
-  const about = { changeId: message.news.change.id, type: message.type, message: JSON.stringify(message) };
+  const about = { changeId: subjectOf(message), type: message.type, message: JSON.stringify(message) };
   await client.outboxMessage.create({ data: { id: newId(), state: "unrouted", ...about, createdAt: now, dueAt: now } });
 }
 
@@ -41,7 +49,7 @@ export async function routeMessages(store: Store, receiversOf: (message: Message
   }
 }
 
-/** A receiver gets one message at a time, and those of one change in their order. */
+/** A receiver gets one message at a time, and those of one change or stack in their order. */
 async function nextDue({ client }: Reader, receiver: string, now: Date): Promise<string | undefined> {
   const firstOfEachChange = await client.outboxMessage.findMany({
     where: { state: "waiting", receiver },

@@ -1,9 +1,10 @@
-import type { StackId } from "@/lib/intents/stack";
+import { stackLock, type StackId } from "@/lib/intents/stack";
 import { parseTarget, targetKey, type Target } from "@/lib/kube/target";
 import { giveWay } from "@/lib/runtime/give-way";
 import type { Page } from "@/lib/wire/changes";
-import type { Drift } from "@/lib/wire/stacks";
+import type { Drift, StackHealth } from "@/lib/wire/stacks";
 import { hasRoleIn, type Actor, type Place } from "@/lib/workflow/grants";
+import type { ObjectMemory } from "@/lib/workflow/watch";
 import { changeRelations, recordOf, type ChangeRecord } from "./changes";
 import type { Prisma } from "./generated/client";
 import { fillPage, type PageRequest } from "./paging";
@@ -11,8 +12,16 @@ import type { Reader, Transaction } from "./store";
 
 const query = {
   include: { lastChange: { include: changeRelations }, _count: { select: { objects: true } } },
-  omit: { sealedDrift: true },
+  omit: { sealedDrift: true, told: true },
 } as const;
+
+export type StoredHealth = {
+  shown: StackHealth & { healthCheckedAt: string };
+  /** When a look first saw this health, in ms. */
+  since: number;
+  /** For each object that is waited for, by its key, when it last made progress. */
+  waits: Record<string, ObjectMemory>;
+};
 
 export type StackRecord = {
   number: number;
@@ -24,6 +33,7 @@ export type StackRecord = {
   objectCount: number;
   lastChange: ChangeRecord;
   drift?: Omit<Drift, "objects">;
+  health?: StoredHealth;
 };
 
 export type InventoryItem = { target: Target; uid: string | null };
@@ -41,6 +51,7 @@ function stackOf(row: Prisma.StackGetPayload<typeof query>): StackRecord {
     objectCount: row._count.objects,
     lastChange: recordOf(row.lastChange),
     drift: row.driftSummary === null ? undefined : JSON.parse(row.driftSummary),
+    health: row.health === null ? undefined : JSON.parse(row.health),
   };
 }
 
@@ -48,6 +59,25 @@ export async function findStack({ client }: Reader, id: StackId): Promise<StackR
   const where = { cluster_namespace_name: stackColumns(id) };
   const row = await client.stack.findUnique({ where, ...query });
   return row ? stackOf(row) : undefined;
+}
+
+/**
+ * Whether a check of the stack as it was read may be stored. Not if a change ran on it meanwhile, or runs now: its writes
+ * would look like drift, or like missing objects. Nor if a check that began later has been stored.
+ */
+export async function isUnchanged(
+  tx: Transaction,
+  stack: StackRecord,
+  checkedAt: string,
+  lastCheckOf: (stack: StackRecord) => string | undefined,
+): Promise<boolean> {
+  const running = { key: stackLock(stack.id), change: { status: "running", cluster: stack.id.cluster } };
+  if ((await tx.client.changeTarget.count({ where: running })) > 0) return false;
+  const now = await findStack(tx, stack.id);
+  if (now?.revision !== stack.revision || now.lastChange.id !== stack.lastChange.id) return false;
+  // Replicas' clocks differ, so times are compared only for checks that overlapped.
+  const last = lastCheckOf(now);
+  return last === undefined || last === lastCheckOf(stack) || last <= checkedAt;
 }
 
 type StackFilter = PageRequest & { cluster?: string; namespace?: string };
@@ -92,14 +122,22 @@ type StackUpdate = Pick<StackRecord, "places" | "revision" | "deleted" | "cluste
   inventory: InventoryItem[];
 };
 
-/** Answers with the stack's number. What was known of drift no longer holds. */
+/** Answers with the stack's number. What was known of drift and health no longer holds. */
 export async function saveStack(
   { client }: Transaction,
   id: StackId,
   { inventory, ...update }: StackUpdate,
 ): Promise<number> {
   const identity = stackColumns(id);
-  const columns = { ...update, places: JSON.stringify(update.places), driftSummary: null, sealedDrift: null };
+  const columns = {
+    ...update,
+    places: JSON.stringify(update.places),
+    driftSummary: null,
+    sealedDrift: null,
+    health: null,
+    healthDueAt: new Date(),
+    told: update.deleted ? null : undefined,
+  };
   const { number: stackNumber } = await client.stack.upsert({
     where: { cluster_namespace_name: identity },
     create: { ...identity, ...columns },

@@ -1,17 +1,23 @@
 import { dueForDriftCheck, takeDriftCheck } from "@/lib/db/drift";
 import { claim, claimable, dueForHealthCheck, resumeDroppedWatches, takeHealthCheck } from "@/lib/db/queue";
 import { reportError } from "@/lib/db/report";
-import { stackName } from "@/lib/intents/stack";
+import { dueForStackHealth, takeStackHealth } from "@/lib/db/stack-health";
+import { stackName, type StackId } from "@/lib/intents/stack";
 import type { Engine } from "./engine";
 import { expireOverdue } from "./expire";
 import { isHeld } from "./hold";
 import { Jobs } from "./jobs";
 import { runChange } from "./run-change";
+import { checkStackHealth } from "./stack-health";
 import { checkDrift } from "./watch-drift";
 import { checkHealth } from "./watch-health";
 
 export type Worker = { stop(): Promise<void> };
 export type WorkerOptions = { leaseMs?: number; pollMs?: number };
+
+function jobOf(stack: StackId): { id: string; cluster: string } {
+  return { id: `${stack.cluster}/${stackName(stack)}`, cluster: stack.cluster };
+}
 
 /** The database is the queue. The worker polls it, and also looks whenever any replica stores a change. */
 export function startWorker(engine: Engine, { leaseMs = 10_000, pollMs = 500 }: WorkerOptions = {}): Worker {
@@ -19,6 +25,7 @@ export function startWorker(engine: Engine, { leaseMs = 10_000, pollMs = 500 }: 
   const stopping = new AbortController();
   const report = (err: unknown): void => reportError(store, err, "The worker met an error, and will try again");
   const [runs, healthChecks, driftChecks] = [new Jobs(8, report), new Jobs(8, report), new Jobs(1, report)];
+  const stackLooks = new Jobs(2, report);
 
   async function look(): Promise<void> {
     await expireOverdue(store);
@@ -32,9 +39,14 @@ export function startWorker(engine: Engine, { leaseMs = 10_000, pollMs = 500 }: 
       healthChecks.add(change, checkHealth(engine, change.id));
     }
     for (const stack of await dueForDriftCheck(store, new Date())) {
-      const job = { id: `${stack.cluster}/${stackName(stack)}`, cluster: stack.cluster };
+      const job = jobOf(stack);
       if (driftChecks.admits(job) && (await takeDriftCheck(store, stack)))
         driftChecks.add(job, checkDrift(engine, stack));
+    }
+    for (const stack of await dueForStackHealth(store, new Date())) {
+      const job = jobOf(stack);
+      if (stackLooks.admits(job) && (await takeStackHealth(store, stack)))
+        stackLooks.add(job, checkStackHealth(engine, stack));
     }
   }
 
@@ -60,7 +72,7 @@ export function startWorker(engine: Engine, { leaseMs = 10_000, pollMs = 500 }: 
       clearInterval(timer);
       store.notices.off("change", onChange);
       await looking;
-      await Promise.all([runs.settled(), healthChecks.settled(), driftChecks.settled()]);
+      await Promise.all([runs.settled(), healthChecks.settled(), driftChecks.settled(), stackLooks.settled()]);
     },
   };
 }

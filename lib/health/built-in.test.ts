@@ -122,8 +122,9 @@ test.each([
   ["a suspended CronJob", "suspended", cronJob({}, { suspend: true })],
   ["a Pod that is starting", "progressing", container({ waiting: { reason: "ContainerCreating" } })],
   ["a Pod that fits on no node", "progressing", pod(having("PodScheduled=False/Unschedulable"))],
+  ["a Pod that was killed for memory", "degraded", container({ terminated: { reason: "OOMKilled", exitCode: 137 } })],
   ["an evicted Pod", "degraded", pod({ phase: "Failed", reason: "Evicted" })],
-  ...["CrashLoopBackOff", "ImagePullBackOff", "CreateContainerConfigError"].map((reason) => [
+  ...["CrashLoopBackOff", "RunContainerError", "ImagePullBackOff", "CreateContainerConfigError"].map((reason) => [
     `a Pod in ${reason}`,
     "degraded",
     container({ waiting: { reason } }),

@@ -1,11 +1,12 @@
 import type { Receiver } from "@/lib/config/notifications";
 import type { Config } from "@/lib/config/schema";
-import { claimDelivery, dropDelivery, routeMessages, settleDelivery, sweepOutbox } from "@/lib/db/outbox";
-import type { Delivery, Verdict } from "@/lib/db/outbox";
+import { claimDelivery, dropDelivery, routeMessages, settleDelivery, subjectOf, sweepOutbox } from "@/lib/db/outbox";
+import type { Delivery, Message, Verdict } from "@/lib/db/outbox";
 import { reportError } from "@/lib/db/report";
 import type { Store } from "@/lib/db/store";
 import { metrics } from "@/lib/runtime/metrics";
 import type { Settings } from "@/lib/runtime/settings";
+import { isAboutStack, type Notification } from "@/lib/wire/notifications";
 import { afterFailure, triedForMs } from "./retry";
 import { isFor } from "./routing";
 import { send, sendTimeoutMs } from "./send";
@@ -17,18 +18,32 @@ const leaseMs = 60_000;
 const sweepEveryMs = 10 * 60_000;
 const keptForMs = 7 * 86_400_000;
 
+function notificationOf(message: Message, at: Date, base: string): Notification {
+  const timestamp = at.toISOString();
+  if (!isAboutStack(message))
+    return { type: message.type, timestamp, data: { ...message.news, url: `${base}/changes/${subjectOf(message)}` } };
+  const { cluster, namespace, stack } = message.news.stack;
+  const path = [cluster, namespace, stack].map(encodeURIComponent).join("/");
+  return { type: message.type, timestamp, data: { ...message.news, url: `${base}/stacks/${path}` } };
+}
+
 async function deliver(app: Notifying, receiver: Receiver, delivery: Delivery, timeoutMs: number): Promise<void> {
   const { id, attempts, createdAt, message } = delivery;
-  const { type, news } = message;
   // The receiver may have been narrowed while this waited.
   if (!isFor(receiver, message)) return dropDelivery(app.store, delivery);
-  const data = { ...news, url: `${app.settings.url}/changes/${news.change.id}` };
-  const failure = await send(receiver, id, { type, timestamp: createdAt.toISOString(), data }, timeoutMs);
+  const failure = await send(receiver, id, notificationOf(message, createdAt, app.settings.url), timeoutMs);
   const verdict: Verdict = failure ? afterFailure(delivery, failure, Date.now()) : { state: "delivered" };
   await settleDelivery(app.store, delivery, verdict);
 
   metrics().notifications.inc({ result: verdict.state === "waiting" ? "failed" : verdict.state });
-  const about = { receiver: receiver.name, type, change: news.change.id, attempts, why: failure?.error };
+  const subject = isAboutStack(message) ? "stack" : "change";
+  const about = {
+    receiver: receiver.name,
+    type: message.type,
+    [subject]: subjectOf(message),
+    attempts,
+    why: failure?.error,
+  };
   if (verdict.state === "waiting") app.store.log.warn(about, "A notification failed, and will be tried again");
   if (verdict.state === "abandoned") app.store.log.error(about, "A notification was given up");
 }

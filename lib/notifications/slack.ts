@@ -1,6 +1,8 @@
+import { stackName } from "@/lib/intents/stack";
 import type { JsonObject } from "@/lib/kube/json";
 import type { Person } from "@/lib/wire/accounts";
-import type { ChangeEventType, ChangeNews, Notification } from "@/lib/wire/notifications";
+import { isAboutStack, type Notification } from "@/lib/wire/notifications";
+import type { ChangeEventType, ChangeNews, StackEventType, StackNews } from "@/lib/wire/notifications";
 
 const headlines: Record<ChangeEventType, string> = {
   "change.needs_review": "needs review",
@@ -78,7 +80,16 @@ function message(headline: string, summary: string, blocks: JsonObject[], url: s
   };
 }
 
-export function slackMessage({ type, data }: Notification): JsonObject {
+function stackMessage(type: StackEventType, { stack, detail }: StackNews, url: string): JsonObject {
+  // A stack's name and namespace are DNS labels, which cannot mention anyone.
+  const headline = `Stack ${stackName(stack)} ${type === "stack.drifted" ? "has drifted" : "is degraded"}`;
+  const fields = [`Where: ${stack.cluster} / ${stack.namespace}`, `Revision: ${stack.revision}`].map(plain);
+  return message(headline, `${headline} (${escaped(stack.cluster)})`, [{ ...paragraph(detail), fields }], url);
+}
+
+export function slackMessage(notification: Notification): JsonObject {
+  if (isAboutStack(notification)) return stackMessage(notification.type, notification.data, notification.data.url);
+  const { type, data } = notification;
   if (type === "receiver.test") {
     const headline = "A test from Countersign";
     return message(headline, headline, [paragraph(`Sent by ${nameOf(data.actor)}`)], data.url);

@@ -1,4 +1,6 @@
+import type { StackId } from "@/lib/intents/stack";
 import type { JsonObject } from "@/lib/kube/json";
+import type { Place } from "@/lib/workflow/grants";
 import type { Person, SignIn, Tie } from "./accounts";
 
 /** Each action, as the words that follow the actor's name. */
@@ -26,6 +28,8 @@ export const auditActions = {
   "change.revert-proposed": "proposed a revert",
   "change.reverts": "proposed it as a revert",
   "change.health": "checked the rollout",
+  "stack.drifted": "found drift in a stack",
+  "stack.degraded": "found a stack degraded",
   "secret.compared": "previewed new values for a Secret",
   "logs.read": "read a Pod's log",
   "user.invited": "invited a user",
@@ -60,6 +64,9 @@ export type AuditDetails = JsonObject & {
   signIn?: SignIn;
   onBehalfOf?: Person;
   ties?: Tie[];
+  /** With an entry about a stack. Seeing the entry takes a grant on all of `places`, as seeing the stack did then. */
+  stack?: StackId;
+  places?: Place[];
 };
 
 export type AuditEntryView = {

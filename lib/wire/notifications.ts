@@ -1,3 +1,4 @@
+import type { StackId } from "@/lib/intents/stack";
 import type { Risk } from "@/lib/plan/plan";
 import type { Health, Status } from "@/lib/workflow/change";
 import type { Person } from "./accounts";
@@ -16,6 +17,20 @@ export const changeEventTypes = [
   "change.degraded",
 ] as const;
 export type ChangeEventType = (typeof changeEventTypes)[number];
+
+const stackEventTypes = ["stack.drifted", "stack.degraded"] as const;
+export type StackEventType = (typeof stackEventTypes)[number];
+
+export const eventTypes = [...changeEventTypes, ...stackEventTypes];
+export type EventType = ChangeEventType | StackEventType;
+
+export function isAboutStack<Event extends { type: string }>(
+  event: Event,
+): event is Extract<Event, { type: StackEventType }> {
+  return stackEventTypes.some((type) => type === event.type);
+}
+
+export type StackNews = { stack: StackId & { revision: number }; actor: null; detail: string };
 
 /** Only what every viewer of the change may read. Findings differ from viewer to viewer, so there are none. */
 export type ChangeNews = {
@@ -45,6 +60,7 @@ export type ChangeNews = {
 /** The body of a webhook. */
 export type Notification = { timestamp: string } & (
   | { type: ChangeEventType; data: ChangeNews & { url: string } }
+  | { type: StackEventType; data: StackNews & { url: string } }
   | { type: "receiver.test"; data: { actor: Person; url: string } }
 );
 
@@ -53,7 +69,7 @@ export type ReceiverView = {
   format: "slack" | "webhook";
   clusters: string[];
   namespaces?: string[];
-  events: ChangeEventType[];
+  events: EventType[];
   /** Why nothing can be sent to it, such as a variable that is not set. */
   fault?: string;
   waiting: number;

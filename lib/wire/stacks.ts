@@ -1,3 +1,4 @@
+import type { ObjectHealth } from "@/lib/health/verdict";
 import type { Source } from "@/lib/intents/source";
 import type { StackId } from "@/lib/intents/stack";
 import type { JsonObject } from "@/lib/kube/json";
@@ -23,18 +24,31 @@ export type Drift = {
   objects: DriftedObject[];
 };
 
-export type StackSummary = StackId & {
-  /** The same as `stack`, which is what an intent calls it. */
-  name: string;
-  /** The newest revision's number. 0 while no apply has run to its end. */
-  revision: number;
-  objectCount: number;
-  deleted: boolean;
-  /** The last change that ran on it. Its health is the stack's. */
-  lastChange: ChangeSummary;
-  /** Absent until the stack has been checked after its last change. */
-  drift?: Omit<Drift, "objects">;
+export type AilingObject = ObjectHealth & { target: Target; missing?: true };
+
+/** That of a stack's objects now: the worst of them. */
+export type StackHealth = {
+  health: ObjectHealth["health"];
+  healthDetail?: string;
+  /** Absent until its objects have been looked at after its last change. */
+  healthCheckedAt?: string;
+  /** Up to 50 of the objects that are not healthy, worst first. */
+  ailing: AilingObject[];
 };
+
+export type StackSummary = StackId &
+  StackHealth & {
+    /** The same as `stack`, which is what an intent calls it. */
+    name: string;
+    /** The newest revision's number. 0 while no apply has run to its end. */
+    revision: number;
+    objectCount: number;
+    deleted: boolean;
+    /** The last change that ran on it. */
+    lastChange: ChangeSummary;
+    /** Absent until the stack has been checked after its last change. */
+    drift?: Omit<Drift, "objects">;
+  };
 
 export type RevisionSummary = {
   number: number;

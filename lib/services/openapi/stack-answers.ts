@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { objectHealths } from "@/lib/health/verdict";
 import { sourceSchema } from "@/lib/intents/source";
 import { stackIdSchema } from "@/lib/intents/stack";
 import type { Drift, RevisionDiff, RevisionSummary, RevisionView, StackSummary, StackView } from "@/lib/wire/stacks";
@@ -21,6 +22,12 @@ export const stackSummary = answer<StackSummary>()("StackSummary", {
   revision: z.int(),
   objectCount: z.int(),
   deleted: z.boolean(),
+  health: z.enum(objectHealths).describe("Of its objects now: the worst of them"),
+  healthDetail: z.string().optional(),
+  healthCheckedAt: time.optional(),
+  ailing: z
+    .array(z.object({ target, health: z.enum(objectHealths), detail: z.string().optional(), missing: flag }))
+    .describe("Up to 50 of the objects that are not healthy, worst first"),
   lastChange: changeSummary,
   drift: drift.omit({ objects: true }).optional(),
 });

@@ -5,15 +5,30 @@ import { summaryOf } from "@/lib/services/changes/view";
 import { pageInput } from "@/lib/services/paging";
 import type { Page } from "@/lib/wire/changes";
 import { parseInput } from "@/lib/wire/problem";
-import type { StackSummary } from "@/lib/wire/stacks";
+import type { StackHealth, StackSummary } from "@/lib/wire/stacks";
 
 export const stackListInput = pageInput.extend({
   cluster: clusterNameSchema.optional(),
   namespace: namespaceSchema.optional(),
 });
 
-export function stackSummaryOf({ id, revision, objectCount, deleted, lastChange, drift }: StackRecord): StackSummary {
-  return { ...id, name: id.stack, revision, objectCount, deleted, lastChange: summaryOf(lastChange), drift };
+function healthOfStack({ deleted, health }: StackRecord): StackHealth {
+  const healthDetail = deleted ? "It has been deleted." : "Its objects have not been looked at since its last change.";
+  return health?.shown ?? { health: "unknown", healthDetail, ailing: [] };
+}
+
+export function stackSummaryOf(stack: StackRecord): StackSummary {
+  const { id, revision, objectCount, deleted, lastChange, drift } = stack;
+  return {
+    ...id,
+    name: id.stack,
+    revision,
+    objectCount,
+    deleted,
+    ...healthOfStack(stack),
+    lastChange: summaryOf(lastChange),
+    drift,
+  };
 }
 
 export async function listStacks({ store, actor }: Caller, input: unknown): Promise<Page<StackSummary>> {
