@@ -1,3 +1,5 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
 import { expect, inject, test as base } from "vitest";
 import { identityPath } from "@/lib/cluster/identity";
 import { startFaultProxy, type FaultProxy, type Interceptor, type ProxiedRequest } from "./fault-proxy";
@@ -6,6 +8,14 @@ import { kube, type Body } from "./kube";
 import { customKind, workload } from "./objects";
 
 export const admin = kube(inject("sandbox").kubeconfig);
+
+/** The real kubectl, as an admin who goes around Countersign. `items` are its standard input. */
+export async function kubectlIn({ name }: { name: string }, words: string, items: object[] = []) {
+  const { kubectl, kubeconfig } = inject("sandbox");
+  const running = promisify(execFile)(kubectl, ["--kubeconfig", kubeconfig, "-n", name, ...words.split(" ")]);
+  running.child.stdin!.end(items.length > 0 ? JSON.stringify({ apiVersion: "v1", kind: "List", items }) : undefined);
+  return (await running).stdout;
+}
 
 export const isWrite = ({ method, url }: ProxiedRequest) => method !== "GET" && !url.includes("dryRun=All");
 export const writesThrough = (proxy: FaultProxy) => proxy.requests.filter(isWrite);

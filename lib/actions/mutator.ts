@@ -14,6 +14,8 @@ import type { Planning } from "./planning";
 export type Mutation = {
   object: JsonObject;
   findings: Finding[];
+  /** Fields that a rule would have set, had another manager not owned them. */
+  ruledOut: FieldPath[];
   /** Names the rules on the fields that they changed. */
   attribute(step: Step): Step;
 };
@@ -41,6 +43,7 @@ function isOwnedByOthers(live: JsonObject | undefined, manager: string, path: Fi
 const unmutated = (object: JsonObject, findings: Finding[] = []): Mutation => ({
   object,
   findings,
+  ruledOut: [],
   attribute: (step) => step,
 });
 
@@ -75,7 +78,9 @@ export async function loadMutator(
     if (candidates.length === 0) return unmutated(given);
     const context = await mutationContext(planning, target.namespace, namespaces.get(target.namespace ?? ""));
     const live = await applier?.readLive(target);
-    const ownedByOthers = applier && ((path: FieldPath) => isOwnedByOthers(live, applier.manager, path));
+    const ruledOut: FieldPath[] = [];
+    const ownedByOthers =
+      applier && ((path: FieldPath) => isOwnedByOthers(live, applier.manager, path) && ruledOut.push(path) > 0);
     const { object, error, rulesAt } = mutate(given, candidates, { ...context, ownedByOthers });
     if (error)
       return unmutated(given, [
@@ -87,7 +92,7 @@ export async function loadMutator(
         rulesAt(field.at).length > 0 ? { ...field, rules: rulesAt(field.at) } : field,
       ),
     });
-    return { object, findings: [], attribute };
+    return { object, findings: [], ruledOut, attribute };
   }
   return { apply, findings, version: listed.map((rule) => `${uidOf(rule)}@${resourceVersionOf(rule)}`).join() };
 }

@@ -1,17 +1,16 @@
-import type { JsonObject } from "@/lib/kube/json";
-import type { Target } from "@/lib/kube/target";
 import type { ManifestFile } from "@/lib/manifests/manifest";
+import type { AppliedObject } from "@/lib/plan/plan";
 import type { RevisionSummary } from "@/lib/wire/stacks";
 import { endedDegraded } from "@/lib/workflow/watch";
 import { changeRelations } from "./changes";
 import { openJson, sealJson } from "./sealed";
 import type { Reader, Transaction } from "./store";
 
-/** `result` is the object as the plan showed it, with the cluster's defaults. */
-export type AppliedObject = { target: Target; sent: JsonObject; result: JsonObject };
-
 /** Only `applied` has the values of Secrets. In `files` they are masked. */
 export type RevisionContents = { files: ManifestFile[]; applied: AppliedObject[] };
+
+/** `requestedAt` is when its change was submitted. */
+export type Revision = RevisionContents & { createdAt: Date; requestedAt: Date };
 
 type RevisionKey = { stackNumber: number; number: number };
 
@@ -36,10 +35,15 @@ export async function readRevision(
   { client, keys }: Reader,
   stack: { number: number },
   number: number,
-): Promise<RevisionContents | undefined> {
+): Promise<Revision | undefined> {
   const key = { stackNumber: stack.number, number };
-  const row = await client.stackRevision.findUnique({ where: { stackNumber_number: key } });
-  return row ? openJson<RevisionContents>(keys, contextOf(key), row.sealed) : undefined;
+  const row = await client.stackRevision.findUnique({
+    where: { stackNumber_number: key },
+    include: { change: { select: { createdAt: true } } },
+  });
+  if (!row) return undefined;
+  const contents = openJson<RevisionContents>(keys, contextOf(key), row.sealed);
+  return { ...contents, createdAt: row.createdAt, requestedAt: row.change.createdAt };
 }
 
 /** Newest first. With `only`, just that one. */

@@ -26,3 +26,33 @@ export async function revisionBefore(
   });
   return deletions > 0 ? undefined : revision.number;
 }
+
+type Run = { id: string; revision: number };
+
+/** The runs of single requests that may have set a count in the cluster since that time, by step, newest first. */
+export async function scalingsSince({ client }: Reader, cluster: string, time: Date): Promise<Map<string, Run[]>> {
+  const rows = await client.stepRun.findMany({
+    where: { at: { gte: time }, state: "written", change: { cluster, type: { in: ["scale", "edit"] } } },
+    orderBy: { at: "desc" },
+    select: { stepId: true, changeId: true, revision: true },
+  });
+  const runs = new Map<string, Run[]>();
+  for (const { stepId, changeId, revision } of rows)
+    runs.set(stepId, [...(runs.get(stepId) ?? []), { id: changeId, revision }]);
+  return runs;
+}
+
+/** The UIDs that the stack's changes had written at these steps by that time. */
+export async function uidsWrittenBy(
+  { client }: Reader,
+  id: StackId,
+  steps: string[],
+  time: Date,
+): Promise<Set<string>> {
+  const change = { cluster: id.cluster, targets: { some: { key: stackLock(id) } } };
+  const rows = await client.stepRun.findMany({
+    where: { stepId: { in: steps }, at: { lte: time }, change },
+    select: { uid: true },
+  });
+  return new Set(rows.flatMap(({ uid }) => uid ?? []));
+}

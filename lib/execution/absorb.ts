@@ -9,7 +9,8 @@ import type { Write } from "@/lib/plan/plan";
 import type { Writer } from "./writer";
 
 /**
- * Makes the stack the owner of what `kubectl apply` set, so that a field that leaves the manifest leaves the object.
+ * Settles who owns a written object's fields: the stack gets what it has just set by an update and what `kubectl apply`
+ * had set, and the tools that it took over from own nothing any more, so that no later apply conflicts with them.
  * It changes only managedFields, and repeating it changes nothing. Answers with a note if the cluster refused.
  */
 export async function absorb(
@@ -17,12 +18,12 @@ export async function absorb(
   write: Write,
   written: JsonObject,
 ): Promise<string | undefined> {
-  const { target, manager, absorb: absorbed } = write;
+  const { target, manager, absorb: absorbed, dismiss } = write;
   if (!manager || !absorbed) return undefined;
   const cluster = { ...planning.cluster, changeId };
   let object: JsonObject | undefined = written;
   for (let attempt = 1; object && uidOf(object) === uidOf(written); attempt += 1) {
-    const managedFields = absorbManagers(object, manager, absorbed);
+    const managedFields = absorbManagers(object, manager, absorbed, dismiss);
     if (!managedFields) break;
     const metadata = { uid: uidOf(object), resourceVersion: resourceVersionOf(object), managedFields };
     try {
@@ -31,7 +32,7 @@ export async function absorb(
     } catch (error) {
       if (!isRefusal(error)) throw error;
       if (error.status !== 409 || attempt === conflictTries) {
-        return `Its fields keep their earlier owner, so removing one from the manifest will not remove it. ${error.message}`;
+        return `Its fields keep their earlier owners, so a later apply may conflict with them. ${error.message}`;
       }
       object = await readObject(cluster, target);
     }

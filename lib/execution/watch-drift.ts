@@ -22,5 +22,5 @@ export async function checkDrift({ store, clusters, config }: Engine, id: StackI
   const cluster = boundTo(clusters.get(id.cluster), stack.clusterIdentity);
   // Nobody asked, so there is nobody to authorise. The result is shown only to those who may see the whole stack.
   const planning = { cluster, config: config(), reads: shareReads(cluster), authorise: () => undefined };
-  await saveDrift(store, stack, await findDrift(planning, id, revision.applied));
+  await saveDrift(store, stack, await findDrift({ ...planning, store }, id, revision));
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { clusterNameSchema, namespaceSchema, stackNameSchema } from "@/lib/kube/names";
+import { groupOf, type Target } from "@/lib/kube/target";
 import { sourceSchema } from "./source";
 
 /** A stack's identity. */
@@ -36,10 +37,18 @@ export const stackApplySchema = stackIdSchema
     prune: z.boolean().optional().describe("Delete what has left the manifests. On by default."),
     takeOver: z.boolean().optional().describe("Overwrite fields that another manager owns"),
     replace: z.boolean().optional().describe("Delete and create again where a field is immutable"),
-    restore: z
-      .boolean()
+    restore: z.boolean().optional().describe("Also take back what others have set that the manifests do not ask for"),
+    except: z
+      .array(
+        z
+          .string("An object to leave out must be text.")
+          .max(1024, "An object's name is too long.")
+          .regex(/^[^/]+(\/[^/]+){1,2}$/, "Name an object to leave out as Kind/name, or as Kind/namespace/name."),
+        "The objects to leave out must be a list.",
+      )
+      .max(5000, "A stack has at most 5,000 objects to leave out.")
       .optional()
-      .describe("Also remove the fields that others have added since the revision was applied"),
+      .describe("An object that a restore leaves as it is, as Kind/name or Kind/namespace/name"),
   })
   .refine(
     ({ manifests, files, source, revision }) =>
@@ -49,7 +58,17 @@ export const stackApplySchema = stackIdSchema
   .refine(({ restore, revision }) => !restore || (revision !== undefined && revision.of === undefined), {
     error: "Restoring takes one of the stack's own revisions.",
     path: ["restore"],
+  })
+  .refine(({ restore, except }) => restore || !except?.length, {
+    error: "Only a restore can leave objects out.",
+    path: ["except"],
   });
+
+/** How `except` names an object beyond doubt. The group and the stack's own namespace may be left off. */
+export function exceptName(target: Target): string {
+  const kind = [target.kind, groupOf(target)].filter(Boolean).join(".");
+  return [kind, target.namespace, target.name].filter(Boolean).join("/");
+}
 
 export const stackDeleteSchema = stackIdSchema.extend({
   type: z.literal("stack-delete").describe("Delete all of a stack's objects"),

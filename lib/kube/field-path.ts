@@ -63,3 +63,8 @@ export function missingItem(object: JsonObject, path: FieldPath): FieldPath | un
   );
   return at < 0 ? undefined : path.slice(0, at + 1);
 }
+
+/** Whether the path is `outer` itself, or leads into it. */
+export function isWithin(path: FieldPath, outer: FieldPath): boolean {
+  return path.length >= outer.length && printFieldPath(path.slice(0, outer.length)) === printFieldPath(outer);
+}

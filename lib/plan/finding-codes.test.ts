@@ -12,7 +12,7 @@ test("the policy can name each code that the planners give, and no other", () =>
   const given = [...planners.matchAll(/\b(?:code: |code = |(?:blocked|info|note)\(\s*)"([a-z-]+)"/g)];
   const unlisted = given.map(([, code]) => code).filter((code) => code !== "custom" && !findingCodes.includes(code));
   expect(unlisted, "Add these to finding-codes.ts").toEqual([]);
-  // These two are put together from parts.
+  // This one is put together from parts.
   const unseen = findingCodes.filter((code) => !planners.includes(`"${code}"`));
-  expect(unseen).toEqual(["invalid-annotation", "invalid-label"]);
+  expect(unseen).toEqual(["invalid-label"]);
 });

@@ -55,8 +55,14 @@ export type Apply = {
   replace?: boolean;
   /** An autoscaler moves the replica count. */
   autoscaled?: true;
-  /** Fields that others added. An apply would leave them. */
+  /** Fields that have to leave, and that an apply would leave standing. */
   remove?: FieldPath[];
+  /** Fields of the manifest that stay as they are, besides those that the manifest itself leaves to others. */
+  leave?: FieldPath[];
+  /** The managers of earlier deployment tools, which own nothing of the object afterwards. */
+  dismiss?: string[];
+  /** The count that it should have, while its manifest gives none and someone has scaled it. Null for none at all. */
+  dueReplicas?: number | null;
 };
 
 /** One exact request to a cluster. Preconditions are part of the body. */
@@ -70,6 +76,8 @@ export type Write = {
   force?: boolean;
   /** Once it has landed, the fields of these managers' updates become the applied fields of `manager`. */
   absorb?: string[];
+  /** These managers then lose their fields, which stay in the object. */
+  dismiss?: string[];
 };
 
 export type Field = Difference & {
@@ -102,11 +110,16 @@ export type Step = {
   write?: Write;
 };
 
+/** One object of a stack's revision. `result` is the object as the plan showed it, with the cluster's defaults. */
+export type AppliedObject = { target: Target; sent: JsonObject; result: JsonObject } & Pick<Apply, "dueReplicas">;
+
 /** What a plan does to a stack's records, beyond its steps. */
 export type StackEffect = {
   id: StackId;
   /** Objects that leave the inventory without being deleted. */
   released: string[];
+  /** Objects that a restore leaves out. They enter the new revision as the last one had them. */
+  leftOut?: AppliedObject[];
   commit?: string;
 };
 

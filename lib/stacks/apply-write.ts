@@ -1,14 +1,18 @@
-import { withField, valueAt, type FieldPath } from "@/lib/kube/field-path";
-import { jsonEqual, numberAt, type JsonObject } from "@/lib/kube/json";
-import { isManagedBy } from "@/lib/kube/managed-fields";
+import { isOwnedBy, stackManager } from "@/lib/cluster/owner";
+import { missingItem, valueAt, withField, type FieldPath } from "@/lib/kube/field-path";
+import { jsonEqual, type Json, type JsonObject } from "@/lib/kube/json";
+import { isManagedBy, managersNaming, partsAt } from "@/lib/kube/managed-fields";
 import { resourceVersionOf, uidOf } from "@/lib/kube/metadata";
 import { groupOf, type Target } from "@/lib/kube/target";
 import { withMetadata } from "@/lib/plan/attempt";
 import type { Apply, Write } from "@/lib/plan/plan";
-import { isOwnedBy, stackManager } from "@/lib/cluster/owner";
+import { countIn, leftToOthers, ownershipOf, replicasPath, type Ownership } from "./ownership";
 
-export const replicasPath = ["spec", "replicas"];
 const clientSideApply = "kubectl-client-side-apply";
+
+export function ownershipIn(live: JsonObject, { object, owner }: Pick<Apply, "object" | "owner">): Ownership {
+  return ownershipOf(live, object, stackManager(owner));
+}
 
 /**
  * A count that the stack set and its manifest no longer has. An apply without it would scale the workload to 1, so it
@@ -20,29 +24,64 @@ export function heldReplicas(
   live: JsonObject | undefined,
 ): number | undefined {
   if (!live || groupOf(target) !== "apps" || (valueAt(object, replicasPath) ?? null) !== null) return undefined;
-  return isManagedBy(live, stackManager(owner), replicasPath) ? numberAt(live, ...replicasPath) : undefined;
+  return isManagedBy(live, stackManager(owner), replicasPath) ? countIn(live) : undefined;
+}
+
+/**
+ * What to send so that a field stays as it is. What others own is left out, so that the stack never shares it. The rest
+ * is sent as it stands, since the stack would remove it by leaving it out.
+ */
+function asItStands(ownership: Ownership, at: FieldPath): Json | undefined {
+  const { live, manager } = ownership;
+  const [names, parts] = [managersNaming(live, at).map(({ name }) => name), partsAt(live, at)];
+  if (names.length > 0 && !names.includes(manager)) return undefined;
+  const item = at.at(-1);
+  const isKey = (part: FieldPath): boolean => Array.isArray(item) && item.some(([key]) => key === part.at(-1));
+  const held = parts
+    .filter((part) => !isKey(part))
+    .reduce((object, part) => withField(object, part, asItStands(ownership, part)), live);
+  return valueAt(held, at);
+}
+
+/** The manifest as it is applied to this live object. */
+export function bodyFor(target: Target, operation: Apply, live: JsonObject): JsonObject {
+  const ownership = ownershipIn(live, operation);
+  const { object, leave = [] } = operation;
+  const isSent = (at: FieldPath): boolean =>
+    valueAt(object, at) !== undefined ||
+    (isManagedBy(live, ownership.manager, at) && !missingItem(object, at.slice(0, -1)));
+  const body = [...leave, ...leftToOthers(ownership)]
+    .filter(isSent)
+    .reduce((sent, at) => withField(sent, at, asItStands(ownership, at)), object);
+  const replicas = heldReplicas(target, operation, live);
+  return replicas === undefined ? body : withField(body, replicasPath, replicas);
 }
 
 export function applyWrite(target: Target, operation: Apply, live: JsonObject | undefined): Write {
-  const manager = stackManager(operation.owner);
+  const { owner, object, dismiss } = operation;
+  const manager = stackManager(owner);
   // No object has the resourceVersion 1, and an apply ignores it when it creates. So it means "create only".
-  if (!live) return { verb: "apply", target, manager, body: withMetadata(operation.object, { resourceVersion: "1" }) };
-  const replicas = heldReplicas(target, operation, live);
-  const object = replicas === undefined ? operation.object : withField(operation.object, replicasPath, replicas);
-  const body = withMetadata(object, { uid: uidOf(live), resourceVersion: resourceVersionOf(live) });
+  if (!live) return { verb: "apply", target, manager, body: withMetadata(object, { resourceVersion: "1" }) };
+  const preconditions = { uid: uidOf(live), resourceVersion: resourceVersionOf(live) };
+  const body = withMetadata(bodyFor(target, operation, live), preconditions);
   // After the write, not before: the apply would then remove fields that its dry run kept.
-  const absorb = isOwnedBy(live, operation.owner) ? [manager] : [manager, clientSideApply];
-  return { verb: "apply", target, manager, body, absorb };
+  const absorb = dismiss || isOwnedBy(live, owner) ? [manager] : [manager, clientSideApply];
+  return { verb: "apply", target, manager, body, absorb, dismiss };
 }
 
-function without(object: JsonObject, path: FieldPath, sent: JsonObject): JsonObject {
-  const rest = withField(object, path, undefined);
-  const parent = path.slice(0, -1);
-  const isLeftEmpty = [{}, []].some((empty) => jsonEqual(valueAt(rest, parent), empty));
-  return isLeftEmpty && valueAt(sent, parent) === undefined ? without(rest, parent, sent) : rest;
+/** What a removed field gives way to: nothing, so that its default applies, or else the words or the count that are due. */
+export function dueAt({ object, dueReplicas }: Apply, at: FieldPath): Json | undefined {
+  return (jsonEqual(at, replicasPath) ? dueReplicas : valueAt(object, at)) ?? undefined;
 }
 
-/** An apply leaves what others added. To remove that in the same write, its dry run's result is sent whole, less those fields. */
-export function restoringWrite(apply: Write, result: JsonObject, remove: FieldPath[]): Write {
-  return { ...apply, verb: "put", body: remove.reduce((object, path) => without(object, path, apply.body), result) };
+/** The object without those fields, and without the maps and lists that only held them. */
+export function withoutFields(object: JsonObject, paths: FieldPath[], operation: Apply): JsonObject {
+  return paths.reduce((rest, at) => {
+    const next = withField(rest, at, dueAt(operation, at));
+    const parent = at.slice(0, -1);
+    const isLeftEmpty = [{}, []].some((empty) => jsonEqual(valueAt(next, parent), empty));
+    return isLeftEmpty && valueAt(operation.object, parent) === undefined
+      ? withoutFields(next, [parent], operation)
+      : next;
+  }, object);
 }

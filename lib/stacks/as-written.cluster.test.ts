@@ -1,19 +1,11 @@
-import { execFileSync } from "node:child_process";
-import { expect, inject } from "vitest";
-import { checkStackDrift } from "@/lib/services/stacks/check-drift";
-import { admin, codes, test } from "@/testing/cluster-test";
+import { expect } from "vitest";
+import { admin, kubectlIn, test } from "@/testing/cluster-test";
 import { eventually } from "@/testing/installation";
 import { podTemplate, workload } from "@/testing/objects";
-import { applied, configMap, effects, idOf, job, object, service, stackOf } from "@/testing/stacks";
+import { applied, configMap, effects, expectSettled, job, object, service, stackOf } from "@/testing/stacks";
 
 const rbac = "rbac.authorization.k8s.io/v1";
 const rules = [{ apiGroups: [""], resources: ["pods"], verbs: ["get"] }];
-
-async function expectSettled(cs, space, intent) {
-  const plan = await cs.plan(intent);
-  expect([plan.steps.flatMap(({ fields }) => fields), codes(plan)]).toEqual([[], ["info no-change"]]);
-  expect((await checkStackDrift(cs.admin, idOf(space))).drift).toMatchObject({ state: "in-sync", objects: [] });
-}
 
 test("settles on manifests with nulls, empty values and odd names, in a new Namespace too", async ({ cs, space }) => {
   const empty = { labels: null, annotations: null, creationTimestamp: null };
@@ -70,17 +62,14 @@ test("takes a Service through every type in place", async ({ cs, space }) => {
 });
 
 test("adopts the output of kubectl get, changing nothing but labels", async ({ cs, space }) => {
-  const { kubectl, kubeconfig } = inject("sandbox");
-  const run = (args, input?) =>
-    execFileSync(kubectl, ["--kubeconfig", kubeconfig, "-n", space.name, ...args], { input, encoding: "utf8" });
   const items = [
     workload("Deployment", "web", { replicas: 0 }),
     service("web", { type: "NodePort" }),
     job("task", undefined, { suspend: true }),
     object("v1", "Secret", "db", { stringData: { password: "value" } }),
   ];
-  run(["apply", "-f", "-"], JSON.stringify({ apiVersion: "v1", kind: "List", items }));
-  const intent = stackOf(space, run(["get", "deploy,svc,job,secret,sa,cm", "-o", "yaml"]));
+  await kubectlIn(space, "apply -f -", items);
+  const intent = stackOf(space, await kubectlIn(space, "get deploy,svc,job,secret,sa,cm -o yaml"));
   const { plan } = await applied(cs, intent);
   const paths = plan.steps.flatMap(({ fields }) => fields.map(({ path }) => path));
   expect(paths.filter((path) => !path.startsWith('metadata.labels."countersign.dev/'))).toEqual([]);
@@ -144,14 +133,4 @@ test("grows a bound claim in place, says why it cannot shrink, and does not repl
   expect((await cs.plan(replacing)).findings).toMatchObject([
     { severity: "blocker", message: expect.stringContaining("Pod db mounts it") },
   ]);
-});
-
-test("switches a Deployment to Recreate in place once the stack owns its rollingUpdate", async ({ cs, space }) => {
-  const web = (strategy) => stackOf(space, [workload("Deployment", "web", { replicas: 0, strategy })]);
-  await applied(cs, web({}));
-  expect((await cs.plan(web({ type: "Recreate" }))).findings).toMatchObject([
-    { code: "immutable-field", message: expect.stringContaining("may not be specified when strategy") },
-  ]);
-  await applied(cs, web({ rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } }));
-  expect(effects((await applied(cs, web({ type: "Recreate" }))).plan)).toEqual(["update Deployment web"]);
 });

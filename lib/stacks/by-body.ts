@@ -1,12 +1,13 @@
 import { basisOf } from "@/lib/cluster/subject";
 import { diffObjects } from "@/lib/diff/diff";
-import { withField } from "@/lib/kube/field-path";
+import { isWithin, withField } from "@/lib/kube/field-path";
 import type { JsonObject } from "@/lib/kube/json";
 import { isManagedBy, managerOf } from "@/lib/kube/managed-fields";
 import { withoutServerFields } from "@/lib/kube/metadata";
 import type { Target } from "@/lib/kube/target";
 import { stepIdOf, type Apply, type Step } from "@/lib/plan/plan";
 import { isOwnedBy, stackManager } from "@/lib/cluster/owner";
+import { bodyFor, dueAt } from "./apply-write";
 
 /** What is known of a step before the cluster has said what it would do. */
 export function bareStep(target: Target, operation: Apply, live: JsonObject | undefined): Step {
@@ -18,14 +19,19 @@ export function bareStep(target: Target, operation: Apply, live: JsonObject | un
 
 /**
  * A step shown by the body that will be sent, for when no dry run gives the result. A field that the body lacks counts
- * as removed if the write would drop it: the stack's own in an update, and anyone's in a replace. Defaults come back.
+ * as removed if the write would drop it: the stack's own and those that have to leave in an update, and anyone's in a
+ * replace. Defaults come back.
  */
 export function stepByBody(target: Target, operation: Apply, live?: JsonObject, isReplace = false): Step {
   const step = bareStep(target, operation, live);
   const manager = stackManager(operation.owner);
-  const fields = diffObjects(step.before, operation.object).filter(({ at, before, after }) => {
+  const { object, remove = [] } = operation;
+  const body = live && !isReplace ? bodyFor(target, operation, live) : object;
+  const due = remove.reduce((sent, at) => withField(sent, at, dueAt(operation, at)), body);
+  const fields = diffObjects(step.before, due).filter(({ at, before, after }) => {
     if (after !== undefined) return after !== null || before !== undefined;
-    return live && (isReplace ? managerOf(live, at) !== undefined : isManagedBy(live, manager, at));
+    if (isReplace) return live && managerOf(live, at) !== undefined;
+    return live && (isManagedBy(live, manager, at) || remove.some((path) => isWithin(at, path)));
   });
   const { before } = step;
   const after = before

@@ -1,12 +1,14 @@
 import { hasStatus } from "@/lib/cluster/error";
 import { actionManager } from "@/lib/cluster/write";
-import { printFieldPath, valueAt } from "@/lib/kube/field-path";
+import { isWithin, printFieldPath, valueAt, type FieldPath } from "@/lib/kube/field-path";
 import { jsonEqual } from "@/lib/kube/json";
+import { isManagedBy, managersAt, managersOf } from "@/lib/kube/managed-fields";
 import { resolveServerPath } from "@/lib/kube/server-path";
 import { describeTarget } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
 import type { Apply, Step } from "@/lib/plan/plan";
-import { stackManager } from "@/lib/cluster/owner";
+import { ignoreAnnotation } from "./ignored-fields";
+import { isForeign, type Ownership } from "./ownership";
 
 /** `field` is in the API server's notation. */
 export type Conflict = { field: string; manager: string };
@@ -21,29 +23,52 @@ export function conflictsOf(error: unknown): Conflict[] {
     }));
 }
 
-export function conflictFindings(conflicts: Conflict[], step: Step, { owner, takeOver }: Apply): Finding[] {
+/** Helm 4 applies server-side, and does not force. Helm 3 patches, and so does Helm 4 for a release that Helm 3 made. */
+function whatItDoesNext({ live }: Ownership, manager: string): string {
+  if (manager !== "helm") return "which may set it back";
+  return managersOf(live).some(({ name, applies }) => name === manager && applies)
+    ? "whose next upgrade will fail on the conflict, or set it back with --force-conflicts"
+    : "whose next upgrade will set it back";
+}
+
+export function conflictFindings(ownership: Ownership, conflicts: Conflict[], step: Step, operation: Apply): Finding[] {
   const { target, before, after } = step;
   return conflicts.flatMap(({ field, manager }): Finding[] => {
     const at = resolveServerPath(field, before);
     // The server looks for conflicts before it normalises values, so it finds one between 1000m and 1.
     const isSameValue = at && jsonEqual(valueAt(before, at), valueAt(after, at));
-    if (isSameValue || manager === stackManager(owner)) return [];
+    if (isSameValue || manager === ownership.manager) return [];
 
     const path = at ? printFieldPath(at) : field.replace(/^\./, "");
-    const finding = { code: "field-conflict", target, path };
+    const finding = { code: "field-conflict", severity: "warning", target, path } as const;
     const what = `${path} of ${describeTarget(target)}`;
-    if (manager === actionManager) {
-      return [
-        {
-          ...finding,
-          severity: "warning",
-          message: `An earlier request through Countersign set ${what}, and this overwrites it.`,
-        },
-      ];
+    if (manager === actionManager)
+      return [{ ...finding, message: `An earlier request through Countersign set ${what}, and this overwrites it.` }];
+    if (operation.takeOver) {
+      const message = `This takes ${what} over from the manager "${manager}", ${whatItDoesNext(ownership, manager)}.`;
+      return [{ ...finding, message }];
     }
-    const message = takeOver
-      ? `This takes ${what} over from the manager "${manager}", which may set it back.`
-      : `The manager "${manager}" owns ${what}, with another value. Remove the field from the manifest, or choose to take fields over.`;
-    return [{ ...finding, severity: takeOver ? "warning" : "blocker", message }];
+    const message = `The manager "${manager}" owns ${what}, with another value. Choose to take fields over, or leave the field to it by naming it in the annotation ${ignoreAnnotation}.`;
+    return [{ ...finding, severity: "blocker", message }];
+  });
+}
+
+/** To remove another's field because the manifest is invalid beside it is a conflict like any other. */
+export function inTheWayFindings(ownership: Ownership, inTheWay: FieldPath[], step: Step, operation: Apply): Finding[] {
+  const { live } = ownership;
+  const { target } = step;
+  return inTheWay.flatMap((at): Finding[] => {
+    // What is left of something that the manifest has dropped is not wanted either.
+    const isRemnant = isManagedBy(live, ownership.manager, at) || operation.remove?.some((path) => isWithin(path, at));
+    if (isRemnant || !isForeign(ownership, at)) return [];
+    const names = managersAt(live, at).map(({ name }) => name);
+    const manager = names.find((name) => name !== actionManager);
+    const path = printFieldPath(at);
+    const who = manager === undefined ? "An earlier request through Countersign" : `The manager "${manager}"`;
+    const why = `${who} set ${path} of ${describeTarget(target)}, and the manifest is not valid beside it`;
+    const finding = { code: "field-conflict", target, path };
+    return manager === undefined || operation.takeOver
+      ? [{ ...finding, severity: "warning", message: `${why}, so this removes it.` }]
+      : [{ ...finding, severity: "blocker", message: `${why}. Choose to take fields over, which removes it.` }];
   });
 }

@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { readdir, readFile } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
+import { checkStackDrift } from "@/lib/services/stacks/check-drift";
 import { warnings } from "@/testing/impact";
 import { ownCluster } from "@/testing/own-cluster";
 import { applied } from "@/testing/stacks";
@@ -69,6 +70,11 @@ describe.skipIf(!corpus)("published manifests (set COUNTERSIGN_CORPUS)", () => {
 
     expect(await kubectlDiff(namespace, join(corpus, set), files)).toEqual([]);
     expect((await cs.plan(intent)).steps.map(({ effect }) => effect)).toEqual(Array(count).fill("unchanged"));
+    expect(
+      (await checkStackDrift(cs.admin, { cluster: "sandbox", namespace, stack: "published" })).drift,
+    ).toMatchObject({
+      state: "in-sync",
+    });
   });
 
   test("a new image for any Deployment of online-boutique gets no warning", async () => {

@@ -1,20 +1,43 @@
+/** Drift is what a restore would change, so the cluster is asked for a dry run of one. */
 import pMap from "p-map";
 import type { Planning } from "@/lib/actions/planning";
-import { isClusterError } from "@/lib/cluster/error";
-import type { AppliedObject } from "@/lib/db/revisions";
+import { isClusterError, isRefusal } from "@/lib/cluster/error";
+import type { Revision } from "@/lib/db/revisions";
+import type { Reader } from "@/lib/db/store";
+import { diffObjects } from "@/lib/diff/diff";
 import type { StackId } from "@/lib/intents/stack";
-import { valueAt, type FieldPath } from "@/lib/kube/field-path";
+import { isWithin, missingItem, printFieldPath, valueAt, type FieldPath } from "@/lib/kube/field-path";
 import { jsonEqual, type JsonObject } from "@/lib/kube/json";
 import { managerOf } from "@/lib/kube/managed-fields";
+import { isTerminating } from "@/lib/kube/metadata";
 import { cleansItselfUp } from "@/lib/kube/workload";
-import type { Field } from "@/lib/plan/plan";
+import type { AppliedObject, Apply, Field } from "@/lib/plan/plan";
 import { viewField } from "@/lib/plan/view";
 import type { Drift, DriftedObject } from "@/lib/wire/stacks";
-import { addedFields } from "./added-fields";
+import { ownershipIn } from "./apply-write";
 import { liveObjects, type ReadLive } from "./live-objects";
-import { stackManager } from "@/lib/cluster/owner";
+import { applyOperation, historyOf, type Surroundings } from "./operation";
+import { ownerAt } from "./ownership";
 import { concurrency } from "./planning";
 import { previewApply } from "./preview-apply";
+
+/**
+ * The fields of `current` that the manifest does not ask for, and that the restore changes. What else differs between
+ * the two follows from these, as a node port does from a Service's type, or comes from admission.
+ */
+export function fieldsAstray(live: JsonObject, restore: Apply, current: JsonObject, restored: JsonObject): FieldPath[] {
+  const ownership = ownershipIn(live, restore);
+  const isAstray = (at: FieldPath): boolean => {
+    const owner = ownerAt(ownership, at);
+    const isRemoved = restore.remove?.some((path) => isWithin(at, path)) ?? false;
+    if (valueAt(restore.object, at) !== undefined) return restore.remove?.some((path) => isWithin(path, at)) ?? false;
+    return isRemoved || (owner !== "default" && owner !== "controller");
+  };
+  const paths = diffObjects(current, restored)
+    .filter(({ at, before, reordered }) => before !== undefined && !reordered && isAstray(at))
+    .map(({ at }) => missingItem(restored, at) ?? at);
+  return [...new Map(paths.map((at) => [printFieldPath(at), at])).values()];
+}
 
 /**
  * A field that the stack sent has drifted if applying again would change it, and it is no longer what the last apply
@@ -24,54 +47,55 @@ function hasDrifted({ sent, result }: AppliedObject, { at, before, reordered }: 
   return valueAt(sent, at) !== undefined && (reordered === true || !jsonEqual(before, valueAt(result, at)));
 }
 
+/** Text is the reason why it cannot be told. */
 async function driftOf(
-  planning: Planning,
+  planning: Planning & Surroundings,
   owner: StackId,
   applied: AppliedObject,
   readLive: ReadLive,
 ): Promise<DriftedObject | string | undefined> {
-  const { target, sent } = applied;
-  const { steps, findings, refusal, live } = await previewApply(
-    planning,
-    target,
-    {
-      verb: "apply",
-      owner,
-      object: sent,
-    },
-    { readLive },
-  );
-  if (refusal && refusal.status !== 404 && (live || refusal.status === 403)) return findings[0]?.message;
-  if (!live) return cleansItselfUp(sent) ? undefined : { target, missing: true, fields: [] };
+  const { target, sent, result } = applied;
+  const read = await readLive(target);
+  if (!read || isTerminating(read)) return cleansItselfUp(sent) ? undefined : { target, missing: true, fields: [] };
+  const restore = await applyOperation(planning, target, { owner, object: sent, restore: true }, read);
+  const { steps, findings, live = read } = await previewApply(planning, target, restore, { readLive });
+  const [step] = steps;
+  if (step?.effect === "unchanged") return undefined;
+  if (!step?.before || !step.after) return findings[0]?.message;
+  const { before, after, verified } = step;
 
-  const now = (object: JsonObject, at: FieldPath): Field => ({ at, after: valueAt(object, at) });
-  const fields = [
-    ...(steps[0]?.fields ?? [])
-      .filter((field) => hasDrifted(applied, field))
-      .map((field) => ({ ...field, before: field.after, after: field.before })),
-    ...addedFields(applied, live, stackManager(owner)).map((at) => now(live, at)),
-  ];
-  if (fields.length === 0) return undefined;
-  const managerAt = ({ at, after }: Field): string | undefined =>
-    after === undefined ? undefined : managerOf(live, at);
+  // With no dry run, a default cannot be told from a choice. But what has changed since the last apply has drifted.
+  const isSure = (at: FieldPath): boolean => verified || !jsonEqual(valueAt(before, at), valueAt(result, at));
+  const drifted = step.fields
+    .filter((field) => hasDrifted(applied, field))
+    .map((field) => ({ ...field, before: field.after, after: field.before }));
+  const astray = fieldsAstray(live, restore, before, after)
+    .filter((at) => isSure(at) && !drifted.some((field) => jsonEqual(field.at, at)))
+    .map((at): Field => ({ at, before: valueAt(after, at), after: valueAt(before, at) }));
+  const fields = [...drifted, ...astray];
+  if (fields.length === 0) return verified ? undefined : findings[0]?.message;
+  const managerAt = (field: Field): string | undefined =>
+    field.after === undefined ? undefined : managerOf(live, field.at);
   return { target, fields: fields.map((field) => ({ ...viewField(target, field), manager: managerAt(field) })) };
 }
 
 /** How the cluster departs from a revision. It only reads and dry-runs. */
-export async function findDrift(planning: Planning, owner: StackId, applied: AppliedObject[]): Promise<Drift> {
+export async function findDrift(
+  planning: Planning & { store: Reader },
+  owner: StackId,
+  revision: Revision,
+): Promise<Drift> {
   const checkedAt = new Date().toISOString();
-  const readLive = liveObjects(
-    planning.cluster,
-    owner,
-    applied.map(({ target }) => target),
-  );
-  const found: (DriftedObject | string | undefined)[] = await pMap(
-    applied,
-    (object) => driftOf(planning, owner, object, readLive),
-    {
-      concurrency: concurrency / 4,
-    },
-  ).catch((error: unknown) => (isClusterError(error) ? [error.message] : Promise.reject(error)));
+  const targets = revision.applied.map(({ target }) => target);
+  const readLive = liveObjects(planning.cluster, owner, targets);
+  const checking = { ...planning, history: historyOf(planning.store, owner.cluster, revision) };
+  const check = (object: AppliedObject): ReturnType<typeof driftOf> =>
+    driftOf(checking, owner, object, readLive).catch((error: unknown) =>
+      isRefusal(error) ? error.message : Promise.reject(error),
+    );
+  const found: (DriftedObject | string | undefined)[] = await pMap(revision.applied, check, {
+    concurrency: concurrency / 4,
+  }).catch((error: unknown) => (isClusterError(error) ? [error.message] : Promise.reject(error)));
   const objects = found.filter((one) => typeof one === "object");
   const error = found.find((one) => typeof one === "string");
   return { state: objects.length > 0 ? "drifted" : error ? "unknown" : "in-sync", checkedAt, error, objects };

@@ -10,6 +10,7 @@ import { eachManifest, sortOut } from "@/lib/manifests/read";
 import { blockersOf, type Finding } from "@/lib/plan/finding";
 import { giveWay, takeAll } from "@/lib/runtime/give-way";
 import { findingsOfInput, isInvalidInput } from "@/lib/wire/problem";
+import { ignoreAnnotation, readIgnoredFields } from "./ignored-fields";
 import { resolveKinds } from "./kinds";
 import { unmaskSecret } from "./masks";
 import type { Origin, StackApply } from "./origin";
@@ -97,6 +98,10 @@ export async function entriesOf(
       withField(withoutAggregatedRules(target, manifest.object), ["metadata", "namespace"], target.namespace),
       intent,
     );
+    for (const fault of readIgnoredFields(placed).faults) {
+      const message = `The annotation ${ignoreAnnotation} of ${describeTarget(target)} cannot be read. ${fault}`;
+      refuse("invalid-annotation", message, "metadata.annotations");
+    }
     const secret = isSecret(target) ? unmaskSecret(target, placed, earlier.get(key)) : undefined;
     findings.push(...(secret?.findings ?? []).map((finding) => located(finding, manifest)));
     entries.set(key, {

@@ -11,7 +11,7 @@ import { eventually } from "@/testing/installation";
 import { podTemplate, workload } from "@/testing/objects";
 import { ownCluster } from "@/testing/own-cluster";
 import { rulesPath } from "@/testing/rules";
-import { applied, configMap, job, object, stackOf } from "@/testing/stacks";
+import { applied, configMap, job, object, restoreOf, stackOf } from "@/testing/stacks";
 
 // Rules belong to the whole cluster, and the first test needs one without the CRD.
 let cs, admin;
@@ -138,6 +138,13 @@ test("a rule that changes the result after approval makes the change stale, veri
   expect(await runAfter(stackOf(space, [web]), { spec: { priority: 1 } })).toBe("succeeded");
 });
 
+async function tuneMemory(space) {
+  const tuned = {
+    spec: { template: { spec: { containers: [{ name: "app", resources: { limits: { memory: "1Gi" } } }] } } },
+  };
+  await admin.apply(`${deployments(space)}/web`, object("apps/v1", "Deployment", "web", tuned), "tuner");
+}
+
 test("merge leaves a field that another manager owns, and a rule sees the Namespace that the stack brings", async () => {
   const space = await newSpace();
   await admin.post(rulesPath, limits("256Mi", { namespaceSelector: { matchLabels: { tier: "gold" } } }));
@@ -148,11 +155,20 @@ test("merge leaves a field that another manager owns, and a rule sees the Namesp
   expect(await memoryIn({ name: "gold" }, [web, gold("gold")])).toBe("256Mi");
 
   await applied(cs, stackOf(space, [web]));
-  const tuned = {
-    spec: { template: { spec: { containers: [{ name: "app", resources: { limits: { memory: "1Gi" } } }] } } },
-  };
-  await admin.apply(`${deployments(space)}/web`, object("apps/v1", "Deployment", "web", tuned), "tuner");
-  expect(codes(await cs.plan(stackOf(space, [web, gold(space.name)])))).toEqual(["info adopted"]);
+  await tuneMemory(space);
+  const plan = await cs.plan(stackOf(space, [web, gold(space.name)]));
+  expect([plan.steps[0].effect, codes(plan)]).toEqual(["unchanged", ["warning drift-remains", "info adopted"]]);
+});
+
+test("what a rule once set, and now leaves to another manager, has not left the manifest", async () => {
+  const space = await newSpace();
+  await admin.post(rulesPath, limits("256Mi"));
+  await applied(cs, stackOf(space, [web]));
+  await tuneMemory(space);
+  const { fields } = (await cs.plan(stackOf(space, [web]))).steps[0];
+  expect(fields.filter(({ path }) => path.startsWith("spec"))).toEqual([]);
+  const { plan } = await applied(cs, await restoreOf(cs, space));
+  expect(plan.steps[0].fields).toMatchObject([{ path: memory, before: "1Gi", after: "256Mi" }]);
 });
 
 test("a rule that fails blocks the whole stack", async () => {

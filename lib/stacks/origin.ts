@@ -13,8 +13,8 @@ import { moveToNamespace } from "./promote";
 
 export type StackApply = PinnedIntent<IntentOf<"stack-apply">>;
 
-/** The manifests that an intent means, and the Secrets that masks in them stand for. */
-export type Origin = { files: ManifestFile[]; secrets: JsonObject[] };
+/** The manifests that an intent means, and the Secrets that masks in them stand for. `madeAt` is a revision's time. */
+export type Origin = { files: ManifestFile[]; secrets: JsonObject[]; madeAt?: Date };
 
 function secretsOf(revision: RevisionContents | undefined): JsonObject[] {
   return (revision?.applied ?? []).filter(({ target }) => isSecret(target)).map(({ sent }) => sent);
@@ -25,7 +25,8 @@ async function originInRevision(store: Reader, source: StackId, number: number, 
   const revision = stack && (await readRevision(store, stack, number));
   if (!revision)
     throw new Problem("not-found", `The stack ${stackName(source)} in ${source.cluster} has no revision ${number}.`);
-  if (source.namespace === namespace) return { files: revision.files, secrets: secretsOf(revision) };
+  if (source.namespace === namespace)
+    return { files: revision.files, secrets: secretsOf(revision), madeAt: revision.createdAt };
   const move = (object: JsonObject): JsonObject => moveToNamespace(object, source.namespace, namespace);
   const objects = readManifests(revision.files).manifests.map(({ object }) => move(object));
   return { files: [{ path: "", content: printManifests(objects) }], secrets: secretsOf(revision).map(move) };

@@ -1,6 +1,5 @@
-import { execFileSync } from "node:child_process";
-import { expect, inject } from "vitest";
-import { admin, codes, test, writesThrough } from "@/testing/cluster-test";
+import { expect } from "vitest";
+import { admin, codes, kubectlIn, test, writesThrough } from "@/testing/cluster-test";
 import { eventually } from "@/testing/installation";
 import { workload } from "@/testing/objects";
 import { applied, configMap, effects, job, object, service, stackOf } from "@/testing/stacks";
@@ -55,9 +54,7 @@ test("refuses another stack's object, even with takeOver, until that stack lets 
 });
 
 test("adopting from kubectl apply removes nothing, and the next plan shows the removal", async ({ cs, space }) => {
-  const { kubectl, kubeconfig } = inject("sandbox");
-  const input = JSON.stringify(configMap("old", { kept: "1", dropped: "2" }));
-  execFileSync(kubectl, ["--kubeconfig", kubeconfig, "-n", space.name, "apply", "-f", "-"], { input });
+  await kubectlIn(space, "apply -f -", [configMap("old", { kept: "1", dropped: "2" })]);
   const intent = stackOf(space, [configMap("old", { kept: "1" })]);
 
   await applied(cs, intent);

@@ -1,33 +1,24 @@
 import { createHash } from "node:crypto";
 import { loadMutator } from "@/lib/actions/mutator";
-import { readRevision, type AppliedObject } from "@/lib/db/revisions";
-import { readInventory, type StackRecord } from "@/lib/db/stacks";
+import { readRevision } from "@/lib/db/revisions";
+import { uidsWrittenBy } from "@/lib/db/stack-history";
+import { readInventory, type InventoryItem, type StackRecord } from "@/lib/db/stacks";
 import { stackIdOf, stackName } from "@/lib/intents/stack";
 import { canonicalJson } from "@/lib/kube/json-text";
 import { isKind, targetKey } from "@/lib/kube/target";
 import { ruleFaultsIn } from "@/lib/mutation/read-rules";
-import { blockersOf, type Finding } from "@/lib/plan/finding";
+import { blockersOf } from "@/lib/plan/finding";
 import type { Draft } from "@/lib/plan/plan";
 import { entriesOf, type Entry } from "./entries";
 import { liveObjects } from "./live-objects";
+import { historyOf } from "./operation";
 import { originOf, type Origin, type StackApply } from "./origin";
 import { findOwnStack, type StackPlanning } from "./planning";
 import { previewEntries } from "./preview-entries";
 import { planPrune } from "./prune";
 import { recallFor } from "./recent-dry-runs";
+import { asLastApplied, chooseToRestore } from "./restore";
 import { titleOf } from "./title";
-
-function lastAppliedIn(
-  { store }: StackPlanning,
-  stack: StackRecord | undefined,
-): (key: string) => Promise<AppliedObject | undefined> {
-  let loading: Promise<Map<string, AppliedObject>> | undefined;
-  async function load(): Promise<Map<string, AppliedObject>> {
-    const revision = stack && !stack.deleted ? await readRevision(store, stack, stack.revision) : undefined;
-    return new Map(revision?.applied.map((applied) => [targetKey(applied.target), applied]));
-  }
-  return async (key) => (await (loading ??= load())).get(key);
-}
 
 function comparedSecrets(entries: Entry[]): Draft["comparedSecrets"] {
   const compared = entries.filter(({ supplied = {} }) => Object.keys(supplied).length > 0);
@@ -45,10 +36,20 @@ function copiedSecrets(source: StackRecord | undefined, { secrets }: Origin): Pi
   return { copiesFrom: source.places, findings: [{ code: "secrets-copied", severity: "warning", message }] };
 }
 
-function outdatedRestore({ restore, revision }: StackApply, stack: StackRecord | undefined): Finding[] {
-  if (!restore || revision?.number === stack?.revision) return [];
-  const message = `Only the newest revision, ${stack?.revision}, can be restored. To go back to another, roll back.`;
-  return [{ code: "not-newest-revision", severity: "blocker", message }];
+/**
+ * What may be deleted if the manifests lack it. A restore only undoes drift. Going back to a revision deletes what came
+ * after it, and not what the stack held then beside its manifests, as after an apply without pruning.
+ */
+async function prunable(
+  { store }: StackPlanning,
+  intent: StackApply,
+  { madeAt }: Origin,
+  absent: Map<string, InventoryItem>,
+): Promise<Map<string, InventoryItem>> {
+  if (intent.prune === false || intent.restore) return new Map();
+  if (!madeAt || intent.revision?.of || absent.size === 0) return absent;
+  const held = await uidsWrittenBy(store, intent, [...absent.keys()], madeAt);
+  return new Map([...absent].filter(([, { uid }]) => uid === null || !held.has(uid)));
 }
 
 export async function planStackApply(planning: StackPlanning, intent: StackApply): Promise<Draft> {
@@ -57,11 +58,8 @@ export async function planStackApply(planning: StackPlanning, intent: StackApply
   const source = intent.revision?.of && (await findOwnStack(planning, intent.revision.of));
   const origin = await originOf(planning.store, intent);
   const read = await entriesOf(planning, intent, origin);
-  const faults = [
-    ...read.findings,
-    ...read.entries.flatMap(({ manifest }) => ruleFaultsIn(manifest)),
-    ...outdatedRestore(intent, stack),
-  ];
+  const { entries, excepted, findings: ofRestore } = chooseToRestore(intent, stack, read.entries);
+  const faults = [...read.findings, ...read.entries.flatMap(({ manifest }) => ruleFaultsIn(manifest)), ...ofRestore];
   if (blockersOf(faults).length > 0) return { title: titleOf(intent, []), steps: [], findings: faults };
 
   const namespaces = read.entries.filter(({ target }) => isKind(target, "", "Namespace"));
@@ -74,29 +72,30 @@ export async function planStackApply(planning: StackPlanning, intent: StackApply
   const inventory = await readInventory(planning.store, stack);
   const owned = read.entries.map(({ target }) => target).filter((target) => inventory.has(targetKey(target)));
   const setting = [cluster.name, cluster.identity, mutator.version, config.mutations];
-  const applied = await previewEntries(
-    {
-      ...planning,
-      intent,
-      mutator,
-      readLive: liveObjects(cluster, id, owned),
-      recall: recentDryRuns && recallFor(recentDryRuns, requester.id, setting),
-      lastApplied: lastAppliedIn(planning, planning.clusterReplaced ? undefined : stack),
-    },
-    read.entries,
-  );
-  if (intent.prune === false) inventory.clear();
+  // If the stack was last applied to another cluster, nothing that ran then has run here.
+  const hasRun = stack && !stack.deleted && !planning.clusterReplaced;
+  const newest = hasRun ? await readRevision(planning.store, stack, stack.revision) : undefined;
+  const applying = {
+    ...planning,
+    intent,
+    mutator,
+    readLive: liveObjects(cluster, id, owned),
+    recall: recentDryRuns && recallFor(recentDryRuns, requester.id, setting),
+    history: historyOf(planning.store, id.cluster, newest),
+  };
+  const applied = await previewEntries(applying, entries);
   // A blocked object has no step, and must not look as if it had left the manifests.
   for (const { target } of read.entries) inventory.delete(targetKey(target));
-  const { released, ...pruned } = await planPrune(planning, id, inventory, applied.steps);
+  const dropped = await prunable(planning, intent, origin, inventory);
+  const { released, ...pruned } = await planPrune(planning, id, dropped, applied.steps);
   const { copiesFrom, findings: copied } = copiedSecrets(source, origin);
   const steps = [...applied.steps, ...pruned.steps];
   return {
     title: titleOf(intent, steps),
     steps,
     findings: [...faults, ...mutator.findings, ...applied.findings, ...pruned.findings, ...copied],
-    stack: { id, released, commit: intent.pinned?.commit },
+    stack: { id, released, leftOut: await asLastApplied(applying, excepted), commit: intent.pinned?.commit },
     copiesFrom,
-    comparedSecrets: comparedSecrets(read.entries),
+    comparedSecrets: comparedSecrets(entries),
   };
 }

@@ -1,22 +1,23 @@
 import { blocked, type Planning, type Preview } from "@/lib/actions/planning";
 import { conflictTries, refusalFinding, warningFindings } from "@/lib/actions/preview";
-import type { Cluster } from "@/lib/cluster/cluster";
 import { isRefusal, type ClusterError } from "@/lib/cluster/error";
 import { readObject } from "@/lib/cluster/read";
-import { dryRun, type Written } from "@/lib/cluster/write";
+import { dryRun } from "@/lib/cluster/write";
 import { diffObjects } from "@/lib/diff/diff";
-import { printFieldPath } from "@/lib/kube/field-path";
+import { isWithin, printFieldPath, valueAt } from "@/lib/kube/field-path";
 import type { JsonObject } from "@/lib/kube/json";
 import { isTerminating, withoutServerFields } from "@/lib/kube/metadata";
-import { describeTarget, type Target } from "@/lib/kube/target";
-import type { Apply, Field, Step, Write } from "@/lib/plan/plan";
-import { applyWrite, restoringWrite } from "./apply-write";
+import { describeTarget, isKind, type Target } from "@/lib/kube/target";
+import type { Apply, Field, Step } from "@/lib/plan/plan";
+import { ownershipIn } from "./apply-write";
 import { bareStep, stepByBody } from "./by-body";
-import { conflictFindings, conflictsOf, type Conflict } from "./conflicts";
+import { conflictFindings, inTheWayFindings } from "./conflicts";
 import { isUnsent, markDeferred } from "./deferred";
 import type { ReadLive } from "./live-objects";
+import { ownerAt } from "./ownership";
 import type { Recall } from "./recent-dry-runs";
 import { previewReplace } from "./replace";
+import { isInvalid, tryApply } from "./try-apply";
 
 /** With `refusal`, the step is unverified and its finding is a blocker. Only the whole plan can tell if that is right. */
 export type ApplyPreview = Preview & { refusal?: ClusterError; live?: JsonObject };
@@ -24,30 +25,28 @@ export type ApplyPreview = Preview & { refusal?: ClusterError; live?: JsonObject
 /** What a plan of many objects may know already. It serves the first try only: after a conflict, the cluster is asked. */
 type Known = { readLive?: ReadLive; recall?: Recall };
 
-type Tried = Written & { write: Write; conflicts: Conflict[] };
-
-/** Conflicts are forced here to show their result. Whether the write may force them is for their findings to say. */
-async function tryApply(cluster: Cluster, write: Write): Promise<Tried> {
-  try {
-    return { ...(await dryRun(cluster, write)), write, conflicts: [] };
-  } catch (error) {
-    const conflicts = conflictsOf(error);
-    if (conflicts.length === 0 || write.force) throw error;
-    return { ...(await tryApply(cluster, { ...write, force: true })), conflicts };
-  }
-}
-
 function markAutoscaled(field: Field): Field {
   // An autoscaler never goes to zero, so a zero was somebody's decision.
   return printFieldPath(field.at) === "spec.replicas" && field.before ? { ...field, autoscaled: true } : field;
 }
 
-async function dryRunApply(cluster: Cluster, target: Target, operation: Apply, live?: JsonObject): Promise<Preview> {
-  let tried = await tryApply(cluster, applyWrite(target, operation, live));
-  const sent = tried.write.body;
-  if (live && operation.remove?.length) {
-    const write = restoringWrite(tried.write, tried.object, operation.remove);
-    tried = { ...tried, ...(await dryRun(cluster, write)), write };
+/** The server keeps a Service's address when a write leaves it out, and "None" counts as one. */
+function staysHeadless(target: Target, operation: Apply, live: JsonObject, after: JsonObject): boolean {
+  const at = ["spec", "clusterIP"];
+  if (!isKind(target, "", "Service") || valueAt(after, at) !== "None" || valueAt(operation.object, at)) return false;
+  return (
+    ownerAt(ownershipIn(live, operation), at) === "stack" || !!operation.remove?.some((path) => isWithin(at, path))
+  );
+}
+
+async function dryRunApply(planning: Planning, target: Target, operation: Apply, live?: JsonObject): Promise<Preview> {
+  const { cluster } = planning;
+  const tried = await tryApply(cluster, target, operation, live);
+  const { sent, conflicts, inTheWay } = tried;
+  if (live && staysHeadless(target, operation, live, tried.object)) {
+    const causes = [{ field: "spec.clusterIP", message: "a headless Service cannot be given an address" }];
+    const replace = await previewReplace(planning, target, operation, live, causes);
+    if (replace) return replace;
   }
   const bare = bareStep(target, operation, live);
   const after = withoutServerFields(tried.object);
@@ -60,8 +59,14 @@ async function dryRunApply(cluster: Cluster, target: Target, operation: Apply, l
   if (fields.every(({ deferred }) => deferred)) {
     return { steps: [{ ...step, effect: "unchanged", fields: [], before: undefined, write: undefined }], findings: [] };
   }
-  const findings = [...conflictFindings(tried.conflicts, step, operation), ...warningFindings(target, tried.warnings)];
-  return { steps: [step], findings };
+  const ownership = live && ownershipIn(live, operation);
+  const findings = ownership
+    ? [
+        ...conflictFindings(ownership, conflicts, step, operation),
+        ...inTheWayFindings(ownership, inTheWay, step, operation),
+      ]
+    : [];
+  return { steps: [step], findings: [...findings, ...warningFindings(target, tried.warnings)] };
 }
 
 /** Asks the cluster what applying one object would do. The planner uses it, and so does the executor. */
@@ -80,13 +85,14 @@ export async function previewApply(
       if (live && isTerminating(live)) {
         return blocked("being-deleted", `${describeTarget(target)} is being deleted. Wait until it is gone.`, target);
       }
-      const ask = (): Promise<Preview> => dryRunApply(planning.cluster, target, operation, live);
+      const ask = (): Promise<Preview> => dryRunApply(planning, target, operation, live);
       return { ...(await (recall ? recall({ target, operation, live }, ask) : ask())), live };
     } catch (error) {
       if (!isRefusal(error)) throw error;
       const movedOn = error.status === 409 || error.causes.some(({ field }) => field === "metadata.uid");
       if (movedOn && attempt < conflictTries) continue;
-      const replace = live && error.status === 422 && (await previewReplace(planning, target, operation, live, error));
+      const replace =
+        live && isInvalid(error) && (await previewReplace(planning, target, operation, live, error.causes));
       if (replace) return { ...replace, live };
       const steps = [stepByBody(target, operation, live)];
       return { steps, findings: [refusalFinding(target, error)], refusal: error, live };

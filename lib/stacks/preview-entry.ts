@@ -1,72 +1,48 @@
 import type { Mutator } from "@/lib/actions/mutator";
 import { blocked } from "@/lib/actions/planning";
 import { underServedVersion } from "@/lib/cluster/cluster";
+import { isRefusal } from "@/lib/cluster/error";
 import { readObject } from "@/lib/cluster/read";
-import type { AppliedObject } from "@/lib/db/revisions";
 import { inventoryHolds } from "@/lib/db/stacks";
-import { isAutoscaled } from "@/lib/impact/autoscaler";
 import { stackIdOf, stackName } from "@/lib/intents/stack";
-import { dig, jsonEqual } from "@/lib/kube/json";
+import type { FieldPath } from "@/lib/kube/field-path";
+import { jsonEqual, type JsonObject } from "@/lib/kube/json";
 import { cleansItselfUp } from "@/lib/kube/workload";
-import { describeTarget, targetKey } from "@/lib/kube/target";
+import { describeTarget } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
-import type { Apply, Step } from "@/lib/plan/plan";
-import { addedFields } from "./added-fields";
-import { heldReplicas, replicasPath } from "./apply-write";
+import type { Step } from "@/lib/plan/plan";
 import { bareStep, stepByBody } from "./by-body";
+import { fieldsAstray } from "./drift";
 import type { Entry } from "./entries";
 import type { ReadLive } from "./live-objects";
+import { applyOperation, type History, type Wish } from "./operation";
 import type { StackApply } from "./origin";
+import { ownershipFindings } from "./ownership-findings";
 import { ownerOf, stackManager, withOwner } from "@/lib/cluster/owner";
 import type { StackPlanning } from "./planning";
 import { previewApply, type ApplyPreview } from "./preview-apply";
 import type { Recall } from "./recent-dry-runs";
 
-/** `lastApplied` finds an object in the stack's newest revision. */
 export type Applying = StackPlanning & {
   intent: StackApply;
   mutator: Mutator;
   readLive: ReadLive;
   recall: Recall | undefined;
-  lastApplied(key: string): Promise<AppliedObject | undefined>;
+  history: History;
 };
 
-async function operationOf(applying: Applying, { target, object }: Entry): Promise<Apply> {
-  const { intent } = applying;
-  const { takeOver, replace } = intent;
-  const autoscaled = dig(object, ...replicasPath) !== undefined && (await isAutoscaled(applying.reads, target));
-  const operation: Apply = {
-    verb: "apply",
-    owner: stackIdOf(intent),
-    object,
-    takeOver,
-    replace,
-    autoscaled: autoscaled || undefined,
-  };
-  const applied = intent.restore ? await applying.lastApplied(targetKey(target)) : undefined;
-  const live = applied && (await applying.readLive(target));
-  return applied && live ? { ...operation, remove: addedFields(applied, live, stackManager(intent)) } : operation;
-}
-
-/** Its CRD comes with this plan. If only the version is new, the object may exist under another. */
-async function previewUnserved({ cluster }: Applying, { target }: Entry, operation: Apply): Promise<ApplyPreview> {
+/** If only its version comes with this plan, the object may exist under another. A refusal is the dry run's to report. */
+async function liveOf({ cluster, readLive }: Applying, { target, served }: Entry): Promise<JsonObject | undefined> {
+  if (served) return readLive(target).catch((error: unknown) => (isRefusal(error) ? undefined : Promise.reject(error)));
   const other = await underServedVersion(cluster, target);
   const live = other && (await readObject(cluster, other));
-  return {
-    steps: [stepByBody(target, operation, live && { ...live, apiVersion: target.apiVersion })],
-    findings: [],
-    live,
-  };
+  return live && { ...live, apiVersion: target.apiVersion };
 }
 
 /** An ordinary Job does not run again when its stack is applied again. Neither does one that has cleaned itself up. */
-async function hasRunAndGone(
-  { intent, lastApplied }: Applying,
-  { id, effect }: Step,
-  { object }: Entry,
-): Promise<boolean> {
+function hasRunAndGone({ intent, history }: Applying, { target, effect }: Step, { object }: Entry): boolean {
   if (effect !== "create" || intent.replace || !cleansItselfUp(object)) return false;
-  return jsonEqual((await lastApplied(id))?.sent, object);
+  return jsonEqual(history.lastApplied(target)?.sent, object);
 }
 
 async function otherStackRefusal({ store, intent }: Applying, { target, before }: Step): Promise<string | undefined> {
@@ -81,13 +57,16 @@ async function otherStackRefusal({ store, intent }: Applying, { target, before }
     : `${belongs} by its labels, though not by that stack's inventory. To adopt it, choose to take fields over.`;
 }
 
-async function previewMutated(applying: Applying, entry: Entry): Promise<ApplyPreview> {
-  const { target } = entry;
-  const { readLive, recall } = applying;
-  const operation = await operationOf(applying, entry);
-  const preview = await (entry.served
-    ? previewApply(applying, target, operation, { readLive, recall })
-    : previewUnserved(applying, entry, operation));
+async function previewMutated(applying: Applying, entry: Entry, ruledOut: FieldPath[]): Promise<ApplyPreview> {
+  const { target, object } = entry;
+  const { intent, readLive, recall } = applying;
+  const { takeOver, replace, restore } = intent;
+  const wish = { owner: stackIdOf(intent), object, takeOver, replace, restore, ruledOut };
+  const live = await liveOf(applying, entry);
+  const operation = await applyOperation(applying, target, wish, live);
+  const preview = entry.served
+    ? await previewApply(applying, target, operation, { readLive, recall })
+    : { steps: [stepByBody(target, operation, live)], findings: [], live };
   const [step] = preview.steps;
   if (!step) return preview;
   const note = (code: string, text: string): Finding => ({
@@ -97,7 +76,7 @@ async function previewMutated(applying: Applying, entry: Entry): Promise<ApplyPr
     message: `${describeTarget(target)} ${text}`,
   });
 
-  if (await hasRunAndGone(applying, step, entry)) {
+  if (hasRunAndGone(applying, step, entry)) {
     const unchanged: Step = {
       ...bareStep(target, operation, undefined),
       effect: "unchanged",
@@ -116,22 +95,37 @@ async function previewMutated(applying: Applying, entry: Entry): Promise<ApplyPr
     findings.push(
       note("adopted", "exists already. The stack adopts it, and will delete it if it leaves the manifests."),
     );
-  const held = heldReplicas(target, operation, preview.live);
-  if (held !== undefined && held !== 1) {
-    findings.push(note("replicas-kept", `keeps its ${held} replicas, although its manifest no longer gives a count.`));
-  }
-  return { ...preview, findings };
+  if (!live || step.effect === "replace") return { ...preview, findings };
+  // Drift that has come since the review is no reason not to write what was approved, so a run does not look for it.
+  const remaining =
+    restore || applying.reviewed || !step.verified ? [] : await remainingDrift(applying, step, wish, live);
+  const ofFields = ownershipFindings(step, operation, live, applying.history.lastApplied(target), {
+    restore,
+    remaining,
+  });
+  return { ...preview, findings: [...findings, ...ofFields] };
+}
+
+/** What a restore would still change after this step. That costs a dry run only where others have set something. */
+async function remainingDrift(applying: Applying, step: Step, wish: Wish, live: JsonObject): Promise<FieldPath[]> {
+  const { target, operation, after } = step;
+  const restore = await applyOperation(applying, target, { ...wish, replace: undefined, restore: true }, live);
+  if (!after || operation.verb !== "apply" || jsonEqual(restore.remove, operation.remove)) return [];
+  const { readLive, recall } = applying;
+  const [restored] = (await previewApply(applying, target, restore, { readLive, recall })).steps;
+  return restored?.verified && restored.after ? fieldsAstray(live, restore, after, restored.after) : [];
 }
 
 /** Rules apply before the dry run, so that what is reviewed is what is written. */
 export async function previewEntry(applying: Applying, entry: Entry): Promise<ApplyPreview> {
   const { intent, mutator, readLive } = applying;
-  const { object, findings, attribute } = await mutator.apply(
+  // A restore takes back what others have set, so there the rules yield to nobody.
+  const { object, findings, ruledOut, attribute } = await mutator.apply(
     entry.target,
     entry.object,
-    entry.served ? { manager: stackManager(intent), readLive } : undefined,
+    entry.served && !intent.restore ? { manager: stackManager(intent), readLive } : undefined,
   );
   if (findings.length > 0) return { steps: [], findings };
-  const preview = await previewMutated(applying, { ...entry, object: withOwner(object, intent) });
+  const preview = await previewMutated(applying, { ...entry, object: withOwner(object, intent) }, ruledOut);
   return { ...preview, steps: preview.steps.map(attribute) };
 }

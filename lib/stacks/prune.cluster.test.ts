@@ -1,9 +1,10 @@
 import { expect } from "vitest";
 import { getStack } from "@/lib/services/stacks/get";
 import { listStacks } from "@/lib/services/stacks/list";
+import { revertChange } from "@/lib/services/changes/revert";
 import { admin, codes, isWrite, test, writesThrough } from "@/testing/cluster-test";
 import { autoscaler, customKind, workload } from "@/testing/objects";
-import { applied, configMap, effects, idOf, job, object, service, stackOf } from "@/testing/stacks";
+import { applied, configMap, effects, idOf, job, object, restoreOf, service, stackOf } from "@/testing/stacks";
 
 const names = async (space) =>
   (await admin.get(space.core("configmaps"))).items
@@ -157,4 +158,40 @@ test("is not stale because a Job removed itself, or a terminating object went", 
   await admin.patch(space.core("configmaps/slow"), { metadata: { finalizers: null } });
   await admin.delete(space.path("batch/v1", "jobs/once?propagationPolicy=Background"));
   expect(await cs.finish(change)).toMatchObject({ statusDetail: "1 step was written.", status: "succeeded" });
+});
+
+test("keeps what Helm, Argo CD or Flux would keep", async ({ cs, space }) => {
+  const marked = {
+    helm: { annotations: { "helm.sh/resource-policy": "keep" } },
+    "argo-prune": { annotations: { "argocd.argoproj.io/sync-options": "ServerSideApply=true, Prune=false" } },
+    "argo-delete": { annotations: { "argocd.argoproj.io/sync-options": "Delete=false" } },
+    flux: { annotations: { "kustomize.toolkit.fluxcd.io/prune": "disabled" } },
+    "flux-label": { labels: { "kustomize.toolkit.fluxcd.io/prune": "disabled" } },
+  };
+  const unmarked = {
+    last: { annotations: { "argocd.argoproj.io/sync-options": "PruneLast=false" } },
+    enabled: { annotations: { "kustomize.toolkit.fluxcd.io/prune": "enabled" } },
+  };
+  const objects = Object.entries({ ...marked, ...unmarked }).map(([name, marks]) => configMap(name, undefined, marks));
+  await applied(cs, stackOf(space, objects));
+  const deletion = await cs.plan({ type: "stack-delete", namespace: space.name, stack: "app" });
+  expect(effects(deletion).sort()).toEqual(["delete ConfigMap enabled", "delete ConfigMap last"]);
+  await applied(cs, stackOf(space, [configMap("new")]));
+  const { items } = await admin.get(space.core("configmaps?labelSelector=countersign.dev/stack"));
+  expect(items.map(({ metadata }) => metadata.name)).toEqual([...Object.keys(marked), "new"].sort());
+});
+
+test("what an apply without pruning kept outlasts a restore, a revert and a rollback", async ({ cs, space }) => {
+  const deletions = ({ plan }) => effects(plan).filter((effect) => effect.startsWith("delete"));
+  await applied(cs, stackOf(space, [configMap("a"), configMap("kept")]));
+  await applied(cs, stackOf(space, [configMap("a", { v: "2" })], { prune: false }));
+  await admin.patch(space.core("configmaps/a"), { data: { v: "edited" } });
+  expect(deletions(await applied(cs, await restoreOf(cs, space)))).toEqual([]);
+
+  const later = await applied(cs, stackOf(space, [configMap("a", { v: "3" }), configMap("new")], { prune: false }));
+  const revert = await revertChange(cs.developer, { id: later.id, reason: "It broke." });
+  expect(deletions(await cs.finish(await cs.approve(revert)))).toEqual(["delete ConfigMap new"]);
+  const rollback = { type: "stack-apply", namespace: space.name, stack: "app", revision: { number: 2 } };
+  expect(deletions({ plan: await cs.plan(rollback) })).toEqual([]);
+  expect(deletions(await applied(cs, stackOf(space, [configMap("a")])))).toEqual(["delete ConfigMap kept"]);
 });

@@ -1,12 +1,12 @@
 import type { ChangeRecord } from "@/lib/db/changes";
 import { readDocument } from "@/lib/db/documents";
 import { readResults, readWrittenUids } from "@/lib/db/journal";
-import { insertRevision, type AppliedObject } from "@/lib/db/revisions";
+import { insertRevision } from "@/lib/db/revisions";
 import { findStack, readInventory, saveStack, type InventoryItem } from "@/lib/db/stacks";
 import type { Transaction } from "@/lib/db/store";
 import type { ManifestFile } from "@/lib/manifests/manifest";
 import { maskFiles } from "@/lib/manifests/secrets";
-import type { Plan, Step } from "@/lib/plan/plan";
+import type { AppliedObject, Plan, Step } from "@/lib/plan/plan";
 import type { StepState } from "@/lib/wire/changes";
 import { distinctPlaces } from "@/lib/workflow/places";
 import { filesIn, originOf, type StackApply } from "./origin";
@@ -29,10 +29,13 @@ function track(
     inventory.set(id, { target, uid: step.effect === "update" ? (basis?.uid ?? null) : null });
 }
 
-function appliedObjects({ steps }: Plan): AppliedObject[] {
-  return steps.flatMap(({ target, operation, after }) =>
-    operation.verb === "apply" ? { target, sent: operation.object, result: after ?? operation.object } : [],
-  );
+function appliedObjects({ steps, stack }: Plan): AppliedObject[] {
+  const applied = steps.flatMap(({ target, operation, after }): AppliedObject[] => {
+    if (operation.verb !== "apply") return [];
+    const { object, dueReplicas } = operation;
+    return [{ target, sent: object, result: after ?? object, dueReplicas }];
+  });
+  return [...applied, ...(stack?.leftOut ?? [])];
 }
 
 /** Files that came with the intent were masked at submission. To parse them again would hold up the server. */

@@ -11,10 +11,12 @@ import type { Finding } from "@/lib/plan/finding";
 import type { Apply } from "@/lib/plan/plan";
 import { stepByBody } from "./by-body";
 import { stackManager } from "@/lib/cluster/owner";
-import { isKept, keepAnnotation } from "./prune";
+import { keptBy } from "./prune";
+
+type Causes = { field?: string; message: string }[];
 
 /** The cluster's own reason, unless it quotes a long value: a Job's template is thousands of characters. */
-function reasonOf({ causes }: ClusterError): string {
+function reasonOf(causes: Causes): string {
   const reason = causes[0]?.message.replace(/\s+/g, " ");
   return reason && reason.length <= 200 ? ` (${reason})` : "";
 }
@@ -33,19 +35,19 @@ async function podMounting(cluster: Cluster, target: Target): Promise<string | u
 }
 
 /**
- * For an apply that got a 422. The wording of "immutable" varies by kind, so the cluster is asked instead: if the only
- * thing against creating the object is that it exists, the new object is valid and a replace would help.
+ * For a write that is invalid with nothing of others in its way. The wording of "immutable" varies by kind, so the
+ * cluster is asked instead: if the only thing against creating the object is that it exists, a replace would help.
  */
 export async function previewReplace(
   { cluster }: Planning,
   target: Target,
   operation: Apply,
   live: JsonObject,
-  refusal: ClusterError,
+  causes: Causes,
 ): Promise<(Preview & { refusal?: ClusterError }) | undefined> {
-  const paths = [...new Set(refusal.causes.flatMap(({ field }) => field ?? []))];
-  // An admission policy denies with a 422 too, and names no field. A replace must not be a way around it.
-  if (paths.length === 0) return undefined;
+  const paths = [...new Set(causes.flatMap(({ field }) => field ?? []))];
+  // A new object has no status to object. The one case is a CRD's stored versions, and a replace would delete its objects.
+  if (paths.some((path) => path.startsWith("status."))) return undefined;
   const manager = stackManager(operation.owner);
   const answer = await dryRunRefusal(cluster, { verb: "create", target, body: operation.object, manager });
   const blockedBy = (finding: Finding): Preview => ({
@@ -56,10 +58,11 @@ export async function previewReplace(
     if (!operation.replace || !answer) return undefined;
     return { ...blockedBy(refusalFinding(target, answer)), ...(answer.status === 422 && { refusal: answer }) };
   }
-  const what = `${paths.join(" and ")} of ${describeTarget(target)} cannot be changed in place${reasonOf(refusal)}`;
+  const what = `${paths.join(" and ")} of ${describeTarget(target)} cannot be changed in place${reasonOf(causes)}`;
   const finding = { code: "immutable-field", severity: "blocker", target, path: paths[0] } as const;
-  if (isKept(live)) {
-    const message = `${what}, and its annotation ${keepAnnotation} keeps it from being replaced. Keep the old value, or remove the annotation first.`;
+  const mark = keptBy(live);
+  if (mark) {
+    const message = `${what}, and its ${mark} keeps it from being replaced. Keep the old value, or remove that first.`;
     return blockedBy({ ...finding, message });
   }
   if (!operation.replace) {

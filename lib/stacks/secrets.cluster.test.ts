@@ -38,7 +38,9 @@ test("shows which keys change and never a value, and removes a key dropped from 
   ]);
   expect(await valuesOf(space)).toEqual({ kept: "kept-value", changed: "new-value", added: "added-value" });
 
-  await admin.patch(space.core("secrets/db"), { stringData: { kept: "drifted-value", extra: "extra-value" } });
+  await admin.patch(space.core("secrets/db?fieldManager=kubectl-patch"), {
+    stringData: { kept: "drifted-value", extra: "extra-value" },
+  });
   const stack = await checkStackDrift(cs.admin, idOf(space));
   expect(stack.drift.objects[0].fields.map(({ path }) => path)).toEqual(["data.kept", "data.extra"]);
   const values = ["kept", "old", "new", "dropped", "added", "drifted", "extra"].map((word) => `${word}-value`);

@@ -1,16 +1,17 @@
-import { stackManager } from "@/lib/cluster/owner";
 import type { Subject } from "@/lib/cluster/subject";
 import { valueAt } from "@/lib/kube/field-path";
-import { isManagedBy, managerOf } from "@/lib/kube/managed-fields";
+import { jsonEqual } from "@/lib/kube/json";
 import { fieldInPlace } from "@/lib/plan/compare";
 import type { Field, Step } from "@/lib/plan/plan";
+import { ownershipIn } from "./apply-write";
+import { isForeign, replicasPath } from "./ownership";
 
-/** An apply answers only for what it sent. The stack loses a field's ownership when someone else changes it. */
+/** An apply answers for what it sent and what it removed. A controller's work undoes neither. */
 export function isUndone({ operation }: Step, field: Field, { live, document }: Subject): boolean {
   if (fieldInPlace(field, document)) return false;
   if (operation.verb !== "apply") return true;
-  const wasSent = (valueAt(operation.object, field.at) ?? null) !== null;
-  return (
-    wasSent && !isManagedBy(live, stackManager(operation.owner), field.at) && managerOf(live, field.at) !== undefined
-  );
+  const { at, after } = field;
+  if (operation.autoscaled && jsonEqual(at, replicasPath) && valueAt(live, at) !== 0) return false;
+  const wasDecided = (valueAt(operation.object, at) ?? null) !== null || after === undefined;
+  return wasDecided && isForeign(ownershipIn(live, operation), at);
 }

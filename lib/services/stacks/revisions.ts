@@ -1,10 +1,11 @@
 import { z } from "zod";
-import { listRevisions, readRevision, type AppliedObject, type RevisionContents } from "@/lib/db/revisions";
+import { listRevisions, readRevision, type RevisionContents } from "@/lib/db/revisions";
 import type { StackRecord } from "@/lib/db/stacks";
 import { diffObjects } from "@/lib/diff/diff";
 import { stackIdSchema, stackName } from "@/lib/intents/stack";
 import { isSecret, maskSecret } from "@/lib/kube/masking";
 import { targetKey } from "@/lib/kube/target";
+import type { AppliedObject } from "@/lib/plan/plan";
 import { viewStep } from "@/lib/plan/view";
 import type { Caller } from "@/lib/services/app";
 import type { StepView } from "@/lib/wire/plans";

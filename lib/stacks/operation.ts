@@ -1,0 +1,109 @@
+import { readDocument } from "@/lib/db/documents";
+import type { Revision } from "@/lib/db/revisions";
+import { scalingsSince } from "@/lib/db/stack-history";
+import type { Reader } from "@/lib/db/store";
+import { isAutoscaled } from "@/lib/impact/autoscaler";
+import type { Reads } from "@/lib/impact/reads";
+import { isOwnedBy } from "@/lib/cluster/owner";
+import { isWithin, valueAt, withField, type FieldPath } from "@/lib/kube/field-path";
+import { jsonEqual, type JsonObject } from "@/lib/kube/json";
+import { isManagedBy } from "@/lib/kube/managed-fields";
+import { uidOf } from "@/lib/kube/metadata";
+import { groupOf, targetKey, type Target } from "@/lib/kube/target";
+import type { AppliedObject, Apply } from "@/lib/plan/plan";
+import { ownershipIn } from "./apply-write";
+import { countIn, earlierTools, fieldsToRemove, replicasPath } from "./ownership";
+
+/** What Countersign has written to a stack's objects: the newest revision, and the counts approved since. */
+export type History = {
+  lastApplied(target: Target): AppliedObject | undefined;
+  approvedCount(target: Target, live: JsonObject): Promise<number | undefined>;
+};
+
+export function historyOf(store: Reader, cluster: string, revision: Revision | undefined): History {
+  const applied = new Map(revision?.applied.map((object) => [targetKey(object.target), object]));
+  let scalings: ReturnType<typeof scalingsSince> | undefined;
+  return {
+    lastApplied: (target) => applied.get(targetKey(target)),
+    async approvedCount(target, live) {
+      if (!revision) return undefined;
+      const id = targetKey(target);
+      for (const run of (await (scalings ??= scalingsSince(store, cluster, revision.requestedAt))).get(id) ?? []) {
+        const step = (await readDocument(store, run, "plan")).steps.find((one) => one.id === id);
+        const field = step?.fields.find(({ at }) => jsonEqual(at, replicasPath));
+        // A Scale leaves out a count of zero.
+        if (field && step?.basis?.uid === uidOf(live)) return typeof field.after === "number" ? field.after : 0;
+      }
+      return undefined;
+    },
+  };
+}
+
+export type Surroundings = { reads: Reads; history: History };
+
+/** Most autoscalers never go to zero, and a zero switches them off. So that was somebody's decision. */
+async function autoscalerSet({ reads }: Surroundings, target: Target, count: number | undefined): Promise<boolean> {
+  return count !== 0 && isAutoscaled(reads, target);
+}
+
+/**
+ * The count that an object should have, if its manifest leaves that open and someone has scaled it without a request.
+ * Null if it should have none. managedFields cannot tell: a write to `/scale` is not recorded unless the count had a
+ * manager before. So the count is due as Countersign last left it.
+ */
+async function dueReplicas(
+  surroundings: Surroundings,
+  target: Target,
+  { object, owner }: Pick<Apply, "object" | "owner">,
+  live: JsonObject,
+): Promise<number | null | undefined> {
+  const { history } = surroundings;
+  const [last, count] = [history.lastApplied(target), countIn(live)];
+  if (!last || count === undefined || (countIn(object) ?? countIn(last.sent)) !== undefined) return undefined;
+  const { manager, ignored } = ownershipIn(live, { object, owner });
+  if (isManagedBy(live, manager, replicasPath) || ignored.some((at) => isWithin(replicasPath, at))) return undefined;
+  // A step that could not be dry-run has no defaults in its result.
+  const atLastApply = last.dueReplicas === undefined ? countIn(last.result) : last.dueReplicas;
+  const due = (await history.approvedCount(target, live)) ?? atLastApply ?? (groupOf(target) === "apps" ? 1 : null);
+  return count === due || (await autoscalerSet(surroundings, target, count)) ? undefined : due;
+}
+
+/** `ruledOut` are fields that a mutation rule would set, and has left to another manager. The manifest has not dropped those. */
+export type Wish = Pick<Apply, "owner" | "object" | "takeOver" | "replace"> & {
+  restore?: boolean;
+  ruledOut?: FieldPath[];
+};
+
+/** How to apply one manifest to the object as it is now: what has to leave, and what is left alone. */
+export async function applyOperation(
+  surroundings: Surroundings,
+  target: Target,
+  { restore = false, ruledOut = [], ...wish }: Wish,
+  live: JsonObject | undefined,
+): Promise<Apply> {
+  const hasCount = valueAt(wish.object, replicasPath) !== undefined;
+  const autoscaled = (hasCount && (await isAutoscaled(surroundings.reads, target))) || undefined;
+  const operation: Apply = { verb: "apply", ...wish, autoscaled };
+  if (!live) return operation;
+
+  const ownership = ownershipIn(live, operation);
+  const applied = surroundings.history.lastApplied(target);
+  const last = applied && {
+    ...applied,
+    sent: ruledOut.reduce((sent, at) => withField(sent, at, undefined), applied.sent),
+  };
+  const tools = wish.takeOver ? earlierTools(ownership, !isOwnedBy(live, wish.owner)) : [];
+  const due = await dueReplicas(surroundings, target, wish, live);
+  const remove = [
+    ...fieldsToRemove(ownership, { last, tools, restore }),
+    ...(restore && due !== undefined ? [replicasPath] : []),
+  ];
+  const leavesCount = restore && hasCount && (await autoscalerSet(surroundings, target, countIn(live)));
+  return {
+    ...operation,
+    remove: remove.length > 0 ? remove : undefined,
+    leave: leavesCount ? [replicasPath] : undefined,
+    dismiss: tools.length > 0 ? tools : undefined,
+    dueReplicas: due,
+  };
+}

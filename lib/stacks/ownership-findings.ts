@@ -1,0 +1,80 @@
+import { actionManager } from "@/lib/cluster/write";
+import { diffObjects } from "@/lib/diff/diff";
+import { isWithin, missingItem, printFieldPath, valueAt, type FieldPath } from "@/lib/kube/field-path";
+import { jsonEqual, type JsonObject } from "@/lib/kube/json";
+import { managerOf } from "@/lib/kube/managed-fields";
+import { describeTarget } from "@/lib/kube/target";
+import type { Finding } from "@/lib/plan/finding";
+import type { AppliedObject, Apply, Step } from "@/lib/plan/plan";
+import { heldReplicas, ownershipIn } from "./apply-write";
+import { ignoreAnnotation } from "./ignored-fields";
+import { countIn, isForeign, replicasPath } from "./ownership";
+
+const mostNamed = 5;
+
+function listed(live: JsonObject, paths: FieldPath[], { withManagers = true } = {}): string {
+  const names = [
+    ...new Set(
+      paths.map((at) => {
+        const manager = withManagers ? managerOf(live, at) : undefined;
+        const who = manager === actionManager ? "an earlier request" : `"${manager}"`;
+        return printFieldPath(at) + (manager ? ` (set by ${who})` : "");
+      }),
+    ),
+  ];
+  const more = names.length > mostNamed ? `, and ${names.length - mostNamed} more` : "";
+  return names.slice(0, mostNamed).join(", ") + more;
+}
+
+/**
+ * What a step does about fields that its manifest does not decide, which a diff alone does not show: those that it
+ * keeps, leaves to others or takes from them. `remaining` is the drift that it leaves standing.
+ */
+export function ownershipFindings(
+  { target, fields, after = {}, adopted }: Step,
+  operation: Apply,
+  live: JsonObject,
+  last: AppliedObject | undefined,
+  { restore, remaining }: { restore?: boolean; remaining: FieldPath[] },
+): Finding[] {
+  const ownership = ownershipIn(live, operation);
+  const { object, remove = [] } = operation;
+  const findings: Finding[] = [];
+  const say = (code: string, severity: Finding["severity"], text: string): void =>
+    void findings.push({ code, severity, target, message: `${describeTarget(target)} ${text}` });
+
+  const count = countIn(after);
+  const hasDroppedCount = countIn(last?.sent) !== undefined && countIn(object) === undefined;
+  const keepsCount = heldReplicas(target, operation, live) !== undefined || hasDroppedCount;
+  if (keepsCount && count !== undefined && count !== 1 && !fields.some(({ at }) => jsonEqual(at, replicasPath)))
+    say("replicas-kept", "info", `keeps its ${count} replicas, although its manifest no longer gives a count.`);
+
+  // Only a value that the manifest has just changed could be expected to be written.
+  const unwritten = diffObjects(last?.sent, object)
+    .filter(({ at, after: wanted }) => wanted !== undefined && !jsonEqual(wanted, valueAt(after, at)))
+    .flatMap(({ at }) => ownership.ignored.filter((path) => isWithin(at, path)));
+  if (unwritten.length > 0) {
+    const which = listed(live, unwritten, { withManagers: false });
+    say("left-out", "info", `does not get the manifest's ${which}, since ${ignoreAnnotation} leaves that to others.`);
+  }
+
+  const taken = fields
+    .filter(({ at, after: value }) => value === undefined && at[0] !== "metadata" && isForeign(ownership, at))
+    .filter(({ at }) => remove.some((path) => isWithin(at, path)) && valueAt(last?.sent, at) === undefined)
+    .map(({ at }) => missingItem(after, at) ?? at)
+    .filter((at) => valueAt(last?.sent, at) === undefined && operation.dismiss?.includes(managerOf(live, at) ?? ""));
+  if (taken.length > 0 && !restore)
+    say("fields-removed", "warning", `loses what its manifest lacks: ${listed(live, taken)}.`);
+
+  if (remaining.length > 0) {
+    // Leaving them is what adoption promises, and what an approver has allowed is no surprise.
+    const isExpected = adopted || remaining.every((at) => managerOf(live, at) === actionManager);
+    const remedy = adopted ? "take fields over" : "restore the stack";
+    say(
+      "drift-remains",
+      isExpected ? "info" : "warning",
+      `still differs from its manifest afterwards, in ${listed(live, remaining)}. Put that in the manifest, or ${remedy} to take it back.`,
+    );
+  }
+  return findings;
+}

@@ -1,0 +1,116 @@
+/**
+ * Finds the one write that makes an object what its manifest says, by dry runs.
+ *
+ * Nearly always that is a server-side apply. But an apply leaves the fields of other managers and the server's defaults
+ * standing. Some of those have to leave, and some make the merged object invalid although the manifest is valid: two
+ * ports with one name, two sources for one volume, `rollingUpdate` under `Recreate`. Handing them to the stack first
+ * would be a write that no dry run can follow. So the merged object is sent whole in their place, less those fields, as
+ * an update that holds only for the resourceVersion that was read.
+ */
+import type { Cluster } from "@/lib/cluster/cluster";
+import { hasStatus, type ClusterError } from "@/lib/cluster/error";
+import { dryRun, type Written } from "@/lib/cluster/write";
+import { valueAt, type FieldPath } from "@/lib/kube/field-path";
+import { jsonEqual, type JsonObject } from "@/lib/kube/json";
+import { mergeAsApply } from "@/lib/kube/managed-fields";
+import { withoutServerFields } from "@/lib/kube/metadata";
+import type { Target } from "@/lib/kube/target";
+import type { Apply, Write } from "@/lib/plan/plan";
+import { applyWrite, dueAt, ownershipIn, withoutFields } from "./apply-write";
+import { conflictsOf, type Conflict } from "./conflicts";
+import { droppedByApply, fieldsBeyond, ownerAt, type Ownership } from "./ownership";
+
+type Accepted = Written & { write: Write };
+
+/** `sent` is the manifest as it was applied. `inTheWay` are fields that leave only because it is invalid beside them. */
+export type Tried = Accepted & { sent: JsonObject; conflicts: Conflict[]; inTheWay: FieldPath[] };
+
+/** An admission policy denies with a 422 too, and names no field. Nothing is removed to get around one. */
+export function isInvalid(error: unknown): error is ClusterError {
+  return hasStatus(error, 422) && error.causes.some(({ field }) => field && field !== "metadata.uid");
+}
+
+function attempt(cluster: Cluster, write: Write): Promise<Accepted | ClusterError> {
+  return dryRun(cluster, write).then(
+    (written) => ({ ...written, write }),
+    (error: unknown) => (isInvalid(error) ? error : Promise.reject(error)),
+  );
+}
+
+/** Conflicts are forced here to show their result. Whether the write may force them is for their findings to say. */
+async function attemptForced(cluster: Cluster, write: Write): Promise<[Accepted | ClusterError, Conflict[]]> {
+  try {
+    return [await attempt(cluster, write), []];
+  } catch (error) {
+    const conflicts = conflictsOf(error);
+    if (conflicts.length === 0) throw error;
+    return [await attempt(cluster, { ...write, force: true }), conflicts];
+  }
+}
+
+// Each costs a dry run. Past this many, the rest leave too, and the diff shows them.
+const mostToSpare = 40;
+
+/**
+ * The cluster's message need not name what is in the way, so this takes out all that the manifest lacks. If that is
+ * refused too, the fault lies elsewhere. If not, whatever can go back in does.
+ */
+async function clearTheWay(
+  ownership: Ownership,
+  merged: JsonObject,
+  without: (paths: FieldPath[]) => Promise<Accepted | ClusterError>,
+): Promise<(Accepted & { inTheWay: FieldPath[] }) | ClusterError | undefined> {
+  let inTheWay = fieldsBeyond(ownership, (at) => (ownerAt(ownership, at) === "controller" ? "stays" : "leaves")).filter(
+    (at) => at[0] !== "metadata" && valueAt(merged, at) !== undefined,
+  );
+  if (inTheWay.length === 0) return undefined;
+  const bare = await without(inTheWay);
+  if (bare instanceof Error) return bare;
+
+  let best = bare;
+  const changes = (at: FieldPath): boolean => !jsonEqual(valueAt(bare.object, at), valueAt(merged, at));
+  const defaults = inTheWay.filter((at) => !changes(at));
+  const chosen = inTheWay.filter(changes).slice(0, mostToSpare);
+  // Twice, since one may need another that comes after it: a mount its volume.
+  for (const spared of [defaults, ...[...chosen, ...chosen].map((at) => [at])]) {
+    const rest = inTheWay.filter((at) => !spared.includes(at));
+    const answer = rest.length > 0 && rest.length < inTheWay.length ? await without(rest) : undefined;
+    if (answer && !(answer instanceof Error)) [best, inTheWay] = [answer, rest];
+  }
+  return { ...best, inTheWay: inTheWay.filter(changes) };
+}
+
+/** Throws the cluster's refusal if there is no such write. */
+export async function tryApply(cluster: Cluster, target: Target, operation: Apply, live?: JsonObject): Promise<Tried> {
+  const write = applyWrite(target, operation, live);
+  const [applied, conflicts] = await attemptForced(cluster, write);
+  const tried = { sent: write.body, conflicts, inTheWay: [] };
+  const { remove = [] } = operation;
+  if (applied instanceof Error) {
+    if (!live) throw applied;
+  } else if (!live || remove.every((at) => jsonEqual(valueAt(applied.object, at), dueAt(operation, at)))) {
+    return { ...tried, ...applied };
+  }
+
+  const ownership = ownershipIn(live, operation);
+  const merged = withoutFields(
+    applied instanceof Error
+      ? mergeAsApply(withoutFields(live, droppedByApply(ownership), operation), write.body, ownership.manager)
+      : applied.object,
+    remove,
+    operation,
+  );
+  const without = (paths: FieldPath[]): Promise<Accepted | ClusterError> =>
+    attempt(cluster, { ...write, verb: "put", body: withoutFields(merged, paths, operation) });
+  const updated = await without([]);
+  if (!(updated instanceof Error)) {
+    const isSame = (other: Accepted): boolean =>
+      jsonEqual(withoutServerFields(other.object), withoutServerFields(updated.object));
+    return { ...tried, ...(!(applied instanceof Error) && isSame(applied) ? applied : updated) };
+  }
+  const cleared = await clearTheWay(ownership, merged, without);
+  if (cleared && !(cleared instanceof Error)) return { ...tried, ...cleared };
+  // What is refused with everything else out of the way is the real obstacle, unless clearing the way brought it in.
+  const named = new Set(updated.causes.map(({ field }) => field));
+  throw cleared?.causes.every(({ field }) => named.has(field)) ? cleared : updated;
+}
