@@ -7,11 +7,21 @@ const [sandbox, postgres] = ["testing/shared-sandbox.ts", "testing/shared-postgr
 
 const unit = {
   include: ["**/*.test.ts"],
-  exclude: [...exclude, "**/*.cluster.test.ts"],
+  exclude: [...exclude, "**/*.cluster.test.ts", "**/*.node.test.ts"],
   setupFiles,
   testTimeout: 30_000,
 };
 const cluster = { include: ["**/*.cluster.test.ts"], exclude, setupFiles, testTimeout: 150_000, hookTimeout: 120_000 };
+const node = {
+  ...cluster,
+  include: ["**/*.node.test.ts"],
+  testTimeout: 240_000,
+  // The first start installs the programs.
+  hookTimeout: 600_000,
+  // These wait for containers, in real time. So they run side by side, and after the tests that keep the cores busy.
+  maxConcurrency: 12,
+  sequence: { groupOrder: 1 },
+};
 
 // Every test runs on SQLite. The storage and worker tests run again on PostgreSQL, and with this variable all do.
 const allOnPostgres = process.env.COUNTERSIGN_TEST_POSTGRES === "all";
@@ -34,6 +44,7 @@ export default defineConfig({
     projects: [
       { ...unit, name: "unit", exclude: [...unit.exclude, onlyPostgres] },
       { ...cluster, name: "cluster", exclude: [...exclude, onlyPostgres], globalSetup: [sandbox] },
+      { ...node, name: "node" },
       { ...unit, name: "unit-postgres", include: allOnPostgres ? unit.include : again.unit, globalSetup: [postgres] },
       {
         ...cluster,

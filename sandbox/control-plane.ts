@@ -1,13 +1,20 @@
-import { readFile } from "node:fs/promises";
+import { readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { ApiClient } from "./api-client";
-import { Daemon } from "./daemon";
+import { Daemon, type Command } from "./daemon";
 import type { Layout, Tokens } from "./data-dir";
-import { apiServerFlags, componentFlags, controllerFlags, etcdFlags } from "./flags";
+import { apiServerFlags, componentFlags, controllerFlags, ETCD_SOCKETS, etcdFlags } from "./flags";
 import { writeKubeconfig, type Access } from "./kubeconfig";
 import type { Log } from "./log";
 import { freePort, LOOPBACK } from "./ports";
 import type { ProgramName, Programs } from "./programs/find";
+
+/** A network other than this process's. */
+export type Network = {
+  join(command: Command): Command;
+  /** Makes a port of its loopback reachable on ours, under the same number. */
+  expose(port: number): Promise<void>;
+};
 
 type Settings = {
   layout: Layout;
@@ -16,6 +23,8 @@ type Settings = {
   port: number;
   audit: boolean;
   clientCa?: string;
+  /** That of a real node, since the API server and a kubelet each call the other. */
+  network?: Network;
   log: Log;
 };
 
@@ -27,13 +36,17 @@ export class ControlPlane {
   constructor(private readonly settings: Settings) {}
 
   async start(): Promise<void> {
+    const { layout, network, port } = this.settings;
+    await network?.expose(port);
+    // An etcd that was killed leaves these, and the next one would refuse to start.
+    for (const socket of Object.values(ETCD_SOCKETS)) await rm(join(layout.state, socket), { force: true });
     this.spawn("etcd", etcdFlags());
     await this.startApiServer();
     const scheduler = await this.spawnComponent("kube-scheduler", "scheduler", []);
     const controllers = await this.spawnComponent(
       "kube-controller-manager",
       "controllers",
-      controllerFlags(this.settings.layout),
+      controllerFlags(layout, network !== undefined),
     );
     await this.ready(scheduler.daemon, "/readyz", scheduler.port);
     await this.ready(controllers.daemon, "/healthz", controllers.port);
@@ -77,9 +90,9 @@ export class ControlPlane {
   }
 
   private spawn(name: ProgramName, args: string[]): Daemon {
-    const { layout, programs, log } = this.settings;
+    const { layout, programs, network, log } = this.settings;
     const command = { name, path: programs[name], args, cwd: layout.state, logFile: join(layout.logs, `${name}.log`) };
-    const daemon = new Daemon(command, (report) => {
+    const daemon = new Daemon(network?.join(command) ?? command, (report) => {
       if (this.phase === "running") log(report);
     });
     this.daemons.set(name, daemon);
@@ -91,10 +104,11 @@ export class ControlPlane {
     user: keyof Tokens,
     flags: string[],
   ): Promise<{ daemon: Daemon; port: number }> {
-    const { layout } = this.settings;
+    const { layout, network } = this.settings;
     const kubeconfig = join(layout.state, `${name}.kubeconfig`);
     await writeKubeconfig(kubeconfig, await this.access(user));
     const port = await freePort();
+    await network?.expose(port);
     return { daemon: this.spawn(name, [...componentFlags(layout, kubeconfig, port), ...flags]), port };
   }
 

@@ -3,7 +3,7 @@ import { closeSync, openSync, readFileSync } from "node:fs";
 import { messageOf } from "@/lib/runtime/errors";
 import { waitFor } from "./wait";
 
-type Command = {
+export type Command = {
   name: string;
   path: string;
   args: string[];
@@ -50,6 +50,14 @@ export class Daemon {
       if (!this.stopping) onCrash(this.report(`${command.name} ${ending}.`));
       return ending;
     });
+  }
+
+  get pid(): number | undefined {
+    return this.child.pid;
+  }
+
+  get isRunning(): boolean {
+    return this.ending === undefined;
   }
 
   assertRunning(): void {

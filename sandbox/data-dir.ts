@@ -10,6 +10,7 @@ export type Layout = Record<
   | "kubeconfig"
   | "logs"
   | "auditLog"
+  | "node"
   | "state"
   | "certDir"
   | "cert"
@@ -47,6 +48,7 @@ export function layoutOf(dataDir: string): Layout {
     kubeconfig: join(root, "kubeconfig"),
     logs: join(root, "logs"),
     auditLog: join(root, "logs", "audit.log"),
+    node: join(root, "node"),
     state,
     certDir: join(state, "certs"),
     cert: join(state, "certs", "apiserver.crt"),

@@ -4,8 +4,9 @@ import { LOOPBACK } from "./ports";
 
 // etcd listens on Unix sockets in a private folder, since any local user could reach a port. It insists on the form
 // host:port and takes that as a file name in its working folder, which also avoids the length limit on socket paths.
-const ETCD_CLIENTS = "unix://localhost:2379";
-const ETCD_PEERS = "unix://localhost:2380";
+export const ETCD_SOCKETS = { clients: "localhost:2379", peers: "localhost:2380" };
+const ETCD_CLIENTS = `unix://${ETCD_SOCKETS.clients}`;
+const ETCD_PEERS = `unix://${ETCD_SOCKETS.peers}`;
 
 export function etcdFlags(): string[] {
   return [
@@ -38,6 +39,8 @@ export function apiServerFlags(layout: Layout, port: number, audit: boolean): st
     "--authorization-mode=RBAC",
     "--service-cluster-ip-range=10.96.0.0/16",
     "--allow-privileged",
+    // No node's name resolves.
+    "--kubelet-preferred-address-types=InternalIP",
     // It needs progress reports that etcd gives only from 3.4.31 on. Without them, a watch that names no
     // resourceVersion ends in "Too large resource version".
     "--feature-gates=WatchList=false",
@@ -68,10 +71,10 @@ export function componentFlags(layout: Layout, kubeconfig: string, port: number)
   ];
 }
 
-export function controllerFlags(layout: Layout): string[] {
+export function controllerFlags(layout: Layout, hasRealNode: boolean): string[] {
   return [
     // The simulated nodes send no heartbeats, and would be declared lost.
-    "--controllers=*,-node-lifecycle-controller",
+    ...(hasRealNode ? [] : ["--controllers=*,-node-lifecycle-controller"]),
     // Each informer would first try the streaming list that the API server has switched off.
     "--feature-gates=WatchListClient=false",
     `--service-account-private-key-file=${layout.serviceAccountKey}`,

@@ -6,13 +6,17 @@ import type { Log } from "./log";
 import { freePort } from "./ports";
 import { findPrograms } from "./programs/find";
 import { OFFICIAL_RELEASES } from "./programs/releases";
+import { RealNode } from "./real-node/real-node";
 import { Simulation } from "./simulation/simulation";
+import { simulatedVolume } from "./simulation/storage";
 
 type SandboxOptions = {
   dataDir: string;
   audit?: boolean;
   /** A file of authorities whose client certificates the API server accepts. */
   clientCa?: string;
+  /** One node whose containers run, in place of the simulated ones. `whyNoRealNode` says whether it can. */
+  realNode?: boolean;
   log?: Log;
 };
 
@@ -23,17 +27,20 @@ export type Sandbox = {
   kubectl: string;
   /** The API server's audit log, one JSON event a line. Only with `audit`. */
   auditLog?: string;
+  /** Only with `realNode`. */
+  node?: RealNode;
   stopApiServer(): Promise<void>;
   /** Brings the API server back at the same address, with the same credentials. */
   startApiServer(): Promise<void>;
   stop(): Promise<void>;
 };
 
-/** Starts a real Kubernetes control plane on loopback, with simulated nodes. */
+/** Starts a real Kubernetes control plane on loopback, with simulated nodes or a real one. */
 export async function startSandbox({
   dataDir,
   audit = false,
   clientCa,
+  realNode = false,
   log = () => {},
 }: SandboxOptions): Promise<Sandbox> {
   const layout = layoutOf(dataDir);
@@ -49,13 +56,20 @@ export async function startSandbox({
   try {
     log("Starting the sandbox's control plane");
     const tokens = await prepareDataDir(layout);
-    const controlPlane = new ControlPlane({ layout, programs, tokens, port: await freePort(), audit, clientCa, log });
+    const port = await freePort();
+    const node = realNode ? await RealNode.prepare({ layout, apiPort: port, log }) : undefined;
+    if (node) cleanups.push(() => node.stop());
+    const network = node?.enclosure;
+    const controlPlane = new ControlPlane({ layout, programs, tokens, port, audit, clientCa, network, log });
     cleanups.push(() => controlPlane.stop());
     await controlPlane.start();
 
-    const simulation = new Simulation(await controlPlane.access("simulation"), log);
+    const access = await controlPlane.access("simulation");
+    const simulation = new Simulation(access, log);
     cleanups.push(() => simulation.stop());
-    await simulation.start({ cert: await readFile(layout.cert), key: await readFile(layout.key) });
+    if (node) await node.start(access);
+    else await simulation.startNodes({ cert: await readFile(layout.cert), key: await readFile(layout.key) });
+    await simulation.startProviders(node ? (name) => node.createVolume(name) : simulatedVolume);
 
     const admin = await controlPlane.access("admin");
     await writeKubeconfig(layout.kubeconfig, admin);
@@ -65,6 +79,7 @@ export async function startSandbox({
       server: admin.server,
       kubectl: programs.kubectl,
       ...(audit && { auditLog: layout.auditLog }),
+      node,
       stopApiServer: () => controlPlane.stopApiServer(),
       startApiServer: () => controlPlane.startApiServer(),
       stop,

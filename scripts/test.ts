@@ -65,7 +65,7 @@ const chaos = isAll ? run("Chaos", ["npm", "run", "chaos", "--", "--changes", "1
 
 const vitestReport = join(reports, "vitest.json");
 count<Record<"numPassedTests" | "numFailedTests" | "numPendingTests", number>>(
-  await run(isAll ? "Unit and cluster tests" : "Unit tests", [
+  await run(isAll ? "Unit, cluster and real-node tests" : "Unit tests", [
     "vitest",
     "run",
     ...(isAll ? [] : ["--project=unit"]),

@@ -17,7 +17,7 @@ export const OFFICIAL_RELEASES: Releases = {
   arch: process.arch,
 };
 
-const GO_ARCHITECTURES: Record<string, string> = { x64: "amd64", arm64: "arm64" };
+export const GO_ARCHITECTURES: Record<string, string> = { x64: "amd64", arm64: "arm64" };
 
 export function releaseFolder({ platform, arch }: Releases, env: Env): string {
   const name = `etcd-${ETCD_RELEASE_VERSION}_kubernetes-${KUBERNETES_VERSION}`;

@@ -1,18 +1,19 @@
 import { ApiClient } from "@/sandbox/api-client";
 import type { Access } from "@/sandbox/kubeconfig";
 import type { Log } from "@/sandbox/log";
-import { follow } from "./follow";
+import { follow, type Reconciler } from "./follow";
 import { kubelet } from "./kubelet";
 import { ingressController, loadBalancers } from "./load-balancers";
 import { serveLogs, type KeyPair, type LogServer } from "./logs";
 import { registerNodes } from "./nodes";
-import { provisioner, reclaimer, registerStorageClass } from "./storage";
+import type { Metadata } from "./objects";
+import { provisioner, reclaimer, registerStorageClass, type CreateVolume } from "./storage";
 
 /** Stands in for all that a cluster has beyond its control plane: nodes, kubelets, storage and load balancers. */
 export class Simulation {
   private readonly client: ApiClient;
   private readonly stopping = new AbortController();
-  private loops: Promise<void>[] = [];
+  private readonly loops: Promise<void>[] = [];
   private logServer: LogServer | undefined;
 
   constructor(
@@ -22,19 +23,20 @@ export class Simulation {
     this.client = new ApiClient(access, "kubelet");
   }
 
-  async start(keyPair: KeyPair): Promise<void> {
-    const { client, log } = this;
-    this.logServer = await serveLogs(client, keyPair);
-    await registerNodes(client, this.logServer.port);
+  async startNodes(keyPair: KeyPair): Promise<void> {
+    this.logServer = await serveLogs(this.client, keyPair);
+    await registerNodes(this.client, this.logServer.port);
+    this.run(kubelet(this.client));
+  }
+
+  /** What a cloud would provide, which a real node lacks too. */
+  async startProviders(createVolume: CreateVolume): Promise<void> {
+    const { client } = this;
     await registerStorageClass(client);
-    const context = { client, log, signal: this.stopping.signal };
-    this.loops = [
-      follow(kubelet(client), context),
-      follow(provisioner(client), context),
-      follow(reclaimer(client), context),
-      follow(loadBalancers(client), context),
-      follow(ingressController(client), context),
-    ];
+    this.run(provisioner(client, createVolume));
+    this.run(reclaimer(client));
+    this.run(loadBalancers(client));
+    this.run(ingressController(client));
   }
 
   async stop(): Promise<void> {
@@ -42,5 +44,9 @@ export class Simulation {
     this.logServer?.close();
     this.client.close();
     await Promise.all(this.loops);
+  }
+
+  private run<T extends { metadata: Metadata }>(reconciler: Reconciler<T>): void {
+    this.loops.push(follow(reconciler, { client: this.client, log: this.log, signal: this.stopping.signal }));
   }
 }

@@ -7,6 +7,12 @@ const PROVISIONED_BY = "pv.kubernetes.io/provisioned-by";
 const CLASSES = "/apis/storage.k8s.io/v1/storageclasses";
 const VOLUMES = "/api/v1/persistentvolumes";
 
+/** Gives the part of a volume's spec that says where it is. */
+export type CreateVolume = (name: string) => Promise<object>;
+
+/** Never touched. Unlike a CSI volume, a host path needs no attaching. */
+export const simulatedVolume: CreateVolume = async (name) => ({ hostPath: { path: `/simulated/${name}` } });
+
 export function registerStorageClass(client: ApiClient): Promise<void> {
   return client.createIfAbsent(CLASSES, {
     metadata: { name: "standard", annotations: { "storageclass.kubernetes.io/is-default-class": "true" } },
@@ -15,7 +21,7 @@ export function registerStorageClass(client: ApiClient): Promise<void> {
 }
 
 /** Makes a volume for each claim that the cluster hands to our provisioner. The real controller binds the two. */
-export function provisioner(client: ApiClient): Reconciler<Claim> {
+export function provisioner(client: ApiClient, createVolume: CreateVolume): Reconciler<Claim> {
   return {
     collection: "/api/v1/persistentvolumeclaims",
     delayMs: 100,
@@ -34,8 +40,7 @@ export function provisioner(client: ApiClient): Reconciler<Claim> {
           storageClassName: spec.storageClassName,
           persistentVolumeReclaimPolicy: storageClass.reclaimPolicy,
           claimRef: { apiVersion: "v1", kind: "PersistentVolumeClaim", namespace, name, uid },
-          // Never touched. Unlike a CSI volume, a host path needs no attaching.
-          hostPath: { path: `/simulated/pvc-${uid}` },
+          ...(await createVolume(`pvc-${uid}`)),
         },
       });
     },
