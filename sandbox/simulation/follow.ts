@@ -2,14 +2,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { ApiError, hasStatus, type ApiClient, type WatchEvent } from "@/sandbox/api-client";
 import type { Log } from "@/sandbox/log";
 import type { Metadata } from "./objects";
-import { WorkQueue } from "./work-queue";
+import { WorkQueue, type Outcome } from "./work-queue";
 
 export type Reconciler<T> = {
   collection: string;
   delayMs: number;
   observe?(event: WatchEvent<T>): void;
   needsWork(object: T): boolean;
-  reconcile(object: T): Promise<void>;
+  reconcile(object: T): Promise<Outcome>;
 };
 
 const CONCURRENCY = 16;

@@ -1,9 +1,13 @@
+import { hash } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import { hasStatus, STRATEGIC_PATCH, type ApiClient } from "@/sandbox/api-client";
 import type { Reconciler } from "./follow";
 import { NODES, type SimulatedNode } from "./nodes";
-import type { Container, Pod } from "./objects";
+import type { Pod, PodStatus } from "./objects";
+import { findObstacles, type Warning } from "./obstacles";
 import { PodAddresses } from "./pod-addresses";
-import { finishedStatus, isBroken, nextTransition, startedStatus } from "./pod-status";
+import { containerStatusesOf, finishedStatus, gatedStatus, nextTransition, startedStatus } from "./pod-status";
+import type { Outcome } from "./work-queue";
 
 /** Reports for the Pods of all simulated nodes what a kubelet would. No container runs. */
 export function kubelet(client: ApiClient): Reconciler<Pod> {
@@ -19,12 +23,24 @@ export function kubelet(client: ApiClient): Reconciler<Pod> {
       contentType: STRATEGIC_PATCH,
     });
 
-  async function start(pod: Pod, node: SimulatedNode, now: string): Promise<void> {
-    const broken = [...(pod.spec.initContainers ?? []), ...pod.spec.containers].find(({ image }) => isBroken(image));
-    // First, so that whoever sees the status also finds the Event.
-    if (broken) await warnOfPull(client, pod, broken, now);
-    const ip = addresses.assign(pod.metadata.uid, node.podNetwork);
-    await report(pod, { ...startedStatus(pod, now), hostIP: node.address, podIP: ip, podIPs: [{ ip }] });
+  async function start(pod: Pod, node: SimulatedNode, now: string): Promise<Outcome> {
+    const obstacles = await findObstacles(client, pod);
+    const status = startedStatus(pod, obstacles, now);
+    const isMounted = obstacles.mounts.length === 0;
+    const waits = (of: PodStatus): unknown[] => containerStatusesOf(of).map(({ state }) => state.waiting);
+    const isAsBefore = isDeepStrictEqual(waits(status), waits(pod.status)) && isMounted === Boolean(pod.status.podIP);
+    if (nextTransition(pod) === "retry" && isAsBefore) return "later";
+
+    // A container's obstacle shows only once its turn has come.
+    const met = containerStatusesOf(status).flatMap(({ name, state }) => {
+      const obstacle = obstacles.containers.get(name);
+      return obstacle && obstacle.waiting === state.waiting ? [obstacle.warning] : [];
+    });
+    // First, so that whoever sees the status also finds the Events.
+    for (const warning of [...obstacles.mounts, ...met]) await warn(client, pod, warning, now);
+    const ip = isMounted ? addresses.assign(pod.metadata.uid, node.podNetwork) : undefined;
+    const hostIPs = [{ ip: node.address }];
+    await report(pod, { ...status, hostIP: node.address, hostIPs, podIP: ip, podIPs: ip && [{ ip }] });
   }
 
   return {
@@ -39,9 +55,9 @@ export function kubelet(client: ApiClient): Reconciler<Pod> {
       const now = new Date().toISOString();
       const node = nodeOf(pod);
       const transition = nextTransition(pod);
-      if (transition === "start" && node) await start(pod, node, now);
-      if (transition === "complete") await report(pod, finishedStatus(pod, "Succeeded", now));
-      if (transition === "terminate") await report(pod, finishedStatus(pod, "Failed", now));
+      if ((transition === "start" || transition === "retry") && node) return start(pod, node, now);
+      if (transition === "gate") await report(pod, gatedStatus(pod, now));
+      if (transition === "complete" || transition === "terminate") await report(pod, finishedStatus(pod, now));
       if (transition === "terminate" || transition === "remove") {
         const body = { gracePeriodSeconds: 0, preconditions: { uid: pod.metadata.uid } };
         await client.call("DELETE", pathOf(pod), { body });
@@ -58,14 +74,14 @@ function pathOf({ metadata }: Pod): string {
   return `/api/v1/namespaces/${metadata.namespace}/pods/${metadata.name}`;
 }
 
-async function warnOfPull(client: ApiClient, pod: Pod, container: Container, now: string): Promise<void> {
-  const { name, namespace, uid, generation } = pod.metadata;
+async function warn(client: ApiClient, pod: Pod, { reason, message }: Warning, now: string): Promise<void> {
+  const { name, namespace, uid } = pod.metadata;
   const event = {
-    metadata: { name: `${uid}.${generation ?? 0}` },
+    metadata: { name: `${uid}.${hash("sha256", message).slice(0, 16)}` },
     involvedObject: { apiVersion: "v1", kind: "Pod", namespace, name, uid },
     type: "Warning",
-    reason: "Failed",
-    message: `Failed to pull image "${container.image}": manifest unknown`,
+    reason,
+    message,
     source: { component: "kubelet", host: pod.spec.nodeName },
     count: 1,
     firstTimestamp: now,

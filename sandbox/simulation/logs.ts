@@ -4,6 +4,7 @@ import type { AddressInfo } from "node:net";
 import type { ApiClient } from "@/sandbox/api-client";
 import { LOOPBACK } from "@/sandbox/ports";
 import type { Pod } from "./objects";
+import { containerStatusesOf } from "./pod-status";
 
 export type KeyPair = { cert: Buffer; key: Buffer };
 export type LogServer = { port: number; close(): void };
@@ -15,12 +16,14 @@ async function answer(client: ApiClient, requested: string): Promise<[status: nu
   const [, namespace, name, container] = logPath.exec(url.pathname) ?? [];
   if (!container) return [404, "The sandbox's nodes serve only logs."];
   const { status } = await client.call<Pod>("GET", `/api/v1/namespaces/${namespace}/pods/${name}`);
-  const statuses = [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])];
-  const found = statuses.find((each) => each.name === container);
+  const found = containerStatusesOf(status).find((each) => each.name === container);
   const previous = url.searchParams.get("previous") === "true";
   if (!found?.lastState?.terminated) {
-    if (previous) return [400, `The container ${container} in Pod ${name} has not run before.`];
-    if (!found || found.state.waiting) return [400, `The container ${container} in Pod ${name} is waiting to start.`];
+    const subject = `container "${container}" in pod "${name}"`;
+    if (previous) return [400, `previous terminated ${subject} not found`];
+    if (!found) return [400, `${subject} is not available`];
+    const reason = found.state.waiting?.reason.replace("ImagePullBackOff", "trying and failing to pull image");
+    if (reason) return [400, `${subject} is waiting to start: ${reason}`];
   }
   const lines = [
     "This log is simulated: the sandbox runs no containers.",

@@ -12,7 +12,27 @@ export type Metadata = {
   deletionGracePeriodSeconds?: number;
 };
 
-export type Container = { name: string; image: string; restartPolicy?: string };
+type Source = { name: string; optional?: boolean };
+export type Projection = Source & { items?: { key: string }[] };
+
+export type Container = {
+  name: string;
+  image: string;
+  imagePullPolicy?: string;
+  restartPolicy?: string;
+  envFrom?: { configMapRef?: Source; secretRef?: Source }[];
+  env?: { valueFrom?: Partial<Record<"configMapKeyRef" | "secretKeyRef", Source & { key: string }>> }[];
+  volumeMounts?: { name: string }[];
+};
+
+export type PodVolume = {
+  name: string;
+  configMap?: Projection;
+  secret?: Omit<Projection, "name"> & { secretName: string };
+  projected?: { sources?: { configMap?: Projection; secret?: Projection }[] };
+};
+
+export type Waiting = { reason: string; message?: string };
 
 export type ContainerStatus = {
   name: string;
@@ -22,14 +42,21 @@ export type ContainerStatus = {
   started: boolean;
   restartCount: number;
   state: {
-    waiting?: { reason: string; message?: string };
+    waiting?: Waiting;
     running?: { startedAt: string };
-    terminated?: { exitCode: number; reason: string; startedAt: string; finishedAt: string };
+    terminated?: { exitCode: number; reason: string; message?: string; startedAt?: string; finishedAt?: string };
   };
   lastState?: { terminated?: object };
 };
 
-export type Condition = { type: string; status: "True" | "False"; reason?: string | null; lastTransitionTime?: string };
+export type Condition = {
+  type: string;
+  status: "True" | "False";
+  reason?: string | null;
+  message?: string | null;
+  observedGeneration?: number;
+  lastTransitionTime?: string;
+};
 
 export type PodStatus = {
   phase?: "Pending" | "Running" | "Succeeded" | "Failed";
@@ -42,7 +69,13 @@ export type PodStatus = {
 
 export type Pod = {
   metadata: Metadata;
-  spec: { nodeName?: string; containers: Container[]; initContainers?: Container[] };
+  spec: {
+    nodeName?: string;
+    containers: Container[];
+    initContainers?: Container[];
+    volumes?: PodVolume[];
+    readinessGates?: { conditionType: string }[];
+  };
   status: PodStatus;
 };
 

@@ -52,3 +52,20 @@ test("repeats work that failed", async () => {
   queue.add("pod", 1);
   await vi.waitFor(() => expect(done).toEqual([1]));
 });
+
+test("comes back to work that was put off, and takes a newer version at once", async () => {
+  vi.useFakeTimers();
+  try {
+    const work = vi.fn(async () => "later" as const);
+    const queue = new WorkQueue<number>({ concurrency: 1, delayMs: 1, onError: () => {}, work });
+    queue.add("pod", 1);
+    await vi.advanceTimersByTimeAsync(2500);
+    queue.add("pod", 2);
+    await vi.advanceTimersByTimeAsync(5);
+    queue.forget("pod");
+    await vi.advanceTimersByTimeAsync(10_000);
+    expect(work.mock.calls.flat()).toEqual([1, 1, 2]);
+  } finally {
+    vi.useRealTimers();
+  }
+});

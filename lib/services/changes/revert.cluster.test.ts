@@ -224,5 +224,5 @@ test("a log comes from the node through the API server, as a tail", async ({ cs,
   const read = (query: Record<string, string>) => readThroughProxy(viewer, { cluster: "sandbox", path, query });
   expect(await read({})).toMatch(/^This log is simulated/);
   expect(await read({ tailLines: "1" })).toBe("Its image is registry.example.com/app:1.\n");
-  await expect(read({ previous: "true" })).rejects.toThrow("has not run before");
+  await expect(read({ previous: "true" })).rejects.toThrow("previous terminated container");
 });
