@@ -13,6 +13,7 @@ import type { DemoLogins } from "@/lib/services/accounts/demo";
 import { openApp } from "@/lib/services/app";
 import { LOOPBACK } from "@/sandbox/ports";
 import { findKustomize } from "@/sandbox/programs/kustomize";
+import { whyNoRealNode } from "@/sandbox/real-node/real-node";
 import { startSandbox, type Sandbox } from "@/sandbox/sandbox";
 import { seedShop } from "@/sandbox/shop";
 import { seedAccounts } from "./accounts";
@@ -20,7 +21,7 @@ import { seedChanges } from "./changes";
 import { demoConfigFile } from "./config";
 import { requireFreePort, serveUntilStopped } from "./server";
 
-type Options = { context?: string; dev?: boolean };
+type Options = { context?: string; realNode?: boolean; dev?: boolean };
 type Description = { url: string; cluster: string; kubeconfig: string; accounts: DemoLogins };
 
 async function seed(settings: Settings, sandbox: Sandbox | undefined): Promise<DemoLogins> {
@@ -59,13 +60,17 @@ async function announce(file: string, description: Description): Promise<void> {
 
 export async function demo(options: Options): Promise<void> {
   if (options.dev && !isCheckout()) throw new Error("--dev needs the source. Use `npm run dev` in a checkout.");
+  const { realNode } = options;
+  if (realNode && options.context !== undefined) throw new Error("Give either --real-node or --context, not both.");
+  const refusal = realNode && whyNoRealNode();
+  if (refusal) throw new Error(refusal);
   const { env } = process;
   env.COUNTERSIGN_DEMO = "1";
   env.COUNTERSIGN_DATA_DIR ||= defaultDataDir("demo");
   const { port, dataDir } = readSettings();
   env.COUNTERSIGN_URL ||= `http://${LOOPBACK}:${port}`;
   const context = options.context ?? "sandbox";
-  const cluster = { name: clusterNameOf(context), context };
+  const cluster = { name: realNode ? "real-node" : clusterNameOf(context), context };
   if (options.context !== undefined) selectContext({ ...cluster, inCluster: false });
   await requireFreePort(port);
 
@@ -77,13 +82,14 @@ export async function demo(options: Options): Promise<void> {
   try {
     if (!options.dev) await buildIfChanged(stopping);
     if (options.context === undefined)
-      sandbox = await startSandbox({ dataDir: join(dataDir, "sandbox"), log: printEarly });
+      sandbox = await startSandbox({ dataDir: join(dataDir, cluster.name), realNode, log: printEarly });
     await offerKustomize();
     stopping.throwIfAborted();
     if (sandbox) env.KUBECONFIG = sandbox.kubeconfig;
     env.COUNTERSIGN_CONFIG ||= await demoConfigFile(dataDir, cluster);
     const settings = readSettings();
-    const accounts = await seed(settings, sandbox);
+    // The shop's images do not exist.
+    const accounts = await seed(settings, realNode ? undefined : sandbox);
     const kubeconfig = env.KUBECONFIG ?? join(homedir(), ".kube", "config");
     const description = { url: settings.url, cluster: cluster.name, kubeconfig, accounts };
     process.exitCode = await serveUntilStopped(settings, options, stopping, () =>
