@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { buildIfChanged } from "@/cli/build";
+import { whyNoRealNode } from "@/sandbox/real-node/real-node";
 import { ensureChromium } from "./chromium";
 
 type Counts = { passed: number; failed: number; skipped: number };
@@ -90,10 +91,15 @@ count<{ stats: Record<"expected" | "unexpected" | "flaky" | "skipped", number> }
   ({ stats }) => ({ passed: stats.expected, failed: stats.unexpected + stats.flaky, skipped: stats.skipped }),
 );
 
+const noRealNode = isAll ? whyNoRealNode() : undefined;
+if (noRealNode) total.skipped += 1;
+else if (isAll) total[(await run("Image", ["npm", "run", "check:image"])) ? "passed" : "failed"] += 1;
+
 rmSync(reports, { recursive: true });
 for (const { title, tail } of failures)
   console.log(`\n== ${title} FAILED. The end of its output:\n${stripVTControlCharacters(tail)}`);
 if (!isAll) console.log("\nThis was the quick run. `npm test -- --all` runs every test.");
+if (noRealNode) console.log(`\nThe real-node tests and the check of the image were skipped. ${noRealNode}`);
 if (total.skipped > 0) console.log(`\nSkipped: ${total.skipped}`);
 // A process that a stage left behind would hold its pipes, and so this one, open.
 process.stdout.write(`\n${total.passed} passed, ${total.failed} failed\n`, () =>
