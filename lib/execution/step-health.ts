@@ -122,6 +122,8 @@ async function writtenHealth(probe: Probe, step: Step): Promise<StepVerdict> {
     const who = manager ? `the manager "${manager}"` : "someone";
     return reverted(`${who} has changed ${printFieldPath(undone.at)} since the write`);
   }
+  // A cordon, a label or a taint has done its job whether or not the node is up.
+  if (isKind(target, "", "Node")) return { health: "healthy" };
   if (isKind(target, "", "Pod") && runsOldImage(probe, step, subject.live))
     return verdict(target, progressing("it still runs its old image"));
   return liveHealth(probe, subject.live, effect !== "update" || fields.some(({ at }) => at[0] !== "metadata"));

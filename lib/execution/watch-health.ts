@@ -86,7 +86,7 @@ async function observe(engine: Engine, change: ChangeRecord, memory: WatchMemory
     overtaken.map(({ id }) => memory.steps[id] ?? (change.healthyAt ? { health: "healthy" } : undefined)),
   );
   // After a relapse, only being healthy again is a recovery. A container is up and ready between its crashes.
-  const isRelapsed = stored.health === "degraded" && change.healthyAt !== null && verdict.health === "progressing";
+  const isRelapsed = stored.health === "degraded" && memory.hasSettled && verdict.health === "progressing";
   return {
     verdict: isRelapsed ? stored : verdict,
     steps: { ...memory.steps, ...Object.fromEntries(seen.map(([{ id }, { dueMs, ...kept }]) => [id, kept])) },
@@ -117,7 +117,12 @@ export async function checkHealth(engine: Engine, id: string): Promise<void> {
   );
 
   const now = Date.now();
-  const memory = { ...earlier, steps, movedAt: verdict.health === change.health ? earlier.movedAt : now };
+  const memory = {
+    ...earlier,
+    steps,
+    movedAt: verdict.health === change.health ? earlier.movedAt : now,
+    hasSettled: earlier.hasSettled || verdict.health === "healthy" || verdict.health === "unknown",
+  };
   const { health, detail, waitMs } = scheduled(verdict, {
     ageMs: now - finishedAt,
     heldMs: now - memory.movedAt,

@@ -27,6 +27,8 @@ export type WatchMemory = {
   /** When the run began, and when the change's health last became what it is. */
   startedAt: number;
   movedAt: number;
+  /** It has been `healthy` or `unknown`, so a fault since is a relapse. */
+  hasSettled?: boolean;
   steps: Record<string, StepMemory>;
 };
 
