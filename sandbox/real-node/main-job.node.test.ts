@@ -52,7 +52,7 @@ function deployment(container: object, pod: object = {}, replicas = 1) {
   const labels = { app: "web" };
   const template = {
     metadata: { labels },
-    spec: { containers: [{ name: "app", image: BUSYBOX, ...container }], ...pod },
+    spec: { containers: [{ name: "app", image: BUSYBOX, ...container }], terminationGracePeriodSeconds: 2, ...pod },
   };
   const spec = { replicas, selector: { matchLabels: labels }, template };
   return { apiVersion: "apps/v1", kind: "Deployment", metadata: { name: "web" }, spec };
