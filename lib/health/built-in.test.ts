@@ -136,6 +136,8 @@ test.each([
     namespace(having("NamespaceDeletionDiscoveryFailure=True"), {}, deleted),
   ],
   ["a Node that was cordoned for being down", "suspended", node(having("Ready=False"), { unschedulable: true })],
+  ["a mistyped kind", "unknown", of("apps/v1", "Deploymnet")({ replicas: 1 })],
+  ["a ServiceCIDR that is ready", "healthy", of("networking.k8s.io/v1", "ServiceCIDR")(having("Ready=True"))],
   ["a Role", "healthy", of("rbac.authorization.k8s.io/v1", "Role")(undefined)],
   ["a Gateway with no status", "unknown", of("gateway.networking.k8s.io/v1", "Gateway")(undefined)],
 ])("%s is %s", (_what, health, object, context?) => {

@@ -182,8 +182,18 @@ export function isServerKind(type: { apiVersion: string }): boolean {
   return type.apiVersion !== "" && serverGroups.has(groupOf(type));
 }
 
-/** The other built-in kinds, such as ConfigMaps and Roles, have done their job once they are stored. */
-export function builtInHealth(object: JsonObject, context: HealthContext): ObjectHealth {
+/** These have done their job once they are stored. */
+const passiveKinds = new Set(
+  `CSIDriver CSINode CSIStorageCapacity ClusterRole ClusterRoleBinding ClusterTrustBundle ConfigMap ControllerRevision
+   DeviceClass DeviceTaintRule EndpointSlice Endpoints Event IPAddress IngressClass Lease LeaseCandidate LimitRange
+   MutatingAdmissionPolicy MutatingAdmissionPolicyBinding MutatingWebhookConfiguration Namespace NetworkPolicy PodTemplate
+   PriorityClass PriorityLevelConfiguration ResourceClaim ResourceClaimTemplate ResourceQuota ResourceSlice Role RoleBinding
+   RuntimeClass Secret ServiceAccount StorageClass ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding
+   ValidatingWebhookConfiguration VolumeAttributesClass`.split(/\s+/),
+);
+
+/** Undefined for a kind that is not known here, such as a newer or a mistyped one. */
+export function builtInHealth(object: JsonObject, context: HealthContext): ObjectHealth | undefined {
   const type = typeOf(object);
-  return readers.get(`${type.kind}.${groupOf(type)}`)?.(object, context) ?? healthy;
+  return passiveKinds.has(type.kind) ? healthy : readers.get(`${type.kind}.${groupOf(type)}`)?.(object, context);
 }

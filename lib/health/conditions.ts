@@ -97,6 +97,8 @@ function meaningOfGoodType(condition: Condition, summary: Condition | undefined)
   const isSummary = summaries.includes(words);
   const reason = meaningOf(textAt(condition.source, "reason") ?? "");
   if (condition.status === "True") {
+    // A run that failed has ended too.
+    if (reason === "failed" && /^(?:complete|finished|done)/.test(words)) return "failed";
     // Ansible's operators are Running while they reconcile.
     if (
       words === "running" &&

@@ -36,6 +36,7 @@ test.each([
   ["degraded", "ACK.ResourceSynced=Unknown ACK.Terminal=True"],
   ["degraded", "Available=Degraded"],
   ["degraded", "Ready=False"],
+  ["degraded", "Complete=True/JobFailed"],
   ["progressing", "Ready=False/Creating Synced=True"],
   ["progressing", "Ready=False/DependencyNotReady"],
   ["progressing", "Ready=False/DoesNotExist Issuing=True"],
@@ -76,7 +77,11 @@ test.each([
   ["degraded", { statuses: { proxy: { state: "Rejected" } } }],
   ["degraded", { parents: [having("Accepted=True"), having("Accepted=True", "ResolvedRefs=False/BackendNotFound")] }],
   ["degraded", { ...having("Programmed=True"), listeners: [having("Conflicted=True")] }],
+  ["degraded", { managerStatus: "DEPLOYED_NOT_READY", syncStatus: "DEPLOYED" }],
+  ["healthy", { backupStatus: "NotConfigured", syncStatus: "DEPLOYED" }],
   ["progressing", { phase: "ScalingDown" }],
+  ["progressing", { phase: "Setting up primary" }],
+  ["progressing", { state: "SUCCEEDING" }],
   ["progressing", { currentState: "Waiting for Pods to be ready" }],
   ["progressing", { phase: "Running", replicas: 3, readyReplicas: 2 }],
   ["progressing", { replicas: 3, readyReplicas: 3, updatedReplicas: 1 }],
@@ -115,6 +120,8 @@ test("a fault has its grace, and a bare not-ready two minutes more", () => {
     }).health;
   expect([99, 100].map((now) => at("Ready=False/Failed", now))).toEqual(["progressing", "degraded"]);
   expect([219, 220].map((now) => at("Ready=False", now))).toEqual(["progressing", "degraded"]);
+  const young = custom({ phase: "NotReady" }, { metadata: { creationTimestamp: second(100) } });
+  expect(healthOf(young, { faultsBefore: 219_000 }).health).toBe("progressing");
   expect(at("Stalled=True", 0)).toBe("degraded");
 });
 

@@ -2,7 +2,7 @@
  * A custom resource's health, by the conventions that operators share. Its conditions and fields each give signs, and
  * the gravest sign decides. Healthy needs a good sign and no other; with no sign at all, the health is unknown.
  */
-import { dig, objectAt, type JsonObject } from "@/lib/kube/json";
+import { dig, objectAt, textAt, type JsonObject } from "@/lib/kube/json";
 import { annotationsOf } from "@/lib/kube/metadata";
 import { conditionListsOf, signsInConditions } from "./conditions";
 import { hasLasted, type HealthContext } from "./context";
@@ -41,8 +41,9 @@ function reportedHealth(object: JsonObject, context: HealthContext): ObjectHealt
   if (gravest === "mixed") return unknown(first.detail);
   if (gravest === "paused") return suspended(first.detail);
   if (gravest === "busy") return progressing(first.detail);
+  const lastTouched = context.changedAt ?? textAt(object, "metadata", "creationTimestamp");
   const lasting = deciding.find(({ since }) =>
-    gravest === "failed" ? hasLasted(since, context) : hasLasted(since ?? context.changedAt, context, doubtPatienceMs),
+    gravest === "failed" ? hasLasted(since, context) : hasLasted(since ?? lastTouched, context, doubtPatienceMs),
   );
   return lasting ? degraded(lasting.detail) : progressing(first.detail);
 }

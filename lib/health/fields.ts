@@ -27,7 +27,8 @@ function signOfWord(kind: string, { path, word, holder }: StateWord): Sign[] {
   const meaning =
     runsToAnEnd.test(kind) && /^(?:running|active|created|accepted)$/i.test(word) ? "busy" : meaningOf(word);
   // A part that is switched off, or was never asked for, says nothing of the whole.
-  if (!meaning || (!path.every(isMainKey) && (meaning === "paused" || meaning === "doubtful"))) return [];
+  const isUnwanted = meaning === "paused" || (meaning === "doubtful" && !/(?:ready|available)$/i.test(word));
+  if (!meaning || (isUnwanted && !path.every(isMainKey))) return [];
   // Nor does one good item of a list.
   if (meaning === "good" && path.some((key) => key.endsWith("]"))) return [];
   return [{ meaning, detail: withCause(`its ${path.join(".")} is ${shortMessage(word)}`, holder) }];

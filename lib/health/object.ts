@@ -23,7 +23,7 @@ export function healthOf(object: JsonObject, context: HealthContext = {}): Objec
   if (isTerminating(object)) return deletionHealth(object);
   const ruled = context.rules?.map((rule) => rule(object)).find(Boolean);
   if (!isServerKind(typeOf(object))) return customHealth(object, context, ruled);
-  if (!ruled) return builtInHealth(object, context);
+  if (!ruled) return builtInHealth(object, context) ?? customHealth(object, context);
   return hasSeenSpec(object) === false ? unseen : ruled;
 }
 

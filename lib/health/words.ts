@@ -51,21 +51,21 @@ const work = anyOf(`
 
 /** Other words in -ing tell of work under way. These tell of a steady state, or are nouns. */
 const steady = anyOf(`
-  running serving working passing listening watching streaming replicating receiving accepting operating succeeding
+  running serving working passing listening watching streaming replicating receiving accepting operating
   existing matching binding mapping monitoring logging tracing routing networking peering alerting messaging eventing
-  billing setting string nothing thing ring ping`);
+  billing string nothing thing ring ping`);
 
 const good = anyOf(`
   ready healthy available active running serving working passing operational online up ok okay green good normal stable
-  succe* complete* done finished passed synced synchroni[sz]ed in_sync up_to_date at_latest* current reconciled
+  succeeded success* complete* done finished passed synced synchroni[sz]ed in_sync up_to_date at_latest* current reconciled
   established programmed accepted admitted approved valid validated verified compliant resolved
   deployed installed provisioned applied configured created initiali[sz]ed bound attached connected issued enabled
-  as_expected exists promoted published updated upgraded`);
+  as_expected happy provided exists promoted published updated upgraded`);
 
 const denial = anyOf("not no non never un(?:available|ready|bound|synced|provisioned) disconnected incomplete");
 
 /** The last word says how the work went, as in `UpgradeSucceeded`, unless it is what the work waits for. */
-const ending = /\b(?:succe[a-z]*|completed?|done|finished|available|healthy|ready)$/;
+const ending = /\b(?:succeeded|success[a-z]*|completed?|done|finished|available|healthy|ready)$/;
 const unfinished = anyOf("wait* await* partial* be becom* until for");
 
 function tellsOfFailure(words: string): boolean {
