@@ -182,6 +182,79 @@ test("edits a stack with a masked Secret, restores it after drift, and rolls it 
   await expect(form.preview).toContainText(/to stack default\/copy.*2 to create/);
 });
 
+test("a restore leaves out the objects that are unticked", async ({ signedIn, kube, api }) => {
+  const namespace = await kube.namespace("e2e");
+  const path = (name: string) => `/api/v1/namespaces/${namespace}/configmaps/${name}`;
+  const manifests = ["flags", "limits"].map((name) => object("ConfigMap", name, "data: { level: info }")).join("---\n");
+  const first = await api.submit({ type: "stack-apply", namespace, stack: "web", manifests });
+  await api.approve(first);
+  const developer = await signedIn("developer");
+  const { page, main, stacks, review, newRequest: form } = developer;
+  await review.open(first);
+  await expect(review.status).toContainText("Succeeded");
+  for (const name of ["flags", "limits"])
+    await kube.patch(`${path(name)}?fieldManager=kubectl-edit`, { data: { level: "debug" } });
+
+  await stacks.open(namespace);
+  await stacks.drift.getByRole("button", { name: "Check now" }).click();
+  await stacks.link("Restore").click();
+  await expect(form.preview).toContainText("2 to update");
+  const box = (name: string) => main.getByRole("checkbox", { name: `ConfigMap ${namespace}/${name}` });
+  await box("flags").uncheck();
+  await box("limits").uncheck();
+  await expect(main).toContainText("Tick an object to restore.");
+  await box("flags").check();
+  await page.reload();
+  await expect(box("limits")).not.toBeChecked();
+  await expect(form.preview).toContainText("1 to update");
+  await expectAccessible(page);
+
+  await api.approve(await api.change((await submitted(developer, "Undo one edit.")).id));
+  await expect(review.status).toContainText("Succeeded");
+  const levels = ["flags", "limits"].map(async (name) => (await kube.get(path(name))).data.level);
+  expect(await Promise.all(levels)).toEqual(["info", "debug"]);
+});
+
+test("a stack shows the health of its objects now, and the audit trail has its turn", async ({
+  signedIn,
+  kube,
+  api,
+}) => {
+  const namespace = await kube.namespace("e2e");
+  const workload = withLongPortName.replaceAll("long-container-port-name", "http");
+  const manifests = [workload, object("ConfigMap", "flags", "data: { a: b }")].join("---\n");
+  const change = await api.submit({ type: "stack-apply", namespace, stack: "web", manifests });
+  await api.approve(change);
+
+  const { page, main, stacks, review } = await signedIn("developer");
+  await review.open(change);
+  await expect(review.status).toContainText("Succeeded");
+  const status = main.getByRole("status", { name: "Status" });
+  await stacks.open(namespace);
+  await expect(status).toContainText("Healthy", { timeout: 30_000 });
+
+  await kube.delete(`/api/v1/namespaces/${namespace}/configmaps/flags`);
+  await kube.patch(`/apis/apps/v1/namespaces/${namespace}/deployments/web`, { spec: { paused: true } });
+  await expect(async () => {
+    await stacks.drift.getByRole("button", { name: "Check now" }).click();
+    await expect(main.getByRole("region", { name: "Objects" })).toContainText(
+      /flagsMissing.*Deployment.*Suspended.*its rollout is paused.*Service/,
+      { timeout: 2000 },
+    );
+  }).toPass();
+  await expect(status).toContainText("Degraded");
+  await expect(main).toContainText(`The stack is degradedConfigMap ${namespace}/flags: it is missing`);
+  await expectAccessible(page);
+
+  await page.goto(`/stacks?state=unhealthy&namespace=${namespace}`);
+  await expect(main.getByRole("list", { name: "Stacks" })).toContainText(/it is missing.*Degraded/);
+  await page.goto(`/audit?namespace=${namespace}`);
+  const entry = main.getByRole("listitem").filter({ hasText: "found a stack degraded" });
+  await expect(entry).toHaveCount(1);
+  await entry.getByRole("link", { name: `${namespace}/web` }).click();
+  await expect(status).toContainText("Degraded");
+});
+
 test("the pages of the demo's stack pass axe in both themes, and fit a phone", async ({ signedIn }) => {
   const { page, main, stacks, inbox } = await signedIn("approver");
   async function check(loaded: string) {

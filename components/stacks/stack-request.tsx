@@ -4,7 +4,12 @@ import { useState, type ComponentType, type ReactNode } from "react";
 import { IfRequester } from "@/components/requests/if-requester";
 import { RequestSheet } from "@/components/requests/request-sheet";
 import { useRequest } from "@/components/requests/use-request";
-import { stackIdOf, type StackId } from "@/lib/intents/stack";
+import { count } from "@/components/ui/count";
+import { Choice } from "@/components/ui/inputs";
+import { LongList } from "@/components/ui/long-list";
+import { useUrlState } from "@/components/ui/use-url-state";
+import { exceptName, stackIdOf, type StackId } from "@/lib/intents/stack";
+import { describeTarget } from "@/lib/kube/target";
 import type { StackView } from "@/lib/wire/stacks";
 import { ApplyOptions, defaultOptions } from "./apply-options";
 import { EditStack } from "./editor/edit-stack";
@@ -31,10 +36,55 @@ export function StackRequest({ id, action }: { id: StackId; action: StackAction 
 }
 
 function Restore({ stack }: { stack: StackView }): ReactNode {
+  const url = useUrlState();
+  const drifted = stack.drift?.objects ?? [];
+  const names = drifted.map(({ target }) => exceptName(target));
+  // In the address, so that a reload does not put back what was unticked. No name holds a percent sign.
+  const [unticked, setUnticked] = useState(() => url.get("except").split("%"));
+  const except = stack.objects.map(exceptName).filter((name) => unticked.includes(name));
+  function choose(name: string, restores: boolean): void {
+    const next = restores ? except.filter((other) => other !== name) : [...except, name];
+    setUnticked(next);
+    url.set({ except: next.join("%") });
+  }
+
   const revision = { number: stack.revision };
-  const request = useRequest({ type: "stack-apply", ...stackIdOf(stack), revision, restore: true, takeOver: true });
-  const head = `Applies revision ${stack.revision} again. Fields that others changed are taken back, and those that they added are removed.`;
-  return <RequestSheet cluster={stack.cluster} request={request} head={head} />;
+  const request = useRequest(
+    {
+      type: "stack-apply",
+      ...stackIdOf(stack),
+      revision,
+      restore: true,
+      takeOver: true,
+      except: except.length > 0 ? except : undefined,
+    },
+    {
+      hindrance:
+        names.length > 0 && names.every((name) => except.includes(name)) ? "Tick an object to restore." : undefined,
+    },
+  );
+  const head = `Applies revision ${stack.revision} again. Fields that others changed are taken back, and those that they added are removed. What controllers maintain stays.`;
+  return (
+    <RequestSheet cluster={stack.cluster} request={request} head={head}>
+      {drifted.length > 0 && (
+        <fieldset className="min-w-0">
+          <legend className="font-medium">Objects to restore</legend>
+          <p className="mb-1 text-xs text-muted">One that you untick is left as it is, and stays drifted.</p>
+          <LongList label="Drifted objects" items={drifted} rowHeight={40}>
+            {({ target, missing, fields }) => (
+              <Choice
+                type="checkbox"
+                label={describeTarget(target)}
+                hint={missing ? "Missing" : count(fields.length, "field differs", "fields differ")}
+                checked={!except.includes(exceptName(target))}
+                onChange={(event) => choose(exceptName(target), event.target.checked)}
+              />
+            )}
+          </LongList>
+        </fieldset>
+      )}
+    </RequestSheet>
+  );
 }
 
 function RollBack({ stack }: { stack: StackView }): ReactNode {
