@@ -84,6 +84,24 @@ function kedaOwnerOf(autoscaler: JsonObject | undefined): string | undefined {
   return textAt(labelsOf(autoscaler), "scaledobject.keda.sh/name");
 }
 
+function kedaScales(scaledObject: JsonObject, target: Target): boolean {
+  const named = objectAt(scaledObject, "spec", "scaleTargetRef");
+  return scales({ spec: { scaleTargetRef: { apiVersion: "apps/v1", kind: "Deployment", ...named } } }, target);
+}
+
+/** Whether an autoscaler may have chosen this count. Most never go to zero, and a zero switches them off. */
+export async function mayBeAutoscaledTo(reads: Reads, target: Target, count: number): Promise<boolean> {
+  if (target.namespace === undefined) return false;
+  const autoscaler = (await reads.list(...autoscalers, target.namespace)).find((one) => scales(one, target));
+  if (autoscaler)
+    return count > 0 || numberAt(autoscaler, "spec", "minReplicas") === 0 || kedaOwnerOf(autoscaler) !== undefined;
+  // KEDA deletes its HPA while it is paused, and may then hold a count of its own.
+  const paused = await reads
+    .list(...scaledObjects, target.namespace)
+    .catch((error: unknown) => (lacksPermission(error) ? [] : Promise.reject(error)));
+  return paused.some((one) => kedaScales(one, target));
+}
+
 async function scalerOf(inquiry: Inquiry, target: Target): Promise<Scaler | undefined> {
   const autoscaler = (await listAfter(inquiry, ...autoscalers, target.namespace)).find((one) => scales(one, target));
   const owner = kedaOwnerOf(autoscaler);
@@ -95,10 +113,7 @@ async function scalerOf(inquiry: Inquiry, target: Target): Promise<Scaler | unde
   const all = await listAfter(inquiry, ...scaledObjects, target.namespace).catch((error: unknown) =>
     lacksPermission(error) ? [] : Promise.reject(error),
   );
-  const scaledObject = all.find((one) => {
-    const scaleTargetRef = { apiVersion: "apps/v1", kind: "Deployment", ...objectAt(one, "spec", "scaleTargetRef") };
-    return scales({ spec: { scaleTargetRef } }, target);
-  });
+  const scaledObject = all.find((one) => kedaScales(one, target));
   if (scaledObject) {
     const name = `KEDA's ScaledObject ${nameOf(scaledObject)}`;
     return { target: targetOfObject(scaledObject), name, reactTo: (change) => reactionOfKeda(scaledObject, change) };

@@ -56,6 +56,25 @@ test("an autoscaler's count is no drift and outlasts a restore, but a zero is so
   expect(await pathsAdrift(cs, space)).toEqual(["spec.replicas", "spec.replicas"]);
 });
 
+test("a count is neither in sync nor restored while autoscalers cannot be read", async ({ cs, space, proxy }) => {
+  const intent = stackOf(space, [uncounted()]);
+  await applied(cs, intent);
+  await kubectlIn(space, "scale deploy/web --replicas=2");
+  const message = `horizontalpodautoscalers.autoscaling is forbidden: User "a" cannot list resource "horizontalpodautoscalers" in API group "autoscaling" in the namespace "${space.name}"`;
+  proxy.intercept(({ url }) => (url.includes("autoscalers") ? { status: 403, body: { message } } : undefined));
+  expect((await driftOf(cs, space)).state).toBe("unknown");
+  expect(codes(await cs.plan(await restoreOf(cs, space)))).toEqual(["blocker missing-permission"]);
+  expect(codes(await cs.plan(intent))).toEqual(["info no-change"]);
+});
+
+test("a zero is no drift where KEDA scales", async ({ cs, space }) => {
+  const metadata = { name: "keda-hpa-web", labels: { "scaledobject.keda.sh/name": "web" } };
+  await applied(cs, stackOf(space, [uncounted()]));
+  await kubectlIn(space, "scale deploy/web --replicas=0");
+  await admin.post(space.path("autoscaling/v2", "horizontalpodautoscalers"), { ...autoscaler("web", 1, 2), metadata });
+  expect((await driftOf(cs, space)).state).toBe("in-sync");
+});
+
 test("a default that someone has changed is drift, and is put back", async ({ cs, space }) => {
   const intent = stackOf(space, [service("web"), web()]);
   await applied(cs, intent);

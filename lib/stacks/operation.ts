@@ -1,11 +1,12 @@
+import { isRefusal } from "@/lib/cluster/error";
 import { readDocument } from "@/lib/db/documents";
 import type { Revision } from "@/lib/db/revisions";
 import { scalingsSince } from "@/lib/db/stack-history";
 import type { Reader } from "@/lib/db/store";
-import { isAutoscaled } from "@/lib/impact/autoscaler";
+import { isAutoscaled, mayBeAutoscaledTo } from "@/lib/impact/autoscaler";
 import type { Reads } from "@/lib/impact/reads";
 import { isOwnedBy } from "@/lib/cluster/owner";
-import { isWithin, valueAt, withField, type FieldPath } from "@/lib/kube/field-path";
+import { isWithin, withField, type FieldPath } from "@/lib/kube/field-path";
 import { jsonEqual, type JsonObject } from "@/lib/kube/json";
 import { isManagedBy } from "@/lib/kube/managed-fields";
 import { uidOf } from "@/lib/kube/metadata";
@@ -41,23 +42,17 @@ export function historyOf(store: Reader, cluster: string, revision: Revision | u
 
 export type Surroundings = { reads: Reads; history: History };
 
-/** Most autoscalers never go to zero, and a zero switches them off. So that was somebody's decision. */
-async function autoscalerSet({ reads }: Surroundings, target: Target, count: number | undefined): Promise<boolean> {
-  return count !== 0 && isAutoscaled(reads, target);
-}
-
 /**
- * The count that an object should have, if its manifest leaves that open and someone has scaled it without a request.
+ * The count that an object should have, if its manifest leaves that open and it has been scaled without a request.
  * Null if it should have none. managedFields cannot tell: a write to `/scale` is not recorded unless the count had a
  * manager before. So the count is due as Countersign last left it.
  */
 async function dueReplicas(
-  surroundings: Surroundings,
+  history: History,
   target: Target,
   { object, owner }: Pick<Apply, "object" | "owner">,
   live: JsonObject,
 ): Promise<number | null | undefined> {
-  const { history } = surroundings;
   const [last, count] = [history.lastApplied(target), countIn(live)];
   if (!last || count === undefined || (countIn(object) ?? countIn(last.sent)) !== undefined) return undefined;
   const { manager, ignored } = ownershipIn(live, { object, owner });
@@ -65,7 +60,7 @@ async function dueReplicas(
   // A step that could not be dry-run has no defaults in its result.
   const atLastApply = last.dueReplicas === undefined ? countIn(last.result) : last.dueReplicas;
   const due = (await history.approvedCount(target, live)) ?? atLastApply ?? (groupOf(target) === "apps" ? 1 : null);
-  return count === due || (await autoscalerSet(surroundings, target, count)) ? undefined : due;
+  return count === due ? undefined : due;
 }
 
 /** `ruledOut` are fields that a mutation rule would set, and has left to another manager. The manifest has not dropped those. */
@@ -81,7 +76,7 @@ export async function applyOperation(
   { restore = false, ruledOut = [], ...wish }: Wish,
   live: JsonObject | undefined,
 ): Promise<Apply> {
-  const hasCount = valueAt(wish.object, replicasPath) !== undefined;
+  const hasCount = countIn(wish.object) !== undefined;
   const autoscaled = (hasCount && (await isAutoscaled(surroundings.reads, target))) || undefined;
   const operation: Apply = { verb: "apply", ...wish, autoscaled };
   if (!live) return operation;
@@ -93,16 +88,24 @@ export async function applyOperation(
     sent: ruledOut.reduce((sent, at) => withField(sent, at, undefined), applied.sent),
   };
   const tools = wish.takeOver ? earlierTools(ownership, !isOwnedBy(live, wish.owner)) : [];
-  const due = await dueReplicas(surroundings, target, wish, live);
+  const count = countIn(live) ?? 0;
+  const unrequested = await dueReplicas(surroundings.history, target, wish, live);
+  const hasMoved = hasCount ? restore && count !== countIn(wish.object) : unrequested !== undefined;
+  // Without leave to look for autoscalers, an apply goes on. A restore does not, since it would overrule one.
+  const isAutoscalers =
+    hasMoved &&
+    (await mayBeAutoscaledTo(surroundings.reads, target, count).catch((error: unknown) =>
+      !restore && isRefusal(error) ? false : Promise.reject(error),
+    ));
+  const due = isAutoscalers ? undefined : unrequested;
   const remove = [
     ...fieldsToRemove(ownership, { last, tools, restore }),
     ...(restore && due !== undefined ? [replicasPath] : []),
   ];
-  const leavesCount = restore && hasCount && (await autoscalerSet(surroundings, target, countIn(live)));
   return {
     ...operation,
     remove: remove.length > 0 ? remove : undefined,
-    leave: leavesCount ? [replicasPath] : undefined,
+    leave: hasCount && isAutoscalers ? [replicasPath] : undefined,
     dismiss: tools.length > 0 ? tools : undefined,
     dueReplicas: due,
   };

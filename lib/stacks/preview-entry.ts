@@ -109,8 +109,10 @@ async function previewMutated(applying: Applying, entry: Entry, ruledOut: FieldP
 /** What a restore would still change after this step. That costs a dry run only where others have set something. */
 async function remainingDrift(applying: Applying, step: Step, wish: Wish, live: JsonObject): Promise<FieldPath[]> {
   const { target, operation, after } = step;
-  const restore = await applyOperation(applying, target, { ...wish, replace: undefined, restore: true }, live);
-  if (!after || operation.verb !== "apply" || jsonEqual(restore.remove, operation.remove)) return [];
+  const restore = await applyOperation(applying, target, { ...wish, replace: undefined, restore: true }, live).catch(
+    (error: unknown) => (isRefusal(error) ? undefined : Promise.reject(error)),
+  );
+  if (!restore || !after || operation.verb !== "apply" || jsonEqual(restore.remove, operation.remove)) return [];
   const { readLive, recall } = applying;
   const [restored] = (await previewApply(applying, target, restore, { readLive, recall })).steps;
   return restored?.verified && restored.after ? fieldsAstray(live, restore, after, restored.after) : [];
