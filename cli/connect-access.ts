@@ -24,6 +24,12 @@ export const clusterReads: Rule[] = [
   { apiGroups: [""], resources: ["configmaps"], verbs: ["get"], resourceNames: [autoscalerStatus.name] },
   { apiGroups: ["apiextensions.k8s.io"], resources: ["customresourcedefinitions"], verbs: ["get"] },
   { apiGroups: ["storage.k8s.io"], resources: ["storageclasses"], verbs: ["get"] },
+  {
+    apiGroups: ["gateway.networking.k8s.io"],
+    resources: ["httproutes", "grpcroutes", "tlsroutes", "tcproutes", "udproutes", "referencegrants"],
+    verbs: ["list"],
+  },
+  { apiGroups: ["keda.sh"], resources: ["scaledobjects"], verbs: ["list"] },
   { apiGroups: [rbac], resources: ["roles", "clusterroles"], verbs: ["get"] },
   { apiGroups: [rbac], resources: ["rolebindings", "clusterrolebindings"], verbs: ["list"] },
   { apiGroups: [ruleGroup], resources: [rulePlural], verbs: ["list", "watch"] },
