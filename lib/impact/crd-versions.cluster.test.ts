@@ -63,6 +63,9 @@ test("says how to be rid of a stored version, and what an object left behind doe
       }),
     );
   }
+  // A replace would delete every object of the kind.
+  const replacing = await cs.plan({ ...notes.stack(v2), replace: true });
+  expect([replacing.steps[0].effect, said(replacing, "immutable-field")]).toEqual(["update", ""]);
   await expect(admin.patch(notes.definition, { spec: { versions: [v2] } })).rejects.toThrow(/422.*storedVersions/);
 
   await admin.patch(`${notes.definition}/status`, { status: { storedVersions: ["v2"] } });

@@ -64,7 +64,9 @@ describe.skipIf(!corpus)("published manifests (set COUNTERSIGN_CORPUS)", () => {
     if (!ownNamespace) expect(await kubectlDiff(namespace, join(corpus, set), files)).not.toEqual([]);
     const change = await applied(cs, intent);
     expect(change.plan.steps.map(({ effect }) => effect)).toEqual(Array(count).fill("create"));
-    await cs.until(change, { health: "healthy" });
+    // As it is published, both of this set's autoscalers name the backend, and so neither scales it.
+    const ambiguous = { health: "degraded", healthDetail: expect.stringContaining("controlled by multiple HPAs") };
+    await cs.until(change, set === "podinfo/deploy/webapp" ? ambiguous : { health: "healthy" });
     // They ask for load balancers and for wide roles, and are otherwise sound.
     expect(warnings(change.plan).filter((code) => code !== "privilege-escalation")).toEqual([]);
 
