@@ -1,7 +1,7 @@
 import { inventoryHolds } from "@/lib/db/stacks";
 import { stackName, type StackId } from "@/lib/intents/stack";
 import { objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
-import { isManagedBy } from "@/lib/kube/managed-fields";
+import { helmApplies, isManagedBy } from "@/lib/kube/managed-fields";
 import { annotationsOf, controllerOf, labelsOf } from "@/lib/kube/metadata";
 import { describeTarget, isKind, targetSchema, type Target } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
@@ -10,7 +10,8 @@ import { ownerOf, stackManager } from "@/lib/cluster/owner";
 import type { Check, Inquiry } from "./check";
 import { gather } from "./gather";
 
-type Keeper = { who: string; when: string; instead: string; related?: Target[] };
+/** One that `conflicts` applies server-side without force, and so stops at a field that another has changed. */
+type Keeper = { who: string; when: string; instead: string; related?: Target[]; conflicts?: boolean };
 
 const instanceLabel = "app.kubernetes.io/instance";
 
@@ -53,10 +54,13 @@ function flux(object: JsonObject): Keeper | undefined {
   return source("helm") ? { who: `the Flux HelmRelease ${source("helm")}`, when, instead } : undefined;
 }
 
-function helm(object: JsonObject): Keeper | undefined {
+function helm(object: JsonObject, { adopted }: Step): Keeper | undefined {
   const release = annotationsOf(object)["meta.helm.sh/release-name"];
   if (!release) return undefined;
-  return { who: `the Helm release ${release}`, when: "at its next upgrade", instead: "Change the release's values" };
+  const instead = adopted
+    ? "Uninstalling the release would delete the object, so delete the release's own Secrets"
+    : "Change the release's values";
+  return { who: `the Helm release ${release}`, when: "at its next upgrade", instead, conflicts: helmApplies(object) };
 }
 
 function isJudged({ target, effect, operation, before, adopted }: Step): boolean {
@@ -82,9 +86,9 @@ async function stackNote({ reads, store }: Inquiry, stack: StackId, step: Step, 
 
 async function judge(inquiry: Inquiry, step: Step): Promise<Finding[]> {
   const { target, effect, operation, before, fields } = step;
-  const needsLive = subresourceOf(operation) || labelsOf(before)[instanceLabel];
+  const needsLive = subresourceOf(operation) || labelsOf(before)[instanceLabel] || helm(before ?? {}, step);
   const object = (needsLive ? await inquiry.reads.get(target) : before) ?? {};
-  const keeper = controller(object, target) ?? argo(object, target) ?? flux(object) ?? helm(object);
+  const keeper = controller(object, target) ?? argo(object, target) ?? flux(object) ?? helm(object, step);
   const asked = fields.filter(({ deferred, autoscaled }) => !deferred && !autoscaled);
   if (effect === "update" && asked.length === 0) return [];
   if (!keeper) {
@@ -92,14 +96,19 @@ async function judge(inquiry: Inquiry, step: Step): Promise<Finding[]> {
     return stack ? stackNote(inquiry, stack, step, asked) : [];
   }
 
-  const { who, when, instead, related } = keeper;
+  const { who, when, instead, related, conflicts } = keeper;
   const managed = `${describeTarget(target)} is managed by ${who}`;
   // These tools put back the fields that they set, and leave others. A controller may write the whole object.
   if (effect === "update" && !related && asked.every((field) => field.before === undefined)) {
     const message = `${managed}. This only adds fields, which it usually leaves alone, but its source will not have them.`;
     return [{ code: "other-manager", severity: "info", target, message }];
   }
-  const message = `${managed}, which will ${isRemoval(effect) ? "create it again" : "undo this"} ${when}. ${instead} for a lasting effect.`;
+  const overwrites = asked.some((field) => field.before !== undefined && field.after !== undefined);
+  const reaction =
+    conflicts && overwrites
+      ? `fail on the conflict ${when}, or undo this with --force-conflicts`
+      : `${isRemoval(effect) ? "create it again" : "undo this"} ${when}`;
+  const message = `${managed}, which will ${reaction}. ${instead} for a lasting effect.`;
   return [{ code: "other-manager", severity: "warning", target, related, message }];
 }
 

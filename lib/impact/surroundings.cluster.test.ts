@@ -337,6 +337,16 @@ describe.concurrent("other managers", () => {
     expect((await cs.plan(space.restart("argo"))).findings).toEqual([]);
   });
 
+  test("says that a release that Helm 4 applied stops at the conflict", async ({ cs, space }) => {
+    const metadata = { name: "web", annotations: { "meta.helm.sh/release-name": "cart" } };
+    await admin.apply(space.apps("deployments/web"), { ...deployment("web", 0), metadata }, "helm");
+    expect(said(await cs.plan(space.scale("web", 1)), "other-manager")).toContain("fail on the conflict");
+    const adoption = stackOf(space, [deployment("web", 1)], { takeOver: true });
+    expect(said(await cs.plan(adoption), "other-manager")).toContain("Uninstalling the release would delete");
+    const deletion = { type: "delete", namespace: space.name, kind: "Deployment", name: "web" };
+    expect(said(await cs.plan(deletion), "other-manager")).toContain("create it again");
+  });
+
   test("notes that a stack's next apply undoes a request, if the stack sets that field", async ({ cs, space }) => {
     const web = workload("Deployment", "web", { replicas: 1 });
     const metadata = { ...web.metadata, annotations: { "countersign.dev/prune": "false" } };

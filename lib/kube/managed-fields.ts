@@ -16,6 +16,11 @@ export function managersOf(object: JsonObject): Manager[] {
     }));
 }
 
+/** Helm 4 applies server-side, and does not force. Helm 3 patches, and so does Helm 4 for a release that Helm 3 made. */
+export function helmApplies(object: JsonObject): boolean {
+  return managersOf(object).some(({ name, applies }) => name === "helm" && applies);
+}
+
 type Items = { keys: string[]; byId: Map<string, Json | undefined> };
 const parsedItems = new WeakMap<JsonObject, Items>();
 const idOf = (item: Json, keys: string[]): string => JSON.stringify(keys.map((key) => itemKeyValue(item, key)));

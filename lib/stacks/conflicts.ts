@@ -2,7 +2,7 @@ import { hasStatus } from "@/lib/cluster/error";
 import { actionManager } from "@/lib/cluster/write";
 import { isWithin, printFieldPath, valueAt, type FieldPath } from "@/lib/kube/field-path";
 import { jsonEqual } from "@/lib/kube/json";
-import { isManagedBy, managersAt, managersOf } from "@/lib/kube/managed-fields";
+import { helmApplies, isManagedBy, managersAt } from "@/lib/kube/managed-fields";
 import { resolveServerPath } from "@/lib/kube/server-path";
 import { describeTarget } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
@@ -23,10 +23,9 @@ export function conflictsOf(error: unknown): Conflict[] {
     }));
 }
 
-/** Helm 4 applies server-side, and does not force. Helm 3 patches, and so does Helm 4 for a release that Helm 3 made. */
 function whatItDoesNext({ live }: Ownership, manager: string): string {
   if (manager !== "helm") return "which may set it back";
-  return managersOf(live).some(({ name, applies }) => name === manager && applies)
+  return helmApplies(live)
     ? "whose next upgrade will fail on the conflict, or set it back with --force-conflicts"
     : "whose next upgrade will set it back";
 }
