@@ -153,16 +153,26 @@ describe.concurrent("new Pods", () => {
     await cs.until(change, { health: "healthy" });
   });
 
-  test("that lack a volume's ConfigMap are degraded, by their events", async ({ cs, space }) => {
+  test("that lack a volume's ConfigMap are degraded, unless a Job may yet make it or it has come", async ({
+    cs,
+    space,
+  }) => {
     await cs.configure({ execution: { faultGrace: "1s" } });
-    await space.deploy("app", 0, { template: withSpec("app", gated) });
-    const change = await cs.run(space.scale("app", 1));
-    const [pod] = await podsOf(space, 1, () => true);
+    const maker = job("maker");
+    Object.assign(maker.spec.template.spec, gated);
+    const app = workload("Deployment", "app", { template: withSpec("app", gated) });
+    const change = await applied(cs, stackOf(space, [app, maker]));
+    const [pod] = await podsOf(space, 1, ({ metadata }) => metadata.labels.app === "app");
     const waiting = { name: "app", image: "", imageID: "", ready: false, restartCount: 0 };
     const containerStatuses = [{ ...waiting, state: { waiting: { reason: "ContainerCreating" } } }];
     await admin.patch(space.core(`pods/${pod.metadata.name}/status`), { status: { containerStatuses } });
     await tell(space, pod, "FailedMount", 'MountVolume.SetUp failed for volume "v" : configmap "settings" not found');
+    expect(history(await nextLook(cs, change, 2000))).toEqual([]);
+    const [{ metadata }] = await podsOf(space, 1, (each) => each.metadata.labels["job-name"]);
+    await admin.patch(space.core(`pods/${metadata.name}`), { spec: { schedulingGates: null } });
     await cs.until(change, { health: "degraded", healthDetail: saying('"settings" not found') });
+    await admin.post(space.core("configmaps"), configMap("settings"));
+    await cs.until(change, { health: "progressing", healthDetail: saying("yet to find the ConfigMap settings") });
   });
 
   test("of many workloads are read in a few lists", async ({ cs, space, proxy }) => {

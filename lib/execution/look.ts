@@ -20,6 +20,8 @@ export type Look = {
   startedAt: number;
   /** Unlike the others, it throws when it is refused. */
   read(target: Target): Promise<JsonObject | undefined>;
+  /** False also if it cannot be read. */
+  exists(object: { apiVersion: string; kind: string; namespace?: string; name: string }): Promise<boolean>;
   factsOf(object: JsonObject): Promise<Pick<HealthContext, "hasStatus" | "storageClass">>;
   /** Null for an object that has no Pods by its nature. */
   podsOf(object: JsonObject): Promise<JsonObject[] | null | undefined>;
@@ -109,6 +111,10 @@ export function startLook(cluster: Cluster, config: Config): Look {
     config,
     startedAt: Date.now(),
     read,
+    async exists(object) {
+      const target = targetSchema.safeParse(object).data;
+      return target !== undefined && (await unlessRefused(read(target))) !== undefined;
+    },
     async factsOf(object) {
       const type = typeOf(object);
       // The API server has already given a claim the default class, if there is one.

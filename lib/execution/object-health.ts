@@ -16,6 +16,7 @@ import {
   faultOf,
   isUnschedulable,
   mayBeRefused,
+  missingSourceIn,
   nodeOutlook,
   placedAt,
   refusalInEvents,
@@ -155,11 +156,17 @@ async function troubleIn(scene: Scene, all: JsonObject[], current: JsonObject[])
   const faultIn = isBuiltIn(object, "Job") ? startFaultOf : faultOf;
   const grown = current.filter((pod) => placedAt(pod) <= faultsBefore);
   const [lasting] = grown.flatMap((pod) => (isUnschedulable(pod) ? [] : (faultIn(pod) ?? [])));
-  if (lasting) return degraded(lasting);
+  // A kubelet tries again only after up to two minutes, so what it says is missing may be there by now.
+  async function unlessMended(fault: string): Promise<ObjectHealth> {
+    const source = missingSourceIn(fault);
+    const isThere = source && (await look.exists({ apiVersion: "v1", namespace, ...source }));
+    return isThere ? progressing(`its Pods have yet to find the ${source.kind} ${source.name}`) : degraded(fault);
+  }
+  if (lasting) return unlessMended(lasting);
 
   const waiting = grown.find(awaitsSetup);
   const setup = waiting && setupTrouble(waiting, (await look.eventsOf(namespace, uidOf(waiting))) ?? []);
-  if (setup?.lasts) return degraded(setup.detail);
+  if (setup?.lasts) return unlessMended(setup.detail);
 
   const isShort = isServerKind(typeOf(object)) && mayBeRefused(object);
   const events = (isShort && (await look.eventsOf(namespace, uidOf(object)))) || [];

@@ -7,6 +7,8 @@ import { readCheckedPlan, readWatch, saveWatch } from "@/lib/db/documents";
 import { readWrittenUids } from "@/lib/db/journal";
 import { saveProgress, targetsWrittenSince, type LaterWrite } from "@/lib/db/queue";
 import { transaction } from "@/lib/db/store";
+import { isServerKind } from "@/lib/health/object";
+import { missingSourceIn } from "@/lib/kube/pod-faults";
 import { isKind } from "@/lib/kube/target";
 import { subresourceOf, writingSteps, type Step } from "@/lib/plan/plan";
 import { giveWay } from "@/lib/runtime/give-way";
@@ -75,9 +77,14 @@ async function observe(engine: Engine, change: ChangeRecord, memory: WatchMemory
   if ([...since].some(([id, write]) => later.get(id) !== write)) return observe(engine, change, memory);
 
   const podsAreComing = seen.some(([, { health, pods }]) => health === "progressing" && pods);
+  // A Job or an operator often makes the Secret that the Pods beside it mount.
+  const sourcesAreComing = seen.some(
+    ([{ target }, { health }]) => health === "progressing" && (target.kind === "Job" || !isServerKind(target)),
+  );
   const verdicts = seen.map(([step, verdict]): Verdict => {
-    const isEarly = podsAreComing && verdict.health === "degraded" && dependsOnPods(step);
-    return isEarly ? { ...verdict, health: "progressing" } : verdict;
+    const isEarly =
+      (podsAreComing && dependsOnPods(step)) || (sourcesAreComing && missingSourceIn(verdict.detail ?? ""));
+    return isEarly && verdict.health === "degraded" ? { ...verdict, health: "progressing" } : verdict;
   });
   const watchedIds = new Set(watched.map(({ id }) => id));
   const overtaken = stored.health === "healthy" ? [] : steps.filter(({ id }) => !watchedIds.has(id));

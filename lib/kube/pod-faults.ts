@@ -123,6 +123,12 @@ export function awaitsSetup(pod: JsonObject): boolean {
   );
 }
 
+/** The ConfigMap or Secret that a kubelet's message says is not there. */
+export function missingSourceIn(message: string): { kind: string; name: string } | undefined {
+  const [, word, name] = /(configmap|secret) "([^"]+)" not found/.exec(message) ?? [];
+  return name === undefined ? undefined : { kind: word === "secret" ? "Secret" : "ConfigMap", name };
+}
+
 /** Volumes and networks often take several tries. A ConfigMap or Secret that is not there does not come by itself. */
 export function setupTrouble(pod: JsonObject, events: JsonObject[]): { lasts: boolean; detail: string } | undefined {
   const isTrouble = ({ reason }: JsonObject): boolean =>
@@ -131,9 +137,9 @@ export function setupTrouble(pod: JsonObject, events: JsonObject[]): { lasts: bo
   const troubles = events.filter(isTrouble);
   const latest = newestOf([...troubles, ...events.filter(isPastIt)]);
   if (!latest || isPastIt(latest)) return undefined;
-  const missing = troubles.find(({ message }) =>
-    /(configmap|secret) "[^"]*" not found|references non-existent/.test(String(message)),
-  );
+  const missing = troubles
+    .toSorted((a, b) => lastSeen(b) - lastSeen(a))
+    .find(({ message }) => missingSourceIn(String(message)) ?? String(message).includes("references non-existent"));
   return { lasts: missing !== undefined, detail: `Pod ${nameOf(pod)} cannot start${causeIn(missing ?? latest)}` };
 }
 
