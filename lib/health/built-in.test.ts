@@ -148,3 +148,14 @@ test("says what is wrong", () => {
   expect(healthOf(pending, { storageClass: null }).detail).toBe("its StorageClass fast does not exist");
   expect(healthOf(service({}, { type: "LoadBalancer" })).detail).toBe("its load balancer has no address");
 });
+
+test("a DaemonSet that no controller has seen is not healthy for wanting no Pods", () => {
+  expect(healthOf(of("apps/v1", "DaemonSet")(undefined)).health).toBe("progressing");
+});
+
+test("a StatefulSet's Pods count once they have been ready for its minReadySeconds", () => {
+  const counts = { observedGeneration: 1, replicas: 1, updatedReplicas: 1, readyReplicas: 1 };
+  const healthWith = (availableReplicas) =>
+    healthOf(of("apps/v1", "StatefulSet")({ ...counts, availableReplicas }, { minReadySeconds: 60 })).health;
+  expect([0, 1].map(healthWith)).toEqual(["progressing", "healthy"]);
+});

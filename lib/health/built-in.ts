@@ -141,7 +141,9 @@ function flowSchema(object: JsonObject): ObjectHealth {
 function onceSeen(read: Reader): Reader {
   return (object, context) => {
     const seen = numberAt(object, "status", "observedGeneration") ?? 0;
-    return seen < (numberAt(object, "metadata", "generation") ?? 0) ? unseen : read(object, context);
+    // A manifest that was never applied has no generation either.
+    const isBlank = Object.keys(objectAt(object, "status")).length === 0;
+    return isBlank || seen < (numberAt(object, "metadata", "generation") ?? 0) ? unseen : read(object, context);
   };
 }
 

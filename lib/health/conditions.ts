@@ -4,9 +4,18 @@
  * that is neither good nor bad.
  */
 import { isJsonObject, textAt, type Json, type JsonObject } from "@/lib/kube/json";
-import { partsOf, type Sign } from "./signs";
+import { isRecordKey, partsOf, type Sign } from "./signs";
 import { withCause } from "./verdict";
-import { anyOf, meaningOf, meaningOfMessage, wordsOf, type Meaning } from "./words";
+import {
+  anyOf,
+  meaningOf,
+  meaningOfMessage,
+  meaningOfType,
+  namesAnError,
+  runsToAnEnd,
+  wordsOf,
+  type Meaning,
+} from "./words";
 
 export type Condition = { type: string; status: string; source: JsonObject };
 
@@ -29,6 +38,8 @@ const summaries = [
   "resolved refs",
 ];
 
+const advisory = anyOf("warn* deprecat* advisory up(?:date|grade)s?_available");
+
 /** The summary that stands for this list, if it has one. */
 export function summaryOf({ conditions }: ConditionList): Condition | undefined {
   return summaries.map((name) => conditions.find(({ type }) => wordsOf(type) === name)).find(Boolean);
@@ -48,14 +59,16 @@ function readList(value: Json | undefined): Condition[] {
       : [];
   const all = entries.flatMap(([key, source]) => {
     if (!isJsonObject(source)) return [];
-    const { status } = source;
-    const text = typeof status === "boolean" ? (status ? "True" : "False") : typeof status === "string" ? status : "";
-    return [{ type: textAt(source, "type") ?? key, status: text, source }];
+    const text = typeof source.status === "boolean" ? String(source.status) : (textAt(source, "status") ?? "");
+    const status = ["True", "False", "Unknown"].find((each) => each.toLowerCase() === text.toLowerCase()) ?? text;
+    return [{ type: textAt(source, "type") ?? key, status, source }];
   });
-  const newest = [...new Map(all.map((condition) => [condition.type, condition])).values()];
-  if (newest.length === all.length) return all;
-  // A list that repeats a type is a log, in which what came before the last success is over.
+  // A list that repeats a type, other than to give advice, is a log. What came before its last success is over.
+  const types = all.map(({ type }) => type).filter((type) => !advisory.test(wordsOf(type)));
+  if (new Set(types).size === types.length) return all;
   const timeOf = (condition: Condition): number => Math.max(0, ...timesOf(condition));
+  const inOrder = all.every(timeOf) ? all.toSorted((a, b) => timeOf(a) - timeOf(b)) : all;
+  const newest = [...new Map(inOrder.map((condition) => [condition.type, condition])).values()];
   const lastSuccess = newest
     .filter(({ type, status }) => status === "True" && meaningOf(type) === "good")
     .reduce((latest, condition) => Math.max(latest, timeOf(condition)), 0);
@@ -86,11 +99,11 @@ const inconclusive = anyOf(
 );
 /** False in the ordinary course of things: an idle scaler is not Active, and a finished job is not Running. */
 const mayRest = anyOf("active running enabled updated upgraded promoted");
-const advisory = anyOf("warn* deprecat* advisory up(?:date|grade)s?_available");
 /** Beside a good summary, only these tell of work. Others, such as `ContinuousArchiving`, name a feature. */
 const plainWork = anyOf(`
   progress* reconciling pending issuing creating updating upgrading deleting installing deploying provisioning
-  initiali[sz]ing restarting rolling scaling_(?:up|down) resizing migrating restoring remediating`);
+  initiali[sz]ing restarting rolling scaling_(?:up|down) resizing migrating restoring remediating
+  executing building starting stopping recovering`);
 
 function meaningOfGoodType(condition: Condition, summary: Condition | undefined): Meaning | undefined {
   const words = wordsOf(condition.type);
@@ -99,13 +112,6 @@ function meaningOfGoodType(condition: Condition, summary: Condition | undefined)
   if (condition.status === "True") {
     // A run that failed has ended too.
     if (reason === "failed" && /^(?:complete|finished|done)/.test(words)) return "failed";
-    // Ansible's operators are Running while they reconcile.
-    if (
-      words === "running" &&
-      meaningOfMessage(textAt(condition.source, "message") ?? "") === "busy" &&
-      condition.source.reason === "Running"
-    )
-      return "busy";
     return inconclusive.test(words) || (summary && !isSummary) ? undefined : "good";
   }
   // The controller has weighed the lesser conditions itself when it calls the whole ready.
@@ -140,10 +146,7 @@ function meaningOfCondition(condition: Condition, summary: Condition | undefined
   // Some operators list only what is so, with no status.
   const holds = status === "True" || status === "";
   if (advisory.test(wordsOf(type))) return undefined;
-  // A part is named first and its state last: `ScalingActive`, `ProvisioningReady`.
-  const last = meaningOf(wordsOf(type).split(" ").at(-1) ?? "");
-  const whole = meaningOf(type);
-  switch (whole === "busy" && last === "good" ? last : whole) {
+  switch (meaningOfType(type)) {
     case "failed":
       if (!holds) return undefined;
       // A fault whose reason is good news proves nothing either way.
@@ -163,12 +166,30 @@ function meaningOfCondition(condition: Condition, summary: Condition | undefined
   }
 }
 
-export function signsInConditions(list: ConditionList): Sign[] {
+/** Running is a service's steady state. It is work for what runs to an end, and for an operator that is mid-reconcile. */
+function isStillRunning({ type, status, source }: Condition, { conditions }: ConditionList, kind: string): boolean {
+  if (type !== "Running" || status !== "True") return false;
+  if (source.reason === "Running" && meaningOfMessage(textAt(source, "message") ?? "") === "busy") return true;
+  const holding = conditions.filter((each) => each.status === "True").map((each) => each.type);
+  const hasEnded = [textAt(source, "reason") ?? "", ...holding].some((name) => /^(?:succe|complete)/i.test(name));
+  return runsToAnEnd(kind) && !hasEnded;
+}
+
+/** `Ready=True/ReadyWithErrors`, or `Archiving=False/ArchivingFailing`: too little for a fault, too much for "healthy". */
+function admitsError({ type, status, source }: Condition, isSummary: boolean): boolean {
+  if (status !== (isSummary ? "True" : "False") || isRecordKey(type) || advisory.test(wordsOf(type))) return false;
+  // A fault that has turned False often keeps its reason.
+  const isFault = ["failed", "doubtful"].includes(meaningOfType(type) ?? "");
+  return !isFault && namesAnError(textAt(source, "reason") ?? "");
+}
+
+export function signsInConditions(list: ConditionList, kind: string): Sign[] {
   const summary = summaryOf(list);
   // The summary comes first, because its message is the one to show.
   const ordered = summary ? [summary, ...list.conditions.filter((each) => each !== summary)] : list.conditions;
   return ordered.flatMap((condition) => {
-    const meaning = meaningOfCondition(condition, summary);
+    const plain = isStillRunning(condition, list, kind) ? "busy" : meaningOfCondition(condition, summary);
+    const meaning = (plain ?? "good") === "good" && admitsError(condition, condition === summary) ? "mixed" : plain;
     if (!meaning) return [];
     const lead = `${condition.type} is ${condition.status || "set"}${list.place && ` in ${list.place}`}`;
     // Stalled means that the controller has given up.

@@ -46,6 +46,18 @@ test.each([
   ["progressing", "NotReady=True/Creating"],
   ["suspended", "Ready=True Paused=True"],
   ["suspended", "Synced=False/ReconcilePaused"],
+  ["healthy", "Ready=true Degraded=false"],
+  ["degraded", "Ready=True Degraded=true"],
+  ["healthy", "Ready=True DeadLetterSinkResolved=True FailureDomainsAvailable=True"],
+  ["degraded", "Ready=True ConflictExists=True"],
+  ["degraded", "Ready=True NonCompliant=True"],
+  ["degraded", "Ready=True DiskPressure=True"],
+  ["progressing", "Ready=True Executing=True"],
+  ["unknown", "Ready=True Archiving=False/ArchivingFailing"],
+  ["unknown", "Ready=True CertificateIssued=False/IssuerError"],
+  ["unknown", "Ready=True/ReadyWithErrors"],
+  ["healthy", "Ready=True/NoErrors LastBackupSucceeded=False/BackupFailed Upgradeable=False/UnsupportedVersion"],
+  ["healthy", "Ready=True Degraded=False/ReconcileError"],
   ["unknown", "Degraded=False"],
   ["unknown", "Initialized=True Launched=True"],
   ["unknown", "Ready=True FailedScale=True/MinimumReplicasAvailable"],
@@ -87,12 +99,35 @@ test.each([
   ["progressing", { replicas: 3, readyReplicas: 3, updatedReplicas: 1 }],
   ["progressing", { conditions: [condition("Ready=False/Other", { severity: "Info" })] }],
   ["suspended", { phase: "Paused" }],
+  ["progressing", { state: "Upgrading, 0 failed" }],
+  ["degraded", { state: "Not ready, no errors" }],
+  ["healthy", { state: "Completed: 0 failed, 0 errors" }],
+  ["progressing", { phase: "ScaleUp" }],
+  ["progressing", { phase: "CleanUp" }],
+  ["progressing", { phase: "GettingReady" }],
+  ["progressing", { phase: "Bootstrap" }],
+  ["healthy", { state: "UP" }],
+  ["degraded", { state: "Unsuccessful" }],
+  ["degraded", { state: "ActionRequired" }],
+  ["degraded", { cluster: { status: "NO_QUORUM" } }],
+  ["healthy", { active: true, problems: [] }],
+  ["degraded", { active: true, problems: ["no such output"] }],
+  ["healthy", { workerCount: 3, readyWorkerCount: 3 }],
+  ["progressing", { phase: "Running", desiredMembers: 3, members: 2, readyMembers: 2 }],
+  ["unknown", { members: 0, readyMembers: 0 }],
+  ["progressing", { phase: "Running", replicas: 3, unavailableReplicas: 3 }],
 ])("%s: %j", (health, status) => {
   expect(healthOf(custom(status)).health).toBe(health);
 });
 
 test("what runs to an end is not healthy while it runs", () => {
   expect(healthOf(custom({ phase: "Running" }, { kind: "PipelineRun" })).health).toBe("progressing");
+  expect(healthOf(custom(having("Created=True", "Running=True"), { kind: "TrainingJob" })).health).toBe("progressing");
+  expect(healthOf(custom(having("Running=True", "Succeeded=True"), { kind: "TrainingJob" })).health).toBe("healthy");
+});
+
+test.each(["CronJob", "ScheduledBackup"])("a %s has no end to wait for", (kind) => {
+  expect(healthOf(custom({ phase: "Active" }, { kind })).health).toBe("healthy");
 });
 
 test("a suspended object is suspended, though its controller has stopped looking", () => {
@@ -104,6 +139,18 @@ test("in a log of conditions, a fault from before the last success is over", () 
     custom({ conditions: texts.map((text, i) => condition(text, { lastTransitionTime: second(i + 1) })) });
   expect(healthOf(log("ready=True", "error=True", "ready=True")).health).toBe("healthy");
   expect(healthOf(log("error=True", "ready=True", "error=True")).health).toBe("degraded");
+});
+
+test("a log of conditions may have its newest entry first", () => {
+  const at = (text, time) => condition(text, { lastTransitionTime: second(time) });
+  expect(healthOf(custom({ conditions: [at("Ready=False/Failed", 2), at("Ready=True", 1)] })).health).toBe("degraded");
+});
+
+test("two warnings do not make a log, in which an older fault would be over", () => {
+  const conditions = ["Degraded=True", "Warning=True", "Warning=True", "Ready=True"].map((text, i) =>
+    condition(text, { lastTransitionTime: second(i + 1) }),
+  );
+  expect(healthOf(custom({ conditions })).health).toBe("degraded");
 });
 
 test("the detail names the condition, its place and its message, on one short line", () => {
@@ -148,6 +195,11 @@ describe("a status from before the change", () => {
     ["progressing", { observedGeneration: "1", phase: "Failed" }],
     ["progressing", { observedGeneration: 2, ...ready({ observedGeneration: 1 }) }],
     ["progressing", { parents: [{ conditions: [condition("Accepted=True", { observedGeneration: 1 })] }] }],
+    ["progressing", { lastGeneration: 1, ...ready({}) }],
+    ["progressing", { reconciledGeneration: 1, ...ready({}) }],
+    ["progressing", { observedGeneration: 1, ...ready({ observedGeneration: 2 }) }],
+    ["degraded", { observedGeneration: 1, conditions: [condition("Ready=False/Failed", { observedGeneration: 2 })] }],
+    ["progressing", { observedGeneration: 1, phase: "Failed", ...ready({ observedGeneration: 2 }) }],
     ["healthy", { observedGeneration: "5c788f4484", ...ready({}) }],
     [
       "healthy",
@@ -160,6 +212,13 @@ describe("a status from before the change", () => {
     ],
   ])("%s by its generation: %j", (health, status) => {
     expect(healthOf(custom(status)).health).toBe(health);
+  });
+
+  test("still shows its fault, since some controllers only count a generation that worked", () => {
+    expect(healthOf(custom({ observedGeneration: 1, ...having("Ready=False/QuotaExceeded") }))).toEqual({
+      health: "progressing",
+      detail: "its controller has not confirmed the change, and last said: Ready is False: QuotaExceeded",
+    });
   });
 
   test("is told by the times when it names no generation", () => {

@@ -7,7 +7,7 @@ import { annotationsOf } from "@/lib/kube/metadata";
 import { conditionListsOf, signsInConditions } from "./conditions";
 import { hasLasted, type HealthContext } from "./context";
 import { signsInFields } from "./fields";
-import { hasSeenSpec, unansweredSince } from "./freshness";
+import { currentSummary, hasSeenSpec, unansweredSince } from "./freshness";
 import type { Sign } from "./signs";
 import { degraded, healthy, progressing, suspended, unknown, unseen, type ObjectHealth } from "./verdict";
 
@@ -29,7 +29,11 @@ const doubtPatienceMs = 2 * 60_000;
 
 function reportedHealth(object: JsonObject, context: HealthContext): ObjectHealth {
   const status = objectAt(object, "status");
-  const signs = [...conditionListsOf(status).flatMap(signsInConditions), ...signsInFields(object)];
+  const kind = textAt(object, "kind") ?? "";
+  const signs = [
+    ...conditionListsOf(status).flatMap((list) => signsInConditions(list, kind)),
+    ...signsInFields(object),
+  ];
   const gravest = gravestFirst.find((meaning) => signs.some((sign) => sign.meaning === meaning));
   const deciding = signs.filter(({ meaning }) => meaning === gravest);
   const [first] = deciding;
@@ -48,6 +52,17 @@ function reportedHealth(object: JsonObject, context: HealthContext): ObjectHealt
   return lasting ? degraded(lasting.detail) : progressing(first.detail);
 }
 
+/** Some controllers raise the status's generation only once that generation has worked, so a fault may be the new one's. */
+function healthWhileBehind(object: JsonObject, context: HealthContext): ObjectHealth {
+  const summary = currentSummary(object);
+  const answer = summary && reportedHealth({ ...object, status: { conditions: [summary] } }, context);
+  if (answer?.health === "degraded") return answer;
+  const { health, detail } = reportedHealth(object, context);
+  return health === "degraded"
+    ? progressing(`its controller has not confirmed the change, and last said: ${detail}`)
+    : unseen;
+}
+
 /** How long a controller that names no generation is given to answer a change. */
 const answerPatienceMs = 60_000;
 
@@ -58,7 +73,7 @@ export function customHealth(object: JsonObject, context: HealthContext, ruled?:
   if (pause) return pause;
   if (context.hasStatus === false && !ruled) return healthy;
   const hasSeen = hasSeenSpec(object);
-  if (hasSeen === false) return unseen;
+  if (hasSeen === false) return ruled ? unseen : healthWhileBehind(object, context);
   const reported = ruled ?? reportedHealth(object, context);
   const changed = hasSeen || reported.health === "unknown" ? undefined : unansweredSince(object, context.changedAt);
   if (changed === undefined) return reported;

@@ -2,7 +2,7 @@
 import { numberAt, objectAt, textAt, type Json, type JsonObject } from "@/lib/kube/json";
 import { isRecordKey, partsOf, type Part, type Sign } from "./signs";
 import { shortMessage, withCause } from "./verdict";
-import { meaningOf, wordsOf } from "./words";
+import { meaningOf, runsToAnEnd, wordsOf } from "./words";
 
 const isStateKey = (key: string): boolean =>
   /\b(?:phase|state|status|health|compliant|compliance)$/.test(wordsOf(key)) && !isRecordKey(key);
@@ -10,10 +10,6 @@ const isStateKey = (key: string): boolean =>
 /** The keys that speak for the whole, where `backupStatus` speaks for a part. */
 const isMainKey = (key: string): boolean =>
   /^(?:(?:current|overall|printable|cluster) )?(?:phase|state|status|health)(?: status)?$/.test(wordsOf(key));
-
-/** What runs to an end is not done while it is Running. */
-const runsToAnEnd =
-  /(?:Run|Job|Task|Workflow|Experiment|Build|Test|Backup|Restore|Snapshot|Migration|Import|Export|Request)$/;
 
 type StateWord = { path: string[]; word: string; holder: JsonObject };
 
@@ -24,8 +20,7 @@ function stateWordsIn({ path, fields }: Part): StateWord[] {
 }
 
 function signOfWord(kind: string, { path, word, holder }: StateWord): Sign[] {
-  const meaning =
-    runsToAnEnd.test(kind) && /^(?:running|active|created|accepted)$/i.test(word) ? "busy" : meaningOf(word);
+  const meaning = runsToAnEnd(kind) && /^(?:running|active|created|accepted)$/i.test(word) ? "busy" : meaningOf(word);
   // A part that is switched off, or was never asked for, says nothing of the whole.
   const isUnwanted = meaning === "paused" || (meaning === "doubtful" && !/(?:ready|available)$/i.test(word));
   if (!meaning || (isUnwanted && !path.every(isMainKey))) return [];
@@ -39,6 +34,7 @@ const flags = new Map<string, { ifTrue?: Sign["meaning"]; ifFalse?: Sign["meanin
   ["readyToUse", { ifTrue: "good", ifFalse: "busy" }],
   ["available", { ifTrue: "good", ifFalse: "busy" }],
   ["healthy", { ifTrue: "good", ifFalse: "doubtful" }],
+  ["active", { ifTrue: "good" }],
   ["pass", { ifFalse: "doubtful" }],
   ["failed", { ifTrue: "failed" }],
 ]);
@@ -53,7 +49,9 @@ function flagSigns(status: JsonObject): Sign[] {
 
 function errorSigns(status: JsonObject, readsLists: boolean): Sign[] {
   return Object.entries(status).flatMap(([key, value]): Sign[] => {
-    const isError = /^(?:\w+ )?(?:err|errors?|failure)(?: (?:message|msg|reason|description))?$/.test(wordsOf(key));
+    const isError = /^(?:\w+ )?(?:err|errors?|failure|problems?)(?: (?:message|msg|reason|description))?$/.test(
+      wordsOf(key),
+    );
     const error: Json | undefined = Array.isArray(value) && readsLists ? value[0] : value;
     const text = shortMessage((typeof error === "string" ? error : textAt(error, "message")) ?? "");
     return isError && text && !isRecordKey(key) ? [{ meaning: "failed", detail: `it reports an error: ${text}` }] : [];
@@ -86,7 +84,21 @@ function countSigns(spec: JsonObject, status: JsonObject): Sign[] {
     "readyReplicas availableReplicas readyInstances numberReady numberAvailable currentHealthy ready",
   );
   const ready = counted.length > 0 ? Math.min(...counted) : numberAt(status, "updatedReadyReplicas");
-  return ready === undefined ? [] : [readyCount(ready, wanted)];
+  if (ready !== undefined) return [readyCount(ready, wanted)];
+  // A count of zero is often left out.
+  const [lacking = 0] = numbersIn(status, "unavailableReplicas numberUnavailable");
+  return lacking > 0 ? [readyCount(Math.max(wanted - lacking, 0), wanted)] : [];
+}
+
+/** Counts of things other than replicas, as in `readyMembers` beside `desiredMembers` or `members`. */
+function pairedCountSigns(status: JsonObject): Sign[] {
+  return Object.entries(status).flatMap(([key, ready]): Sign[] => {
+    const [, things] = /^ready(?!Replicas$|Instances$)([A-Z]\w+)$/.exec(key) ?? [];
+    if (!things || typeof ready !== "number") return [];
+    const bare = things.charAt(0).toLowerCase() + things.slice(1);
+    const [wanted] = numbersIn(status, `desired${things} total${things} ${bare}`);
+    return wanted ? [{ meaning: ready < wanted ? "busy" : "good", detail: `its ${key} is ${ready} of ${wanted}` }] : [];
+  });
 }
 
 /** A count that is ready to print, as in `readyReplicas: 2/3`. */
@@ -115,6 +127,7 @@ export function signsInFields(object: JsonObject): Sign[] {
     ...errorSigns(status, main.length === 0),
     ...flagSigns(status),
     ...countSigns(objectAt(object, "spec"), status),
+    ...pairedCountSigns(status),
     ...parts.filter(({ path }) => path.length < 2).flatMap(fractionSigns),
   ];
   // A main word that is not understood may be the bad news, so lesser fields cannot vouch for the whole.

@@ -5,9 +5,11 @@
 import { dig, numberAt, objectAt, objectsAt, textAt, type Json, type JsonObject } from "@/lib/kube/json";
 import { conditionListsOf, summaryOf, timesOf } from "./conditions";
 
+const generationKeys = ["observedGeneration", "lastObservedGeneration", "reconciledGeneration", "lastGeneration"];
+
 /** Some operators write the number as a string, and a few write a hash in its place. */
 function generationIn(holder: Json | undefined): number[] {
-  const value = dig(holder, "observedGeneration");
+  const value = generationKeys.map((key) => dig(holder, key)).find((each) => each !== undefined);
   if (typeof value === "number") return [value];
   return typeof value === "string" && /^\d+$/.test(value) ? [Number(value)] : [];
 }
@@ -24,6 +26,14 @@ export function hasSeenSpec(object: JsonObject): boolean | undefined {
   const observed = [...generationIn(status), ...named];
   const generation = numberAt(object, "metadata", "generation") ?? 0;
   return observed.length > 0 ? observed.every((seen) => seen >= generation) : undefined;
+}
+
+/** The object's own summary condition, if it names the spec as it is now. */
+export function currentSummary(object: JsonObject): JsonObject | undefined {
+  const own = conditionListsOf(objectAt(object, "status")).find(({ place }) => place === "");
+  const source = own && summaryOf(own)?.source;
+  const generation = numberAt(object, "metadata", "generation") ?? 0;
+  return generationIn(source).some((seen) => seen >= generation) ? source : undefined;
 }
 
 const latest = (times: number[]): number | undefined =>

@@ -44,7 +44,7 @@ export function statefulSet(object: JsonObject): ObjectHealth {
   const updated = count(object, "updatedReplicas") + heldBack;
   return podCounts(wanted(object), {
     updated,
-    ready: count(object, "readyReplicas"),
+    ready: count(object, numberAt(object, "spec", "minReadySeconds") ? "availableReplicas" : "readyReplicas"),
     total: count(object, "replicas"),
   });
 }
