@@ -1,4 +1,4 @@
-import { member, objectAt, type Json, type JsonObject } from "./json";
+import { jsonEqual, member, objectAt, type Json, type JsonObject } from "./json";
 
 /** Selects list items by their keys, in order: `[containerPort: 53, protocol: UDP]`. */
 export type ItemKeys = [key: string, value: string][];
@@ -38,7 +38,7 @@ export function valueAt(root: Json | undefined, path: FieldPath): Json | undefin
 function withValueAt(root: Json | undefined, [part, ...rest]: FieldPath, value: Json | undefined): Json | undefined {
   if (part === undefined) return value;
   const current = valueAt(root, [part]);
-  if (current === undefined && value === undefined) return root;
+  if (value === undefined && valueAt(current, rest) === undefined) return root;
   if (typeof part === "string") {
     const next = withValueAt(current, rest, value);
     const map = { ...objectAt(root), [part]: next };
@@ -66,5 +66,15 @@ export function missingItem(object: JsonObject, path: FieldPath): FieldPath | un
 
 /** Whether the path is `outer` itself, or leads into it. */
 export function isWithin(path: FieldPath, outer: FieldPath): boolean {
-  return path.length >= outer.length && printFieldPath(path.slice(0, outer.length)) === printFieldPath(outer);
+  return outer.every((part, i) => jsonEqual(part, path[i]));
+}
+
+/** `isWithin` any of these, for when there may be thousands. */
+export function withinAny(outers: FieldPath[] = []): (path: FieldPath) => boolean {
+  const printed = new Set(outers.map(printFieldPath));
+  return (path) => printed.size > 0 && path.some((_, i) => printed.has(printFieldPath(path.slice(0, i + 1))));
+}
+
+export function distinctPaths(paths: FieldPath[]): FieldPath[] {
+  return [...new Map(paths.map((path) => [printFieldPath(path), path])).values()];
 }

@@ -1,19 +1,32 @@
 import { itemKeyValue, valueAt, withField, type FieldPath } from "./field-path";
-import { isJsonObject, jsonEqual, member, objectAt, objectsAt, textAt, type Json, type JsonObject } from "./json";
+import { dig, isJsonObject, jsonEqual, member, objectAt, objectsAt, textAt, type Json, type JsonObject } from "./json";
 
 /** One entry of an object's `managedFields`. */
-export type Manager = { name: string; applies: boolean; subresource?: string; fields: JsonObject };
+export type Manager = { name: string; applies: boolean; subresource?: string; apiVersion?: string; fields: JsonObject };
+
+const parsedManagers = new WeakMap<JsonObject, Manager[]>();
+
+/** An apply of a Secret's `stringData` is recorded under that name, although its values go to `data`. */
+function withStringDataFolded(object: JsonObject, fields: JsonObject): JsonObject {
+  const given = object.kind === "Secret" ? fields["f:stringData"] : undefined;
+  return given ? { ...fields, "f:data": union(fields["f:data"], given) } : fields;
+}
 
 /** Newest first. */
 export function managersOf(object: JsonObject): Manager[] {
-  return objectsAt(object, "metadata", "managedFields")
-    .sort((a, b) => String(b.time ?? "").localeCompare(String(a.time ?? "")))
-    .map((entry) => ({
-      name: textAt(entry, "manager") ?? "",
-      applies: entry.operation === "Apply",
-      subresource: textAt(entry, "subresource"),
-      fields: objectAt(entry, "fieldsV1"),
-    }));
+  const managers =
+    parsedManagers.get(object) ??
+    objectsAt(object, "metadata", "managedFields")
+      .sort((a, b) => String(b.time ?? "").localeCompare(String(a.time ?? "")))
+      .map((entry) => ({
+        name: textAt(entry, "manager") ?? "",
+        applies: entry.operation === "Apply",
+        subresource: textAt(entry, "subresource"),
+        apiVersion: textAt(entry, "apiVersion"),
+        fields: withStringDataFolded(object, objectAt(entry, "fieldsV1")),
+      }));
+  parsedManagers.set(object, managers);
+  return managers;
 }
 
 /** Helm 4 applies server-side, and does not force. Helm 3 patches, and so does Helm 4 for a release that Helm 3 made. */
@@ -21,7 +34,7 @@ export function helmApplies(object: JsonObject): boolean {
   return managersOf(object).some(({ name, applies }) => name === "helm" && applies);
 }
 
-type Items = { keys: string[]; byId: Map<string, Json | undefined> };
+type Items = { isEmpty: boolean; keys: string[]; byId: Map<string, Json | undefined> };
 const parsedItems = new WeakMap<JsonObject, Items>();
 const idOf = (item: Json, keys: string[]): string => JSON.stringify(keys.map((key) => itemKeyValue(item, key)));
 
@@ -33,7 +46,8 @@ function itemsIn(fields: JsonObject): Items {
     .filter(([name]) => name.startsWith("k:"))
     .map(([name, inner]) => ({ item: objectAt(JSON.parse(name.slice(2))), inner }));
   const keys = [...new Set(named.flatMap(({ item }) => Object.keys(item)))];
-  const items = { keys, byId: new Map(named.map(({ item, inner }) => [idOf(item, keys), inner])) };
+  const byId = new Map(named.map(({ item, inner }) => [idOf(item, keys), inner]));
+  const items = { isEmpty: Object.keys(fields).length === 0, keys, byId };
   parsedItems.set(fields, items);
   return items;
 }
@@ -53,7 +67,7 @@ function fieldsAt(
     typeof part === "string"
       ? member(fields, `f:${part}`)
       : items.byId.get(idOf(inner ?? Object.fromEntries(part), items.keys));
-  const ends = rest.length > 0 && isJsonObject(below) && Object.keys(below).length === 0;
+  const ends = rest.length > 0 && isJsonObject(below) && itemsIn(below).isEmpty;
   return ends ? "whole" : fieldsAt(below, inner, rest);
 }
 
@@ -62,11 +76,21 @@ export function managersNaming(object: JsonObject, path: FieldPath): Manager[] {
   return managersOf(object).filter(({ fields }) => isJsonObject(fieldsAt(fields, object, path)));
 }
 
+/** It wrote under another version, whose fields have other names, as those of an autoscaler's v1 and v2 have. */
+function namesOtherFields(object: JsonObject, { apiVersion, fields }: Manager): boolean {
+  const isForeign = (name: string): boolean =>
+    name.startsWith("f:") && dig(object, "spec", name.slice(2)) === undefined;
+  return apiVersion !== object.apiVersion && Object.keys(objectAt(fields, "f:spec")).some(isForeign);
+}
+
 /** Those that have set the field, newest first. A default has none, and neither has a field that was removed. */
 export function managersAt(object: JsonObject, path: FieldPath): Manager[] {
   const naming = managersNaming(object, path);
+  if (naming.length > 0) return naming;
   // A set that ends above is a value that is replaced as one, or just an empty map that others have since filled.
-  return naming.length > 0 ? naming : managersOf(object).filter(({ fields }) => fieldsAt(fields, object, path));
+  const above = managersOf(object).filter(({ fields }) => fieldsAt(fields, object, path));
+  if (above.length > 0 || valueAt(object, path) === undefined) return above;
+  return managersOf(object).filter((manager) => namesOtherFields(object, manager));
 }
 
 /** The manager that last set this field. */

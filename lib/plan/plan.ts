@@ -57,7 +57,9 @@ export type Apply = {
   autoscaled?: true;
   /** Fields that have to leave, and that an apply would leave standing. */
   remove?: FieldPath[];
-  /** Fields of the manifest that stay as they are, besides those that the manifest itself leaves to others. */
+  /** Those that leave because the manifest has dropped them. The others stay if they cannot be removed in place. */
+  dropped?: FieldPath[];
+  /** Fields of the manifest that stay as they are, such as filled placeholders, besides those that it says to ignore. */
   leave?: FieldPath[];
   /** The managers of earlier deployment tools, which own nothing of the object afterwards. */
   dismiss?: string[];

@@ -1,17 +1,22 @@
 import { isOwnedBy, stackManager } from "@/lib/cluster/owner";
-import { missingItem, valueAt, withField, type FieldPath } from "@/lib/kube/field-path";
-import { jsonEqual, type Json, type JsonObject } from "@/lib/kube/json";
+import { groupBy } from "@/lib/impact/gather";
+import { missingItem, printFieldPath, valueAt, withField, type FieldPath } from "@/lib/kube/field-path";
+import { isJsonObject, jsonEqual, type Json, type JsonObject } from "@/lib/kube/json";
 import { isManagedBy, managersNaming, partsAt } from "@/lib/kube/managed-fields";
 import { resourceVersionOf, uidOf } from "@/lib/kube/metadata";
 import { groupOf, type Target } from "@/lib/kube/target";
 import { withMetadata } from "@/lib/plan/attempt";
 import type { Apply, Write } from "@/lib/plan/plan";
-import { countIn, leftToOthers, ownershipOf, replicasPath, type Ownership } from "./ownership";
+import { countIn, ownershipOf, replicasPath, type Ownership } from "./ownership";
 
 const clientSideApply = "kubectl-client-side-apply";
 
-export function ownershipIn(live: JsonObject, { object, owner }: Pick<Apply, "object" | "owner">): Ownership {
-  return ownershipOf(live, object, stackManager(owner));
+export function ownershipIn(
+  live: JsonObject,
+  { object, owner }: Pick<Apply, "object" | "owner">,
+  earlier?: JsonObject,
+): Ownership {
+  return ownershipOf(live, object, stackManager(owner), earlier);
 }
 
 /**
@@ -47,10 +52,14 @@ function asItStands(ownership: Ownership, at: FieldPath): Json | undefined {
 export function bodyFor(target: Target, operation: Apply, live: JsonObject): JsonObject {
   const ownership = ownershipIn(live, operation);
   const { object, leave = [] } = operation;
+  // A part of a value that is replaced as one, such as a selector, has no manager of its own, and goes with that value.
+  const goesWithParent = (at: FieldPath): boolean =>
+    managersNaming(live, at).length === 0 && valueAt(object, at.slice(0, -1)) !== undefined;
   const isSent = (at: FieldPath): boolean =>
     valueAt(object, at) !== undefined ||
+    goesWithParent(at) ||
     (isManagedBy(live, ownership.manager, at) && !missingItem(object, at.slice(0, -1)));
-  const body = [...leave, ...leftToOthers(ownership)]
+  const body = [...leave, ...ownership.ignored]
     .filter(isSent)
     .reduce((sent, at) => withField(sent, at, asItStands(ownership, at)), object);
   const replicas = heldReplicas(target, operation, live);
@@ -76,12 +85,18 @@ export function dueAt({ object, dueReplicas }: Apply, at: FieldPath): Json | und
 
 /** The object without those fields, and without the maps and lists that only held them. */
 export function withoutFields(object: JsonObject, paths: FieldPath[], operation: Apply): JsonObject {
-  return paths.reduce((rest, at) => {
-    const next = withField(rest, at, dueAt(operation, at));
-    const parent = at.slice(0, -1);
+  // One copy of each map, however many of its keys go.
+  const siblings = groupBy(paths, (at) => printFieldPath(at.slice(0, -1)));
+  return [...siblings.values()].reduce((rest, all) => {
+    const parent = all[0]?.slice(0, -1) ?? [];
+    const keys = new Set(all.flatMap((at) => (dueAt(operation, at) === undefined ? at.slice(-1) : [])));
+    const held = valueAt(rest, parent);
+    const thinned = isJsonObject(held)
+      ? withField(rest, parent, Object.fromEntries(Object.entries(held).filter(([key]) => !keys.has(key))))
+      : rest;
+    const next = all.reduce((one, at) => withField(one, at, dueAt(operation, at)), thinned);
     const isLeftEmpty = [{}, []].some((empty) => jsonEqual(valueAt(next, parent), empty));
-    return isLeftEmpty && valueAt(operation.object, parent) === undefined
-      ? withoutFields(next, [parent], operation)
-      : next;
+    const isWanted = valueAt(operation.object, parent) !== undefined;
+    return isLeftEmpty && !isWanted ? withoutFields(next, [parent], operation) : next;
   }, object);
 }

@@ -1,13 +1,13 @@
 import { basisOf } from "@/lib/cluster/subject";
 import { diffObjects } from "@/lib/diff/diff";
-import { isWithin, withField } from "@/lib/kube/field-path";
+import { withField, withinAny } from "@/lib/kube/field-path";
 import type { JsonObject } from "@/lib/kube/json";
 import { isManagedBy, managerOf } from "@/lib/kube/managed-fields";
 import { withoutServerFields } from "@/lib/kube/metadata";
 import type { Target } from "@/lib/kube/target";
 import { stepIdOf, type Apply, type Step } from "@/lib/plan/plan";
 import { isOwnedBy, stackManager } from "@/lib/cluster/owner";
-import { bodyFor, dueAt } from "./apply-write";
+import { bodyFor, withoutFields } from "./apply-write";
 
 /** What is known of a step before the cluster has said what it would do. */
 export function bareStep(target: Target, operation: Apply, live: JsonObject | undefined): Step {
@@ -27,11 +27,12 @@ export function stepByBody(target: Target, operation: Apply, live?: JsonObject, 
   const manager = stackManager(operation.owner);
   const { object, remove = [] } = operation;
   const body = live && !isReplace ? bodyFor(target, operation, live) : object;
-  const due = remove.reduce((sent, at) => withField(sent, at, dueAt(operation, at)), body);
+  const due = withoutFields(body, remove, operation);
+  const isRemoved = withinAny(remove);
   const fields = diffObjects(step.before, due).filter(({ at, before, after }) => {
     if (after !== undefined) return after !== null || before !== undefined;
     if (isReplace) return live && managerOf(live, at) !== undefined;
-    return live && (isManagedBy(live, manager, at) || remove.some((path) => isWithin(at, path)));
+    return live && (isManagedBy(live, manager, at) || isRemoved(at));
   });
   const { before } = step;
   const after = before

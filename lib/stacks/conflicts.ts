@@ -8,7 +8,7 @@ import { describeTarget } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
 import type { Apply, Step } from "@/lib/plan/plan";
 import { ignoreAnnotation } from "./ignored-fields";
-import { isForeign, type Ownership } from "./ownership";
+import type { Ownership } from "./ownership";
 
 /** `field` is in the API server's notation. */
 export type Conflict = { field: string; manager: string };
@@ -59,8 +59,8 @@ export function inTheWayFindings(ownership: Ownership, inTheWay: FieldPath[], st
   return inTheWay.flatMap((at): Finding[] => {
     // What is left of something that the manifest has dropped is not wanted either.
     const isRemnant = isManagedBy(live, ownership.manager, at) || operation.remove?.some((path) => isWithin(path, at));
-    if (isRemnant || !isForeign(ownership, at)) return [];
     const names = managersAt(live, at).map(({ name }) => name);
+    if (isRemnant || names.length === 0) return [];
     const manager = names.find((name) => name !== actionManager);
     const path = printFieldPath(at);
     const who = manager === undefined ? "An earlier request through Countersign" : `The manager "${manager}"`;

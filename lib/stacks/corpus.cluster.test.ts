@@ -64,6 +64,9 @@ describe.skipIf(!corpus)("published manifests (set COUNTERSIGN_CORPUS)", () => {
     if (!ownNamespace) expect(await kubectlDiff(namespace, join(corpus, set), files)).not.toEqual([]);
     const change = await applied(cs, intent);
     expect(change.plan.steps.map(({ effect }) => effect)).toEqual(Array(count).fill("create"));
+    // Its Job would make this Secret, if containers ran here.
+    if (set === "ingress-nginx")
+      await admin.post(`/api/v1/namespaces/${namespace}/secrets`, { metadata: { name: "ingress-nginx-admission" } });
     // As it is published, both of this set's autoscalers name the backend, and so neither scales it.
     const ambiguous = { health: "degraded", healthDetail: expect.stringContaining("controlled by multiple HPAs") };
     await cs.until(change, set === "podinfo/deploy/webapp" ? ambiguous : { health: "healthy" });

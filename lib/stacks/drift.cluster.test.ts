@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { admin, codes, kubectlIn, test } from "@/testing/cluster-test";
+import { admin, codes, installKind, isWrite, kubectlIn, test } from "@/testing/cluster-test";
 import { autoscaler, workload } from "@/testing/objects";
 import { applied, configMap, driftOf, effects, expectSettled, object, restoreOf, service } from "@/testing/stacks";
 import { stackOf, variables, web } from "@/testing/stacks";
@@ -198,12 +198,101 @@ test("a manager's name hides nothing but placeholders, metadata and data keys", 
   expect((await admin.get(space.core("configmaps/a"))).data).toEqual({ set: "1", blank: "", added: "1" });
 });
 
-test("emptying managedFields hides no edit", async ({ cs, space }) => {
-  await applied(cs, stackOf(space, [web(), configMap("a")]));
+test("an empty value is no placeholder where it means something, or where the manifest had a value", async ({
+  cs,
+  space,
+}) => {
+  const rules = (group) => [{ apiGroups: [group], resources: ["pods"], verbs: ["get"] }];
+  const objects = (proxy) => [
+    object("rbac.authorization.k8s.io/v1", "Role", "read", { rules: rules("") }),
+    web({ args: ["--token", ""] }),
+    configMap("a", { proxy, other: "1" }),
+  ];
+  await applied(cs, stackOf(space, objects("ours")));
+  await admin.patch(as("a-client", space.path("rbac.authorization.k8s.io/v1", "roles/read")), { rules: rules("*") });
+  await admin.apply(space.apps("deployments/web"), web({ args: ["--token", "theirs"] }), "a-client");
+  await admin.patch(as("a-client", space.core("configmaps/a")), { data: { proxy: "theirs" } });
+  expect(await pathsAdrift(cs, space)).toEqual(["rules", `${app}.args`, "data.proxy"]);
+  await applied(cs, stackOf(space, objects(""), { takeOver: true }));
+  expect((await admin.get(space.core("configmaps/a"))).data.proxy).toBe("");
+});
+
+test("a Secret's keys that were applied as stringData have their managers too", async ({ cs, space }) => {
+  const secret = (stringData, metadata?) => object("v1", "Secret", "db", { stringData }, metadata);
+  const annotations = { "countersign.dev/ignore-fields": "stringData.password" };
+  await applied(cs, stackOf(space, [secret({ token: "", password: "first" }, { annotations })]));
+  await admin.apply(space.core("secrets/db"), secret({ token: "made" }), "issuer");
+  await admin.apply(space.core("secrets/db"), secret({ password: "rotated", extra: "1" }), "kubectl");
+  expect(await pathsAdrift(cs, space)).toEqual(["data.extra"]);
+  await restore(cs, space);
+  expect((await admin.get(space.core("secrets/db"))).data).toEqual({ token: btoa("made"), password: btoa("rotated") });
+});
+
+test("a filled placeholder in a list that is replaced as one outlasts a change to that list", async ({ cs, space }) => {
+  const group = `${space.name}.example.com`;
+  await installKind(group, "Broker", "brokers");
+  const broker = (...users) => object(`${group}/v1`, "Broker", "main", { spec: { users } });
+  const path = space.path(`${group}/v1`, "brokers/main");
+  await applied(cs, stackOf(space, [broker({ name: "a", token: "" })]));
+  await admin.patch(as("broker-operator", path), broker({ name: "a", token: "made" }));
+  await applied(cs, stackOf(space, [broker({ name: "a", token: "" }, { name: "b", token: "" })], { takeOver: true }));
+  expect((await admin.get(path)).spec.users.map(({ token }) => token)).toEqual(["made", ""]);
+});
+
+test("a part of a value that is replaced as one can be left to others", async ({ cs, space }) => {
+  const ignoring = (port) =>
+    annotated(service("web", { ports: [{ port }] }), { "countersign.dev/ignore-fields": "spec.selector.hash" });
+  await applied(cs, stackOf(space, [ignoring(80)]));
+  await admin.patch(as("rollouts-controller", space.core("services/web")), { spec: { selector: { hash: "1" } } });
+  await expectSettled(cs, space, stackOf(space, [ignoring(80)]));
+  await applied(cs, stackOf(space, [ignoring(81)]));
+  expect((await admin.get(space.core("services/web"))).spec.selector).toEqual({ app: "web", hash: "1" });
+});
+
+test("what was written under another version is drift too", async ({ cs, space }) => {
+  const intent = stackOf(space, [{ ...autoscaler("web", 1, 2), apiVersion: "autoscaling/v1" }]);
+  await applied(cs, intent);
+  const path = space.path("autoscaling/v2", "horizontalpodautoscalers/web");
+  await admin.patch(as("kubectl-edit", path), { spec: { behavior: { scaleUp: { selectPolicy: "Disabled" } } } });
+  expect((await driftOf(cs, space)).state).toBe("drifted");
+  await restore(cs, space);
+  expect((await admin.get(path)).spec.behavior).toBeUndefined();
+  await expectSettled(cs, space, intent);
+});
+
+test("going back to a revision without a count undoes the count of a later one", async ({ cs, space }) => {
+  await applied(cs, stackOf(space, [uncounted()]));
+  await applied(cs, space.scale("web", 2));
+  await applied(cs, stackOf(space, [workload("Deployment", "web", { replicas: 0 })], { takeOver: true }));
+  await applied(cs, { type: "stack-apply", namespace: space.name, stack: "app", revision: { number: 1 } });
+  expect(await space.replicas("web")).toBe(2);
+  await expectSettled(cs, space, stackOf(space, [uncounted()]));
+});
+
+test("a count that a failed run wrote is drift", async ({ cs, space, proxy }) => {
+  await applied(cs, stackOf(space, [uncounted(), configMap("pruned")]));
+  proxy.intercept((request) => (isWrite(request) && request.method === "DELETE" ? { status: 403 } : undefined));
+  expect((await cs.run(stackOf(space, [workload("Deployment", "web", { replicas: 0 })]))).status).toBe("failed");
+  expect(await fieldsAdrift(cs, space)).toMatchObject([{ path: "spec.replicas", before: 1, after: 0 }]);
+});
+
+test("a mark that keeps an object is no drift, and outlasts a restore", async ({ cs, space }) => {
+  await applied(cs, stackOf(space, [configMap("a")]));
+  await kubectlIn(space, "annotate configmap/a countersign.dev/prune=false note=1");
+  expect(await pathsAdrift(cs, space)).toEqual(["metadata.annotations.note"]);
+  await restore(cs, space);
+  expect((await admin.get(space.core("configmaps/a"))).metadata.annotations).toEqual({
+    "countersign.dev/prune": "false",
+  });
+});
+
+test("emptying managedFields hides no edit, and exposes no controller's work", async ({ cs, space }) => {
+  await applied(cs, stackOf(space, [web(), configMap("a", { token: "" })]));
+  await admin.patch(space.core("configmaps/a"), { data: { token: "made" }, metadata: { managedFields: [{}] } });
   await kubectlIn(space, "set env deploy/web EXTRA=1");
   await admin.patch(space.apps("deployments/web"), { metadata: { managedFields: [{}] } });
   expect(await pathsAdrift(cs, space)).toEqual([`${app}.env[name: EXTRA]`]);
-  await applied(cs, stackOf(space, [web({ image: "app:2" }), configMap("a")], { takeOver: true }));
+  await applied(cs, stackOf(space, [web({ image: "app:2" }), configMap("a", { token: "" })], { takeOver: true }));
   expect(await pathsAdrift(cs, space)).toEqual([`${app}.env[name: EXTRA]`]);
 });
 

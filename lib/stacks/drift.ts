@@ -6,7 +6,7 @@ import type { Revision } from "@/lib/db/revisions";
 import type { Reader } from "@/lib/db/store";
 import { diffObjects } from "@/lib/diff/diff";
 import type { StackId } from "@/lib/intents/stack";
-import { isWithin, missingItem, printFieldPath, valueAt, type FieldPath } from "@/lib/kube/field-path";
+import { distinctPaths, isWithin, missingItem, valueAt, withinAny, type FieldPath } from "@/lib/kube/field-path";
 import { jsonEqual, type JsonObject } from "@/lib/kube/json";
 import { managerOf } from "@/lib/kube/managed-fields";
 import { isTerminating } from "@/lib/kube/metadata";
@@ -27,16 +27,16 @@ import { previewApply } from "./preview-apply";
  */
 export function fieldsAstray(live: JsonObject, restore: Apply, current: JsonObject, restored: JsonObject): FieldPath[] {
   const ownership = ownershipIn(live, restore);
+  const isRemoved = withinAny(restore.remove);
   const isAstray = (at: FieldPath): boolean => {
-    const owner = ownerAt(ownership, at);
-    const isRemoved = restore.remove?.some((path) => isWithin(at, path)) ?? false;
     if (valueAt(restore.object, at) !== undefined) return restore.remove?.some((path) => isWithin(path, at)) ?? false;
-    return isRemoved || (owner !== "default" && owner !== "controller");
+    return isRemoved(at) || !["default", "controller"].includes(ownerAt(ownership, at));
   };
-  const paths = diffObjects(current, restored)
-    .filter(({ at, before, reordered }) => before !== undefined && !reordered && isAstray(at))
-    .map(({ at }) => missingItem(restored, at) ?? at);
-  return [...new Map(paths.map((at) => [printFieldPath(at), at])).values()];
+  return distinctPaths(
+    diffObjects(current, restored)
+      .filter(({ at, before, reordered }) => before !== undefined && !reordered && isAstray(at))
+      .map(({ at }) => missingItem(restored, at) ?? at),
+  );
 }
 
 /**
@@ -58,21 +58,21 @@ async function driftOf(
   const read = await readLive(target);
   if (!read || isTerminating(read)) return cleansItselfUp(sent) ? undefined : { target, missing: true, fields: [] };
   const restore = await applyOperation(planning, target, { owner, object: sent, restore: true }, read);
-  const { steps, findings, live = read } = await previewApply(planning, target, restore, { readLive });
+  const { steps, findings, live = read, stuck = [] } = await previewApply(planning, target, restore, { readLive });
   const [step] = steps;
-  if (step?.effect === "unchanged") return undefined;
-  if (!step?.before || !step.after) return findings[0]?.message;
-  const { before, after, verified } = step;
+  if (!step?.after) return findings[0]?.message;
+  const { after, before = after, verified } = step;
 
   // With no dry run, a default cannot be told from a choice. But what has changed since the last apply has drifted.
   const isSure = (at: FieldPath): boolean => verified || !jsonEqual(valueAt(before, at), valueAt(result, at));
   const drifted = step.fields
     .filter((field) => hasDrifted(applied, field))
     .map((field) => ({ ...field, before: field.after, after: field.before }));
+  const isListed = withinAny(drifted.map(({ at }) => at));
   const astray = fieldsAstray(live, restore, before, after)
-    .filter((at) => isSure(at) && !drifted.some((field) => jsonEqual(field.at, at)))
+    .filter((at) => isSure(at) && !isListed(at))
     .map((at): Field => ({ at, before: valueAt(after, at), after: valueAt(before, at) }));
-  const fields = [...drifted, ...astray];
+  const fields = [...drifted, ...astray, ...stuck.map((at): Field => ({ at, after: valueAt(live, at) }))];
   if (fields.length === 0) return verified ? undefined : findings[0]?.message;
   const managerAt = (field: Field): string | undefined =>
     field.after === undefined ? undefined : managerOf(live, field.at);

@@ -41,6 +41,8 @@ function whyNoFit(value: Json | undefined, [part, ...rest]: Location): string | 
 function readPath(manifest: JsonObject, text: string): Location | string {
   const location = parseLocation(text);
   if (!Array.isArray(location)) return location.fault;
+  // A Secret's `stringData` is folded into its `data` before anything else.
+  if (manifest.kind === "Secret" && location[0] === "stringData") location[0] = "data";
   const [section] = location;
   const identifies = section === "apiVersion" || section === "kind" || section === "metadata";
   if (isOurs(location) || (identifies && !isMetadataMap(location)))

@@ -5,15 +5,13 @@ import { scalingsSince } from "@/lib/db/stack-history";
 import type { Reader } from "@/lib/db/store";
 import { isAutoscaled, mayBeAutoscaledTo } from "@/lib/impact/autoscaler";
 import type { Reads } from "@/lib/impact/reads";
-import { isOwnedBy } from "@/lib/cluster/owner";
-import { isWithin, withField, type FieldPath } from "@/lib/kube/field-path";
+import { withField, withinAny, type FieldPath } from "@/lib/kube/field-path";
 import { jsonEqual, type JsonObject } from "@/lib/kube/json";
-import { isManagedBy } from "@/lib/kube/managed-fields";
 import { uidOf } from "@/lib/kube/metadata";
 import { groupOf, targetKey, type Target } from "@/lib/kube/target";
 import type { AppliedObject, Apply } from "@/lib/plan/plan";
 import { ownershipIn } from "./apply-write";
-import { countIn, earlierTools, fieldsToRemove, replicasPath } from "./ownership";
+import { countIn, fieldsToRemove, filledPlaceholders, replicasPath, type Ownership } from "./ownership";
 
 /** What Countersign has written to a stack's objects: the newest revision, and the counts approved since. */
 export type History = {
@@ -40,23 +38,19 @@ export function historyOf(store: Reader, cluster: string, revision: Revision | u
   };
 }
 
-export type Surroundings = { reads: Reads; history: History };
+/** `backTo` is the history from the revision that an apply goes back to. */
+export type Surroundings = { reads: Reads; history: History; backTo?: History };
 
 /**
- * The count that an object should have, if its manifest leaves that open and it has been scaled without a request.
- * Null if it should have none. managedFields cannot tell: a write to `/scale` is not recorded unless the count had a
- * manager before. So the count is due as Countersign last left it.
+ * The count that an object should have, if its manifest leaves that open and it has another. Null if it should have
+ * none. managedFields cannot tell: a write to `/scale` is not recorded unless the count had a manager before. So the
+ * count is due as Countersign last left it.
  */
-async function dueReplicas(
-  history: History,
-  target: Target,
-  { object, owner }: Pick<Apply, "object" | "owner">,
-  live: JsonObject,
-): Promise<number | null | undefined> {
+async function dueReplicas(history: History, target: Target, ownership: Ownership): Promise<number | null | undefined> {
+  const { live, manifest, ignored } = ownership;
   const [last, count] = [history.lastApplied(target), countIn(live)];
-  if (!last || count === undefined || (countIn(object) ?? countIn(last.sent)) !== undefined) return undefined;
-  const { manager, ignored } = ownershipIn(live, { object, owner });
-  if (isManagedBy(live, manager, replicasPath) || ignored.some((at) => isWithin(replicasPath, at))) return undefined;
+  if (!last || count === undefined || (countIn(manifest) ?? countIn(last.sent)) !== undefined) return undefined;
+  if (withinAny(ignored)(replicasPath)) return undefined;
   // A step that could not be dry-run has no defaults in its result.
   const atLastApply = last.dueReplicas === undefined ? countIn(last.result) : last.dueReplicas;
   const due = (await history.approvedCount(target, live)) ?? atLastApply ?? (groupOf(target) === "apps" ? 1 : null);
@@ -81,32 +75,39 @@ export async function applyOperation(
   const operation: Apply = { verb: "apply", ...wish, autoscaled };
   if (!live) return operation;
 
-  const ownership = ownershipIn(live, operation);
-  const applied = surroundings.history.lastApplied(target);
-  const last = applied && {
-    ...applied,
-    sent: ruledOut.reduce((sent, at) => withField(sent, at, undefined), applied.sent),
-  };
-  const tools = wish.takeOver ? earlierTools(ownership, !isOwnedBy(live, wish.owner)) : [];
+  const { reads, history, backTo } = surroundings;
+  const last = history.lastApplied(target);
+  const earlier = last && ruledOut.reduce((sent, at) => withField(sent, at, undefined), last.sent);
+  const ownership = ownershipIn(live, operation, earlier);
+
+  // To drop a count keeps it. To go back to before a revision set one undoes that.
+  const undoesCount = backTo && countIn(last?.sent) !== undefined;
+  const resetsCount = restore || undoesCount;
   const count = countIn(live) ?? 0;
-  const unrequested = await dueReplicas(surroundings.history, target, wish, live);
+  const unrequested = await dueReplicas(undoesCount ? backTo : history, target, ownership);
   const hasMoved = hasCount ? restore && count !== countIn(wish.object) : unrequested !== undefined;
-  // Without leave to look for autoscalers, an apply goes on. A restore does not, since it would overrule one.
+  // Without leave to look for autoscalers, an apply goes on, unless it would overrule one.
   const isAutoscalers =
     hasMoved &&
-    (await mayBeAutoscaledTo(surroundings.reads, target, count).catch((error: unknown) =>
-      !restore && isRefusal(error) ? false : Promise.reject(error),
+    (await mayBeAutoscaledTo(reads, target, count).catch((error: unknown) =>
+      !resetsCount && isRefusal(error) ? false : Promise.reject(error),
     ));
   const due = isAutoscalers ? undefined : unrequested;
+
+  const { takeOver } = wish;
+  const dropped = fieldsToRemove(ownership);
   const remove = [
-    ...fieldsToRemove(ownership, { last, tools, restore }),
-    ...(restore && due !== undefined ? [replicasPath] : []),
+    ...(takeOver || restore ? fieldsToRemove(ownership, { takeOver, restore, result: last?.result }) : dropped),
+    ...(resetsCount && due !== undefined ? [replicasPath] : []),
   ];
+  const leave = [...filledPlaceholders(ownership), ...(hasCount && isAutoscalers ? [replicasPath] : [])];
+  const some = <Item>(list: Item[]): Item[] | undefined => (list.length > 0 ? list : undefined);
   return {
     ...operation,
-    remove: remove.length > 0 ? remove : undefined,
-    leave: hasCount && isAutoscalers ? [replicasPath] : undefined,
-    dismiss: tools.length > 0 ? tools : undefined,
+    remove: some(remove),
+    dropped: some(dropped),
+    leave: some(leave),
+    dismiss: takeOver ? some(ownership.deployers) : undefined,
     dueReplicas: due,
   };
 }

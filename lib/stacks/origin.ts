@@ -1,4 +1,4 @@
-import { readRevision, type RevisionContents } from "@/lib/db/revisions";
+import { readRevision, type Revision, type RevisionContents } from "@/lib/db/revisions";
 import { findStack } from "@/lib/db/stacks";
 import type { Reader } from "@/lib/db/store";
 import type { IntentOf, PinnedIntent } from "@/lib/intents/intent";
@@ -13,8 +13,8 @@ import { moveToNamespace } from "./promote";
 
 export type StackApply = PinnedIntent<IntentOf<"stack-apply">>;
 
-/** The manifests that an intent means, and the Secrets that masks in them stand for. `madeAt` is a revision's time. */
-export type Origin = { files: ManifestFile[]; secrets: JsonObject[]; madeAt?: Date };
+/** The manifests that an intent means, and the Secrets that masks in them stand for. `revision` is the one that they are from. */
+export type Origin = { files: ManifestFile[]; secrets: JsonObject[]; revision?: Revision };
 
 function secretsOf(revision: RevisionContents | undefined): JsonObject[] {
   return (revision?.applied ?? []).filter(({ target }) => isSecret(target)).map(({ sent }) => sent);
@@ -25,8 +25,7 @@ async function originInRevision(store: Reader, source: StackId, number: number, 
   const revision = stack && (await readRevision(store, stack, number));
   if (!revision)
     throw new Problem("not-found", `The stack ${stackName(source)} in ${source.cluster} has no revision ${number}.`);
-  if (source.namespace === namespace)
-    return { files: revision.files, secrets: secretsOf(revision), madeAt: revision.createdAt };
+  if (source.namespace === namespace) return { files: revision.files, secrets: secretsOf(revision), revision };
   const move = (object: JsonObject): JsonObject => moveToNamespace(object, source.namespace, namespace);
   const objects = readManifests(revision.files).manifests.map(({ object }) => move(object));
   return { files: [{ path: "", content: printManifests(objects) }], secrets: secretsOf(revision).map(move) };

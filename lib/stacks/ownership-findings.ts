@@ -2,13 +2,14 @@ import { actionManager } from "@/lib/cluster/write";
 import { diffObjects } from "@/lib/diff/diff";
 import { isWithin, missingItem, printFieldPath, valueAt, type FieldPath } from "@/lib/kube/field-path";
 import { jsonEqual, type JsonObject } from "@/lib/kube/json";
-import { managerOf } from "@/lib/kube/managed-fields";
+import { managerOf, managersAt } from "@/lib/kube/managed-fields";
 import { describeTarget } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
 import type { AppliedObject, Apply, Step } from "@/lib/plan/plan";
 import { heldReplicas, ownershipIn } from "./apply-write";
 import { ignoreAnnotation } from "./ignored-fields";
-import { countIn, isForeign, replicasPath } from "./ownership";
+import { isKeepMark } from "./keep-marks";
+import { countIn, replicasPath } from "./ownership";
 
 const mostNamed = 5;
 
@@ -28,17 +29,18 @@ function listed(live: JsonObject, paths: FieldPath[], { withManagers = true } = 
 
 /**
  * What a step does about fields that its manifest does not decide, which a diff alone does not show: those that it
- * keeps, leaves to others or takes from them. `remaining` is the drift that it leaves standing.
+ * keeps, leaves to others or takes from them. `astray` is the drift that it leaves standing, and `stuck` the drift
+ * that no restore can undo.
  */
 export function ownershipFindings(
   { target, fields, after = {}, adopted }: Step,
   operation: Apply,
   live: JsonObject,
   last: AppliedObject | undefined,
-  { restore, remaining }: { restore?: boolean; remaining: FieldPath[] },
+  { restore, astray, stuck }: { restore?: boolean; astray: FieldPath[]; stuck: FieldPath[] },
 ): Finding[] {
   const ownership = ownershipIn(live, operation);
-  const { object, remove = [] } = operation;
+  const { object, dismiss = [] } = operation;
   const findings: Finding[] = [];
   const say = (code: string, severity: Finding["severity"], text: string): void =>
     void findings.push({ code, severity, target, message: `${describeTarget(target)} ${text}` });
@@ -58,23 +60,33 @@ export function ownershipFindings(
     say("left-out", "info", `does not get the manifest's ${which}, since ${ignoreAnnotation} leaves that to others.`);
   }
 
+  // What `kubectl apply` had set has become the stack's at adoption, and so leaves under the stack's own name.
+  const isInherited = (at: FieldPath): boolean =>
+    managersAt(live, at).some(({ name }) => dismiss.includes(name) || (!!last && name === ownership.manager));
+  const wasNeverGiven = (at: FieldPath): boolean => {
+    const depth = at.findIndex((_, i) => valueAt(after, at.slice(0, i + 1)) === undefined);
+    return [undefined, null, {}].some((none) => jsonEqual(valueAt(last?.sent, at.slice(0, depth + 1)), none));
+  };
   const taken = fields
-    .filter(({ at, after: value }) => value === undefined && at[0] !== "metadata" && isForeign(ownership, at))
-    .filter(({ at }) => remove.some((path) => isWithin(at, path)) && valueAt(last?.sent, at) === undefined)
-    .map(({ at }) => missingItem(after, at) ?? at)
-    .filter((at) => valueAt(last?.sent, at) === undefined && operation.dismiss?.includes(managerOf(live, at) ?? ""));
+    .filter(({ at, after: value }) => value === undefined && (at[0] !== "metadata" || isKeepMark(live, at)))
+    .filter(({ at }) => at.at(-1) !== "serviceAccount" && wasNeverGiven(at) && isInherited(at))
+    .map(({ at }) => missingItem(after, at) ?? at);
   if (taken.length > 0 && !restore)
     say("fields-removed", "warning", `loses what its manifest lacks: ${listed(live, taken)}.`);
 
-  if (remaining.length > 0) {
+  if (astray.length > 0) {
     // Leaving them is what adoption promises, and what an approver has allowed is no surprise.
-    const isExpected = adopted || remaining.every((at) => managerOf(live, at) === actionManager);
+    const isExpected = adopted || astray.every((at) => managerOf(live, at) === actionManager);
     const remedy = adopted ? "take fields over" : "restore the stack";
     say(
       "drift-remains",
       isExpected ? "info" : "warning",
-      `still differs from its manifest afterwards, in ${listed(live, remaining)}. Put that in the manifest, or ${remedy} to take it back.`,
+      `still differs from its manifest afterwards, in ${listed(live, astray)}. Put that in the manifest, or ${remedy} to take it back.`,
     );
+  }
+  if (stuck.length > 0) {
+    const text = `keeps ${listed(live, stuck)}, which its manifest lacks and which cannot be removed in place. Put that in the manifest.`;
+    say("drift-remains", "info", text);
   }
   return findings;
 }

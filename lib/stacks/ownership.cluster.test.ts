@@ -59,7 +59,11 @@ test("adopting from kubectl apply removes nothing, and the next plan shows the r
 
   await applied(cs, intent);
   expect(await dataOf(space, "old")).toEqual({ kept: "1", dropped: "2" });
-  expect((await applied(cs, intent)).plan.steps[0].fields).toEqual([{ path: "data.dropped", before: "2" }]);
+  const { plan } = await applied(cs, intent);
+  expect([plan.steps[0].fields, codes(plan)]).toEqual([
+    [{ path: "data.dropped", before: "2" }],
+    ["warning fields-removed"],
+  ]);
   expect(await dataOf(space, "old")).toEqual({ kept: "1" });
 });
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { mergeAsApply } from "@/lib/kube/managed-fields";
-import { fieldsToRemove, leftToOthers, ownerAt, ownershipOf } from "./ownership";
+import { fieldsToRemove, filledPlaceholders, ownerAt, ownershipOf } from "./ownership";
 
 const own = "countersign/shop/app";
 const entry = (manager, fieldsV1) => ({ manager, operation: "Update", apiVersion: "v1", fieldsV1 });
@@ -24,11 +24,9 @@ const scene = fc.dictionary(fc.constantFrom("a", "b", "c.d", "e"), key).map((key
     configMap(data(Boolean), entries),
     configMap({ z: "1", ...data(({ has }) => has) }),
     own,
+    sent,
   );
-  const removed = (occasion) =>
-    fieldsToRemove(ownership, { last: { sent, result: sent }, tools: [], restore: false, ...occasion }).map(
-      ([, k]) => k,
-    );
+  const removed = (occasion) => fieldsToRemove(ownership, occasion).map(([, k]) => k);
   return { keys, where, ownership, removed };
 });
 
@@ -45,7 +43,7 @@ test("a restore removes all that taking over does, and never a controller's own 
   fc.assert(
     fc.property(scene, ({ keys, removed }) => {
       const restored = removed({ restore: true });
-      expect(restored).toEqual(expect.arrayContaining(removed({ tools: ["helm"] })));
+      expect(restored).toEqual(expect.arrayContaining(removed({ takeOver: true })));
       for (const { by, has, had } of restored.map((name) => keys[name]))
         expect([has, by.includes("some-operator") && !had && !by.includes(own)]).toEqual([false, false]);
     }),
@@ -73,8 +71,9 @@ test("a placeholder inside a list that is replaced as one leaves the list to its
       { ...live, metadata: { managedFields: [entry(manager, { "f:spec": { "f:peers": {} } })] } },
       issuer(""),
       own,
+      issuer(""),
     );
-  expect(leftToOthers(ownership(issuer("made"), "some-operator"))).toEqual([at]);
+  expect(filledPlaceholders(ownership(issuer("made"), "some-operator"))).toEqual([at]);
   expect(ownerAt(ownership(issuer("made", "b"), "some-operator"), at)).toBe("person");
   expect(ownerAt(ownership(issuer("made"), "kubectl-edit"), at)).toBe("person");
 });

@@ -19,7 +19,8 @@
  * chosen values. The cluster does: removed in a dry run, a default comes back the same, and so is no change.
  */
 import { actionManager } from "@/lib/cluster/write";
-import { isWithin, printFieldPath, valueAt, type FieldPath } from "@/lib/kube/field-path";
+import { diffObjects } from "@/lib/diff/diff";
+import { distinctPaths, isWithin, printFieldPath, valueAt, withinAny, type FieldPath } from "@/lib/kube/field-path";
 import { isJsonObject, jsonEqual, member, numberAt, objectAt, type Json, type JsonObject } from "@/lib/kube/json";
 import { placedContainers } from "@/lib/kube/containers";
 import { managersAt, managersNaming, managersOf, partsAt, type Manager } from "@/lib/kube/managed-fields";
@@ -27,15 +28,27 @@ import { lastAppliedAnnotation, serverFieldPaths } from "@/lib/kube/metadata";
 import { podSpecPath } from "@/lib/kube/pod-template";
 import { groupOf, typeOf } from "@/lib/kube/target";
 import { ignoredPaths } from "./ignored-fields";
+import { isKeepMark } from "./keep-marks";
 
 /** A `tool` is one that deployed the object before the stack did. A `request` is a single one through Countersign. */
 export type Owner = "controller" | "person" | "request" | "tool" | "stack" | "default";
 
-/** A live object beside its manifest. `manager` is the stack's. */
-export type Ownership = { live: JsonObject; manifest: JsonObject; manager: string; ignored: FieldPath[] };
+/**
+ * A live object beside its manifest. `manager` is the stack's, and `earlier` the manifest in its newest revision.
+ * `deployers` are the managers that deployed the object before the stack did.
+ */
+export type Ownership = {
+  live: JsonObject;
+  manifest: JsonObject;
+  manager: string;
+  earlier?: JsonObject;
+  ignored: FieldPath[];
+  deployers: string[];
+};
 
-export function ownershipOf(live: JsonObject, manifest: JsonObject, manager: string): Ownership {
-  return { live, manifest, manager, ignored: ignoredPaths(manifest, live) };
+export function ownershipOf(live: JsonObject, manifest: JsonObject, manager: string, earlier?: JsonObject): Ownership {
+  const known = { live, manifest, manager, earlier, ignored: ignoredPaths(manifest, live), deployers: [] };
+  return { ...known, deployers: deployersOf(known) };
 }
 
 export const replicasPath = ["spec", "replicas"];
@@ -70,52 +83,82 @@ function isMetadataKey(at: FieldPath): boolean {
   return section === "metadata" && (map === "labels" || map === "annotations");
 }
 
+const isSharedList = ([section, list]: FieldPath): boolean =>
+  section === "metadata" && (list === "finalizers" || list === "ownerReferences");
+
 const isDataKey = (at: FieldPath): boolean => at.length === 2 && (at[0] === "data" || at[0] === "binaryData");
+
+const isWordList = (value: Json | undefined): value is Json[] =>
+  Array.isArray(value) && value.every((item) => typeof item !== "object");
 
 // The last two are a line break and "placeholder" in base64, which are customary for a CA bundle.
 const blankText = /^(\s*|placeholder|PLACEHOLDER|Cg==|cGxhY2Vob2xkZXI=)$/;
 
+const emptyValues = new WeakMap<object, boolean>();
+
+/** Asked of a large map once for each key in it. */
+function isEmptyValue(value: object): boolean {
+  if (!emptyValues.has(value)) emptyValues.set(value, Object.keys(value).length === 0);
+  return emptyValues.get(value) === true;
+}
+
 function isBlank(ownership: Ownership, at: FieldPath, value: Json | undefined): boolean {
+  // In these, nothing is an answer: no traffic, no permissions, the core API group. So is an empty `securityContext`.
+  if (ownership.live.kind === "NetworkPolicy" || groupOf(typeOf(ownership.live)).startsWith("rbac.")) return false;
   if (typeof value === "string") return blankText.test(value);
-  const isEmpty = value === null || (typeof value === "object" && Object.keys(value).length === 0);
-  // In these, nothing is an answer: no privileges, no traffic, no permissions.
-  const guards = ownership.live.kind === "NetworkPolicy" || groupOf(typeOf(ownership.live)).startsWith("rbac.");
-  return isEmpty && !guards && !isInPodTemplate(ownership, at);
+  const isEmpty = value === null || (typeof value === "object" && isEmptyValue(value));
+  return isEmpty && !isInPodTemplate(ownership, at);
 }
 
 /** Whether a value that is replaced as one, such as most lists, differs from the manifest's only in its blanks. */
 function onlyFillsBlanks(ownership: Ownership, at: FieldPath, given: Json | undefined, now: Json | undefined): boolean {
   if (jsonEqual(given, now) || isBlank(ownership, at, given)) return true;
   const fills = (a: Json | undefined, b: Json | undefined): boolean => onlyFillsBlanks(ownership, at, a, b);
-  if (Array.isArray(given))
+  // An empty word among words means something, as an empty argument does.
+  if (Array.isArray(given) && given.every(isJsonObject))
     return Array.isArray(now) && now.length === given.length && given.every((item, i) => fills(item, now[i]));
   if (!isJsonObject(given) || !isJsonObject(now)) return false;
   return Object.keys({ ...given, ...now }).every((key) => fills(member(given, key), member(now, key)));
 }
 
-/** Whether the manifest leaves a blank for the field, or for what it is in. */
-function isPlaceholder(ownership: Ownership, manifest: JsonObject, at: FieldPath): boolean {
-  const [given, now] = [valueAt(manifest, at), valueAt(ownership.live, at)];
-  if (given !== undefined) return !jsonEqual(given, now) && onlyFillsBlanks(ownership, at, given, now);
-  const depth = at.findLastIndex((_, i) => valueAt(manifest, at.slice(0, i)) !== undefined);
-  return isBlank(ownership, at.slice(0, depth), valueAt(manifest, at.slice(0, depth)));
+/** Whether the manifest leaves a blank for the field, or for what it is in. To empty a value that it had leaves none. */
+function isPlaceholder(ownership: Ownership, at: FieldPath): boolean {
+  const { live, manifest, earlier } = ownership;
+  const depth = [...at, ""].findLastIndex((_, i) => valueAt(manifest, at.slice(0, i)) !== undefined);
+  const place = at.slice(0, depth);
+  const [given, had, now] = [valueAt(manifest, place), valueAt(earlier, place), valueAt(live, place)];
+  const isLeftOpen = (value: Json | undefined): boolean =>
+    depth < at.length ? isBlank(ownership, place, value) : onlyFillsBlanks(ownership, place, value, now);
+  const wasOpen = had === undefined || isBlank(ownership, place, had) || jsonEqual(had, given);
+  return isLeftOpen(given) && !jsonEqual(given, now) && wasOpen;
 }
 
-function ownerBy(ownership: Ownership, { name, applies, subresource }: Manager, at: FieldPath): Owner {
-  const { manifest, manager } = ownership;
+// A volume claim gets these from the control plane, or from whatever restored it, and can never lose them.
+const boundToClaim = ["volumeName", "storageClassName", "dataSource", "dataSourceRef"];
+
+/** Whether the field is a controller's kind of work, whoever has set it. The manifest does not. */
+function isAnyonesUpkeep({ live }: Ownership, at: FieldPath): boolean {
+  const isBinding = live.kind === "PersistentVolumeClaim" && at[0] === "spec" && boundToClaim.includes(String(at[1]));
+  return isBinding || isKeepMark(live, at) || bookkeeping.test(printFieldPath(at));
+}
+
+function ownerBy(ownership: Ownership, { name, subresource }: Manager, at: FieldPath): Owner {
+  const { manifest, manager, deployers } = ownership;
   if (name === manager) return "stack";
   if (name === untracked) return isInPodTemplate(ownership, at) ? "tool" : "default";
   const isSet = (valueAt(manifest, at) ?? null) !== null;
   // What a subresource writes, such as a Pod's debug container, no write to the object can take back.
   if (!isSet && subresource !== undefined && subresource !== "scale") return "controller";
   // Scripts inject these as often as controllers do, and no webhook works without its own.
-  if (at.at(-1) === "caBundle" && (!isSet || isPlaceholder(ownership, manifest, at))) return "controller";
+  if (at.at(-1) === "caBundle" && (!isSet || isPlaceholder(ownership, at))) return "controller";
   if (subresource === "scale" && autoscalers.test(name)) return "controller";
   if (name === actionManager) return "request";
-  if (tools.test(name) || (name === "kubectl" && applies)) return "tool";
-  if (people.test(name)) return "person";
+  const isDeployer = subresource === undefined && deployers.includes(name);
+  if (tools.test(name) || people.test(name)) return isDeployer ? "tool" : "person";
   const isOpen = isMetadataKey(at) || isDataKey(at) || (controlPlane.test(name) && !isInPodTemplate(ownership, at));
-  return (!isSet && isOpen) || isPlaceholder(ownership, manifest, at) ? "controller" : "person";
+  if (!isSet && isOpen) return "controller";
+  if (isDeployer) return "tool";
+  return isPlaceholder(ownership, at) ? "controller" : "person";
 }
 
 const strongestFirst: Owner[] = ["controller", "person", "request", "tool", "stack"];
@@ -129,8 +172,8 @@ function isOffLimits({ ignored }: Ownership, at: FieldPath): boolean {
 /** Where several managers share a field, the one that would miss it most. */
 export function ownerAt(ownership: Ownership, at: FieldPath): Owner {
   const { live, manifest } = ownership;
-  const keepsBooks = bookkeeping.test(printFieldPath(at)) && (valueAt(manifest, at) === undefined || at.length === 2);
-  if (keepsBooks || isOffLimits(ownership, at)) return "controller";
+  const isUpkeep = isAnyonesUpkeep(ownership, at) && (valueAt(manifest, at) === undefined || isSharedList(at));
+  if (isUpkeep || isOffLimits(ownership, at)) return "controller";
   const owners = managersAt(live, at).map((manager) => ownerBy(ownership, manager, at));
   return strongestFirst.find((owner) => owners.includes(owner)) ?? "default";
 }
@@ -140,47 +183,61 @@ export function isForeign(ownership: Ownership, at: FieldPath): boolean {
   return ["person", "request", "tool"].includes(ownerAt(ownership, at));
 }
 
+/** The values that the manifest gives, as the server tells them apart. */
 function leavesOf(ownership: Ownership, at: FieldPath = []): FieldPath[] {
   const { live, manifest } = ownership;
   const given = valueAt(manifest, at);
-  if (given === undefined) return [];
+  if (given === undefined || isOffLimits(ownership, at)) return [];
   const parts = partsAt(live, at, given);
-  return parts.length > 0 ? parts.flatMap((part) => leavesOf(ownership, part)) : [at];
+  const isSplit = at.length === 0 || parts.some((part) => managersNaming(live, part).length > 0);
+  return isSplit ? parts.flatMap((part) => leavesOf(ownership, part)) : [at];
 }
 
-/** The fields that an apply does not write: those that the manifest ignores, and placeholders that a controller filled. */
-export function leftToOthers(ownership: Ownership): FieldPath[] {
-  const { live, manifest, manager, ignored } = ownership;
-  if (managersOf(live).every(({ name, subresource }) => name === manager || subresource === "status")) return ignored;
-  const isFilled = (at: FieldPath): boolean => {
-    const given = valueAt(manifest, at);
-    const isSplit = partsAt(live, at, given).some((part) => managersNaming(live, part).length > 0);
-    return !isSplit && isPlaceholder(ownership, manifest, at) && ownerAt(ownership, at) === "controller";
-  };
-  const blanks = (at: FieldPath): FieldPath[] => {
-    const given = valueAt(manifest, at);
-    if (given === undefined || isOffLimits(ownership, at)) return [];
-    return at.length > 0 && isFilled(at) ? [at] : partsAt(live, at, given).flatMap(blanks);
-  };
-  return [...ignored, ...blanks([])];
+/** Emptying managedFields must neither hide an edit, nor expose a controller's work to a restore. */
+function wasWiped({ live, manager, earlier }: Ownership): boolean {
+  return !!earlier && !managersOf(live).some(({ name }) => name === manager);
+}
+
+/** The placeholders that a controller has filled, which an apply does not write. */
+export function filledPlaceholders(ownership: Ownership): FieldPath[] {
+  const { live, manifest, manager } = ownership;
+  const others = managersOf(live).filter(({ name, subresource }) => name !== manager && subresource !== "status");
+  const isUntracked = wasWiped(ownership) || others.some(({ name }) => name === untracked);
+  if (others.length === 0 && !isUntracked) return [];
+  const isFilled = (at: FieldPath): boolean =>
+    isPlaceholder(ownership, at) && ["controller", isUntracked && "default"].includes(ownerAt(ownership, at));
+  return leavesOf(ownership).flatMap((at) => {
+    // In a value that is replaced as one, a blank is found by its item's name if it can be, so that the rest can change.
+    const inner = diffObjects({ value: valueAt(manifest, at) }, { value: valueAt(live, at) })
+      .filter(({ before, after }) => before !== undefined && after !== undefined)
+      .map((field) => [...at, ...field.at.slice(1)]);
+    const filled = inner.filter(isFilled);
+    const isWhole = filled.length === 0 && isPlaceholder(ownership, at) && ownerAt(ownership, at) === "controller";
+    return isWhole ? [at] : filled;
+  });
 }
 
 /**
- * The managers that deployed the object before the stack. At adoption, one whose name is not known counts too if it set
- * most of what the manifest sets. Metadata and data do not tell, since controllers write those too.
+ * A manager whose name is not known counts as a deployer too, if it set most of what the manifest sets. On an object
+ * that is the stack's already, that means the same values: one that has changed them is no deployer.
  */
-export function earlierTools(ownership: Ownership, isAdoption: boolean): string[] {
-  const { live, manager } = ownership;
-  const telling = isAdoption ? leavesOf(ownership, ["spec"]).map((at) => managersAt(live, at)) : [];
-  const deployed = (name: string): boolean =>
-    telling.filter((managers) => managers.some((one) => one.name === name)).length * 2 > telling.length;
-  return managersOf(live)
-    .filter(({ name, subresource }) => subresource === undefined && ![manager, actionManager, untracked].includes(name))
-    .filter(
-      ({ name, applies }) =>
-        tools.test(name) || (name === "kubectl" && applies) || (!controlPlane.test(name) && deployed(name)),
-    )
-    .map(({ name }) => name);
+function deployersOf(ownership: Ownership): string[] {
+  const { live, manifest, manager, earlier } = ownership;
+  const candidates = managersOf(live).filter(
+    ({ name, subresource }) => subresource === undefined && ![manager, actionManager, untracked].includes(name),
+  );
+  const isKnown = ({ name, applies }: Manager): boolean => tools.test(name) || (name === "kubectl" && applies);
+  const unknown = candidates.filter((one) => !isKnown(one) && !people.test(one.name) && !controlPlane.test(one.name));
+  const tells = (at: FieldPath): boolean =>
+    !["metadata", "apiVersion", "kind", "type"].includes(String(at[0])) &&
+    !isPlaceholder(ownership, at) &&
+    !isBlank(ownership, at, valueAt(manifest, at));
+  const telling = unknown.length > 0 ? leavesOf(ownership).filter(tells) : [];
+  const names = telling.map((at) => managersAt(live, at).map(({ name }) => name));
+  const isAdoption = !earlier && !managersOf(live).some(({ name }) => name === manager);
+  const deployed = ({ name }: Manager): boolean =>
+    names.filter((all) => all.includes(name) && (isAdoption || all.includes(manager))).length * 2 > telling.length;
+  return [...candidates.filter(isKnown), ...unknown.filter(deployed)].map(({ name }) => name);
 }
 
 /** `undefined` is for a field that matters to nobody, which goes or stays with its neighbours. */
@@ -191,7 +248,8 @@ function sweep(ownership: Ownership, at: FieldPath, fateOf: (at: FieldPath) => F
   const isItem = typeof at.at(-1) !== "string";
   const parts = isItem ? [] : partsAt(ownership.live, at);
   if (parts.length === 0) {
-    const fate = fateOf(at);
+    const holdsIgnored = !isItem && ownership.ignored.some((path) => isWithin(path, at));
+    const fate = holdsIgnored ? "stays" : fateOf(at);
     // Admission adds labels under no manager's name, and unlike a default they would not come back.
     return [fate === "leaves" ? [at] : [], fate === "stays" || (!fate && isMetadataKey(at))];
   }
@@ -199,9 +257,6 @@ function sweep(ownership: Ownership, at: FieldPath, fateOf: (at: FieldPath) => F
   const [paths, stays] = [inner.flatMap(([leaving]) => leaving), inner.some(([, staying]) => staying)];
   return [paths.length > 0 && !stays && at.length > 1 ? [at] : paths, stays];
 }
-
-const isWordList = (value: Json | undefined): value is Json[] =>
-  Array.isArray(value) && value.every((item) => typeof item !== "object");
 
 /**
  * Of the fields that the manifest lacks, those whose fate is to leave. A list that has to count as one value is named
@@ -239,7 +294,7 @@ function staleAccount(ownership: Ownership, leaving: FieldPath[]): FieldPath[] {
   const running = objectAt(live, ...spec).serviceAccountName;
   if (spec.length < 2 || !running || name || running === olderName) return [];
   if (twins.some((at) => ownerAt(ownership, at) === "controller")) return [];
-  const isDropped = twins.some((at) => leaving.some((path) => isWithin(at, path)));
+  const isDropped = twins.some(withinAny(leaving));
   return olderName || name === "" || isDropped || !twins.some((at) => isForeign(ownership, at)) ? twins : [];
 }
 
@@ -255,47 +310,42 @@ function stalePullPolicies(ownership: Ownership): FieldPath[] {
   });
 }
 
-/** `last` is the object in the stack's newest revision. `tools` are the managers whose fields are taken over. */
-export type Occasion = { last?: { sent: JsonObject; result: JsonObject }; tools: string[]; restore: boolean };
+/** `result` is the object as the newest revision left it. */
+export type Occasion = { takeOver?: boolean; restore?: boolean; result?: JsonObject };
 
 /** The fields that have to leave in this write, and that a server-side apply would leave standing. */
-export function fieldsToRemove(ownership: Ownership, { last, tools, restore }: Occasion): FieldPath[] {
-  const { live, manifest, manager } = ownership;
-  // Emptying managedFields would otherwise hide every edit.
-  const wasWiped = !!last && !managersOf(live).some(({ name }) => name === manager);
+export function fieldsToRemove(ownership: Ownership, { takeOver, restore, result }: Occasion = {}): FieldPath[] {
+  const { live, manifest, manager, earlier, deployers } = ownership;
+  const before = earlier && { ...ownership, manifest: earlier };
 
   function wasInManifest(at: FieldPath): boolean {
-    const [had = null, given] = [valueAt(last?.sent, at), valueAt(manifest, at)];
+    const [had = null, given] = [valueAt(earlier, at), valueAt(manifest, at)];
     if (Array.isArray(given)) return isWordList(had) && had.some((word) => !given.includes(word));
     // What a controller put into a blank was never the manifest's.
-    const wasFilled =
-      !!last &&
-      isPlaceholder(ownership, last.sent, at) &&
-      ownerAt({ ...ownership, manifest: last.sent }, at) === "controller";
-    return had !== null && !wasFilled;
+    return !!before && had !== null && !(isPlaceholder(before, at) && ownerAt(before, at) === "controller");
+  }
+
+  function isUntrackedEdit(at: FieldPath): boolean {
+    const was = valueAt(result, at);
+    const isChosen = isInPodTemplate(ownership, at) || was !== undefined;
+    return wasWiped(ownership) && isChosen && !jsonEqual(was, valueAt(live, at));
   }
 
   const leaving = fieldsBeyond(ownership, (at) => {
     const names = managersNaming(live, at).map(({ name }) => name);
     if (names.length > 0 && names.every((name) => name === manager)) return undefined;
-    if (at.length === 2 && bookkeeping.test(printFieldPath(at))) return "stays";
+    if (isSharedList(at)) return "stays";
     const isShared = names.includes(manager) && valueAt(manifest, at) === undefined;
     if (isShared || wasInManifest(at)) return "leaves";
     const owner = ownerAt(ownership, at);
     if (owner === "controller") return "stays";
-    if (owner === "default" || owner === "stack") {
-      const isEdit = wasWiped && !jsonEqual(valueAt(last.result, at), valueAt(live, at));
-      return restore && isEdit && (isInPodTemplate(ownership, at) || valueAt(last.result, at) !== undefined)
-        ? "leaves"
-        : undefined;
-    }
+    if (owner === "default" || owner === "stack") return restore && isUntrackedEdit(at) ? "leaves" : undefined;
     // A list item belongs to whoever gave it its key, even if others have changed its other fields since.
     const item = at.at(-1);
     const makers = managersAt(live, Array.isArray(item) ? [...at, ...(item[0]?.slice(0, 1) ?? [])] : at);
-    const isTakenOver = makers.length > 0 && makers.every(({ name }) => tools.includes(name));
+    const isTakenOver = takeOver && makers.length > 0 && makers.every(({ name }) => deployers.includes(name));
     const isDrift = owner !== "tool" || !toolMarks.test(printFieldPath(at));
     return isTakenOver || (restore && isDrift) ? "leaves" : "stays";
   });
-  const all = [...leaving, ...staleAccount(ownership, leaving), ...stalePullPolicies(ownership)];
-  return [...new Map(all.map((at) => [printFieldPath(at), at])).values()];
+  return distinctPaths([...leaving, ...staleAccount(ownership, leaving), ...stalePullPolicies(ownership)]);
 }

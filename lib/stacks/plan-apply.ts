@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { loadMutator } from "@/lib/actions/mutator";
-import { readRevision } from "@/lib/db/revisions";
+import { readRevision, type Revision } from "@/lib/db/revisions";
 import { uidsWrittenBy } from "@/lib/db/stack-history";
 import { readInventory, type InventoryItem, type StackRecord } from "@/lib/db/stacks";
 import { stackIdOf, stackName } from "@/lib/intents/stack";
@@ -43,12 +43,12 @@ function copiedSecrets(source: StackRecord | undefined, { secrets }: Origin): Pi
 async function prunable(
   { store }: StackPlanning,
   intent: StackApply,
-  { madeAt }: Origin,
+  backTo: Revision | undefined,
   absent: Map<string, InventoryItem>,
 ): Promise<Map<string, InventoryItem>> {
   if (intent.prune === false || intent.restore) return new Map();
-  if (!madeAt || intent.revision?.of || absent.size === 0) return absent;
-  const held = await uidsWrittenBy(store, intent, [...absent.keys()], madeAt);
+  if (!backTo || absent.size === 0) return absent;
+  const held = await uidsWrittenBy(store, intent, [...absent.keys()], backTo.createdAt);
   return new Map([...absent].filter(([, { uid }]) => uid === null || !held.has(uid)));
 }
 
@@ -75,6 +75,7 @@ export async function planStackApply(planning: StackPlanning, intent: StackApply
   // If the stack was last applied to another cluster, nothing that ran then has run here.
   const hasRun = stack && !stack.deleted && !planning.clusterReplaced;
   const newest = hasRun ? await readRevision(planning.store, stack, stack.revision) : undefined;
+  const backTo = intent.revision?.of ? undefined : origin.revision;
   const applying = {
     ...planning,
     intent,
@@ -82,11 +83,12 @@ export async function planStackApply(planning: StackPlanning, intent: StackApply
     readLive: liveObjects(cluster, id, owned),
     recall: recentDryRuns && recallFor(recentDryRuns, requester.id, setting),
     history: historyOf(planning.store, id.cluster, newest),
+    backTo: backTo && historyOf(planning.store, id.cluster, backTo),
   };
   const applied = await previewEntries(applying, entries);
   // A blocked object has no step, and must not look as if it had left the manifests.
   for (const { target } of read.entries) inventory.delete(targetKey(target));
-  const dropped = await prunable(planning, intent, origin, inventory);
+  const dropped = await prunable(planning, intent, backTo, inventory);
   const { released, ...pruned } = await planPrune(planning, id, dropped, applied.steps);
   const { copiesFrom, findings: copied } = copiedSecrets(source, origin);
   const steps = [...applied.steps, ...pruned.steps];

@@ -4,7 +4,7 @@ import { isRefusal, type ClusterError } from "@/lib/cluster/error";
 import { readObject } from "@/lib/cluster/read";
 import { dryRun } from "@/lib/cluster/write";
 import { diffObjects } from "@/lib/diff/diff";
-import { isWithin, printFieldPath, valueAt } from "@/lib/kube/field-path";
+import { isWithin, printFieldPath, valueAt, type FieldPath } from "@/lib/kube/field-path";
 import type { JsonObject } from "@/lib/kube/json";
 import { isTerminating, withoutServerFields } from "@/lib/kube/metadata";
 import { describeTarget, isKind, type Target } from "@/lib/kube/target";
@@ -19,8 +19,11 @@ import type { Recall } from "./recent-dry-runs";
 import { previewReplace } from "./replace";
 import { isInvalid, tryApply } from "./try-apply";
 
-/** With `refusal`, the step is unverified and its finding is a blocker. Only the whole plan can tell if that is right. */
-export type ApplyPreview = Preview & { refusal?: ClusterError; live?: JsonObject };
+/**
+ * With `refusal`, the step is unverified and its finding is a blocker. Only the whole plan can tell if that is right.
+ * `stuck` are fields that were to be taken back, and cannot be in place.
+ */
+export type ApplyPreview = Preview & { refusal?: ClusterError; live?: JsonObject; stuck?: FieldPath[] };
 
 /** What a plan of many objects may know already. It serves the first try only: after a conflict, the cluster is asked. */
 type Known = { readLive?: ReadLive; recall?: Recall };
@@ -35,14 +38,19 @@ function staysHeadless(target: Target, operation: Apply, live: JsonObject, after
   const at = ["spec", "clusterIP"];
   if (!isKind(target, "", "Service") || valueAt(after, at) !== "None" || valueAt(operation.object, at)) return false;
   return (
-    ownerAt(ownershipIn(live, operation), at) === "stack" || !!operation.remove?.some((path) => isWithin(at, path))
+    ownerAt(ownershipIn(live, operation), at) === "stack" || !!operation.dropped?.some((path) => isWithin(at, path))
   );
 }
 
-async function dryRunApply(planning: Planning, target: Target, operation: Apply, live?: JsonObject): Promise<Preview> {
+async function dryRunApply(
+  planning: Planning,
+  target: Target,
+  operation: Apply,
+  live?: JsonObject,
+): Promise<ApplyPreview> {
   const { cluster } = planning;
   const tried = await tryApply(cluster, target, operation, live);
-  const { sent, conflicts, inTheWay } = tried;
+  const { sent, conflicts, inTheWay, stuck } = tried;
   if (live && staysHeadless(target, operation, live, tried.object)) {
     const causes = [{ field: "spec.clusterIP", message: "a headless Service cannot be given an address" }];
     const replace = await previewReplace(planning, target, operation, live, causes);
@@ -57,7 +65,11 @@ async function dryRunApply(planning: Planning, target: Target, operation: Apply,
 
   const step: Step = { ...bare, verified: true, fields, after, write: tried.write };
   if (fields.every(({ deferred }) => deferred)) {
-    return { steps: [{ ...step, effect: "unchanged", fields: [], before: undefined, write: undefined }], findings: [] };
+    return {
+      steps: [{ ...step, effect: "unchanged", fields: [], before: undefined, write: undefined }],
+      findings: [],
+      stuck,
+    };
   }
   const ownership = live && ownershipIn(live, operation);
   const findings = ownership
@@ -66,7 +78,7 @@ async function dryRunApply(planning: Planning, target: Target, operation: Apply,
         ...inTheWayFindings(ownership, inTheWay, step, operation),
       ]
     : [];
-  return { steps: [step], findings: [...findings, ...warningFindings(target, tried.warnings)] };
+  return { steps: [step], findings: [...findings, ...warningFindings(target, tried.warnings)], stuck };
 }
 
 /** Asks the cluster what applying one object would do. The planner uses it, and so does the executor. */
@@ -85,7 +97,7 @@ export async function previewApply(
       if (live && isTerminating(live)) {
         return blocked("being-deleted", `${describeTarget(target)} is being deleted. Wait until it is gone.`, target);
       }
-      const ask = (): Promise<Preview> => dryRunApply(planning, target, operation, live);
+      const ask = (): Promise<ApplyPreview> => dryRunApply(planning, target, operation, live);
       return { ...(await (recall ? recall({ target, operation, live }, ask) : ask())), live };
     } catch (error) {
       if (!isRefusal(error)) throw error;

@@ -29,6 +29,7 @@ export type Applying = StackPlanning & {
   readLive: ReadLive;
   recall: Recall | undefined;
   history: History;
+  backTo: History | undefined;
 };
 
 /** If only its version comes with this plan, the object may exist under another. A refusal is the dry run's to report. */
@@ -64,7 +65,7 @@ async function previewMutated(applying: Applying, entry: Entry, ruledOut: FieldP
   const wish = { owner: stackIdOf(intent), object, takeOver, replace, restore, ruledOut };
   const live = await liveOf(applying, entry);
   const operation = await applyOperation(applying, target, wish, live);
-  const preview = entry.served
+  const preview: ApplyPreview = entry.served
     ? await previewApply(applying, target, operation, { readLive, recall })
     : { steps: [stepByBody(target, operation, live)], findings: [], live };
   const [step] = preview.steps;
@@ -97,25 +98,29 @@ async function previewMutated(applying: Applying, entry: Entry, ruledOut: FieldP
     );
   if (!live || step.effect === "replace") return { ...preview, findings };
   // Drift that has come since the review is no reason not to write what was approved, so a run does not look for it.
-  const remaining =
-    restore || applying.reviewed || !step.verified ? [] : await remainingDrift(applying, step, wish, live);
-  const ofFields = ownershipFindings(step, operation, live, applying.history.lastApplied(target), {
-    restore,
-    remaining,
-  });
+  const looks = !restore && !applying.reviewed && step.verified;
+  const { astray = [], stuck = preview.stuck ?? [] } = looks ? await remainingDrift(applying, step, wish, live) : {};
+  const last = applying.history.lastApplied(target);
+  const ofFields = ownershipFindings(step, operation, live, last, { restore, astray, stuck });
   return { ...preview, findings: [...findings, ...ofFields] };
 }
 
 /** What a restore would still change after this step. That costs a dry run only where others have set something. */
-async function remainingDrift(applying: Applying, step: Step, wish: Wish, live: JsonObject): Promise<FieldPath[]> {
+async function remainingDrift(
+  applying: Applying,
+  step: Step,
+  wish: Wish,
+  live: JsonObject,
+): Promise<{ astray?: FieldPath[]; stuck?: FieldPath[] }> {
   const { target, operation, after } = step;
   const restore = await applyOperation(applying, target, { ...wish, replace: undefined, restore: true }, live).catch(
     (error: unknown) => (isRefusal(error) ? undefined : Promise.reject(error)),
   );
-  if (!restore || !after || operation.verb !== "apply" || jsonEqual(restore.remove, operation.remove)) return [];
+  if (!restore || !after || operation.verb !== "apply" || jsonEqual(restore.remove, operation.remove)) return {};
   const { readLive, recall } = applying;
-  const [restored] = (await previewApply(applying, target, restore, { readLive, recall })).steps;
-  return restored?.verified && restored.after ? fieldsAstray(live, restore, after, restored.after) : [];
+  const { steps, stuck } = await previewApply(applying, target, restore, { readLive, recall });
+  const restored = steps.find(({ verified }) => verified)?.after;
+  return { astray: restored && fieldsAstray(live, restore, after, restored), stuck };
 }
 
 /** Rules apply before the dry run, so that what is reviewed is what is written. */

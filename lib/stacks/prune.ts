@@ -5,34 +5,15 @@ import { underServedVersion } from "@/lib/cluster/cluster";
 import { readObject } from "@/lib/cluster/read";
 import type { InventoryItem } from "@/lib/db/stacks";
 import type { StackId } from "@/lib/intents/stack";
-import { textAt, type JsonObject } from "@/lib/kube/json";
-import { annotationsOf, labelsOf, uidOf } from "@/lib/kube/metadata";
+import type { JsonObject } from "@/lib/kube/json";
+import { uidOf } from "@/lib/kube/metadata";
 import { describeTarget, isKind, targetKey, type Target } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
 import type { Step } from "@/lib/plan/plan";
+import { keptBy } from "./keep-marks";
 import { definedKind, isDefinition } from "./kinds";
 import { isOwnedBy } from "@/lib/cluster/owner";
 import { concurrency } from "./planning";
-
-// How each tool is told not to delete an object. Manifests come here with the marks that they had there.
-const keepMarks: [key: string, value: RegExp][] = [
-  ["countersign.dev/prune", /^false$/],
-  ["helm.sh/resource-policy", /^keep$/i],
-  ["argocd.argoproj.io/sync-options", /(^|,)\s*(Prune|Delete)=false\s*(,|$)/i],
-  ["kustomize.toolkit.fluxcd.io/prune", /^disabled$/i],
-  ["kustomize.toolkit.fluxcd.io/reconcile", /^disabled$/i],
-  ["kustomize.toolkit.fluxcd.io/ssa", /^ignore$/i],
-  ["kapp.k14s.io/delete-strategy", /^orphan$/],
-  ["cli-utils.sigs.k8s.io/on-remove", /^keep$/],
-];
-
-/** The annotation or label that keeps the object from being deleted, in words. */
-export function keptBy(live: JsonObject): string | undefined {
-  const marks = { annotation: annotationsOf(live), label: labelsOf(live) };
-  return Object.entries(marks).flatMap(([what, values]) =>
-    keepMarks.flatMap(([key, value]) => (value.test(textAt(values, key)?.trim() ?? "") ? `${what} ${key}` : [])),
-  )[0];
-}
 
 type Verdict = { target: Target; live?: JsonObject; finding?: Finding };
 

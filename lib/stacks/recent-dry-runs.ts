@@ -1,21 +1,21 @@
 import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
-import type { Preview } from "@/lib/actions/planning";
 import type { JsonObject } from "@/lib/kube/json";
 import { stringifyJson } from "@/lib/kube/json-text";
 import { isSecret } from "@/lib/kube/masking";
 import { resourceVersionOf, uidOf } from "@/lib/kube/metadata";
 import type { Target } from "@/lib/kube/target";
 import type { Apply } from "@/lib/plan/plan";
+import type { ApplyPreview } from "./preview-apply";
 
 /** What the dry runs of live previews showed. Nothing that is stored or written is made from these. */
-export type RecentDryRuns = LRUCache<string, Preview>;
+export type RecentDryRuns = LRUCache<string, ApplyPreview>;
 
 /** Answers as `ask` did a moment ago, if the same was asked about the very same object. */
 export type Recall = (
   question: { target: Target; operation: Apply; live: JsonObject | undefined },
-  ask: () => Promise<Preview>,
-) => Promise<Preview>;
+  ask: () => Promise<ApplyPreview>,
+) => Promise<ApplyPreview>;
 
 // Admission can change its mind with no sign on the object, so an answer is not kept for long.
 const keptMs = 60_000;

@@ -11,7 +11,7 @@ import type { Finding } from "@/lib/plan/finding";
 import type { Apply } from "@/lib/plan/plan";
 import { stepByBody } from "./by-body";
 import { stackManager } from "@/lib/cluster/owner";
-import { keptBy } from "./prune";
+import { keptBy } from "./keep-marks";
 
 type Causes = { field?: string; message: string }[];
 

@@ -288,3 +288,49 @@ test("says what Helm does next, by how it wrote", async ({ cs, space }) => {
     expect.stringMatching(/"helm", whose next upgrade will set it back/),
   ]);
 });
+
+test("an unknown tool's values give way to empty ones, and its fields can be taken over later", async ({
+  cs,
+  space,
+}) => {
+  const env = (debug, ...more) => ({ env: [{ name: "DEBUG", value: debug }, ...variables(...more).env] });
+  await deployers["a script"](space, web(env("true", "B")));
+  await applied(cs, stackOf(space, [web(env("true"))]));
+  await applied(cs, stackOf(space, [web(env("true"))], { takeOver: true }));
+  expect(await variablesOf(space)).toEqual(["DEBUG"]);
+
+  await admin.post(space.core("configmaps?fieldManager=our-pipeline"), configMap("a", { set: "1", debug: "true" }));
+  await applied(cs, stackOf(space, [configMap("a", { set: "1", debug: "" })], { takeOver: true }));
+  expect((await admin.get(space.core("configmaps/a"))).data.debug).toBe("");
+});
+
+test("taking over keeps what cannot leave in place, a claim's class, and the mark that keeps it", async ({
+  cs,
+  space,
+}) => {
+  const claim = (more, metadata?) => {
+    const spec = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } }, ...more };
+    return object("v1", "PersistentVolumeClaim", "data", { spec }, metadata);
+  };
+  const annotations = { "helm.sh/resource-policy": "keep" };
+  const set = (more) => workload("StatefulSet", "db", { replicas: 0, ...more });
+  await kubectlIn(space, "create --field-manager=helm -f -", [
+    claim({ storageClassName: "standard" }, { annotations }),
+    set({ podManagementPolicy: "Parallel", minReadySeconds: 5 }),
+  ]);
+  const { plan } = await applied(cs, stackOf(space, [claim({}), set({})], { takeOver: true }));
+  expect(plan.findings.find(({ code }) => code === "drift-remains").message).toContain(
+    "keeps spec.podManagementPolicy",
+  );
+  expect((await admin.get(space.apps("statefulsets/db"))).spec.minReadySeconds).toBeUndefined();
+  expect(await admin.get(space.core("persistentvolumeclaims/data"))).toMatchObject({ metadata: { annotations } });
+  expect((await driftOf(cs, space)).objects).toMatchObject([{ fields: [{ path: "spec.podManagementPolicy" }] }]);
+});
+
+test("a key moves from data to binaryData in place, and no other key leaves", async ({ cs, space }) => {
+  await admin.post(space.core("configmaps?fieldManager=some-operator"), configMap("a", { x: "1", moved: "1", y: "1" }));
+  const intent = stackOf(space, [object("v1", "ConfigMap", "a", { data: { x: "1" }, binaryData: { moved: "MQ==" } })]);
+  expect(codes(await cs.plan(intent))).toEqual(["blocker field-conflict", "info adopted"]);
+  await applied(cs, { ...intent, takeOver: true });
+  expect((await admin.get(space.core("configmaps/a"))).data).toEqual({ x: "1", y: "1" });
+});

@@ -18,12 +18,17 @@ import type { Target } from "@/lib/kube/target";
 import type { Apply, Write } from "@/lib/plan/plan";
 import { applyWrite, dueAt, ownershipIn, withoutFields } from "./apply-write";
 import { conflictsOf, type Conflict } from "./conflicts";
-import { droppedByApply, fieldsBeyond, ownerAt, type Ownership } from "./ownership";
+import { droppedByApply, fieldsBeyond, type Ownership } from "./ownership";
 
 type Accepted = Written & { write: Write };
 
-/** `sent` is the manifest as it was applied. `inTheWay` are fields that leave only because it is invalid beside them. */
-export type Tried = Accepted & { sent: JsonObject; conflicts: Conflict[]; inTheWay: FieldPath[] };
+/**
+ * `sent` is the manifest as it was applied. `inTheWay` are fields that leave only because it is invalid beside them, and
+ * `stuck` those that were to be taken back and cannot be.
+ */
+export type Tried = Accepted & { sent: JsonObject; conflicts: Conflict[]; inTheWay: FieldPath[]; stuck: FieldPath[] };
+
+type Without = (paths: FieldPath[]) => Promise<Accepted | ClusterError>;
 
 /** An admission policy denies with a 422 too, and names no field. Nothing is removed to get around one. */
 export function isInvalid(error: unknown): error is ClusterError {
@@ -48,8 +53,28 @@ async function attemptForced(cluster: Cluster, write: Write): Promise<[Accepted 
   }
 }
 
-// Each costs a dry run. Past this many, the rest leave too, and the diff shows them.
-const mostToSpare = 40;
+/** The most of these that the cluster accepts together, found by halves. `accepted` is its answer to none of them. */
+async function mostAccepted(
+  paths: FieldPath[],
+  accepted: Accepted,
+  ask: Without,
+): Promise<{ best: Accepted; refused: FieldPath[] }> {
+  let [best, taken] = [accepted, [] as FieldPath[]];
+  async function take(group: FieldPath[]): Promise<FieldPath[]> {
+    if (group.length === 0) return [];
+    const answer = await ask([...taken, ...group]);
+    if (!(answer instanceof Error)) {
+      [best, taken] = [answer, [...taken, ...group]];
+      return [];
+    }
+    const half = Math.floor(group.length / 2);
+    return half === 0 ? group : [...(await take(group.slice(0, half))), ...(await take(group.slice(half)))];
+  }
+  const first = await take(paths);
+  // Once more, since one may need another that came after it: a mount its volume.
+  const refused = first.length > 1 && taken.length > 0 ? await take(first) : first;
+  return { best, refused };
+}
 
 /**
  * The cluster's message need not name what is in the way, so this takes out all that the manifest lacks. If that is
@@ -58,33 +83,26 @@ const mostToSpare = 40;
 async function clearTheWay(
   ownership: Ownership,
   merged: JsonObject,
-  without: (paths: FieldPath[]) => Promise<Accepted | ClusterError>,
+  without: Without,
 ): Promise<(Accepted & { inTheWay: FieldPath[] }) | ClusterError | undefined> {
-  let inTheWay = fieldsBeyond(ownership, (at) => (ownerAt(ownership, at) === "controller" ? "stays" : "leaves")).filter(
-    (at) => at[0] !== "metadata" && valueAt(merged, at) !== undefined,
+  const beyond = fieldsBeyond(ownership, (at) => (at.includes("metadata") ? "stays" : "leaves")).filter(
+    (at) => valueAt(merged, at) !== undefined,
   );
-  if (inTheWay.length === 0) return undefined;
-  const bare = await without(inTheWay);
+  if (beyond.length === 0) return undefined;
+  const bare = await without(beyond);
   if (bare instanceof Error) return bare;
-
-  let best = bare;
-  const changes = (at: FieldPath): boolean => !jsonEqual(valueAt(bare.object, at), valueAt(merged, at));
-  const defaults = inTheWay.filter((at) => !changes(at));
-  const chosen = inTheWay.filter(changes).slice(0, mostToSpare);
-  // Twice, since one may need another that comes after it: a mount its volume.
-  for (const spared of [defaults, ...[...chosen, ...chosen].map((at) => [at])]) {
-    const rest = inTheWay.filter((at) => !spared.includes(at));
-    const answer = rest.length > 0 && rest.length < inTheWay.length ? await without(rest) : undefined;
-    if (answer && !(answer instanceof Error)) [best, inTheWay] = [answer, rest];
-  }
-  return { ...best, inTheWay: inTheWay.filter(changes) };
+  const { best, refused } = await mostAccepted(beyond, bare, (spared) => {
+    const kept = new Set(spared);
+    return without(beyond.filter((at) => !kept.has(at)));
+  });
+  return { ...best, inTheWay: refused };
 }
 
 /** Throws the cluster's refusal if there is no such write. */
 export async function tryApply(cluster: Cluster, target: Target, operation: Apply, live?: JsonObject): Promise<Tried> {
   const write = applyWrite(target, operation, live);
   const [applied, conflicts] = await attemptForced(cluster, write);
-  const tried = { sent: write.body, conflicts, inTheWay: [] };
+  const tried = { sent: write.body, conflicts, inTheWay: [], stuck: [] };
   const { remove = [] } = operation;
   if (applied instanceof Error) {
     if (!live) throw applied;
@@ -93,23 +111,29 @@ export async function tryApply(cluster: Cluster, target: Target, operation: Appl
   }
 
   const ownership = ownershipIn(live, operation);
-  const merged = withoutFields(
+  const whole =
     applied instanceof Error
       ? mergeAsApply(withoutFields(live, droppedByApply(ownership), operation), write.body, ownership.manager)
-      : applied.object,
-    remove,
-    operation,
-  );
-  const without = (paths: FieldPath[]): Promise<Accepted | ClusterError> =>
-    attempt(cluster, { ...write, verb: "put", body: withoutFields(merged, paths, operation) });
+      : applied.object;
+  const update = (paths: FieldPath[], more: Partial<Write> = {}): ReturnType<Without> =>
+    attempt(cluster, { ...write, verb: "put", body: withoutFields(whole, paths, operation), ...more });
+  const without: Without = (paths) => update([...remove, ...paths]);
   const updated = await without([]);
   if (!(updated instanceof Error)) {
     const isSame = (other: Accepted): boolean =>
       jsonEqual(withoutServerFields(other.object), withoutServerFields(updated.object));
     return { ...tried, ...(!(applied instanceof Error) && isSame(applied) ? applied : updated) };
   }
-  const cleared = await clearTheWay(ownership, merged, without);
+  const cleared = await clearTheWay(ownership, withoutFields(whole, remove, operation), without);
   if (cleared && !(cleared instanceof Error)) return { ...tried, ...cleared };
+  // Nobody asked to delete an object for a field that its manifest never had. The tool keeps it, so that it shows as drift.
+  const { dropped = [], replace } = operation;
+  const inPlace: Without = (paths) => update([...dropped, ...paths], { dismiss: undefined });
+  const least = replace || jsonEqual(dropped, remove) ? undefined : await inPlace([]);
+  if (least && !(least instanceof Error)) {
+    const { best, refused } = await mostAccepted(remove, least, inPlace);
+    return { ...tried, ...best, stuck: refused };
+  }
   // What is refused with everything else out of the way is the real obstacle, unless clearing the way brought it in.
   const named = new Set(updated.causes.map(({ field }) => field));
   throw cleared?.causes.every(({ field }) => named.has(field)) ? cleared : updated;
