@@ -45,7 +45,8 @@ export async function finish({ store, config }: Engine, lease: Lease, journal: J
       // The change was last updated when this run claimed it, unless it was resumed or commented on since.
       const [first] = await readResults(tx, change);
       const startedAt = Math.min(change.updatedAt.getTime(), first ? Date.parse(first.at) : Infinity);
-      await saveWatch(tx, change, { startedAt, movedAt: now.getTime(), steps: {} });
+      const statuses = Object.fromEntries(journal.statuses);
+      await saveWatch(tx, change, { startedAt, movedAt: now.getTime(), statuses, steps: {} });
     }
     const health = succeeded ? ({ health: "progressing", healthCheckAt: now } as const) : {};
     await saveTransition(

@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect } from "vitest";
 import { findCause } from "@/lib/services/changes/cause";
+import { checkStackDrift } from "@/lib/services/stacks/check-drift";
 import { NODES } from "@/sandbox/simulation/nodes";
 import { admin, codes, test, type Space } from "@/testing/cluster-test";
 import { eventually } from "@/testing/installation";
-import { customKind, podTemplate, workload } from "@/testing/objects";
-import { applied, configMap, job, object, stackOf } from "@/testing/stacks";
+import { autoscaler, customKind, podTemplate, workload } from "@/testing/objects";
+import { applied, configMap, idOf, job, object, stackOf } from "@/testing/stacks";
 import { checkHealth } from "./watch-health";
 
 const stamp = (agoMs = 0) => new Date(Date.now() - agoMs).toISOString().replace(/\.\d+/, "");
@@ -64,6 +65,8 @@ async function operatorKind(space: Space, subresources: object = { status: {} })
     report: (name, status) => admin.patch(space.path(`${group}/v1`, `widgets/${name}/status`), { status }),
   };
 }
+const stackComesTo = (cs, space: Space, wanted: object) =>
+  eventually(async () => expect(await checkStackDrift(cs.viewer, idOf(space))).toMatchObject(wanted));
 const ready = { conditions: [{ type: "Ready", status: "True" }] };
 
 describe.concurrent("new Pods", () => {
@@ -106,6 +109,38 @@ describe.concurrent("new Pods", () => {
       expect(history(end)).not.toContain("healthy");
     });
   }
+
+  test("that are ready between their crashes do not make their stack healthy", async ({ cs, space }) => {
+    await cs.configure({ execution: { stableFor: "1h", faultGrace: "1s" } });
+    await makers.Deployment(cs, space);
+    await stackComesTo(cs, space, { health: "progressing", healthDetail: saying("have to stay ready") });
+    await crash(space, (await podsOf(space))[0], 2);
+    await stackComesTo(cs, space, { health: "degraded", healthDetail: saying("keeps crashing") });
+  });
+
+  test("a Pod that is given a new image is waited for, and that restart is no crash", async ({ cs, space, proxy }) => {
+    const stack = (image) => stackOf(space, [object("v1", "Pod", "app", { spec: podTemplate("app", image).spec })]);
+    await applied(cs, stack("nginx"));
+    const [{ status }] = await podsOf(space);
+    // A runtime reports the name in full. The simulated kubelet would not take its time over the old container.
+    Object.assign(status.containerStatuses[0], { image: "docker.io/library/nginx:latest" });
+    proxy.intercept(async ({ method, url }) =>
+      method === "GET" && url.endsWith("/pods/app")
+        ? { status: 200, body: { ...(await admin.get(url)), status } }
+        : undefined,
+    );
+    const change = await applied(cs, stack("nginx:2"));
+    await cs.until(change, { health: "progressing", healthDetail: saying("still runs its old image") });
+    await cs.configure({ execution: { stableFor: "1h" } });
+    const [pod] = await podsOf(space, 1, (each) => each.status.containerStatuses[0].restartCount === 1);
+    await crash(space, pod, 1);
+    proxy.intercept(undefined);
+    await cs.until(change, { healthDetail: saying("app: its new Pods have to stay ready for 3600 s") });
+    await cs.configure({ execution: { faultGrace: "1s" } });
+    expect(history(await cs.until(change, { health: "healthy" }))).toEqual(["healthy"]);
+    const broken = await cs.until(await applied(cs, stack("nginx:broken")), { health: "degraded" });
+    expect(history(broken)).toEqual(["degraded"]);
+  });
 
   test("of a paused Deployment count too", async ({ cs, space }) => {
     await space.deploy("app", 0);
@@ -401,7 +436,64 @@ describe.concurrent("a later change", () => {
   });
 });
 
+describe.concurrent("an autoscaler", () => {
+  /** Its controller first looks after 15 s, and keeps the time of a condition that it finds the same. */
+  function report(space: Space, agoMs, ...texts) {
+    const conditions = texts.map((text) => {
+      const [type, status, reason] = text.split(" ");
+      return { type, status, reason, lastTransitionTime: stamp(agoMs) };
+    });
+    const path = space.path("autoscaling/v2", "horizontalpodautoscalers/app/status");
+    return admin.patch(path, { status: { desiredReplicas: 1, conditions } });
+  }
+  const noMetrics = ["AbleToScale True", "ScalingActive False FailedGetResourceMetric"];
+
+  test("is no fault of its change or its stack while their Pods start", async ({ cs, space }) => {
+    await cs.configure({ execution: { faultGrace: "1s" } });
+    const app = workload("Deployment", "app", { template: withSpec("app", gated) });
+    const change = await applied(cs, stackOf(space, [app, autoscaler("app", 1, 2)]));
+    await report(space, 600_000, ...noMetrics);
+    expect(history(await nextLook(cs, change, 1500))).toEqual([]);
+    expect((await checkStackDrift(cs.viewer, idOf(space))).health).toBe("progressing");
+    const [{ metadata }] = await podsOf(space, 1, () => true);
+    await admin.patch(space.core(`pods/${metadata.name}`), { spec: { schedulingGates: null } });
+    const failing = { health: "degraded", healthDetail: saying("cannot scale") };
+    await Promise.all([cs.until(change, failing), stackComesTo(cs, space, failing)]);
+  });
+
+  test("that has no metrics yet is watched until that is a fault", async ({ cs, space }) => {
+    await cs.configure({ execution: { faultGrace: "1s", watchAfterHealthy: "1s" } });
+    await space.deploy("app", 1);
+    const change = await applied(cs, stackOf(space, [autoscaler("app", 1, 2)]));
+    await report(space, 0, ...noMetrics);
+    await cs.until(change, { health: "healthy", healthDetail: saying("no metrics yet") });
+    await nextLook(cs, change, 1500);
+    await report(space, 600_000, ...noMetrics);
+    await cs.until(change, { health: "degraded" });
+  });
+
+  test("that is pointed at nothing is not healthy by its earlier status", async ({ cs, space }) => {
+    await space.deploy("app", 1);
+    const scaler = autoscaler("app", 1, 2);
+    await applied(cs, stackOf(space, [scaler]));
+    await report(space, 0, "AbleToScale True", "ScalingActive True");
+    scaler.spec.scaleTargetRef.name = "gone";
+    const change = await applied(cs, stackOf(space, [scaler]));
+    expect(history(await cs.until(change, { healthDetail: saying('"gone" not found') }))).toEqual([]);
+  });
+});
+
 describe.concurrent("custom resources and claims", () => {
+  test("a status that the write found there is from before it, whatever its time", async ({ cs, space }) => {
+    const { widget, report } = await operatorKind(space);
+    await applied(cs, stackOf(space, [widget("a", { size: 1 })]));
+    await report("a", { conditions: [{ ...ready.conditions[0], lastTransitionTime: stamp(-30_000) }] });
+    const change = await applied(cs, stackOf(space, [widget("a", { size: 2 })]));
+    await cs.until(change, { health: "progressing", healthDetail: saying("from before the change") });
+    await report("a", { size: 2 });
+    await cs.until(change, { health: "healthy" });
+  });
+
   test("are unknown after a moment's silence, by name, and follow what their operator says later", async ({
     cs,
     space,
@@ -441,6 +533,24 @@ describe.concurrent("custom resources and claims", () => {
     await cs.until(await applied(cs, stackOf(space, [widget("a")])), { health: "healthy" });
     proxy.intercept(({ url }) => (url.includes("/customresourcedefinitions/") ? forbidden : undefined));
     await cs.until(await applied(cs, stackOf(space, [widget("a", { size: 2 })])), { health: "unknown" });
+  });
+
+  test("one whose CRD only keeps unknown fields is read by a status that comes later", async ({ cs, space }) => {
+    await cs.configure({ execution: { faultGrace: "1s" } });
+    const { widget } = await operatorKind(space, {});
+    const change = await cs.until(await applied(cs, stackOf(space, [widget("a")])), { health: "healthy" });
+    await admin.patch(space.path(widget("a").apiVersion, "widgets/a"), { status: { phase: "Degraded" } });
+    await cs.until(change, { health: "degraded" });
+  });
+
+  test("a CRD whose names are taken is degraded", async ({ cs, space }) => {
+    await cs.configure({ execution: { faultGrace: "1s" } });
+    await operatorKind(space);
+    const gadgets = customKind(`${space.name}.example.com`, "Gadget", "gadgets");
+    await cs.until(await applied(cs, stackOf(space, [gadgets])), { health: "healthy" });
+    Object.assign(gadgets.spec.names, { shortNames: ["widgets"] });
+    const change = await cs.until(await applied(cs, stackOf(space, [gadgets])), { health: "degraded" });
+    expect([history(change), change.healthDetail]).toEqual([["degraded"], saying("names are not accepted")]);
   });
 
   test("the operator's rule decides for its kind", async ({ cs, space }) => {

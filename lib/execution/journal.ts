@@ -23,6 +23,8 @@ function failureIn({ state, message }: Pick<JournalEntry, "state" | "message">):
 export class Journal {
   /** Stored requests that have not landed, and no longer can. */
   readonly notLanded = new Set<string>();
+  /** By step: a digest of the status in the answer to its write. It is stored only when the run succeeds. */
+  readonly statuses = new Map<string, string>();
   #batch: { pending: Pending[]; cancelled: Promise<boolean> } | undefined;
   #lastCommit: Promise<unknown> = Promise.resolve();
 

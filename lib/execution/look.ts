@@ -29,7 +29,7 @@ export type Look = {
   addsNodesOnDemand(): Promise<boolean>;
 };
 
-const workloadKinds = ["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController", "Job"];
+export const workloadKinds = ["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController", "Job"];
 
 // To answer any list, the API server goes through every object of the kind in the namespace.
 const mostNarrowLists = 8;

@@ -4,8 +4,9 @@
  * the last look, whose memory the caller keeps.
  */
 import { createHash } from "node:crypto";
+import { hasSeenSpec } from "@/lib/health/freshness";
 import { healthOf, isServerKind, type HealthContext } from "@/lib/health/object";
-import { degraded, healthy, progressing, shortMessage, type ObjectHealth } from "@/lib/health/verdict";
+import { degraded, healthy, progressing, shortMessage, unknown, type ObjectHealth } from "@/lib/health/verdict";
 import { dig, numberAt, objectAt, objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
 import { stringifyJson } from "@/lib/kube/json-text";
 import { conditionOf, hasCondition, isTerminating, nameOf, resourceVersionOf, uidOf } from "@/lib/kube/metadata";
@@ -24,12 +25,12 @@ import {
   startFaultOf,
   timeAt,
 } from "@/lib/kube/pod-faults";
-import { isUp, relapseIn, steadinessNow, steadinessSince, type PodMemory, type Timing } from "@/lib/kube/pod-stability";
-import { isKind, typeOf } from "@/lib/kube/target";
+import { isUp, relapseIn, steadinessNow, steadinessSince, type Timing } from "@/lib/kube/pod-stability";
+import { isKind, typeOf, type Target } from "@/lib/kube/target";
 import { isActivePod, podCountOf } from "@/lib/kube/workload";
 import { durationMs } from "@/lib/workflow/duration";
 import type { ObjectMemory } from "@/lib/workflow/watch";
-import type { Look } from "./look";
+import { workloadKinds, type Look } from "./look";
 
 export { startLook, type Look } from "./look";
 
@@ -42,7 +43,8 @@ export type Since = {
   changedSpec: boolean;
   /** The change is healthy, so only a relapse is looked for. */
   settled: boolean;
-  memory: ObjectMemory | undefined;
+  /** The `statusMark` of the cluster's answer to the write, if that is known. */
+  statusAtWrite: string | undefined;
 };
 
 export type Seen = ObjectHealth & {
@@ -51,6 +53,8 @@ export type Seen = ObjectHealth & {
   dueMs?: number;
   /** Its Pods only have to stay as they are for this long, which no deadline cuts short. */
   provingMs?: number;
+  /** It is healthy only because a fault may yet pass, so it has to be watched until that is decided. */
+  isOnProbation?: true;
 };
 
 /** With `awaitsWord`, nothing is known to be under way, and the wait ends by itself as `unknown`. */
@@ -59,6 +63,7 @@ type Own = Seen & { awaitsWord?: true };
 type Scene = {
   look: Look;
   object: JsonObject;
+  memory: ObjectMemory | undefined;
   since: Since | undefined;
   timing: Timing;
   /** By the cluster's clock and cut to the second, as the times in objects are. */
@@ -74,12 +79,27 @@ const nodePatience = 3;
 const mostPodsAsked = 5;
 const mostMarks = 32;
 
+// How long a controller that names no generation may take to answer a write. An autoscaler is looked at every 15 s,
+// and the check of an APIService gives up after 5 s.
+const answerMs = new Map([
+  ["HorizontalPodAutoscaler", 20_000],
+  ["APIService", 7000],
+  ["CustomResourceDefinition", 2000],
+]);
+const operatorAnswerMs = 60_000;
+
 const digest = (value: unknown): string =>
   createHash("sha256").update(JSON.stringify(value)).digest("base64url").slice(0, 10);
 
 const isBuiltIn = (object: JsonObject, kind: string): boolean => object.kind === kind && isServerKind(typeOf(object));
 
-function sceneOf(look: Look, object: JsonObject, since: Since | undefined): Scene {
+/** Tells one status from another. Undefined where there is none. */
+export function statusMark(object: JsonObject | undefined): string | undefined {
+  const status = objectAt(object, "status");
+  return Object.keys(status).length > 0 ? digest(stringifyJson(status)) : undefined;
+}
+
+function sceneOf(look: Look, object: JsonObject, memory: ObjectMemory | undefined, since: Since | undefined): Scene {
   const { faultGrace, stableFor, watchAfterHealthy } = look.config.execution;
   const { transport } = look.cluster;
   const [now, graceMs] = [transport.clusterTime(look.startedAt), durationMs(faultGrace)];
@@ -87,6 +107,7 @@ function sceneOf(look: Look, object: JsonObject, since: Since | undefined): Scen
   return {
     look,
     object,
+    memory,
     since,
     timing: { now, graceMs, stableMs: durationMs(stableFor), longestLoopMs: durationMs(watchAfterHealthy) },
     writtenAt: since ? Math.floor(transport.clusterTime(since.startedAt) / 1000) * 1000 : 0,
@@ -104,6 +125,22 @@ function withoutEarlierTimeout({ object, writtenAt }: Scene): JsonObject {
   return { ...object, status: { ...objectAt(object, "status"), conditions } };
 }
 
+/**
+ * A status that is still the one in the write's answer is from before the change, even within the same second. A
+ * controller that has nothing to add never writes it again, so the wait for one has an end.
+ */
+function unlessUnanswered({ look, object, since, timing, ageMs }: Scene, seen: Own): Own {
+  const isOld = since?.changedSpec && since.statusAtWrite !== undefined && since.statusAtWrite === statusMark(object);
+  const hasVerdict = seen.health === "healthy" || seen.health === "degraded";
+  if (!isOld || !hasVerdict || hasSeenSpec(object)) return seen;
+  const isCustom = !isServerKind(typeOf(object));
+  if (isCustom && numberAt(object, "metadata", "generation") === 1) return seen;
+  const dueMs = (isCustom ? operatorAnswerMs + timing.graceMs : (answerMs.get(String(object.kind)) ?? 0)) - ageMs;
+  if (dueMs > 0) return { ...progressing("its status is from before the change"), dueMs, awaitsWord: true };
+  const isUnproven = isCustom && seen.health === "healthy" && !look.config.health.some((rule) => rule(object));
+  return isUnproven ? unknown("its status has not been written since the change") : seen;
+}
+
 /** By its own status, given that its controller needs a moment to speak, and may have nothing to say. */
 async function ownHealth(scene: Scene): Promise<Own> {
   const { look, object, since, timing, ageMs } = scene;
@@ -113,9 +150,10 @@ async function ownHealth(scene: Scene): Promise<Own> {
     changedAt: since?.changedSpec ? scene.writtenAt : undefined,
     faultsBefore: scene.faultsBefore,
   };
-  const seen = healthOf(object, context);
-  const endsInSilence = (): boolean => healthOf(object, { ...context, faultsBefore: Infinity }).health === "unknown";
-  if (seen.health === "progressing" && endsInSilence()) return { ...seen, awaitsWord: true };
+  const seen = unlessUnanswered(scene, healthOf(object, context));
+  const endsAs = (): Seen["health"] => healthOf(object, { ...context, faultsBefore: Infinity }).health;
+  if (seen.health === "progressing" && endsAs() === "unknown") return { ...seen, awaitsWord: true };
+  if (seen.health === "healthy" && endsAs() === "degraded") return { ...seen, isOnProbation: true };
   const dueMs = timing.graceMs - ageMs;
   const isForGood = isBuiltIn(object, "Job") || textAt(object, "status", "phase") === "Failed";
   if (!(dueMs > 0)) return seen;
@@ -191,10 +229,10 @@ function unreadiness(object: JsonObject, living: JsonObject[]): string | undefin
 const seconds = (ms: number): string => `${Math.round(ms / 1000)} s`;
 
 /** Where Pods cannot be listed, a workload that has not been written to for a while has had no Pod come or go. */
-function withoutPods({ look, object, since, timing }: Scene, own: Seen): Seen {
+function withoutPods({ look, object, memory, since, timing }: Scene, own: Seen): Seen {
   if (own.health !== "healthy" || !since || since.settled || isBuiltIn(object, "Job")) return own;
   const version = resourceVersionOf(object) ?? "";
-  const quiet = since.memory?.quiet?.version === version ? since.memory.quiet : { version, since: Date.now() };
+  const quiet = memory?.quiet?.version === version ? memory.quiet : { version, since: Date.now() };
   const dueMs = timing.stableMs - Math.max(look.startedAt - quiet.since, 0);
   const waiting = progressing(`its Pods cannot be listed, so its status has to hold for ${seconds(timing.stableMs)}`);
   return dueMs > 0
@@ -203,7 +241,7 @@ function withoutPods({ look, object, since, timing }: Scene, own: Seen): Seen {
 }
 
 async function withPods(scene: Scene, own: Own, pods: JsonObject[]): Promise<Seen> {
-  const { look, object, since, timing, writtenAt, faultsBefore } = scene;
+  const { look, object, memory: earlier, since, timing, writtenAt, faultsBefore } = scene;
   const [living, current] = [pods.filter(isActivePod), currentPods(pods)];
   const isPod = isKind(typeOf(object), "", "Pod");
   const isJob = isBuiltIn(object, "Job");
@@ -213,22 +251,22 @@ async function withPods(scene: Scene, own: Own, pods: JsonObject[]): Promise<See
     return fault ? degraded(`${own.detail}. ${fault}`) : own;
   }
 
-  if (since?.settled && since.memory?.pods) {
-    const relapse = relapseIn(living, timing, since.memory.pods);
+  if (since?.settled && earlier?.pods) {
+    const relapse = relapseIn(living, timing, earlier.pods);
     // Pods that a quota refuses now are someone else's scaling.
     const isOwnFault = own.health === "degraded" && !isPod && !hasCondition(object, "ReplicaFailure");
     return {
       ...(relapse ? degraded(relapse) : isOwnFault || own.health === "suspended" ? own : healthy),
-      memory: { pods: since.memory.pods },
+      memory: { pods: earlier.pods },
     };
   }
 
-  const reading = { readFrom: look.startedAt, readUntil: Date.now(), memory: since?.memory?.pods, digest };
+  const reading = { readFrom: look.startedAt, readUntil: Date.now(), memory: earlier?.pods, digest };
   const steadiness = since
     ? steadinessSince(living, timing, { ...reading, writtenAt, inPlace: isPod && since.changedSpec })
     : steadinessNow(current, timing);
   const { waitMs, neededMs, loop, crash } = steadiness;
-  const memory: { pods?: PodMemory } = { pods: steadiness.memory };
+  const memory = steadiness.memory && { pods: steadiness.memory };
   const unready = unreadiness(object, living);
   const trouble = own.health === "healthy" && !unready ? undefined : await troubleIn(scene, pods, current);
 
@@ -294,8 +332,13 @@ function stateOf(object: JsonObject, pods: JsonObject[]): unknown {
 }
 
 /** Throws only if the cluster gives no answer. Where it refuses a read, the verdict rests on less. */
-export async function objectHealth(look: Look, live: JsonObject, since?: Since): Promise<Seen> {
-  const whole = sceneOf(look, live, since);
+export async function objectHealth(
+  look: Look,
+  live: JsonObject,
+  memory: ObjectMemory | undefined,
+  since?: Since,
+): Promise<Seen> {
+  const whole = sceneOf(look, live, memory, since);
   const scene = { ...whole, object: withoutEarlierTimeout(whole) };
   const own = await ownHealth(scene);
   const isDone = own.health === "healthy" && isBuiltIn(live, "Job");
@@ -303,15 +346,35 @@ export async function objectHealth(look: Look, live: JsonObject, since?: Since):
   const isAtRest = own.health === "suspended" && !isBuiltIn(live, "Deployment");
   const pods = isDone || isAtRest || isTerminating(live) ? null : await look.podsOf(live);
   const seen = pods ? await withPods(scene, own, pods) : pods === null ? own : withoutPods(scene, own);
-  if (!since) return { health: seen.health, detail: seen.detail };
-  if (since.settled && (seen.health === "progressing" || seen.health === "unknown")) {
+  if (since?.settled && (seen.health === "progressing" || seen.health === "unknown")) {
     // A workload may be scaled at any time, and an operator passes through `Reconciling` now and then.
-    const doubtSince = since.memory?.doubtSince ?? look.startedAt;
+    const doubtSince = memory?.doubtSince ?? look.startedAt;
     if (pods !== null || look.startedAt - doubtSince < scene.timing.graceMs)
       return { ...healthy, memory: { ...seen.memory, doubtSince } };
   }
 
   const limitMs = seen.health === "progressing" && !own.awaitsWord ? patienceMs(scene) : undefined;
   if (limitMs === undefined) return seen;
-  return withDeadline(look, seen, stateOf(live, pods ?? []), limitMs + (seen.provingMs ?? 0), since.memory);
+  return withDeadline(look, seen, stateOf(live, pods ?? []), limitMs + (seen.provingMs ?? 0), memory);
+}
+
+/**
+ * Of objects that are written together, some fail for as long as others are at work, which is no fault. An autoscaler
+ * and an APIService need Pods that are up, and a Job or an operator often makes the Secret that Pods mount.
+ */
+export function withoutEarlyFaults<Each extends { target: Target; health: string; detail?: string }>(
+  all: Each[],
+): Each[] {
+  const atWork = all.flatMap(({ target, health }) => (health === "progressing" ? target : []));
+  const isComing = (fits: (kind: string) => boolean): boolean =>
+    atWork.some((target) => !isServerKind(target) || fits(target.kind));
+  const podsAreComing = isComing((kind) => kind === "Pod" || (kind !== "Job" && workloadKinds.includes(kind)));
+  const sourcesAreComing = isComing((kind) => kind === "Job");
+  const needsPods = (target: Target): boolean =>
+    isKind(target, "autoscaling", "HorizontalPodAutoscaler") || isKind(target, "apiregistration.k8s.io", "APIService");
+  return all.map((each) => {
+    const isEarly =
+      (podsAreComing && needsPods(each.target)) || (sourcesAreComing && missingSourceIn(each.detail ?? ""));
+    return isEarly && each.health === "degraded" ? { ...each, health: "progressing" } : each;
+  });
 }

@@ -10,6 +10,7 @@ import { stepIdOf, type Step, type Write } from "@/lib/plan/plan";
 import { absorb } from "./absorb";
 import { cancelled, failed, type Ending } from "./ending";
 import { checkLanding } from "./landing";
+import { statusMark } from "./object-health";
 import type { Writer } from "./writer";
 
 /** Where the write went, if the step's own target does not say. */
@@ -75,6 +76,8 @@ export async function send(writer: Writer, stepId: string, step: Step): Promise<
     await journal.end({ stepId, state: journal.isInDoubt(stepId) ? "unknown" : "failed", message });
     return failed(message);
   }
+  const mark = statusMark(object);
+  if (mark) journal.statuses.set(stepId, mark);
   await markWritten(writer, stepId, attempt, object);
   return undefined;
 }

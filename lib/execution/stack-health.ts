@@ -9,19 +9,17 @@ import { boundTo } from "@/lib/cluster/identity";
 import { readRevision } from "@/lib/db/revisions";
 import { saveStackHealth } from "@/lib/db/stack-health";
 import { findStack, readInventory, type StackRecord } from "@/lib/db/stacks";
-import { isServerKind, type ObjectHealth } from "@/lib/health/object";
+import type { ObjectHealth } from "@/lib/health/object";
 import { shortMessage } from "@/lib/health/verdict";
 import type { StackId } from "@/lib/intents/stack";
-import { numberAt, type JsonObject } from "@/lib/kube/json";
-import { resourceVersionOf } from "@/lib/kube/metadata";
-import { describeTarget, isKind, targetKey, typeOf, type Target } from "@/lib/kube/target";
+import { describeTarget, targetKey, type Target } from "@/lib/kube/target";
 import { cleansItselfUp } from "@/lib/kube/workload";
 import { liveObjects } from "@/lib/stacks/live-objects";
 import type { AilingObject, StackHealth } from "@/lib/wire/stacks";
 import { durationMs } from "@/lib/workflow/duration";
 import type { ObjectMemory } from "@/lib/workflow/watch";
 import type { Engine } from "./engine";
-import { objectHealth, startLook, withDeadline, type Look, type Seen } from "./object-health";
+import { objectHealth, startLook, withoutEarlyFaults } from "./object-health";
 
 type Finding = AilingObject & { unread?: true; memory?: ObjectMemory };
 
@@ -39,17 +37,6 @@ async function withoutExcused({ store }: Engine, stack: StackRecord, findings: F
   return findings.filter(({ target, missing }) => !missing || wanted.has(targetKey(target)));
 }
 
-/** Pods that fail their probes long after a rollout, or a load balancer with no address, would be progressing for good. */
-function limitWait(look: Look, live: JsonObject, seen: Seen, earlier: ObjectMemory | undefined): Seen {
-  const type = typeOf(live);
-  if (seen.health !== "progressing" || isKind(type, "batch", "Job")) return seen;
-  const ownLimitMs = (numberAt(live, "spec", "progressDeadlineSeconds") ?? 0) * 1000;
-  const limitMs = Math.max(durationMs(look.config.execution.rolloutDeadline), ownLimitMs);
-  // An operator may count its progress in fields that the detail does not show.
-  const state = isServerKind(type) ? seen.detail : resourceVersionOf(live);
-  return withDeadline(look, seen, state, limitMs, earlier);
-}
-
 async function lookAt(engine: Engine, stack: StackRecord, targets: Target[]): Promise<Finding[]> {
   const cluster = boundTo(engine.clusters.get(stack.id.cluster), stack.clusterIdentity);
   const look = startLook(cluster, engine.config());
@@ -61,14 +48,18 @@ async function lookAt(engine: Engine, stack: StackRecord, targets: Target[]): Pr
       const live = served && (await readLive(served));
       if (!live) return { target, health: "degraded", detail: "it is missing from the cluster", missing: true };
       const earlier = stack.health?.waits[targetKey(target)];
-      const { health, detail, memory } = limitWait(look, live, await objectHealth(look, live), earlier);
+      const { health, detail, memory } = await objectHealth(look, live, earlier);
       return { target, health, detail, memory };
     } catch (error) {
       if (!isRefusal(error)) throw error;
       return { target, health: "unknown", detail: `it cannot be read: ${shortMessage(error.message)}`, unread: true };
     }
   }
-  return withoutExcused(engine, stack, await pMap(targets, findingOf, { concurrency }));
+  const findings = await withoutExcused(engine, stack, await pMap(targets, findingOf, { concurrency }));
+  return [
+    ...findings.filter(({ missing }) => missing),
+    ...withoutEarlyFaults(findings.filter(({ missing }) => !missing)),
+  ];
 }
 
 /** A text says why nothing could be seen. */

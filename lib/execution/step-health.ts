@@ -3,11 +3,11 @@ import { hasStatus } from "@/lib/cluster/error";
 import { listObjects } from "@/lib/cluster/read";
 import { readSubject } from "@/lib/cluster/subject";
 import { degraded, healthy, progressing, unknown, withCause } from "@/lib/health/verdict";
-import { printFieldPath } from "@/lib/kube/field-path";
+import { printFieldPath, valueAt } from "@/lib/kube/field-path";
 import { numberAt, objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
 import { managerOf } from "@/lib/kube/managed-fields";
 import { controllerOf, uidOf } from "@/lib/kube/metadata";
-import { timeAt } from "@/lib/kube/pod-faults";
+import { containerStatusesOf, timeAt } from "@/lib/kube/pod-faults";
 import { targetOf } from "@/lib/kube/resource";
 import { describeTarget, isKind, targetOfObject, type Target } from "@/lib/kube/target";
 import { cleansItselfUp } from "@/lib/kube/workload";
@@ -18,7 +18,7 @@ import { durationMs } from "@/lib/workflow/duration";
 import type { StepMemory } from "@/lib/workflow/watch";
 import { objectHealth, withDeadline, type Look, type Seen, type Since } from "./object-health";
 
-export type Probe = Pick<Since, "startedAt" | "finishedAt" | "settled"> & {
+export type Probe = Pick<Since, "startedAt" | "finishedAt" | "settled" | "statusAtWrite"> & {
   look: Look;
   /** Of the object that the step wrote. */
   uid: string | undefined;
@@ -29,25 +29,26 @@ export type Probe = Pick<Since, "startedAt" | "finishedAt" | "settled"> & {
   rescaled: boolean;
 };
 
-export type StepVerdict = StepMemory & { dueMs?: number };
+export type StepVerdict = StepMemory & Pick<Seen, "dueMs" | "isOnProbation">;
 
 function about(target: Target, detail: string): string {
   return `${describeTarget(target)}: ${detail.replace(/\.$/, "")}.`;
 }
 
 /** What is suspended is as it was asked to be. */
-function verdict(target: Target, { health, detail, memory, dueMs }: Seen): StepVerdict {
+function verdict(target: Target, { health, detail, memory, dueMs, isOnProbation }: Seen): StepVerdict {
   return {
     ...memory,
     health: health === "suspended" ? "healthy" : health,
     detail: detail && about(target, detail),
     dueMs,
+    isOnProbation,
   };
 }
 
 async function liveHealth(probe: Probe, live: JsonObject, changedSpec: boolean): Promise<StepVerdict> {
-  const { look, startedAt, finishedAt, settled, earlier } = probe;
-  const seen = await objectHealth(look, live, { startedAt, finishedAt, settled, changedSpec, memory: earlier });
+  const { look, startedAt, finishedAt, settled, statusAtWrite, earlier } = probe;
+  const seen = await objectHealth(look, live, earlier, { startedAt, finishedAt, settled, changedSpec, statusAtWrite });
   return verdict(targetOfObject(live), seen);
 }
 
@@ -94,14 +95,20 @@ async function createdHealth(probe: Probe, { target }: Step): Promise<StepVerdic
   return live ? liveHealth(probe, live, true) : vanishedJobHealth(probe, target);
 }
 
-/** A Pod that is given a new image stays ready on the old one until that has shut down. */
-function runsOldImage({ look, startedAt }: Probe, { fields }: Step, pod: JsonObject): boolean {
-  const oldImages = fields.flatMap(({ at, before }) => (at.at(-1) === "image" && before ? String(before) : []));
-  return objectsAt(pod, "status", "containerStatuses").some(
-    (status) =>
-      oldImages.some((image) => textAt(status, "image")?.endsWith(image)) &&
-      timeAt(status, "state", "running", "startedAt") < look.cluster.transport.clusterTime(startedAt),
-  );
+/**
+ * A Pod that is given a new image stays ready on the old one until that has shut down. A runtime may report an image by
+ * any of its names, so another name than the new one proves nothing by itself.
+ */
+function runsOldImage({ look, startedAt }: Probe, { effect, fields }: Step, pod: JsonObject): boolean {
+  if (effect !== "update") return false;
+  const writtenAt = look.cluster.transport.clusterTime(startedAt);
+  const changed = fields.flatMap(({ at }) => (at.at(-1) === "image" ? [valueAt(pod, at.slice(0, -1))] : []));
+  return changed.some((container) => {
+    const status = containerStatusesOf(pod).find(({ name }) => name === textAt(container, "name"));
+    const hasRestarted = timeAt(status, "lastState", "terminated", "finishedAt") > writtenAt - 1000;
+    const isNew = textAt(status, "image")?.endsWith(textAt(container, "image") ?? "");
+    return !isNew && !hasRestarted && timeAt(status, "state", "running", "startedAt") < writtenAt;
+  });
 }
 
 async function writtenHealth(probe: Probe, step: Step): Promise<StepVerdict> {
@@ -124,8 +131,12 @@ async function writtenHealth(probe: Probe, step: Step): Promise<StepVerdict> {
   }
   // A cordon, a label or a taint has done its job whether or not the node is up.
   if (isKind(target, "", "Node")) return { health: "healthy" };
-  if (isKind(target, "", "Pod") && runsOldImage(probe, step, subject.live))
-    return verdict(target, progressing("it still runs its old image"));
+  if (isKind(target, "", "Pod") && runsOldImage(probe, step, subject.live)) {
+    const { look, earlier } = probe;
+    const graceMs = (numberAt(subject.live, "spec", "terminationGracePeriodSeconds") ?? 0) * 1000;
+    const limitMs = durationMs(look.config.execution.rolloutDeadline) + graceMs;
+    return verdict(target, withDeadline(look, progressing("it still runs its old image"), "old", limitMs, earlier));
+  }
   return liveHealth(probe, subject.live, effect !== "update" || fields.some(({ at }) => at[0] !== "metadata"));
 }
 

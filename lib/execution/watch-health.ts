@@ -7,9 +7,6 @@ import { readCheckedPlan, readWatch, saveWatch } from "@/lib/db/documents";
 import { readWrittenUids } from "@/lib/db/journal";
 import { saveProgress, targetsWrittenSince, type LaterWrite } from "@/lib/db/queue";
 import { transaction } from "@/lib/db/store";
-import { isServerKind } from "@/lib/health/object";
-import { missingSourceIn } from "@/lib/kube/pod-faults";
-import { isKind } from "@/lib/kube/target";
 import { subresourceOf, writingSteps, type Step } from "@/lib/plan/plan";
 import { giveWay } from "@/lib/runtime/give-way";
 import { liveObjects } from "@/lib/stacks/live-objects";
@@ -18,10 +15,17 @@ import { durationMs } from "@/lib/workflow/duration";
 import { combine, scheduled, superseded, type Verdict, type WatchMemory } from "@/lib/workflow/watch";
 import type { Engine } from "./engine";
 import { startLook } from "./look";
+import { withoutEarlyFaults } from "./object-health";
 import { stepHealth, type StepVerdict } from "./step-health";
 
 /** `isLast` when nothing is left to watch. */
-type Observation = { verdict: Verdict; steps: WatchMemory["steps"]; dueMs?: number; isLast?: true };
+type Observation = {
+  verdict: Verdict;
+  steps: WatchMemory["steps"];
+  dueMs?: number;
+  isOnProbation?: boolean;
+  isLast?: true;
+};
 
 const finishedAtOf = (change: ChangeRecord): Date => change.finishedAt ?? change.updatedAt;
 const storedVerdict = ({ health, healthDetail }: ChangeRecord): Verdict => ({
@@ -37,13 +41,6 @@ function stillWatched(change: ChangeRecord, steps: Step[], later: Map<string, La
   if (change.health !== "healthy" && steps.every(({ id }) => later.has(id))) return [];
   return steps.filter(
     ({ id, operation }) => !later.has(id) || (later.get(id) === "scale" && subresourceOf(operation) !== "scale"),
-  );
-}
-
-/** These fail for as long as the Pods behind them are not up, which is no fault while the same change starts those. */
-function dependsOnPods({ target }: Step): boolean {
-  return (
-    isKind(target, "autoscaling", "HorizontalPodAutoscaler") || isKind(target, "apiregistration.k8s.io", "APIService")
   );
 }
 
@@ -68,7 +65,14 @@ async function observe(engine: Engine, change: ChangeRecord, memory: WatchMemory
     await giveWay();
     const earlier = memory.steps[step.id];
     const settled = stored.health === "healthy" || (stored.health === "unknown" && earlier?.health === "healthy");
-    const probe = { ...shared, earlier, settled, uid: uids.get(step.id), rescaled: later.has(step.id) };
+    const probe = {
+      ...shared,
+      earlier,
+      settled,
+      uid: uids.get(step.id),
+      statusAtWrite: memory.statuses?.[step.id],
+      rescaled: later.has(step.id),
+    };
     return [step, await stepHealth(probe, step)];
   }
   const seen = await pMap(watched, lookAt, { concurrency: 8 });
@@ -76,16 +80,7 @@ async function observe(engine: Engine, change: ChangeRecord, memory: WatchMemory
   const since = await targetsWrittenSince(engine.store, change, steps, finishedAt);
   if ([...since].some(([id, write]) => later.get(id) !== write)) return observe(engine, change, memory);
 
-  const podsAreComing = seen.some(([, { health, pods }]) => health === "progressing" && pods);
-  // A Job or an operator often makes the Secret that the Pods beside it mount.
-  const sourcesAreComing = seen.some(
-    ([{ target }, { health }]) => health === "progressing" && (target.kind === "Job" || !isServerKind(target)),
-  );
-  const verdicts = seen.map(([step, verdict]): Verdict => {
-    const isEarly =
-      (podsAreComing && dependsOnPods(step)) || (sourcesAreComing && missingSourceIn(verdict.detail ?? ""));
-    return isEarly && verdict.health === "degraded" ? { ...verdict, health: "progressing" } : verdict;
-  });
+  const verdicts = withoutEarlyFaults(seen.map(([{ target }, { health, detail }]) => ({ target, health, detail })));
   const watchedIds = new Set(watched.map(({ id }) => id));
   const overtaken = stored.health === "healthy" ? [] : steps.filter(({ id }) => !watchedIds.has(id));
   const verdict = combine(
@@ -96,8 +91,12 @@ async function observe(engine: Engine, change: ChangeRecord, memory: WatchMemory
   const isRelapsed = stored.health === "degraded" && memory.hasSettled && verdict.health === "progressing";
   return {
     verdict: isRelapsed ? stored : verdict,
-    steps: { ...memory.steps, ...Object.fromEntries(seen.map(([{ id }, { dueMs, ...kept }]) => [id, kept])) },
+    steps: {
+      ...memory.steps,
+      ...Object.fromEntries(seen.map(([{ id }, { dueMs, isOnProbation, ...kept }]) => [id, kept])),
+    },
     dueMs: seen.reduce((soonest, [, { dueMs = Infinity }]) => Math.min(soonest, dueMs), Infinity),
+    isOnProbation: seen.some(([, { isOnProbation }]) => isOnProbation),
   };
 }
 
@@ -119,8 +118,8 @@ export async function checkHealth(engine: Engine, id: string): Promise<void> {
     steps: {},
   };
   const started = Date.now();
-  const { verdict, steps, dueMs, isLast } = await observe(engine, change, earlier).catch((error: unknown) =>
-    unobserved(change, earlier, error),
+  const { verdict, steps, dueMs, isOnProbation, isLast } = await observe(engine, change, earlier).catch(
+    (error: unknown) => unobserved(change, earlier, error),
   );
 
   const now = Date.now();
@@ -133,7 +132,7 @@ export async function checkHealth(engine: Engine, id: string): Promise<void> {
   const { health, detail, waitMs } = scheduled(verdict, {
     ageMs: now - finishedAt,
     heldMs: now - memory.movedAt,
-    watchAfterHealthyMs: durationMs(engine.config().execution.watchAfterHealthy),
+    watchAfterHealthyMs: isOnProbation ? Infinity : durationMs(engine.config().execution.watchAfterHealthy),
     tookMs: now - started,
     dueMs,
   });

@@ -130,6 +130,22 @@ test("once healthy, one crash of the change's own Pod is a relapse, and only a l
   expect(relapse(50, podAt(50, [2, 2], { ...later, revision: "2" }))).toBeUndefined();
 });
 
+test("one look alone never calls steady a container that does not stay up for 15 s", () => {
+  fc.assert(
+    fc.property(fc.integer({ min: 1, max: 15 }), fc.integer({ min: 0, max: 3600 }), (run, second) => {
+      expect(steadinessNow([podAt(second, always(run))], timingAt(second)).waitMs).toBeGreaterThan(0);
+    }),
+  );
+});
+
+test("one look alone does not take the restarts for two new images for a loop", () => {
+  const loopAt = (second, runs) => {
+    const pod = podAt(second, runs);
+    return steadinessNow([{ ...pod, metadata: { ...pod.metadata, generation: 3 } }], timingAt(second)).loop;
+  };
+  expect([loopAt(55, [20, 20]), loopAt(125, always(20))]).toEqual([undefined, expect.stringContaining("crashing")]);
+});
+
 test("one look alone waits for a young Pod, sees a loop between its crashes, and lets a rare crash pass", () => {
   const now = (second, runs) => steadinessNow([podAt(second, runs)], timingAt(second));
   expect([now(5, []).waitMs, now(15, []).waitMs]).toEqual([10_000, 0]);

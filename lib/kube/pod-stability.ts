@@ -121,7 +121,10 @@ function countsOf(containers: Container[]): Record<string, number> {
 /** From one look, which has to take the nodes' word for the time. */
 export function steadinessNow(pods: JsonObject[], timing: Timing): Steadiness {
   const crashed = pods.flatMap((pod) => containersOf(pod, timing)).filter(({ recent }) => recent);
-  const loop = crashed.find(({ crashes, ranLong }) => crashes > 1 && !ranLong);
+  // Each new image that a Pod is given restarts a container too, and raises the Pod's generation.
+  const loop = crashed.find(
+    ({ pod, crashes, ranLong }) => crashes > (numberAt(pod, "metadata", "generation") ?? 1) && !ranLong,
+  );
   const waitMs = pods.reduce(
     (most, pod) => Math.max(most, readyChangedAt(pod) + timing.stableMs - timing.now || 0),
     crashed[0]?.neededMs ?? 0,
@@ -153,7 +156,9 @@ export function steadinessSince(living: JsonObject[], timing: Timing, watching: 
     [...unproven].map((pod) => [idOf(pod), isUp(pod), readyChangedAt(pod)].join()).sort(),
   ]);
   const since = earlier?.mark === mark ? earlier.since : watching.readUntil;
-  const neededMs = shaky.reduce((most, container) => Math.max(most, container.neededMs), timing.stableMs);
+  // A new image restarts a container, and the run that this ended is none that it has to outlast.
+  const toOutlast = shaky.filter((container) => !watching.inPlace || fresh(container) > 0);
+  const neededMs = toOutlast.reduce((most, container) => Math.max(most, container.neededMs), timing.stableMs);
   const heldMs = Math.max(watching.readFrom - since, 0);
   const waitMs = unproven.size === 0 ? 0 : Math.max(neededMs - heldMs, 0);
 

@@ -29,6 +29,8 @@ export type WatchMemory = {
   movedAt: number;
   /** It has been `healthy` or `unknown`, so a fault since is a relapse. */
   hasSettled?: boolean;
+  /** By step: a digest of the status in the answer to its write. A run that was resumed lacks its earlier ones. */
+  statuses?: Record<string, string>;
   steps: Record<string, StepMemory>;
 };
 
