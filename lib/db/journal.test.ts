@@ -40,6 +40,9 @@ test("finds which of 5,000 targets a later change has written to, or begun to re
     { stepId: oldObjectStepId("step-4999"), state: "written" },
     { stepId: "another", state: "written" },
   );
-  expect(await targetsWrittenSince(store, first, steps, since)).toEqual(new Set(["step-2", "step-4999"]));
-  expect(await targetsWrittenSince(store, first, steps, new Date(Date.now() + 1))).toEqual(new Set());
+  expect(Object.fromEntries(await targetsWrittenSince(store, first, steps, since))).toEqual({
+    "step-2": "scale",
+    "step-4999": "scale",
+  });
+  expect(await targetsWrittenSince(store, first, steps, new Date(Date.now() + 1))).toEqual(new Map());
 });
