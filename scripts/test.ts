@@ -94,6 +94,7 @@ count<{ stats: Record<"expected" | "unexpected" | "flaky" | "skipped", number> }
 const noRealNode = isAll ? whyNoRealNode() : undefined;
 if (noRealNode) total.skipped += 1;
 else if (isAll) total[(await run("Image", ["npm", "run", "check:image"])) ? "passed" : "failed"] += 1;
+if (isAll) total[(await run("Package", ["npm", "run", "check:package"])) ? "passed" : "failed"] += 1;
 
 rmSync(reports, { recursive: true });
 for (const { title, tail } of failures)
