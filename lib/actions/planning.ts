@@ -3,6 +3,7 @@ import type { Config } from "@/lib/config/schema";
 import type { Reads } from "@/lib/impact/reads";
 import { describeTarget, qualifiedName, type Target } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
+import type { FindingCode } from "@/lib/plan/finding-codes";
 import type { Draft, Step } from "@/lib/plan/plan";
 
 /** What a planner works with. */
@@ -18,7 +19,7 @@ export type Planning = {
 
 export type Preview = Pick<Draft, "steps" | "findings">;
 
-export function blocked(code: string, message: string, target?: Target): Preview {
+export function blocked(code: FindingCode, message: string, target?: Target): Preview {
   const finding: Finding = { code, severity: "blocker", message, ...(target ? { target } : {}) };
   return { steps: [], findings: [finding] };
 }

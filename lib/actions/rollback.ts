@@ -6,6 +6,7 @@ import { withoutServerFields } from "@/lib/kube/metadata";
 import { historyKindOf, revisionsOf, type Revision } from "@/lib/kube/revisions";
 import { describeTarget } from "@/lib/kube/target";
 import { withMetadata } from "@/lib/plan/attempt";
+import type { FindingCode } from "@/lib/plan/finding-codes";
 import type { Draft, LiveOperation } from "@/lib/plan/plan";
 import { withObject, type Located } from "./locate";
 import { blocked, subjectOf, type Planning, type Preview } from "./planning";
@@ -24,7 +25,7 @@ export async function planRollback(planning: Planning, intent: IntentOf<"rollbac
   let number = intent.toRevision || undefined;
   const preview = await withObject(planning, intent, async (located) => {
     const { target, live } = located;
-    const refuse = (code: string, why: string): Preview =>
+    const refuse = (code: FindingCode, why: string): Preview =>
       blocked(code, `${describeTarget(target)} cannot be rolled back. ${why}`, target);
     const historyKind = historyKindOf(target);
     if (!historyKind) return refuse("no-revision", "Only a Deployment, a StatefulSet or a DaemonSet keeps revisions.");

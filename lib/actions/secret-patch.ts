@@ -6,6 +6,7 @@ import { canonicalJson } from "@/lib/kube/json-text";
 import { changedMask, isSecretValue, mask } from "@/lib/kube/masking";
 import { describeTarget } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
+import type { FindingCode } from "@/lib/plan/finding-codes";
 import type { Draft } from "@/lib/plan/plan";
 import type { Located } from "./locate";
 
@@ -18,7 +19,11 @@ const sections = [
 ];
 const base64 = z.base64();
 
-function faultOf(section: string, value: Json | undefined, current: Json | undefined): [string, string] | undefined {
+function faultOf(
+  section: string,
+  value: Json | undefined,
+  current: Json | undefined,
+): [FindingCode, string] | undefined {
   if (value === null || (value === mask && current !== undefined)) return undefined;
   if (value === mask || value === changedMask)
     return ["masked-value", "is a mask, and there is no value under that key for it to stand for. Write the value."];

@@ -34,7 +34,9 @@ const approvalRules = z.array(rule).superRefine((rules, context) => {
 
 const findingCode = z
   .string()
-  .refine((code) => findingCodes.includes(code), { error: ({ input }) => `no finding has the code "${input}"` })
+  .refine((code) => findingCodes.some((known) => known === code), {
+    error: ({ input }) => `no finding has the code "${input}"`,
+  })
   .refine((code) => code !== "freeze", "cannot be raised: a freeze holds a change when it is due");
 
 export const policySchema = z

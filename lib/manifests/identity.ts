@@ -1,8 +1,9 @@
 import type { ZodType } from "zod";
 import { dig, isJsonObject, textAt, type Json } from "@/lib/kube/json";
 import { apiVersionSchema, kindSchema, nameSchema, namespaceSchema } from "@/lib/kube/names";
+import type { FindingCode } from "@/lib/plan/finding-codes";
 
-type IdentityFault = { code: string; path: string[]; message: string };
+type IdentityFault = { code: FindingCode; path: string[]; message: string };
 
 const fields: [path: string[], schema: ZodType<string>][] = [
   [["apiVersion"], apiVersionSchema],

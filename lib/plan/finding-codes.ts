@@ -15,6 +15,8 @@ export const findingCodes = [
   "downtime",
   "drift-remains",
   "duplicate-object",
+  "edit-conflict",
+  "encrypted-manifest",
   "field-conflict",
   "fields-removed",
   "freeze",
@@ -70,7 +72,11 @@ export const findingCodes = [
   "secrets-copied",
   "service-loses-endpoints",
   "service-selects-nothing",
+  "stack-exists",
   "stuck-pod",
+  "trailing-newline",
   "unknown-kind",
   "webhook-off",
-];
+] as const;
+
+export type FindingCode = (typeof findingCodes)[number];

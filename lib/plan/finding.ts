@@ -1,6 +1,8 @@
 import { targetKey, type Target } from "@/lib/kube/target";
 import type { FieldView } from "@/lib/wire/plans";
+import type { ProblemCode } from "@/lib/wire/problem";
 import type { Place } from "@/lib/workflow/grants";
+import type { FindingCode } from "./finding-codes";
 
 export type Severity = "info" | "warning" | "blocker";
 
@@ -18,9 +20,12 @@ export type RenamePort = {
   to: string;
 };
 
+/** For the findings of a request that was refused before it had a plan. */
+type RefusalCode = ProblemCode | "no-inverse";
+
 /** Something that the approver should know. A blocker stops the request. */
 export type Finding = {
-  code: string;
+  code: FindingCode | RefusalCode;
   severity: Severity;
   message: string;
   target?: Target;

@@ -65,7 +65,7 @@ export function inTheWayFindings(ownership: Ownership, inTheWay: FieldPath[], st
     const path = printFieldPath(at);
     const who = manager === undefined ? "An earlier request through Countersign" : `The manager "${manager}"`;
     const why = `${who} set ${path} of ${describeTarget(target)}, and the manifest is not valid beside it`;
-    const finding = { code: "field-conflict", target, path };
+    const finding = { code: "field-conflict" as const, target, path };
     return manager === undefined || operation.takeOver
       ? [{ ...finding, severity: "warning", message: `${why}, so this removes it.` }]
       : [{ ...finding, severity: "blocker", message: `${why}. Choose to take fields over, which removes it.` }];

@@ -15,6 +15,7 @@ import { resolveKinds } from "./kinds";
 import { unmaskSecret } from "./masks";
 import type { Origin, StackApply } from "./origin";
 import { withOwner } from "@/lib/cluster/owner";
+import type { FindingCode } from "@/lib/plan/finding-codes";
 import type { StackPlanning } from "./planning";
 
 /** One object of a stack, ready to be applied. */
@@ -61,13 +62,13 @@ export async function entriesOf(
     manifests.map(({ object }) => object),
   );
   const earlier = new Map(origin.secrets.map((secret) => [targetKey(targetOfObject(secret)), secret]));
-  const isReported = (code: string): boolean => blockersOf(findings).some((finding) => finding.code === code);
+  const isReported = (code: FindingCode): boolean => blockersOf(findings).some((finding) => finding.code === code);
   const [namesReported, duplicatesReported] = [isReported("invalid-name"), isReported("duplicate-object")];
 
   const entries = new Map<string, Entry>();
   for (const manifest of manifests) {
     await giveWay();
-    const refuse = (code: string, message: string, field?: string): void =>
+    const refuse = (code: FindingCode, message: string, field?: string): void =>
       void findings.push(located({ code, severity: "blocker", message }, manifest, field));
     const resolved = resolve(typeOf(manifest.object));
     if ("why" in resolved) {

@@ -5,6 +5,7 @@ import { jsonEqual, type JsonObject } from "@/lib/kube/json";
 import { managerOf, managersAt } from "@/lib/kube/managed-fields";
 import { describeTarget } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
+import type { FindingCode } from "@/lib/plan/finding-codes";
 import type { AppliedObject, Apply, Step } from "@/lib/plan/plan";
 import { heldReplicas, ownershipIn } from "./apply-write";
 import { ignoreAnnotation } from "./ignored-fields";
@@ -42,7 +43,7 @@ export function ownershipFindings(
   const ownership = ownershipIn(live, operation);
   const { object, dismiss = [] } = operation;
   const findings: Finding[] = [];
-  const say = (code: string, severity: Finding["severity"], text: string): void =>
+  const say = (code: FindingCode, severity: Finding["severity"], text: string): void =>
     void findings.push({ code, severity, target, message: `${describeTarget(target)} ${text}` });
 
   const count = countIn(after);

@@ -19,6 +19,7 @@ import { applyOperation, type History, type Wish } from "./operation";
 import type { StackApply } from "./origin";
 import { ownershipFindings } from "./ownership-findings";
 import { ownerOf, stackManager, withOwner } from "@/lib/cluster/owner";
+import type { FindingCode } from "@/lib/plan/finding-codes";
 import type { StackPlanning } from "./planning";
 import { previewApply, type ApplyPreview } from "./preview-apply";
 import type { Recall } from "./recent-dry-runs";
@@ -70,7 +71,7 @@ async function previewMutated(applying: Applying, entry: Entry, ruledOut: FieldP
     : { steps: [stepByBody(target, operation, live)], findings: [], live };
   const [step] = preview.steps;
   if (!step) return preview;
-  const note = (code: string, text: string): Finding => ({
+  const note = (code: FindingCode, text: string): Finding => ({
     code,
     severity: "info",
     target,

@@ -13,11 +13,12 @@ import type { Step } from "@/lib/plan/plan";
 import { keptBy } from "./keep-marks";
 import { definedKind, isDefinition } from "./kinds";
 import { isOwnedBy } from "@/lib/cluster/owner";
+import type { FindingCode } from "@/lib/plan/finding-codes";
 import { concurrency } from "./planning";
 
 type Verdict = { target: Target; live?: JsonObject; finding?: Finding };
 
-function info(code: string, target: Target, message: string): Finding {
+function info(code: FindingCode, target: Target, message: string): Finding {
   return { code, severity: "info", target, message: `${describeTarget(target)} ${message}` };
 }
 

@@ -90,7 +90,7 @@ export function findingsOfInput(error: ZodError): Finding[] {
     const named: unknown = issue.code === "custom" ? issue.params?.code : undefined;
     const pastLimit = issue.code === "too_big" && issue.origin === "string";
     return {
-      code: typeof named === "string" ? named : pastLimit ? "too-large" : "invalid-input",
+      code: named === "invalid-name" ? named : pastLimit ? "too-large" : "invalid-input",
       severity: "blocker",
       message: issue.message,
       path: issue.path.join("."),

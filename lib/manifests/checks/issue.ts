@@ -1,8 +1,9 @@
 import type { Json } from "@/lib/kube/json";
 import type { Fix, Severity } from "@/lib/plan/finding";
+import type { FindingCode } from "@/lib/plan/finding-codes";
 
 /** A finding before it has a target and a line. It is a blocker unless it says otherwise. */
-export type Issue = { code: string; path: (string | number)[]; message: string; severity?: Severity; fix?: Fix };
+export type Issue = { code: FindingCode; path: (string | number)[]; message: string; severity?: Severity; fix?: Fix };
 
 /** A name for a message, cut short so that a huge one cannot flood it. */
 export function quoted(name: string): string {

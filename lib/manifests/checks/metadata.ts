@@ -22,7 +22,7 @@ function entryFault(noun: "label" | "annotation", key: string, value: Json): str
 }
 
 function sectionIssues(object: JsonObject, owner: string[], noun: "label" | "annotation"): Issue[] {
-  const [path, code] = [[...owner, "metadata", `${noun}s`], `invalid-${noun}`];
+  const [path, code] = [[...owner, "metadata", `${noun}s`], `invalid-${noun}` as const];
   const section = dig(object, ...path) ?? {};
   if (!isJsonObject(section))
     return [{ code, path, message: `The ${noun}s must be a mapping, written as "key: value".` }];

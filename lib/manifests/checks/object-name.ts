@@ -38,7 +38,7 @@ const rules = new Map([
 export function nameIssues(target: Target): Issue[] {
   const { kind, name } = target;
   const rule = rules.get(`${groupOf(target)}/${kind}`);
-  const issue = { code: "invalid-name", path: ["metadata", "name"] };
+  const issue = { code: "invalid-name" as const, path: ["metadata", "name"] };
   if (rule && !rule.fits(name)) {
     return [{ ...issue, message: `The ${kind} name ${quoted(name)} is not valid. It must have ${rule.wording}.` }];
   }
