@@ -1,0 +1,2 @@
+-- AlterTable
+ALTER TABLE "Change" ADD COLUMN     "crashes" INTEGER NOT NULL DEFAULT 0;
