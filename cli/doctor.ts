@@ -1,8 +1,6 @@
 import { currentContextCluster } from "@/lib/cluster/kubeconfig";
-import type { Config } from "@/lib/config/schema";
-import { openConfig } from "@/lib/config/source";
+import { readConfig } from "@/lib/config/source";
 import { messageOf } from "@/lib/runtime/errors";
-import { createLog } from "@/lib/runtime/log";
 import { readSettings, type Settings } from "@/lib/runtime/settings";
 import { examineCluster } from "./doctor-cluster";
 import { examine, failed, ok, type Result } from "./doctor-result";
@@ -11,16 +9,10 @@ import { examineServices } from "./doctor-services";
 import { exitCodes, print } from "./output";
 import { coloursFor, oneLine } from "./terminal";
 
-async function readConfig({ configFile }: Settings): Promise<Config> {
-  const source = await openConfig(configFile, createLog("silent"), async () => {});
-  source.close();
-  return source.current();
-}
-
 async function examineConfigured(settings: Settings): Promise<Result[]> {
   const check = "configuration";
   try {
-    const config = await readConfig(settings);
+    const { config } = await readConfig(settings.configFile);
     const clusters = config.clusters ?? [currentContextCluster() ?? []].flat();
     const verdict =
       clusters.length > 0

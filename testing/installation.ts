@@ -44,6 +44,7 @@ export async function install({
   timeoutMs = 30_000,
   databaseUrl = "",
   secret = "",
+  settleSeconds = "0",
 } = {}) {
   const dataDir = await mkdtemp(join(tmpdir(), "countersign-app-"));
   const configFile = join(dataDir, "config.yaml");
@@ -60,6 +61,7 @@ export async function install({
     ...(secret && { COUNTERSIGN_SECRET: secret }),
     COUNTERSIGN_DATA_DIR: dataDir,
     COUNTERSIGN_CONFIG: configFile,
+    COUNTERSIGN_CONFIG_SETTLE_SECONDS: settleSeconds,
   });
   const app = await openApp(settings, { timeoutMs, retryDelayMs: 5 });
 

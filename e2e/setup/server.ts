@@ -12,6 +12,9 @@ const startMilliseconds = 300_000;
 // A developer's own settings must not point a test at their database or their configuration.
 const unset = { DATABASE_URL: "", COUNTERSIGN_CONFIG: "", COUNTERSIGN_SECRET: "" };
 
+// Tests edit the file of a running server, and each edit would cost them ten seconds.
+const atOnce = { COUNTERSIGN_CONFIG_SETTLE_SECONDS: "0" };
+
 export type Server = Awaited<ReturnType<typeof startServer>>;
 
 /** Runs one of the project's own npm scripts, on an empty data folder and a free port. */
@@ -26,7 +29,7 @@ export async function startServer(script: "demo" | "start", settings: Record<str
     // A process group of its own lets `kill` reach npm and all below it. The demo stays in ours, and hears Ctrl-C.
     const child = spawn("npm", ["run", script], {
       // Playwright sets FORCE_COLOR, and Node prints a warning if it meets a developer's NO_COLOR.
-      env: { ...env, ...settings, FORCE_COLOR: undefined },
+      env: { ...env, ...atOnce, ...settings, FORCE_COLOR: undefined },
       stdio: ["ignore", "pipe", "pipe"],
       detached: script === "start",
     });

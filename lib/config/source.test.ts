@@ -1,5 +1,7 @@
 import { readFile, rm, writeFile } from "node:fs/promises";
-import { afterAll, beforeEach, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
+import { isHeld } from "@/lib/execution/hold";
+import { createLog } from "@/lib/runtime/log";
 import { listAuditEntries } from "@/lib/services/audit/list";
 import { openApp } from "@/lib/services/app";
 import { clusterStatus } from "@/lib/services/clusters/describe";
@@ -48,7 +50,9 @@ test.each([
 
 test("a cluster whose kubeconfig is missing is refused in an edit, and at a start only says so itself", async () => {
   const text = "clusters: [{ name: sandbox, inCluster: true }, { name: other, kubeconfig: absent }]";
+  const good = cs.app.config();
   await save(text);
+  expect(cs.app.config()).toEqual(good);
   expect([configSource.error(), cs.app.clusters.names()]).toEqual([expect.stringContaining("absent"), ["sandbox"]]);
 
   const started = await openApp(settings);
@@ -75,12 +79,86 @@ test("reads a file with a byte order mark and CRLF", async () => {
   expect([configSource.error(), cs.app.config().policy.approvals]).toEqual([undefined, 2]);
 });
 
-test("a version that cannot be audited is not in force", async () => {
+test("a version that cannot be audited permits nothing", async () => {
   const { client } = cs.app.store;
-  await client.$executeRaw`CREATE TRIGGER full BEFORE INSERT ON "AuditEntry" BEGIN SELECT RAISE(ABORT, 'full'); END`;
   await save(edited);
-  expect(cs.app.config().policy.approvals).toBe(1);
+  await client.$executeRaw`CREATE TRIGGER full BEFORE INSERT ON "AuditEntry" BEGIN SELECT RAISE(ABORT, 'full'); END`;
+  await save(original);
+  expect(cs.app.config().policy.approvals).toBe(2);
   await client.$executeRaw`DROP TRIGGER full`;
   await configSource.reload();
-  expect(cs.app.config().policy.approvals).toBe(2);
+  expect(cs.app.config().policy.approvals).toBe(1);
+});
+
+const freeze = { name: "sale", from: "2000-01-01 00:00", until: "2999-01-01 00:00", timeZone: "UTC" };
+const strict = { approvals: 2, freezes: [freeze] };
+
+/** An installation with the default wait, on a clock that the test moves. */
+async function patient(policy) {
+  const { app, admin, close } = await install({ settleSeconds: "", config: { policy } });
+  vi.useFakeTimers({ toFake: ["performance"] });
+  onTestFinished(() => (vi.useRealTimers(), close()));
+  const whole = await readFile(app.settings.configFile, "utf8");
+  return {
+    app,
+    whole,
+    half: whole.slice(0, whole.indexOf("policy:")),
+    versions: async () => (await listAuditEntries(admin, { action: "config.loaded" })).items.length,
+    async after(ms: number, content?: string) {
+      if (content !== undefined) await writeFile(app.settings.configFile, content);
+      await app.configSource.reload();
+      vi.advanceTimersByTime(ms);
+      await app.configSource.reload();
+      const { approvals, freezes } = app.config().policy;
+      return [approvals, freezes.length];
+    },
+  };
+}
+
+test("a file that is rewritten with a pause before its policy lifts nothing, and is not audited", async () => {
+  const { app, whole, half, after, versions } = await patient(strict);
+  expect(await after(9000, half)).toEqual([2, 1]);
+  expect(await after(9000, whole)).toEqual([2, 1]);
+  expect(await after(1000)).toEqual([2, 1]);
+  expect([await versions(), app.configSource.isSettling()]).toEqual([1, false]);
+});
+
+test("an edit loosens once the file has been the same for 10 s, counted from its last change", async () => {
+  const { half, after, versions } = await patient(strict);
+  expect(await after(9000, half)).toEqual([2, 1]);
+  expect(await after(500, "")).toEqual([2, 1]);
+  expect(await after(9999, half)).toEqual([2, 1]);
+  expect(await after(1)).toEqual([1, 0]);
+  expect(await versions()).toBe(2);
+});
+
+test("an edit tightens at once, and the next one cannot undo that any sooner", async () => {
+  const { whole, half, after } = await patient({});
+  expect(await after(0, `${half}policy: ${JSON.stringify(strict)}`)).toEqual([2, 1]);
+  expect(await after(60_000, "policy: [")).toEqual([2, 1]);
+  expect(await after(9000, whole)).toEqual([2, 1]);
+  expect(await after(1000)).toEqual([1, 0]);
+});
+
+test("no run starts while a half-written file takes its grants away", async () => {
+  const { app, whole, after } = await patient({});
+  await after(1000, whole.slice(0, whole.indexOf("grants:")));
+  expect([app.config().grants.length, await isHeld(app, "any")]).toEqual([1, true]);
+  await after(10_000, whole);
+  expect([app.config().grants.length, await isHeld(app, "any")]).toEqual([7, false]);
+});
+
+test("a server that starts on a half-written file waits for the rest, and on a known file does not wait", async () => {
+  await save(edited);
+  const lines = [];
+  const log = createLog("info", { write: (line) => lines.push(line) });
+  await (await openApp({ ...settings, configSettleMs: 3_600_000 }, undefined, log)).close();
+
+  const other = `${settings.configFile}.other`;
+  await writeFile(other, original);
+  const starting = openApp({ ...settings, configFile: other, configSettleMs: 2000 }, undefined, log);
+  onTestFinished(async () => (await starting).close());
+  await eventually(() => expect(lines.join()).toContain("Waiting until it has settled"), 5000);
+  await writeFile(other, edited);
+  expect((await starting).config().policy.approvals).toBe(2);
 });

@@ -1,9 +1,15 @@
+// A file that is rewritten in place is valid YAML at many points on the way, and what is still missing then reads as
+// "no freezes, one approval". So a version is in force only once the file has been the same for a while. Until then the
+// version before it holds, together with whatever the edit restricts.
 import { isUtf8 } from "node:buffer";
-import { readFile } from "node:fs/promises";
+import { readFile, stat } from "node:fs/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "@/lib/runtime/errors";
 import type { Log } from "@/lib/runtime/log";
+import type { Settings } from "@/lib/runtime/settings";
 import { parseConfig } from "./parse";
 import { configSchema, type Config } from "./schema";
+import { tighten } from "./tighten";
 
 const pollMs = 1000;
 
@@ -11,8 +17,22 @@ export type ConfigSource = {
   current(): Config;
   /** Why the newest edit is not in force. */
   error(): string | undefined;
+  /** The newest edit is valid, and only what it restricts is in force yet. */
+  isSettling(): boolean;
   reload(): Promise<void>;
   close(): void;
+};
+
+type Version = { text: string; config: Config };
+type Location = Pick<Settings, "configFile" | "configSettleMs">;
+
+type Keeper = {
+  /** The text that was last in force, here or on another replica. Undefined for a new installation. */
+  lastAccepted(): Promise<string | undefined>;
+  /** Throws if an edit cannot be used, and then nothing of it is in force. */
+  check(config: Config): void;
+  /** Sees each settled version before it is in force. If it throws, it is asked again. */
+  accept(config: Config, text: string, isFirst: boolean): Promise<void>;
 };
 
 async function readText(file: string): Promise<string> {
@@ -23,25 +43,66 @@ async function readText(file: string): Promise<string> {
   return new TextDecoder().decode(bytes);
 }
 
-/**
- * The configuration file, kept up to date. `accept` sees each version before it is in force, and can refuse it by
- * throwing. A bad version stops the start; later, it leaves the last good one in force.
- */
-export async function openConfig(
-  file: string | undefined,
-  log: Log,
-  accept: (config: Config, text: string, isFirst: boolean) => Promise<void>,
-): Promise<ConfigSource> {
-  let config = configSchema.parse({});
-  let acceptedText: string | undefined;
+/** The file as it is at this moment. */
+export async function readConfig(file: string | undefined): Promise<Version> {
+  if (file === undefined) return { text: "", config: configSchema.parse({}) };
+  const text = await readText(file);
+  return { text, config: parseConfig(text, file) };
+}
+
+/** A server that starts has no version to hold on to, so it waits for an edit that is new to the installation. */
+async function firstVersion({ configFile, configSettleMs }: Location, log: Log, keeper: Keeper): Promise<Version> {
+  let version = await readConfig(configFile);
+  for (;;) {
+    const last = await keeper.lastAccepted();
+    if (configFile === undefined || last === undefined || last === version.text) return version;
+    // Unlike the time of modification, this is one that `cp -p` and rsync cannot set back.
+    const ageMs = Math.max(Date.now() - (await stat(configFile)).ctimeMs, 0);
+    if (ageMs < configSettleMs) {
+      log.info("The configuration was just edited. Waiting until it has settled");
+      await sleep(configSettleMs - ageMs);
+    }
+    const again = await readConfig(configFile);
+    if (again.text === version.text) return version;
+    version = again;
+  }
+}
+
+/** The configuration file, kept up to date. A bad version stops the start; later, it leaves the last good one in force. */
+export async function openConfig(location: Location, log: Log, keeper: Keeper): Promise<ConfigSource> {
+  const { configFile, configSettleMs } = location;
+  const first = await firstVersion(location, log, keeper);
+  await keeper.accept(first.config, first.text, true);
+
+  let inForce = first.config;
+  /** What the file held at the last look. Undefined if that was no valid configuration. */
+  let seenText: string | undefined = first.text;
+  let edit: { config: Config; since: number } | undefined;
   let error: string | undefined;
 
+  async function look(file: string): Promise<string> {
+    try {
+      const text = await readText(file);
+      if (text !== seenText) edit = { config: parseConfig(text, file), since: performance.now() };
+      if (edit) keeper.check(edit.config);
+      if (edit && text !== seenText) {
+        inForce = tighten(inForce, edit.config);
+        log.info("The configuration was edited. What it restricts is in force, and the rest once it has settled");
+      }
+      seenText = text;
+      return text;
+    } catch (cause) {
+      [seenText, edit] = [undefined, undefined];
+      throw cause;
+    }
+  }
+
   async function load(): Promise<void> {
-    const text = file === undefined ? "" : await readText(file);
-    if (text === acceptedText) return;
-    const next = file === undefined ? config : parseConfig(text, file);
-    await accept(next, text, acceptedText === undefined);
-    [config, acceptedText] = [next, text];
+    if (configFile === undefined) return;
+    const text = await look(configFile);
+    if (!edit || performance.now() - edit.since < configSettleMs) return;
+    await keeper.accept(edit.config, text, false);
+    [inForce, edit] = [edit.config, undefined];
   }
 
   async function loadOrKeep(): Promise<void> {
@@ -54,10 +115,15 @@ export async function openConfig(
     }
   }
 
-  await load();
   let loading = Promise.resolve();
   const reload = (): Promise<void> => (loading = loading.then(loadOrKeep));
   // Polled, because a mounted ConfigMap changes by a swap of links that a file watch misses.
-  const timer = file === undefined ? undefined : setInterval(reload, pollMs).unref();
-  return { current: () => config, error: () => error, reload, close: () => clearInterval(timer) };
+  const timer = configFile === undefined ? undefined : setInterval(reload, pollMs).unref();
+  return {
+    current: () => inForce,
+    error: () => error,
+    isSettling: () => edit !== undefined,
+    reload,
+    close: () => clearInterval(timer),
+  };
 }

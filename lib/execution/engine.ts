@@ -3,4 +3,4 @@ import type { Config } from "@/lib/config/schema";
 import type { Store } from "@/lib/db/store";
 
 /** What planning and executing need of the running application. */
-export type Engine = { store: Store; clusters: ClusterRegistry; config(): Config };
+export type Engine = { store: Store; clusters: ClusterRegistry; config(): Config; isConfigSettling(): boolean };

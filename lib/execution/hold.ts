@@ -19,6 +19,8 @@ async function isNews(reader: Reader, { id, status, statusDetail }: ChangeRecord
 
 /** Keeps a due change waiting while a freeze holds it, and says so once. A run that has begun is not held halfway. */
 export async function isHeld(engine: Engine, id: string): Promise<boolean> {
+  // A half-written file may lack the very grant that the run rests on, and a run that is refused has failed for good.
+  if (engine.isConfigSettling()) return true;
   if (engine.config().policy.freezes.length === 0) return false;
   const change = await loadChange(engine.store, id);
   const why = change.status === "approved" && frozenBecause(engine, change);

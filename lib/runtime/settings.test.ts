@@ -7,6 +7,7 @@ test("an empty variable counts as unset", () => {
     port: 3000,
     url: "http://localhost:3000",
     dataDir: resolve(".data/server"),
+    configSettleMs: 10_000,
     demo: false,
   });
 });
@@ -32,6 +33,7 @@ test.each([
   ...["http", "0", "65536", "80.5"].map((port) => ["PORT", port, "must be a port number"]),
   ["COUNTERSIGN_URL", "changes.example", "must be an http or https address"],
   ["COUNTERSIGN_URL", "https://tools.example/countersign", "must have no path"],
+  ...["10s", "-1", " "].map((wait) => ["COUNTERSIGN_CONFIG_SETTLE_SECONDS", wait, "must be a whole number"]),
   ["COUNTERSIGN_SECRET", "short", "must have at least 32 characters"],
 ])("refuses %s=%s", (name, value, why) => {
   expect(() => readSettings({ [name]: value })).toThrow(`${name} ${why}`);

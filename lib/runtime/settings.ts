@@ -8,10 +8,12 @@ export type Settings = {
   url: string;
   dataDir: string;
   configFile: string | undefined;
+  /** How long the file has to stay the same before an edit can permit more. */
+  configSettleMs: number;
   secret: string | undefined;
   /** PostgreSQL. Without it the database is a SQLite file in the data folder. */
   databaseUrl?: string | undefined;
-  /** Without it, anyone may read /metrics. */
+  /** Opens /metrics, and nothing else. */
   metricsToken?: string | undefined;
   demo: boolean;
 };
@@ -29,6 +31,10 @@ const environment = z.object({
     )
     .optional(),
   COUNTERSIGN_CONFIG: z.string().optional(),
+  COUNTERSIGN_CONFIG_SETTLE_SECONDS: z
+    .string()
+    .regex(/^\d{1,3}$/, "must be a whole number of seconds, up to 999")
+    .default("10"),
   COUNTERSIGN_SECRET: z.string().min(shortestSecret, `must have at least ${shortestSecret} characters`).optional(),
   COUNTERSIGN_METRICS_TOKEN: z.string().trim().min(16, "must have at least 16 characters").optional(),
   // The log reads it by itself, and its refusal would not name the variable.
@@ -59,6 +65,7 @@ export function readSettings(variables: Record<string, string | undefined> = pro
     url: new URL(set.COUNTERSIGN_URL ?? `http://localhost:${set.PORT}`).origin,
     dataDir: resolve(set.COUNTERSIGN_DATA_DIR),
     configFile: set.COUNTERSIGN_CONFIG && resolve(set.COUNTERSIGN_CONFIG),
+    configSettleMs: Number(set.COUNTERSIGN_CONFIG_SETTLE_SECONDS) * 1000,
     secret: set.COUNTERSIGN_SECRET,
     databaseUrl: set.DATABASE_URL,
     metricsToken: set.COUNTERSIGN_METRICS_TOKEN,

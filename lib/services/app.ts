@@ -37,25 +37,28 @@ export async function openApp(settings: Settings, timing?: Timing, log = createL
   const configAudit = auditConfigs(store);
   const warn = (cluster: string, error: unknown): void =>
     log.warn({ cluster, why: messageOf(error) }, "Starting without a cluster, until its kubeconfig is put right");
-  const configSource = await openConfig(settings.configFile, store.log, async (config, text, isFirst) => {
-    // A refused edit leaves the last good version in force. A refused start would take the other clusters with it.
-    const putInForce = clusters.prepare(config.clusters, isFirst ? warn : undefined);
-    await configAudit.record(text);
-    putInForce();
+  const configSource = await openConfig(settings, store.log, {
+    lastAccepted: configAudit.latest,
+    check: (config) => void clusters.prepare(config.clusters),
+    async accept(config, text, isFirst) {
+      // A refused edit leaves the last good version in force. A refused start would take the other clusters with it.
+      const putInForce = clusters.prepare(config.clusters, isFirst ? warn : undefined);
+      await configAudit.record(text);
+      putInForce();
+    },
   }).catch(async (error: unknown) => {
     await closeStore(store);
     throw error;
   });
-  const webhook = createWebhook({ store, clusters, config: configSource.current });
+  const engine = { store, clusters, config: configSource.current, isConfigSettling: configSource.isSettling };
+  const webhook = createWebhook(engine);
   return {
+    ...engine,
     webhook,
     settings,
-    store,
-    clusters,
     planning: new Map(),
     recentDryRuns: noDryRuns(),
     configSource,
-    config: configSource.current,
     auth: createAuth(store, settings.url, configSource.current),
     async close() {
       await webhook.stop();

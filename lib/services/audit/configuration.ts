@@ -3,7 +3,7 @@ import { appendAudit } from "@/lib/db/audit";
 import { readFact, saveFact } from "@/lib/db/facts";
 import { transaction, type Store } from "@/lib/db/store";
 
-type ConfigAudit = { record(text: string): Promise<void>; close(): void };
+type ConfigAudit = { latest(): Promise<string | undefined>; record(text: string): Promise<void>; close(): void };
 
 /** When each of the last versions was replaced, by its digest. */
 type Replaced = Record<string, number>;
@@ -46,6 +46,7 @@ export function auditConfigs(store: Store, lagMs = 120_000): ConfigAudit {
   }
 
   return {
+    latest: () => readFact(store, "configuration"),
     async record(text) {
       const audited = await audit(store, text, held, graceMs);
       held = text;
