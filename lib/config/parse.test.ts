@@ -39,6 +39,14 @@ test.each([
   [grant("clusters:\n      - !not prod"), "line 5: Unresolved tag: !not"],
   [grant("role: admin"), "line 4: Map keys must be unique"],
   [grant("logs:\u00a0true"), "line 4: this line has a no-break space"],
+  ["policy:\n\tapprovals: 2\n", "line 2: this line is indented with a tab"],
+  ["grants:\n\t- role: admin\n\t  groups: [sre]\n", "line 2: this line is indented with a tab"],
+  ["\t# a note\ngrants:\n  - role: admin\n  \tgroups: [sre]\n", "line 4: this line is indented with a tab"],
+  ["```yaml\npolicy:\n  approvals: 2\n```\n", "line 1: this line is a Markdown code fence"],
+  ["policy:\n  approvals: 2\n```\n", "line 3: this line is a Markdown code fence"],
+  ["~~~\n{}\n~~~\n", "line 1: this line is a Markdown code fence"],
+  ["clusters:\n  - context: a\n    name: a\nrepositories:\n", "line 4: repositories: has no value"],
+  ["policy:\n  breakGlass:\n    - match: {}\n", "line 3: policy.breakGlass.0.groups: is required"],
   [grant("logs: no"), "line 4: grants.0.logs"],
   ["grants:\n  - role: admin", "line 2: grants.0: a grant needs users or groups"],
   ["policy:\n  approvals: 0", "line 2: policy.approvals"],
@@ -51,6 +59,11 @@ test.each([
 
 test.each(["\r\n", "\r"])("reads lines that end in %j", (ending) => {
   expect(parse("# Two people\npolicy:\n  approvals: 2\n".replaceAll("\n", ending)).policy.approvals).toBe(2);
+});
+
+test("a tab or a fence inside a text is kept", () => {
+  const guardrail = "name: a\n      expression: 'true'\n      message: |\n        Run:\n        ```\n        \tmake";
+  expect(parse(`policy:\n  guardrails:\n    - ${guardrail}`).policy.guardrails[0].message).toBe("Run:\n```\n\tmake\n");
 });
 
 test("an alias may share a list between grants", () => {

@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
 import { isMap, isNode, isScalar, LineCounter, parseDocument, visit, type Document } from "yaml";
+import type { z } from "zod";
 import { withPathsIn } from "./paths";
 import { configSchema, type Config } from "./schema";
 
@@ -15,6 +16,14 @@ function offsetOf(document: Document, path: PropertyKey[]): number {
   return isNode(node) && node.range ? node.range[0] : offsetOf(document, path.slice(0, -1));
 }
 
+// What comes with pasted text. The parser stumbles over its consequences, often on another line.
+const pasted: [RegExp, string][] = [
+  [/^(```|~~~)/m, "this line is a Markdown code fence. Remove it, and the one at the other end."],
+  [/(?<=^ *|:|^ *-)\u00a0/m, "this line has a no-break space. Type a plain one."],
+  // YAML allows a tab before a comment, and on a line that is otherwise empty.
+  [/^ *\t[ \t]*[^\s#]/m, "this line is indented with a tab. YAML takes only spaces."],
+];
+
 function syntaxFaults(document: Document, text: string): Fault[] {
   const faults: Fault[] = [];
   visit(document, {
@@ -24,15 +33,25 @@ function syntaxFaults(document: Document, text: string): Fault[] {
       faults.push({ offset: alias.range?.[0] ?? 0, message });
     },
   });
-  // It comes with text that was copied from a web page, and looks like the space that YAML wants.
-  const noBreak = document.errors.length > 0 ? text.search(/(?<=^ *|:|^ *-)\u00a0/m) : -1;
-  if (noBreak >= 0) faults.push({ offset: noBreak, message: "this line has a no-break space. Type a plain one." });
+  // In a file that parses, they are part of some text. Fences around `{}` make one text of the whole file.
+  const isMalformed = document.errors.length > 0 || isScalar(document.contents);
+  for (const [pattern, message] of isMalformed ? pasted : []) {
+    const offset = text.search(pattern);
+    if (offset >= 0) faults.push({ offset, message });
+  }
   if (faults.length > 0) return faults;
   // An unknown tag is only a warning to the parser, which would read `!not prod` as `prod`.
   return [...document.errors, ...document.warnings].map(({ code, pos, message }) => ({
     offset: pos[0],
     message: code === "MULTIPLE_DOCS" ? "a second YAML document starts here. Keep everything in one." : message,
   }));
+}
+
+/** In place of "expected string, received undefined". A schema's own message comes first. */
+function describeAbsence({ code, input }: z.core.$ZodRawIssue): string | undefined {
+  if (code !== "invalid_type") return undefined;
+  if (input === undefined) return "is required";
+  return input === null ? "has no value. Give it one, or remove the line" : undefined;
 }
 
 /** Throws with every fault in the file, each with its line. */
@@ -48,7 +67,7 @@ export function parseConfig(text: string, file: string): Config {
   // An editor empties a file for a moment while it saves, and that must not put the default grants in force.
   if (document.contents === null) throw new Error(`${file} is empty. To use the defaults, write {} in it.`);
 
-  const result = configSchema.safeParse(document.toJS());
+  const result = configSchema.safeParse(document.toJS(), { error: describeAbsence });
   if (!result.success) {
     const faults = result.error.issues.map((issue) => {
       const path = issue.code === "unrecognized_keys" ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
