@@ -1,12 +1,18 @@
+import { diff3Merge } from "node-diff3";
+import { distinctPaths, missingItem, valueAt, withField, type FieldPath } from "@/lib/kube/field-path";
 import { isJsonObject, jsonEqual, member, objectAt, type Json, type JsonObject } from "@/lib/kube/json";
+import { diffObjects } from "./diff";
 import { matchItems } from "./list-keys";
+
+// A three-way merge of objects. `base` is the object as someone saw it, `edited` what they made of it, and `live` what
+// it is by now. `base` may leave out whatever the edit does not touch.
 
 type Maybe = Json | undefined;
 
-/**
- * Makes the edit that led from `base` to `edited` once more, on `live`. What only others changed stays. Where both
- * changed the same thing the edit wins, and a diff against `live` then shows what it would overwrite.
- */
+// Their keys stand each for itself. Any other map is a structure, such as a probe, of which a part is no use alone.
+const looseMaps = ["labels", "annotations", "data", "binaryData", "nodeSelector", "requests", "limits"];
+
+/** Makes the edit once more, on `live`. What only others changed stays. Where both changed the same thing, the edit wins. */
 export function carryOver(base: JsonObject, edited: JsonObject, live: JsonObject): JsonObject {
   const entries = Object.keys({ ...live, ...edited }).map((key): [string, Maybe] => [
     key,
@@ -19,11 +25,37 @@ function carryValue(name: string, base: Maybe, edited: Maybe, live: Maybe): Mayb
   if (jsonEqual(base, edited)) return live;
   if (jsonEqual(base, live)) return edited;
   if (isJsonObject(edited) && isJsonObject(live)) return carryOver(objectAt(base), edited, live);
-  if (!Array.isArray(edited) || !Array.isArray(live)) return edited;
-  return carryItems(name, Array.isArray(base) ? base : [], edited, live) ?? edited;
+  const carried = carryCollection(name, base, edited, live);
+  if (!carried) return edited;
+  return Object.keys(carried).length > 0 || (edited !== undefined && live !== undefined) ? carried : undefined;
 }
 
-/** Undefined if the items cannot be told apart, or if the edit reorders them. */
+/** Kubernetes leaves out an empty list or map, so one that is missing has only lost its last member. */
+function carryCollection(name: string, ...versions: Maybe[]): Json[] | JsonObject | undefined {
+  const given = versions.filter((version) => version !== undefined);
+  if (given.every(isJsonObject)) {
+    const [base, edited, live] = versions;
+    return looseMaps.includes(name) ? carryOver(objectAt(base), objectAt(edited), objectAt(live)) : undefined;
+  }
+  if (!given.every(Array.isArray)) return undefined;
+  const [base = [], edited = [], live = []] = versions.map((version) => (Array.isArray(version) ? version : []));
+  if (name !== "finalizers") return carryItems(name, base, edited, live);
+  const added = edited.filter((item) => !base.includes(item) && !live.includes(item));
+  return [...live.filter((item) => edited.includes(item) || !base.includes(item)), ...added];
+}
+
+/** `leading`, with each id that only `other` has put after the one that it follows there. */
+function interleave(leading: string[], other: string[]): string[] {
+  const order = [...leading];
+  let next = 0;
+  for (const id of other) {
+    if (!order.includes(id)) order.splice(next, 0, id);
+    next = order.indexOf(id) + 1;
+  }
+  return order;
+}
+
+/** Undefined if the items cannot be told apart. */
 function carryItems(name: string, base: Json[], edited: Json[], live: Json[]): Json[] | undefined {
   const [was, ours] = matchItems(name, base, edited) ?? [];
   const [wasToo, theirs] = matchItems(name, base, live) ?? [];
@@ -31,23 +63,61 @@ function carryItems(name: string, base: Json[], edited: Json[], live: Json[]): J
   const keyNames = [was, ours, wasToo, theirs].flatMap((items) =>
     [...items.values()].map(({ keys }) => keys.map(([key]) => key).join()),
   );
-  const kept = [...was.keys()].filter((id) => ours.has(id));
-  if (
-    new Set(keyNames).size > 1 ||
-    !jsonEqual(
-      kept,
-      [...ours.keys()].filter((id) => was.has(id)),
-    )
-  )
-    return undefined;
+  if (new Set(keyNames).size > 1) return undefined;
 
-  const order = [...theirs.keys()];
-  let next = 0;
-  for (const id of ours.keys()) {
-    if (!theirs.has(id)) order.splice(next, 0, id);
-    next = order.indexOf(id) + 1;
-  }
-  return order
+  const [ourOrder, theirOrder] = [[...ours.keys()], [...theirs.keys()]];
+  const keepsOrder = jsonEqual(
+    [...was.keys()].filter((id) => ours.has(id)),
+    ourOrder.filter((id) => was.has(id)),
+  );
+  return (keepsOrder ? interleave(theirOrder, ourOrder) : interleave(ourOrder, theirOrder))
     .map((id) => carryValue("", was.get(id)?.item, ours.get(id)?.item, theirs.get(id)?.item))
     .filter((item) => item !== undefined);
+}
+
+/** `conflicts` are the fields in which `object` overwrites what others have done since `base`. */
+export type Merged = { object: JsonObject; conflicts: FieldPath[] };
+
+// For all of an object's texts together. Matching lines takes quadratic time at worst, and nothing else runs meanwhile.
+const mostLines = 4_000;
+
+/** As Git merges a file, but where both changed the same lines the edit wins. */
+function mergeLines(base: string[], edited: string[], live: string[]): { text: string; clean: boolean } {
+  let clean = true;
+  const lines = diff3Merge(edited, base, live).flatMap(({ ok, conflict }) => {
+    if (!conflict) return ok;
+    const { a: ours, o: was, b: theirs } = conflict;
+    // To diff3, changes to neighbouring lines are one conflict. In a file of settings they are two settings.
+    const linesUp = ours.length === was.length && theirs.length === was.length;
+    clean &&= linesUp && ours.every((line, i) => line === was[i] || theirs[i] === was[i] || theirs[i] === line);
+    return linesUp ? ours.map((line, i) => (line === was[i] ? (theirs[i] ?? line) : line)) : ours;
+  });
+  return { text: lines.join("\n"), clean };
+}
+
+/**
+ * Holds what `live` is to become against what its author saw. A text of several lines keeps the lines that only others
+ * changed. Any other value that is no longer the one in `base` is overwritten, and is a conflict.
+ */
+export function reconcile(base: JsonObject, wanted: JsonObject, live: JsonObject): Merged {
+  let [object, linesLeft] = [wanted, mostLines];
+  const conflicts: FieldPath[] = [];
+  for (const { at, before, after, reordered } of diffObjects(live, wanted)) {
+    const seen = valueAt(base, at);
+    if (reordered || jsonEqual(before, seen) || at.at(-1) === "finalizers") continue;
+    const [was, ours, theirs] = [seen, after, before].map((text) => typeof text === "string" && text.split("\n"));
+    if (was && ours && theirs && was.length > 1 && seen !== after) {
+      linesLeft -= Math.max(was.length, ours.length, theirs.length);
+      const lines = linesLeft >= 0 ? mergeLines(was, ours, theirs) : undefined;
+      if (lines) object = withField(object, at, lines.text);
+      if (lines?.clean) continue;
+    }
+    conflicts.push(missingItem(live, at) ?? missingItem(base, at) ?? at);
+  }
+  return { object, conflicts: distinctPaths(conflicts) };
+}
+
+/** `carryOver`, line by line in a text too, with the fields that both changed. */
+export function mergeEdit(base: JsonObject, edited: JsonObject, live: JsonObject): Merged {
+  return reconcile(base, carryOver(base, edited, live), live);
 }
