@@ -2,7 +2,7 @@ import type { Planning } from "@/lib/actions/planning";
 import { gather } from "@/lib/impact/gather";
 import { guardrailFindings } from "@/lib/impact/guardrails";
 import type { Intent } from "@/lib/intents/intent";
-import type { Finding } from "@/lib/plan/finding";
+import { codesOf, type Finding } from "@/lib/plan/finding";
 import { writingSteps, type Draft } from "@/lib/plan/plan";
 import { assessRisk } from "@/lib/plan/risk";
 import { describeFreeze, freezeOn } from "@/lib/workflow/freezes";
@@ -28,7 +28,7 @@ export async function applyPolicy(
   );
   const findings = [...draft.findings, ...breaches].map((finding): Finding => {
     const isRaised = policy.blockers.some(
-      ({ match, codes }) => codes.includes(finding.code) && concerns(match, finding),
+      ({ match, codes }) => codesOf(finding).some((code) => codes.includes(code)) && concerns(match, finding),
     );
     if (!isRaised || finding.severity === "blocker") return finding;
     return {

@@ -35,6 +35,8 @@ export type Finding = {
   otherChange?: { id: string; places: Place[] };
   /** With `check-failed`: the question that could not be answered. */
   check?: string;
+  /** With `check-failed`: the question was about privileges, so the plan is treated as if it widened them. */
+  mayEscalate?: true;
   /** Only the operator's policy makes it a blocker, so break-glass may pass it. */
   byPolicy?: true;
   /** It tells of a state that ends by itself or harms nothing that runs, so its appearing makes no change stale. */
@@ -51,6 +53,11 @@ const severityOrder: Severity[] = ["blocker", "warning", "info"];
 
 export function worstFirst(findings: Finding[]): Finding[] {
   return findings.toSorted((a, b) => severityOrder.indexOf(a.severity) - severityOrder.indexOf(b.severity));
+}
+
+/** The codes that a finding answers to. Unknown is not safe, so a failed check of privileges counts as a positive one. */
+export function codesOf({ code, mayEscalate }: Finding): Finding["code"][] {
+  return mayEscalate ? [code, "privilege-escalation"] : [code];
 }
 
 export function blockersOf(findings: Finding[]): Finding[] {

@@ -1,6 +1,8 @@
+import { isSecret } from "@/lib/kube/masking";
 import { describeTarget, groupOf, type Target } from "@/lib/kube/target";
 import { ruleGroup } from "@/lib/mutation/definition";
-import { isRemoval, writingSteps, type Draft, type Risk } from "./plan";
+import { codesOf } from "./finding";
+import { isRemoval, writingSteps, type Draft, type Risk, type Step } from "./plan";
 import { describeRemovals, removalsIn } from "./removals";
 
 // Countersign writes with its own powers, so whoever controls these could come to control the cluster.
@@ -35,6 +37,7 @@ const mediumRiskFindings = new Map([
   ["service-selects-nothing", "A Service leads nowhere"],
   ["hpa-managed", "It conflicts with an autoscaler"],
   ["other-manager", "Something else will undo it"],
+  ["implausible-value", "A value looks like a slip"],
   ["check-failed", "A check could not be made"],
 ]);
 
@@ -43,7 +46,13 @@ function changesGuards(plan: Pick<Draft, "steps">): boolean {
 }
 
 export function needsAdmin(plan: Pick<Draft, "steps" | "findings">): boolean {
-  return changesGuards(plan) || plan.findings.some(({ code }) => code === "privilege-escalation");
+  return changesGuards(plan) || plan.findings.flatMap(codesOf).includes("privilege-escalation");
+}
+
+/** Nobody can read the old value or the new one in the review, so a wrong one is found only by what breaks. */
+function overwrittenSecretValues({ target, effect, fields }: Step): Step["fields"] {
+  if (!isSecret(target) || effect !== "update") return [];
+  return fields.filter(({ at, before, after }) => at[0] === "data" && before && typeof after === "string");
 }
 
 function count(items: unknown[], one: string, many: string): string {
@@ -54,6 +63,7 @@ export function assessRisk(plan: Draft): { risk: Risk; riskReasons: string[] } {
   const serious = plan.findings.filter(({ severity }) => severity !== "info");
   const high = [
     ...new Set(serious.flatMap(({ code }) => highRiskFindings.get(code) ?? [])),
+    ...(serious.some(({ mayEscalate }) => mayEscalate) ? ["It may widen access"] : []),
     ...plan.steps
       .filter(({ effect }) => effect === "replace")
       .map(({ target }) => `${describeTarget(target)} is replaced`),
@@ -64,10 +74,14 @@ export function assessRisk(plan: Draft): { risk: Risk; riskReasons: string[] } {
   );
   const removals = plan.steps.filter(({ effect }) => isRemoval(effect));
   const { parts, details, mayLoseMore } = removalsIn(plan.steps);
+  const overwritten = plan.steps.flatMap(overwrittenSecretValues);
   const medium = [
     ...new Set(serious.flatMap(({ code }) => mediumRiskFindings.get(code) ?? [])),
     ...(removals.length > 0 ? [`It removes ${count(removals, "an object", "objects")}`] : []),
     ...(parts.length > 0 ? [`It removes ${describeRemovals(parts)}`] : []),
+    ...(overwritten.length > 0
+      ? [`It overwrites ${count(overwritten, "a value of a Secret", "values of Secrets")}`]
+      : []),
     ...(warnings.length > 0 ? [`It has ${count(warnings, "a warning", "warnings")}`] : []),
   ];
   if (high.length > 0) return { risk: "high", riskReasons: [...high, ...medium] };
