@@ -26,7 +26,7 @@ const notARef = /^$|^@$|^[-+/]|[\s~^:?*[\\]|\.\.|@\{|\/\/|(^|\/)\.|\.lock(\/|$)|
 
 const refSchema = text("The ref").refine(
   (ref) => !notARef.test(ref),
-  "The ref must be the name of a branch or tag, or a full commit ID.",
+  "The ref must be the name of a branch or tag, or a commit ID.",
 );
 
 const pathSchema = text("The path")
@@ -43,7 +43,7 @@ const pathSchema = text("The path")
 /** Where in Git a stack's manifests are. */
 export const sourceSchema = z.strictObject({
   git: repositoryUrlSchema.describe("The Git repository that holds the manifests"),
-  ref: refSchema.default("HEAD").describe("A branch, tag or full commit ID"),
+  ref: refSchema.default("HEAD").describe("A branch, tag or commit ID"),
   path: pathSchema.default(".").describe("A folder or file in the repository"),
 });
 

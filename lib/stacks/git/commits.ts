@@ -3,6 +3,7 @@ import { git, tryGit } from "./git";
 import type { Mirror } from "./mirror";
 
 const commitId = /^[0-9a-f]{40}$/i;
+const shortId = /^[0-9a-f]{7,39}$/i;
 
 async function commitAt({ folder }: Mirror, id: string): Promise<string | undefined> {
   const { ok, output } = await tryGit(folder, ["rev-parse", "--verify", "--quiet", `${id}^{commit}`]);
@@ -30,10 +31,27 @@ async function namedCommit(mirror: Mirror, ref: string): Promise<string | undefi
   return id && commitAt(mirror, id);
 }
 
+async function commitsStartingWith(mirror: Mirror, start: string): Promise<string[]> {
+  // Given the bare digits, rev-parse would prefer a tag or branch of that name.
+  const objects = await git(mirror.folder, ["rev-parse", `--disambiguate=${start.toLowerCase()}`]);
+  const ids = objects.toString().match(/\w+/g) ?? [];
+  return (await Promise.all(ids.map((id) => publishedCommit(mirror, id)))).filter((commit) => commit !== undefined);
+}
+
 export async function resolveCommit(mirror: Mirror, ref: string): Promise<string> {
-  const commit = await (commitId.test(ref) ? publishedCommit(mirror, ref) : namedCommit(mirror, ref));
+  const exact = await (commitId.test(ref) ? publishedCommit(mirror, ref) : namedCommit(mirror, ref));
+  const abbreviated = shortId.test(ref) ? await commitsStartingWith(mirror, ref) : [];
+  const commits = [...new Set(exact ? [exact, ...abbreviated] : abbreviated)];
+  const [commit, other] = commits;
+  if (other) {
+    const advice = exact ? `the full commit ID, refs/heads/${ref} or refs/tags/${ref}` : "more of the commit ID";
+    throw new Problem("invalid-input", `${ref} could mean ${commits.length} commits. Write ${advice}.`);
+  }
   if (commit) return commit;
-  throw new Problem("invalid-input", `${mirror.url} has no ref ${ref}. Name a branch, a tag or a full commit ID.`);
+  throw new Problem(
+    "invalid-input",
+    `${mirror.url} has no ref ${ref}. Name a branch, a tag, or a commit on one by at least 7 characters of its ID.`,
+  );
 }
 
 /**

@@ -54,6 +54,28 @@ test("finds branches, tags and commits, and follows them as they move or go", as
   expect((await render({ ref: "refs/heads/main" })).commit).toBe(moved);
 });
 
+test("finds a commit by the short ID that a title shows, and lets no ref stand in for it", async () => {
+  const { render, first, git, commit } = repositoryWith({ "a.yaml": a });
+  git("checkout", "-qb", "next");
+  const next = commit({ "a.yaml": configMap("a", "2") });
+  git("checkout", "-q", "main");
+  for (const ref of [next.slice(0, 7), next.slice(0, 12).toUpperCase()])
+    expect((await render({ ref })).commit).toBe(next);
+
+  git("tag", "20260101", next);
+  git("tag", first.slice(0, 8), first);
+  git("tag", first.slice(0, 7), next);
+  expect((await render({ ref: "20260101" })).commit).toBe(next);
+  expect((await render({ ref: first.slice(0, 8) })).commit).toBe(first);
+  await expect(render({ ref: first.slice(0, 7) })).rejects.toThrow("could mean 2 commits");
+
+  git("tag", "-d", "20260101", first.slice(0, 7));
+  git("branch", "-qD", "next");
+  const file = git("rev-parse", "HEAD:a.yaml");
+  for (const ref of [next.slice(0, 7), file.slice(0, 7), first.slice(0, 6)])
+    await expect(render({ ref })).rejects.toMatchObject(problem("invalid-input", `has no ref ${ref}`));
+});
+
 test("reads a branch of a repository whose HEAD names none", async () => {
   const { render, git, first } = repositoryWith({ "a.yaml": a });
   git("symbolic-ref", "HEAD", "refs/heads/master");
