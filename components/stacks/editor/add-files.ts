@@ -27,8 +27,37 @@ export async function readUpload(picked: (Blob & { relativePath: string })[]): P
   };
 }
 
-/** An added file takes the place of one with the same path. Pasted text stays unless it is blank. */
-export function withFiles(files: ManifestFile[], added: ManifestFile[]): ManifestFile[] {
+/** An added file that was put beside another of its path, under the path `as`. */
+export type Clash = { path: string; as: string };
+
+/**
+ * A browser does not tell which folder a file is from, so one with a path that is taken may be a newer copy or quite
+ * another file. It is added beside the first, and the person chooses. Pasted text stays unless it is blank.
+ */
+export function withFiles(files: ManifestFile[], added: ManifestFile[]): { files: ManifestFile[]; clashes: Clash[] } {
   const kept = files.filter(({ path, content }) => path !== "" || content.trim() !== "");
-  return [...new Map([...kept, ...added].map((file) => [file.path, file])).values()];
+  const contents = new Map(kept.map(({ path, content }) => [path, content]));
+  const arriving = new Set(added.map(({ path }) => path));
+  const clashes: Clash[] = [];
+  for (const { path, content } of added) {
+    const isTaken = (name: string): boolean =>
+      contents.has(name) ? contents.get(name) !== content : name !== path && arriving.has(name);
+    let as = path;
+    for (let n = 2; isTaken(as); n++) as = path.replace(/(\.[^./]*)?$/, `-${n}$&`);
+    if (as !== path) clashes.push({ path, as });
+    contents.set(as, content);
+  }
+  return { files: Array.from(contents, ([path, content]) => ({ path, content })), clashes };
+}
+
+/** Each added file takes the place of the one that had its path. */
+export function withReplaced(files: ManifestFile[], clashes: Clash[]): ManifestFile[] {
+  const contents = new Map(files.map(({ path, content }) => [path, content]));
+  for (const { path, as } of clashes) {
+    const content = contents.get(as);
+    if (content === undefined) continue;
+    contents.set(path, content);
+    contents.delete(as);
+  }
+  return Array.from(contents, ([path, content]) => ({ path, content }));
 }

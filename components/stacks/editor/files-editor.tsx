@@ -2,6 +2,8 @@ import { useMutation } from "@tanstack/react-query";
 import { fromEvent } from "file-selector";
 import { useMemo, useState, type DragEvent, type ReactNode } from "react";
 import { YamlEditor, type Note } from "@/components/editor/yaml-editor";
+import { Button } from "@/components/ui/button";
+import { count } from "@/components/ui/count";
 import { Notice } from "@/components/ui/notice";
 import type { Finding } from "@/lib/plan/finding";
 import { readUpload } from "./add-files";
@@ -78,6 +80,7 @@ export function FilesEditor({ files, findings, outdated, status }: Props): React
           </p>
         )}
       </div>
+      <Clashes files={files} />
       {upload.error && (
         <Notice tone="bad" title="Nothing was added">
           {upload.error.message}
@@ -87,5 +90,29 @@ export function FilesEditor({ files, findings, outdated, status }: Props): React
         {upload.isPending ? "Reading…" : upload.data?.summary}
       </p>
     </>
+  );
+}
+
+function Clashes({ files: { clashes, settleClashes } }: { files: Files }): ReactNode {
+  const [first, ...others] = clashes;
+  if (!first) return null;
+  return (
+    <Notice
+      tone="warn"
+      title={`There is already a file named ${first.path}`}
+      action={
+        <div className="flex flex-wrap gap-1.5">
+          <Button size="small" onClick={() => settleClashes("keep both")}>
+            Keep both
+          </Button>
+          <Button size="small" onClick={() => settleClashes("replace")}>
+            Replace the earlier {others.length > 0 ? "files" : "file"}
+          </Button>
+        </div>
+      }
+    >
+      The new one was added beside it, as {first.as}.
+      {others.length > 0 && ` The same goes for ${count(others.length, "more file")}.`}
+    </Notice>
   );
 }
