@@ -62,8 +62,9 @@ async function ask({ url, tokens }: Installation, all: Question[]): Promise<void
   }
 }
 
-async function scrape({ url }: Installation): Promise<void> {
-  const text = await (await fetch(`${url}/metrics`)).text();
+async function scrape({ url, tokens }: Installation): Promise<void> {
+  const headers = { authorization: `Bearer ${tokens.get("admin")}` };
+  const text = await (await fetch(`${url}/metrics`, { headers })).text();
   assert.ok(text.includes(`countersign_changes{status="pending"} ${pending}\n`));
 }
 

@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { metrics } from "@/lib/runtime/metrics";
 import { install } from "@/testing/installation";
 import { moveChange, storeChange } from "@/testing/stored-changes";
-import { mayScrape, scrape } from "./scrape";
+import { isMetricsToken, scrape } from "./scrape";
 
 test("reports changes, waits, runs and the outbox, names nobody, and outlasts the database", async () => {
   const cs = await install();
@@ -41,10 +41,11 @@ test("reports changes, waits, runs and the outbox, names nobody, and outlasts th
 });
 
 test.each([
-  [undefined, null, true],
+  [undefined, null, false],
+  [undefined, "Bearer ", false],
   ["a token for a test", "bearer a token for a test", true],
   ["a token for a test", "Bearer a token", false],
   ["a token for a test", null, false],
 ])("with the token %s, %s may scrape: %s", (metricsToken, authorization, allowed) => {
-  expect(mayScrape({ metricsToken }, authorization)).toBe(allowed);
+  expect(isMetricsToken({ metricsToken }, authorization)).toBe(allowed);
 });

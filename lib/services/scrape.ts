@@ -8,8 +8,11 @@ import { metrics } from "@/lib/runtime/metrics";
 import type { Settings } from "@/lib/runtime/settings";
 import { statuses } from "@/lib/workflow/change";
 
-export function mayScrape({ metricsToken }: Pick<Settings, "metricsToken">, authorization: string | null): boolean {
-  if (metricsToken === undefined) return true;
+export function isMetricsToken(
+  { metricsToken }: Pick<Settings, "metricsToken">,
+  authorization: string | null,
+): boolean {
+  if (metricsToken === undefined) return false;
   const hash = (text = ""): Buffer => createHash("sha256").update(text).digest();
   return timingSafeEqual(hash(/^Bearer +(.+)$/i.exec(authorization ?? "")?.[1]), hash(metricsToken));
 }

@@ -2,6 +2,7 @@ import { holderOf, type Credential } from "@/lib/auth/credential";
 import { findToken, noteUse } from "@/lib/db/tokens";
 import type { App, Caller } from "@/lib/services/app";
 import { Problem } from "@/lib/wire/problem";
+import { requireOwnSite } from "./own-site";
 import { noteUser } from "./traffic";
 
 async function callerOf(app: App, credential: Credential): Promise<Caller | undefined> {
@@ -25,4 +26,15 @@ export async function callerOfToken(app: App, authorization: string): Promise<Ca
 
 export function unauthenticated(): Problem {
   return new Problem("unauthenticated", "Sign in, or send a valid API token as `Authorization: Bearer <token>`.");
+}
+
+/** By the token if there is one, and otherwise by the cookie. */
+export async function authenticate(app: App, request: Pick<Request, "method" | "headers">): Promise<Caller> {
+  const authorization = request.headers.get("authorization");
+  const caller = await (authorization === null
+    ? callerOfCookie(app, request.headers)
+    : callerOfToken(app, authorization));
+  if (!caller) throw unauthenticated();
+  if (authorization === null) requireOwnSite(app.settings, request);
+  return caller;
 }

@@ -1,8 +1,12 @@
 import { answeredInTime } from "@/lib/db/patience";
 import { isOutdated, outdated } from "@/lib/db/store";
-import { mayScrape, scrape } from "@/lib/services/scrape";
+import type { App } from "@/lib/services/app";
+import { isMetricsToken, scrape } from "@/lib/services/scrape";
 import { currentApp, stopping } from "@/lib/services/server";
-import { Problem, problemDocument } from "@/lib/wire/problem";
+import { isProblem, Problem } from "@/lib/wire/problem";
+import { isOperator } from "@/lib/workflow/grants";
+import { authenticate } from "./authenticate";
+import { documentOfError } from "./problems";
 import { jsonResponse, problemResponse } from "./responses";
 
 /** Clusters are left out on purpose: with one down, people must still be able to read their changes. */
@@ -16,12 +20,23 @@ export async function readiness(): Promise<Response> {
   return jsonResponse({ status: "ready" });
 }
 
-export async function metricsResponse({ headers }: Request): Promise<Response> {
-  const { store, settings } = await currentApp();
-  if (!mayScrape(settings, headers.get("authorization"))) {
-    const problem = new Problem("unauthenticated", "Send the metrics token as `Authorization: Bearer <token>`.");
-    return problemResponse(problemDocument(problem));
+/** The metrics name every cluster. The token of their own needs no database, and so outlasts its outage. */
+async function requireScraper(app: App, request: Request): Promise<void> {
+  if (isMetricsToken(app.settings, request.headers.get("authorization"))) return;
+  const advice = "Send COUNTERSIGN_METRICS_TOKEN, or the API token of an admin of every cluster, as a bearer token.";
+  const { actor } = await authenticate(app, request).catch((error: unknown) => {
+    throw isProblem(error) && error.code === "unauthenticated" ? new Problem(error.code, advice) : error;
+  });
+  if (!isOperator(actor)) throw new Problem("forbidden", advice);
+}
+
+export async function metricsResponse(request: Request): Promise<Response> {
+  const app = await currentApp();
+  try {
+    await requireScraper(app, request);
+  } catch (error) {
+    return problemResponse(documentOfError(app, error));
   }
-  const { text, contentType } = await scrape(store);
+  const { text, contentType } = await scrape(app.store);
   return new Response(text, { headers: { "content-type": contentType, "cache-control": "no-store" } });
 }

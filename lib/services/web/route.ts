@@ -1,25 +1,14 @@
 import { isJsonObject } from "@/lib/kube/json";
-import type { App, Caller } from "@/lib/services/app";
+import type { Caller } from "@/lib/services/app";
 import { currentApp } from "@/lib/services/server";
 import { Problem, problemDocument } from "@/lib/wire/problem";
-import { callerOfCookie, callerOfToken, unauthenticated } from "./authenticate";
+import { authenticate } from "./authenticate";
 import { readJsonBody } from "./body";
-import { requireOwnSite } from "./own-site";
 import { documentOfError } from "./problems";
 import { jsonResponse, problemResponse } from "./responses";
 
 type RouteContext = { params: Promise<Record<string, string | string[]>> };
 export type RouteHandler = (request: Request, context: RouteContext) => Promise<Response>;
-
-async function authenticate(app: App, request: Request): Promise<Caller> {
-  const authorization = request.headers.get("authorization");
-  const caller = await (authorization === null
-    ? callerOfCookie(app, request.headers)
-    : callerOfToken(app, authorization));
-  if (!caller) throw unauthenticated();
-  if (authorization === null) requireOwnSite(app.settings, request);
-  return caller;
-}
 
 export function queryOf(request: Request): Record<string, string> {
   return Object.fromEntries([...new URL(request.url).searchParams].filter(([, value]) => value !== ""));
