@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { request as httpRequest } from "node:http";
 import { expect, test } from "./setup/fixtures";
 import { clientOf, expectProblem } from "./setup/http";
 
@@ -125,4 +127,41 @@ test("the sign-in cookie approves nothing when another site sends it", async ({ 
   }
   expect((await browser.get(`/changes/${id}`)).body.status).toBe("pending");
   expect((await approve({ origin: demo.url, "sec-fetch-site": "same-origin" })).body.status).toBe("approved");
+});
+
+test("a stranger's large body is refused before it is sent, whatever the path and the method", async ({ demo }) => {
+  for (const [method, path] of [
+    ["POST", "/"],
+    ["POST", "/sign-in"],
+    ["POST", "/join/unknown"],
+    ["PUT", "/healthz"],
+    ["POST", "/api/v1/changes/%41/approve"],
+    ["POST", "/api/nowhere"],
+  ]) {
+    const headers = { "content-length": 40_000_000, cookie: "countersign.session_token=made.up" };
+    const asking = httpRequest(demo.url + path, { method, headers });
+    asking.flushHeaders();
+    const [{ statusCode }] = await once(asking, "response");
+    asking.destroy();
+    expect.soft(statusCode, path).toBe(401);
+  }
+});
+
+test("a large request from a page whose sign-in has ended leads to the sign-in page", async ({
+  signedIn,
+  workload,
+}) => {
+  const { page, newRequest: form } = await signedIn("developer");
+  await form.open({ type: "scale", ...workload.target });
+  await form.field("Replicas").fill("2");
+  // Only the action loses its cookie, so that no other request of the page can be the one that leads there.
+  await page.route("**/new?*", async (route) => {
+    if (route.request().method() !== "POST") return route.fallback();
+    const response = await route.fetch({ headers: { ...route.request().headers(), cookie: "" } });
+    await route.fulfill({ response });
+  });
+  const refused = page.waitForResponse((answer) => answer.status() === 401);
+  const left = page.waitForRequest(/\/sign-in\?next=%2Fnew/);
+  await form.submit("語".repeat(9000));
+  await Promise.all([refused, left]);
 });

@@ -1,5 +1,5 @@
 import { isJsonObject } from "@/lib/kube/json";
-import { parseJson, stringifyJson } from "@/lib/kube/json-text";
+import { jsonIn, parseJson, stringifyJson } from "@/lib/kube/json-text";
 import { isProblem, Problem, type Outcome, type ProblemCode, type ProblemDocument } from "@/lib/wire/problem";
 
 export type Query = Record<string, string | number | null | undefined>;
@@ -58,8 +58,16 @@ async function answerOf<Value>(response: Response): Promise<Value> {
   throw new Error(`The server gave an unexpected answer (HTTP ${response.status}). Try again in a moment.`);
 }
 
+/** Next.js throws the text of an answer that came before the action could run, as to a large request after a sign-out. */
+function actionNotRun(error: unknown): never {
+  const answer = error instanceof Error ? jsonIn(error.message) : undefined;
+  // As above, the cast trusts our own server.
+  if (isJsonObject(answer) && typeof answer.detail === "string") refuse(answer as unknown as ProblemDocument);
+  serverUnreachable();
+}
+
 /** The value of a server action. Its refusal is thrown just as `request` throws one. */
 export async function valueOf<Value>(action: Promise<Outcome<Value>>): Promise<Value> {
-  const outcome = await action.catch(serverUnreachable);
+  const outcome = await action.catch(actionNotRun);
   return outcome.ok ? outcome.value : refuse(outcome.problem);
 }

@@ -12,6 +12,7 @@ import { readSettings } from "@/lib/runtime/settings";
 import { offerFirstAdmin } from "./accounts/join";
 import { openApp, type App } from "./app";
 import { startTracker } from "./tracking/tracker";
+import { screenBodies } from "./web/screen-bodies";
 import { watchTraffic, type Traffic } from "./web/traffic";
 
 // Next.js gives its start-up hook and each route their own copy of this module.
@@ -53,6 +54,7 @@ async function start(): Promise<void> {
   const log = createLog();
   if (!demo) sendConsoleTo(log);
   const traffic = watchTraffic(port, log, stop.signal);
+  screenBodies(port, currentApp);
   const { registry } = metrics();
   collectDefaultMetrics({ register: registry });
   // It would tell a stranger which of Node's flaws to try.
