@@ -10,15 +10,23 @@ import { transaction, type Reader, type Store, type Transaction } from "./store"
  */
 export type Lease = { changeId: string; leaseId: string };
 
+/** `crashes` is how many workers in a row the change has lost without getting any further. */
+export type Claim = Lease & { crashes: number };
+
 export class LeaseLost extends Error {
   override readonly name = "LeaseLost";
 }
 
 type Queued = { id: string; cluster: string };
 
+/** A worker that is alive hands its lease back. So one that has lapsed with its holder's id still on it is a crash. */
+function crashesOf({ crashes, leaseId, status }: { crashes: number; leaseId: string | null; status: string }): number {
+  return status === "running" ? crashes + Number(leaseId !== null) : 0;
+}
+
 /** Changes that are due, and those whose worker has gone, longest waiting first. */
-export async function claimable({ client, database }: Reader, now: Date): Promise<Queued[]> {
-  return client.change.findMany({
+export async function claimable({ client, database }: Reader, now: Date): Promise<(Queued & { crashes: number })[]> {
+  const rows = await client.change.findMany({
     where: {
       OR: [
         { status: "approved", dueAt: { lte: now } },
@@ -26,8 +34,22 @@ export async function claimable({ client, database }: Reader, now: Date): Promis
       ],
     },
     orderBy: [{ dueAt: "asc" }, { number: "asc" }],
-    select: { id: true, cluster: true },
+    select: { id: true, cluster: true, status: true, crashes: true, leaseId: true },
   });
+  return rows.map((row) => ({ id: row.id, cluster: row.cluster, crashes: crashesOf(row) }));
+}
+
+/** The approved changes that have to wait, because a running one has a target of theirs. */
+export async function behindRunning({ client }: Reader): Promise<Set<string>> {
+  // CROSS JOIN keeps SQLite to this order, in which every step follows an index and none reads the history.
+  const rows = await client.$queryRaw<{ id: string }[]>`
+    SELECT DISTINCT waiting."id"
+    FROM "Change" waiting CROSS JOIN "ChangeTarget" wanted
+    WHERE waiting."status" = 'approved' AND wanted."changeId" = waiting."id" AND (waiting."cluster", wanted."key") IN (
+      SELECT running."cluster", held."key"
+      FROM "Change" running CROSS JOIN "ChangeTarget" held
+      WHERE running."status" = 'running' AND held."changeId" = running."id")`;
+  return new Set(rows.map(({ id }) => id));
 }
 
 async function sharesTargetWithRunning({ client }: Reader, { id, cluster }: Queued): Promise<boolean> {
@@ -38,7 +60,7 @@ async function sharesTargetWithRunning({ client }: Reader, { id, cluster }: Queu
   return (await client.changeTarget.findMany({ where: { changeId: id }, select })).some(({ key }) => keys.has(key));
 }
 
-export function claim(store: Store, changeId: string, leaseMs: number): Promise<Lease | undefined> {
+export function claim(store: Store, changeId: string, leaseMs: number): Promise<Claim | undefined> {
   return transaction(store, async (tx) => {
     const change = await loadChange(tx, changeId);
     const [now, sharedNow] = [new Date(), await tx.database.now(tx.client)];
@@ -48,12 +70,14 @@ export function claim(store: Store, changeId: string, leaseMs: number): Promise<
 
     const lease = { leaseId: newId(), leaseUntil: new Date(sharedNow.getTime() + leaseMs) };
     const action = abandoned ? "change.resumed" : "change.started";
-    await saveTransition(tx, change, { status: "running", statusDetail: null, ...lease }, { action, actor: null });
-    return { changeId, leaseId: lease.leaseId };
+    const crashes = crashesOf(change);
+    const update = { status: "running", statusDetail: null, crashes, ...lease } as const;
+    await saveTransition(tx, change, update, { action, actor: null });
+    return { changeId, leaseId: lease.leaseId, crashes };
   });
 }
 
-/** False if the lease has gone to another worker. With 0 it hands the change back at once. */
+/** False if the lease has gone to another worker. */
 export async function extendLease(
   { client, database }: Reader,
   { changeId, leaseId }: Lease,
@@ -62,6 +86,38 @@ export async function extendLease(
   const where = { id: changeId, leaseId, status: "running" };
   const leaseUntil = new Date((await database.now(client)).getTime() + leaseMs);
   return (await client.change.updateMany({ where, data: { leaseUntil } })).count === 1;
+}
+
+/** At a shutdown. Another worker may take the change at once. */
+export async function handBack({ client, database }: Reader, { changeId, leaseId }: Lease): Promise<void> {
+  const where = { id: changeId, leaseId, status: "running" };
+  await client.change.updateMany({ where, data: { leaseId: null, leaseUntil: await database.now(client) } });
+}
+
+/**
+ * After an outage of the database. The lease lapses at its time, which spaces the tries out. If another worker was
+ * quicker, and has counted a crash, that is taken back.
+ */
+export async function excuseLapse({ client }: Reader, { changeId: id, leaseId }: Lease): Promise<void> {
+  const { count } = await client.change.updateMany({ where: { id, leaseId }, data: { leaseId: null } });
+  if (count === 0)
+    await client.change.updateMany({ where: { id, crashes: { gt: 0 } }, data: { crashes: { decrement: 1 } } });
+}
+
+/** The run has got further. */
+export async function forgetCrashes({ client }: Transaction, { id, crashes }: ChangeRecord): Promise<void> {
+  if (crashes > 0) await client.change.updateMany({ where: { id }, data: { crashes: 0 } });
+}
+
+/** Fails a running change without opening anything that is stored about it. */
+export async function abandon(tx: Transaction, change: ChangeRecord, summary: string): Promise<void> {
+  await tx.client.stepRun.updateMany({ where: { changeId: change.id, state: "sending" }, data: { state: "unknown" } });
+  await saveTransition(
+    tx,
+    change,
+    { status: "failed", statusDetail: summary, finishedAt: new Date(), leaseId: null, leaseUntil: null },
+    { action: "change.failed", actor: null, details: { summary } },
+  );
 }
 
 /** Runs `work` only while the lease is still ours, so that a worker that was paused cannot undo its successor. */

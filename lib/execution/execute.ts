@@ -1,6 +1,7 @@
-import { whyNotSame } from "@/lib/cluster/identity";
+import { boundTo, whyNotSame } from "@/lib/cluster/identity";
 import type { ChangeRecord } from "@/lib/db/changes";
 import { readCheckedIntent, readCheckedPlan } from "@/lib/db/documents";
+import { shareReads } from "@/lib/impact/reads";
 import { planDifferences } from "@/lib/plan/compare";
 import { planPastPolicy } from "@/lib/workflow/break-glass";
 import { durationMs } from "@/lib/workflow/duration";
@@ -9,19 +10,45 @@ import { cancelled, failed, type Ending } from "./ending";
 import type { Engine } from "./engine";
 import { frozenBecause } from "./hold";
 import type { Journal } from "./journal";
-import { planIntent, startPlanning } from "./plan-intent";
+import { digestOf, planIntent, startPlanning } from "./plan-intent";
+import { createAgain } from "./replace";
 import { settle } from "./send";
-import { untilEnding, writeStages } from "./write-stages";
-import type { Writer } from "./writer";
+import { withEach, writeStages } from "./write-stages";
+import type { Shutdown, Writer } from "./writer";
 
-/** Settles the requests that are in doubt. If any step has been written, it then runs the change to its end. */
+/**
+ * Finishes what was begun, which takes nobody's permission: it settles the requests that are in doubt, and creates what
+ * a replace has deleted. Answers with an ending if the run cannot go on.
+ */
+async function tieUp(writer: Writer): Promise<Ending | undefined> {
+  const { journal, reviewed } = writer;
+  const unsettled = await withEach([...journal.open.keys()], (stepId) => settle(writer, stepId));
+  const owed = reviewed.steps.filter(({ id }) => journal.owesCreation(id));
+  const uncreated = await withEach(owed, (step) => createAgain(writer, step));
+  return uncreated ?? unsettled ?? (journal.failure ? failed(journal.failure) : undefined);
+}
+
+/** If any step has been written, it runs the change to its end. */
 async function resume(writer: Writer): Promise<Ending | undefined> {
-  const { journal } = writer;
-  const unsettled = await untilEnding([...journal.open.keys()], (stepId) => settle(writer, stepId));
-  if (unsettled) return unsettled;
-  if (journal.failure) return failed(journal.failure);
   // After our own first write a whole new plan would differ by that very write, so the rest is verified step by step.
-  return journal.stepsIn("written").length > 0 ? writeStages(writer, []) : undefined;
+  return writer.journal.stepsIn("written").length > 0 ? writeStages(writer, []) : undefined;
+}
+
+/** It comes before each pass, and asks neither who approved the change nor what the policy says by now. */
+export async function finishBegun(
+  engine: Engine,
+  change: ChangeRecord,
+  journal: Journal,
+  shutdown: Shutdown,
+): Promise<Ending | undefined> {
+  if (journal.open.size === 0 && !journal.isHalfReplaced()) return undefined;
+  const reviewed = await readCheckedPlan(engine.store, change);
+  if (digestOf(engine, change.cluster, reviewed) !== change.digest) return undefined;
+  const cluster = boundTo({ ...engine.clusters.get(change.cluster), changeId: change.id }, reviewed.clusterIdentity);
+  // Only targets that this run has already sent a write to are read, and those were authorised then.
+  const planning = { cluster, config: engine.config(), reads: shareReads(cluster), authorise: () => undefined };
+  const readyMs = durationMs(engine.config().execution.readyDeadline);
+  return tieUp({ planning, changeId: change.id, journal, reviewed, readyMs, ...shutdown });
 }
 
 /**
@@ -32,8 +59,9 @@ export async function execute(
   engine: Engine,
   change: ChangeRecord,
   journal: Journal,
-  stopping: AbortSignal,
+  shutdown: Shutdown,
 ): Promise<Ending> {
+  if (journal.failure) return failed(journal.failure);
   const intent = await readCheckedIntent(engine.store, change);
   const reviewed = await readCheckedPlan(engine.store, change);
   const authority = await checkAuthority(engine, change, intent, reviewed);
@@ -41,7 +69,7 @@ export async function execute(
 
   const planning = await startPlanning(engine, authority.requester, intent, change.id, reviewed.clusterIdentity);
   const readyMs = durationMs(engine.config().execution.readyDeadline);
-  const writer = { planning, changeId: change.id, journal, reviewed, readyMs, stopping };
+  const writer = { planning, changeId: change.id, journal, reviewed, readyMs, ...shutdown };
   const resumed = await resume(writer);
   if (resumed) return resumed;
 
@@ -54,7 +82,7 @@ export async function execute(
   const planned = await planIntent(engine, authority.requester, intent, { changeId: change.id, reviewed });
   const fresh = change.terms.glassBrokenBy ? planPastPolicy(planned) : planned;
   // A slow request of ours may have landed while the plan was made.
-  const late = await resume(writer);
+  const late = (await tieUp(writer)) ?? (await resume(writer));
   if (late) return late;
   const differences = planDifferences(reviewed, fresh);
   if (differences.length > 0) return { status: "stale", differences, plan: fresh };

@@ -8,9 +8,9 @@ import {
   writeJournal,
   type JournalEntry,
 } from "@/lib/db/journal";
-import { saveProgress, underLease, type Lease } from "@/lib/db/queue";
+import { forgetCrashes, saveProgress, underLease, type Lease } from "@/lib/db/queue";
 import { transaction, type Store, type Transaction } from "@/lib/db/store";
-import { oldObjectStepId, type Attempt } from "@/lib/plan/attempt";
+import { oldObjectStepId, replacedStepId, type Attempt } from "@/lib/plan/attempt";
 import type { StepState } from "@/lib/wire/changes";
 
 type Pending = { entry: JournalEntry; cancellable: boolean };
@@ -25,6 +25,8 @@ export class Journal {
   readonly notLanded = new Set<string>();
   /** By step: a digest of the status in the answer to its write. It is stored only when the run succeeds. */
   readonly statuses = new Map<string, string>();
+  /** The run is at rest: it has said what it waits for, and has sent nothing since. */
+  isWaiting = false;
   #batch: { pending: Pending[]; cancelled: Promise<boolean> } | undefined;
   #lastCommit: Promise<unknown> = Promise.resolve();
 
@@ -67,16 +69,25 @@ export class Journal {
     return this.open.has(stepId) && !this.notLanded.has(stepId);
   }
 
-  /** Whether the step's old object is deleted, or may be, and its new one is still to come. */
-  isHalfReplaced(stepId: string): boolean {
-    const old = this.states.get(oldObjectStepId(stepId));
-    return (old === "written" || old === "sending") && !this.isDone(stepId);
+  /** Whether the step's old object is deleted, and its new one is still to come. */
+  owesCreation(stepId: string): boolean {
+    const state = this.states.get(stepId);
+    return this.states.get(oldObjectStepId(stepId)) === "written" && (state === undefined || state === "sending");
+  }
+
+  /** Whether any replace owes its creation, or may. */
+  isHalfReplaced(): boolean {
+    return [...this.states.keys()].some((oldId) => {
+      const stepId = replacedStepId(oldId);
+      return stepId !== undefined && (this.isInDoubt(oldId) || this.owesCreation(stepId));
+    });
   }
 
   /** Stores the request, unless someone has asked to cancel. It may be sent only if this answers true. */
   async begin(stepId: string, attempt: Attempt, cancellable: boolean): Promise<boolean> {
     const cancelled = await this.#commit({ entry: { stepId, state: "sending", attempt }, cancellable });
     if (cancelled && cancellable) return false;
+    this.isWaiting = false;
     this.states.set(stepId, "sending");
     this.open.set(stepId, attempt);
     this.notLanded.delete(stepId);
@@ -92,8 +103,10 @@ export class Journal {
 
   /** Shows what the run waits for. It may go on waiting only if this answers true. */
   waiting(statusDetail: string): Promise<boolean> {
+    this.isWaiting = true;
     return underLease(this.store, this.lease, async (tx, change) => {
       await saveProgress(tx, change, { statusDetail });
+      await forgetCrashes(tx, change);
       return !change.cancelRequested;
     });
   }
@@ -127,6 +140,7 @@ export class Journal {
               this.change,
               wanted.map(({ entry }) => entry),
             );
+            if (wanted.some(({ entry }) => entry.state !== "sending")) await forgetCrashes(tx, this.change);
             return cancelRequested;
           }),
         );

@@ -26,7 +26,7 @@ async function waitFor(
   }
 }
 
-export function awaitGone(writer: Writer, step: Step): Promise<Ending | undefined> {
+function awaitGone(writer: Writer, step: Step): Promise<Ending | undefined> {
   return waitFor(writer, step, async () => {
     const live = await readObject(writer.planning.cluster, step.target);
     return live && uidOf(live) === step.basis?.uid ? "is still being deleted. Look at its finalizers" : undefined;

@@ -1,21 +1,35 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import pRetry from "p-retry";
 import { isClusterError, isOutage } from "@/lib/cluster/error";
 import { loadChange } from "@/lib/db/changes";
-import { readCheckedPlan } from "@/lib/db/documents";
-import { isStorageError } from "@/lib/db/errors";
-import { extendLease, LeaseLost, type Lease } from "@/lib/db/queue";
+import { isDatabaseOutage, isStorageError } from "@/lib/db/errors";
+import { abandon, excuseLapse, extendLease, handBack, LeaseLost, underLease, type Claim } from "@/lib/db/queue";
 import { reportError } from "@/lib/db/report";
+import type { Store } from "@/lib/db/store";
 import { messageOf } from "@/lib/runtime/errors";
 import { findingsOfInput, isInvalidInput, isProblem } from "@/lib/wire/problem";
 import { durationMs } from "@/lib/workflow/duration";
 import { cancelled, failed, type Ending } from "./ending";
 import type { Engine } from "./engine";
-import { execute } from "./execute";
+import { execute, finishBegun } from "./execute";
 import { finish } from "./finish";
 import { Journal } from "./journal";
+import type { Shutdown } from "./writer";
 
 const firstWaitMs = 250;
 const longestWaitMs = 5000;
+
+/** A change that has lost this many workers in a row is failed. */
+export const mostCrashes = 3;
+const crashed = `Its run crashed ${mostCrashes} times in a row without getting further, the last time with no other run at work, so it is not tried again. The server may have run out of memory: its log has the cause.`;
+
+function unlessAborted(work: Promise<void>, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    signal.addEventListener("abort", abort);
+    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+  });
+}
 
 function endingOfError({ store }: Engine, error: unknown): Ending {
   if (isInvalidInput(error)) {
@@ -32,43 +46,80 @@ function endingOfError({ store }: Engine, error: unknown): Ending {
 /** An outage is no verdict on the change, so the run waits for the cluster, for a while. */
 async function executeThroughOutages(
   engine: Engine,
-  lease: Lease,
+  claim: Claim,
   journal: Journal,
-  stopping: AbortSignal,
+  shutdown: Shutdown,
 ): Promise<Ending> {
+  const { stopping, outOfTime } = shutdown;
   const giveUpAt = Date.now() + durationMs(engine.config().execution.waitForCluster);
   for (let waitMs = firstWaitMs; ; waitMs = Math.min(waitMs * 2, longestWaitMs)) {
-    const change = await loadChange(engine.store, lease.changeId);
+    const change = await loadChange(engine.store, claim.changeId);
     try {
-      return await execute(engine, change, journal, stopping);
+      const ending = await finishBegun(engine, change, journal, shutdown);
+      if (ending) return ending;
+      return claim.crashes < mostCrashes ? await execute(engine, change, journal, shutdown) : failed(crashed);
     } catch (error) {
-      if (stopping.aborted || error instanceof LeaseLost || isStorageError(error)) throw error;
-      if (!isOutage(error) || Date.now() >= giveUpAt) return endingOfError(engine, error);
-      if (change.cancelRequested) {
-        const { steps } = await readCheckedPlan(engine.store, change);
-        if (!steps.some(({ id }) => journal.isHalfReplaced(id))) return cancelled;
+      const isLate = Date.now() >= giveUpAt;
+      // Half a replace outlasts a shutdown, a cancel and the deadline. Only the last two together end it.
+      const persists = isOutage(error) && journal.isHalfReplaced() && !(isLate && change.cancelRequested);
+      if (!persists) {
+        if (stopping.aborted || error instanceof LeaseLost || isStorageError(error)) throw error;
+        if (!isOutage(error) || isLate) return endingOfError(engine, error);
+        if (change.cancelRequested) return cancelled;
       }
       await journal.waiting(`Waiting for the cluster. ${messageOf(error)}`);
-      await sleep(waitMs, undefined, { signal: stopping });
+      await sleep(stopping.aborted ? firstWaitMs : waitMs, undefined, { signal: persists ? outOfTime : stopping });
     }
   }
 }
 
+async function excuseOnceBack(store: Store, claim: Claim, pauseMs: number, stopping: AbortSignal): Promise<void> {
+  await pRetry(() => excuseLapse(store, claim), {
+    retries: Infinity,
+    minTimeout: pauseMs,
+    maxTimeout: pauseMs,
+    shouldRetry: ({ error }) => isDatabaseOutage(error) && !stopping.aborted,
+  });
+}
+
+/** A run is at rest while it waits, as for a cluster or a disruption budget. */
+export type Run = { done: Promise<void>; isAtRest(): boolean };
+
 /** Runs a claimed change to its end. If it cannot, the lease lapses and a worker resumes from the journal. */
-export async function runChange(engine: Engine, lease: Lease, leaseMs: number, stopping: AbortSignal): Promise<void> {
+export function runChange(engine: Engine, claim: Claim, leaseMs: number, shutdown: Shutdown): Run {
   const { store } = engine;
-  const renew = (): Promise<unknown> =>
-    extendLease(store, lease, leaseMs).catch((err: unknown) => reportError(store, err, "Could not renew a lease"));
-  const heartbeat = setInterval(renew, leaseMs / 4);
-  try {
-    const journal = await Journal.load(store, lease, await loadChange(store, lease.changeId));
-    await finish(engine, lease, journal, await executeThroughOutages(engine, lease, journal, stopping));
-  } catch (error) {
-    if (stopping.aborted) await extendLease(store, lease, 0);
-    else if (error instanceof LeaseLost)
-      store.log.warn({ change: lease.changeId }, "Another worker took the change over");
-    else throw error;
-  } finally {
-    clearInterval(heartbeat);
+  let journal: Journal | undefined;
+  let metOutage = false;
+
+  async function toTheEnd(): Promise<void> {
+    // Even failing it in the usual way has lost a worker.
+    if (claim.crashes > mostCrashes)
+      return underLease(store, claim, (tx, change) => abandon(tx, change, `${crashed} Check its steps by hand.`));
+    journal = await Journal.load(store, claim, await loadChange(store, claim.changeId));
+    await finish(engine, claim, journal, await executeThroughOutages(engine, claim, journal, shutdown));
   }
+
+  async function renew(): Promise<void> {
+    try {
+      if (await extendLease(store, claim, leaseMs)) metOutage = false;
+    } catch (error) {
+      metOutage ||= isDatabaseOutage(error);
+      reportError(store, error, "Could not renew a lease");
+    }
+  }
+
+  async function holdLease(): Promise<void> {
+    const heartbeat = setInterval(renew, leaseMs / 4);
+    try {
+      // A request that hangs must not keep the lease from being handed back before the process ends.
+      await unlessAborted(toTheEnd(), shutdown.outOfTime).finally(() => clearInterval(heartbeat));
+    } catch (error) {
+      if (shutdown.stopping.aborted) return handBack(store, claim);
+      if (error instanceof LeaseLost) store.log.warn({ change: claim.changeId }, "Another worker took the change over");
+      else reportError(store, error, "A run was cut short, and will be resumed", { change: claim.changeId });
+      if (isDatabaseOutage(error) || metOutage) await excuseOnceBack(store, claim, leaseMs / 20, shutdown.stopping);
+    }
+  }
+
+  return { done: holdLease(), isAtRest: () => journal?.isWaiting ?? false };
 }

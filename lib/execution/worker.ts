@@ -1,5 +1,13 @@
+import { setMaxListeners } from "node:events";
 import { dueForDriftCheck, takeDriftCheck } from "@/lib/db/drift";
-import { claim, claimable, dueForHealthCheck, resumeDroppedWatches, takeHealthCheck } from "@/lib/db/queue";
+import {
+  behindRunning,
+  claim,
+  claimable,
+  dueForHealthCheck,
+  resumeDroppedWatches,
+  takeHealthCheck,
+} from "@/lib/db/queue";
 import { reportError } from "@/lib/db/report";
 import { dueForStackHealth, takeStackHealth } from "@/lib/db/stack-health";
 import { stackName, type StackId } from "@/lib/intents/stack";
@@ -7,33 +15,69 @@ import type { Engine } from "./engine";
 import { expireOverdue } from "./expire";
 import { isHeld } from "./hold";
 import { Jobs } from "./jobs";
-import { runChange } from "./run-change";
+import { mostCrashes, runChange, type Run } from "./run-change";
 import { checkStackHealth } from "./stack-health";
 import { checkDrift } from "./watch-drift";
 import { checkHealth } from "./watch-health";
 
 export type Worker = { stop(): Promise<void> };
-export type WorkerOptions = { leaseMs?: number; pollMs?: number };
+/** `graceMs` is how long after `stop` the runs may take to reach a point at which they can be left. */
+export type WorkerOptions = { leaseMs?: number; pollMs?: number; graceMs?: number };
 
 function jobOf(stack: StackId): { id: string; cluster: string } {
   return { id: `${stack.cluster}/${stackName(stack)}`, cluster: stack.cluster };
 }
 
 /** The database is the queue. The worker polls it, and also looks whenever any replica stores a change. */
-export function startWorker(engine: Engine, { leaseMs = 10_000, pollMs = 500 }: WorkerOptions = {}): Worker {
+export function startWorker(
+  engine: Engine,
+  { leaseMs = 10_000, pollMs = 500, graceMs = 18_000 }: WorkerOptions = {},
+): Worker {
   const { store } = engine;
-  const stopping = new AbortController();
+  const [stopping, outOfTime] = [new AbortController(), new AbortController()];
+  const shutdown = { stopping: stopping.signal, outOfTime: outOfTime.signal };
+  // Each run listens.
+  setMaxListeners(0, stopping.signal, outOfTime.signal);
   const report = (err: unknown): void => reportError(store, err, "The worker met an error, and will try again");
   const [runs, healthChecks, driftChecks] = [new Jobs(8, report), new Jobs(8, report), new Jobs(1, report)];
   const stackLooks = new Jobs(2, report);
 
+  const underWay = new Map<Run, { isAlone: boolean }>();
+
+  async function start(change: { id: string; cluster: string }, isAlone: boolean): Promise<boolean> {
+    const claimed = await claim(store, change.id, leaseMs);
+    if (!claimed) return false;
+    const run = runChange(engine, claimed, leaseMs, shutdown);
+    underWay.set(run, { isAlone });
+    runs.add(change, run.done.finally(() => underWay.delete(run)).finally(wake));
+    return true;
+  }
+
+  /**
+   * A crash takes every run of the process with it, and does not say whose fault it was. So a change has its last try
+   * alone: it starts once the other runs have ended or are at rest, and nothing starts beside it.
+   */
+  async function startRuns(): Promise<void> {
+    const atWork = [...underWay].filter(([run]) => !run.isAtRest());
+    if (atWork.some(([, { isAlone }]) => isAlone)) return;
+    const queue = await claimable(store, new Date());
+    const suspect = queue.find((change) => change.crashes >= mostCrashes - 1 && runs.admits(change));
+    if (suspect) {
+      if (atWork.length === 0 && !stopping.signal.aborted) await start(suspect, true);
+      return;
+    }
+    let blocked = new Set<string>();
+    for (const change of queue) {
+      if (stopping.signal.aborted || change.crashes >= mostCrashes - 1) continue;
+      if (blocked.has(change.id) || !runs.admits(change) || (await isHeld(engine, change.id))) continue;
+      // A claim takes a transaction, so hundreds of changes to one object do not each try for themselves.
+      if (!(await start(change, false))) blocked = await behindRunning(store);
+    }
+  }
+
   async function look(): Promise<void> {
     await expireOverdue(store);
-    for (const change of await claimable(store, new Date())) {
-      if (stopping.signal.aborted || !runs.admits(change) || (await isHeld(engine, change.id))) continue;
-      const lease = await claim(store, change.id, leaseMs);
-      if (lease) runs.add(change, runChange(engine, lease, leaseMs, stopping.signal).finally(wake));
-    }
+    await startRuns();
     for (const change of await dueForHealthCheck(store, new Date())) {
       if (!healthChecks.admits(change) || !(await takeHealthCheck(store, change.id))) continue;
       healthChecks.add(change, checkHealth(engine, change.id));
@@ -71,8 +115,10 @@ export function startWorker(engine: Engine, { leaseMs = 10_000, pollMs = 500 }: 
       stopping.abort();
       clearInterval(timer);
       store.notices.off("change", onChange);
+      const grace = setTimeout(() => outOfTime.abort(), graceMs);
       await looking;
       await Promise.all([runs.settled(), healthChecks.settled(), driftChecks.settled(), stackLooks.settled()]);
+      clearTimeout(grace);
     },
   };
 }

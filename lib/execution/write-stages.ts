@@ -1,4 +1,5 @@
 import pMap from "p-map";
+import { isOutage } from "@/lib/cluster/error";
 import { matchOf } from "@/lib/plan/match";
 import { writingSteps, type Step } from "@/lib/plan/plan";
 import { inStages } from "@/lib/plan/stages";
@@ -6,18 +7,17 @@ import { concurrency } from "@/lib/stacks/planning";
 import { drainNode } from "./drain-node";
 import type { Ending } from "./ending";
 import { awaitReady } from "./readiness";
+import { replace } from "./replace";
 import { writeStep } from "./write-step";
 import type { Writer } from "./writer";
 
-/** After an ending or an error no further step starts, and those under way are seen to their end. */
-export async function untilEnding<Item>(
-  items: Item[],
-  work: (item: Item) => Promise<Ending | undefined>,
-): Promise<Ending | undefined> {
+type Work<Item> = (item: Item) => Promise<Ending | undefined>;
+
+async function sideBySide<Item>(items: Item[], work: Work<Item>, stopsEarly: boolean): Promise<Ending | undefined> {
   const endings: Ending[] = [];
   const errors: unknown[] = [];
   async function run(item: Item): Promise<void> {
-    if (endings.length + errors.length > 0) return;
+    if (stopsEarly && endings.length + errors.length > 0) return;
     await work(item).then(
       (ending) => ending && endings.push(ending),
       (error: unknown) => errors.push(error),
@@ -25,8 +25,18 @@ export async function untilEnding<Item>(
   }
   await pMap(items, run, { concurrency });
   // An outage leaves requests open, and they have to be settled before the run may end.
-  if (errors.length > 0) throw errors[0];
+  if (errors.length > 0) throw errors.find(isOutage) ?? errors[0];
   return endings[0];
+}
+
+/** After an ending or an error no further step starts, and those under way are seen to their end. */
+function untilEnding<Item>(items: Item[], work: Work<Item>): Promise<Ending | undefined> {
+  return sideBySide(items, work, true);
+}
+
+/** Each item gets its turn, whatever becomes of the others. */
+export function withEach<Item>(items: Item[], work: Work<Item>): Promise<Ending | undefined> {
+  return sideBySide(items, work, false);
 }
 
 /** `verified` are the steps of a plan that was just compared with the reviewed one. */
@@ -36,11 +46,10 @@ export async function writeStages(writer: Writer, verified: Step[]): Promise<End
   for (const stage of stages) {
     const write = async (step: Step): Promise<Ending | undefined> => {
       writer.stopping.throwIfAborted();
-      return writeStep(writer, step, fresh.get(step.id));
+      const checked = fresh.get(step.id);
+      return step.effect === "replace" ? replace(writer, step, checked) : writeStep(writer, step.id, step, checked);
     };
-    // On resuming, a deleted object comes back before a cancel or another step's failure can end the run.
-    const urgency = ({ id }: Step): number => Number(writer.journal.isHalfReplaced(id));
-    const open = stage.filter(({ id }) => !writer.journal.isDone(id)).sort((a, b) => urgency(b) - urgency(a));
+    const open = stage.filter(({ id }) => !writer.journal.isDone(id));
     const ending =
       (await untilEnding(open, write)) ??
       (await untilEnding(stage === stages.at(-1) ? [] : stage, (step) => awaitReady(writer, step)));

@@ -2,18 +2,16 @@ import { onlyStep, type Planning, type Preview } from "@/lib/actions/planning";
 import { conflictTries, previewOperation } from "@/lib/actions/preview";
 import { previewCreate } from "@/lib/actions/preview-create";
 import { describeTarget, isKind } from "@/lib/kube/target";
-import { oldObjectStepId } from "@/lib/plan/attempt";
 import { planDifferences } from "@/lib/plan/compare";
 import { blockersOf } from "@/lib/plan/finding";
 import type { Plan, Step } from "@/lib/plan/plan";
 import { previewApply } from "@/lib/stacks/preview-apply";
 import { previewPrune } from "@/lib/stacks/prune";
 import { failed, type Ending } from "./ending";
-import { awaitGone } from "./readiness";
 import { send, settle } from "./send";
 import type { Writer } from "./writer";
 
-function previewAgain(planning: Planning, { target, operation, basis }: Step): Promise<Preview> {
+export function previewAgain(planning: Planning, { target, operation, basis }: Step): Promise<Preview> {
   if (operation.verb === "apply") return previewApply(planning, target, operation);
   if (operation.verb === "create") return previewCreate(planning, target, operation);
   const owner = operation.verb === "delete" && operation.owner;
@@ -32,7 +30,16 @@ function comesWithNamespace({ steps }: Plan, { target, effect }: Step): boolean 
   return effect === "create" && isMade && steps.some(createsNamespace);
 }
 
-async function writeOnce(writer: Writer, stepId: string, reviewed: Step, verified?: Step): Promise<Ending | undefined> {
+/**
+ * Writes one reviewed step, exactly as reviewed or not at all. `verified` is the same step from a plan that was just
+ * compared; without it, and after each conflict, the step is previewed and compared on its own.
+ */
+export async function writeStep(
+  writer: Writer,
+  stepId: string,
+  reviewed: Step,
+  verified?: Step,
+): Promise<Ending | undefined> {
   for (let attempt = 1; attempt <= conflictTries; attempt += 1) {
     let step = attempt === 1 && verified?.verified ? verified : undefined;
     if (!step) {
@@ -64,25 +71,4 @@ async function writeOnce(writer: Writer, stepId: string, reviewed: Step, verifie
   return failed(
     `${describeTarget(reviewed.target)} kept changing, and ${conflictTries} writes in a row met a conflict.`,
   );
-}
-
-async function replace(writer: Writer, reviewed: Step, verified?: Step): Promise<Ending | undefined> {
-  const { journal } = writer;
-  const oldId = oldObjectStepId(reviewed.id);
-  const stopped = journal.isDone(oldId) ? undefined : await writeOnce(writer, oldId, reviewed, verified);
-  if (stopped) return stopped;
-  if (journal.stateOf(oldId) === "in-place")
-    return void (await journal.end({ stepId: reviewed.id, state: "in-place" }));
-  const create: Step = { ...reviewed, effect: "create", verified: false, basis: undefined };
-  return (await awaitGone(writer, reviewed)) ?? writeOnce(writer, reviewed.id, create);
-}
-
-/**
- * Writes one reviewed step, exactly as reviewed or not at all. `verified` is the same step from a plan that was just
- * compared; without it, and after each conflict, the step is previewed and compared on its own.
- */
-export function writeStep(writer: Writer, reviewed: Step, verified?: Step): Promise<Ending | undefined> {
-  return reviewed.effect === "replace"
-    ? replace(writer, reviewed, verified)
-    : writeOnce(writer, reviewed.id, reviewed, verified);
 }
