@@ -44,13 +44,47 @@ test("after 30 days a reset is still told of, and a link no longer", () => {
   ]);
 });
 
-test("any two accounts that one person reached through invitations, resets and tokens are tied", () => {
+test("an ordinary change has no tie, though one admin set up everyone on it", () => {
+  const [a, b, pipeline] = [
+    through("invited", admin, "a"),
+    through("invited", admin, "b"),
+    through("token", admin, "ci"),
+  ];
+  const byDeputy = through("invited", through("invited", admin, "deputy"), "c");
+  const longAfter = new Date("2026-06-01");
+  expect([ties(a, b), ties(pipeline, b), ties(byDeputy, b), ties(a, reset, {}, longAfter)]).toEqual([[], [], [], []]);
+});
+
+test("an admin who acts on a change is tied to those whom they invited", () => {
+  const [a, b] = [through("invited", admin, "a"), through("invited", admin, "b")];
+  const invited = (name) => ({ severity: "info", message: `admin invited ${name} on 2026-03-01.` });
+  expect([ties(admin, b), ties(a, admin), ties(a, b, { approvals: [{ approver: admin }] })]).toEqual([
+    [invited("b")],
+    [invited("a")],
+    [invited("b")],
+  ]);
+});
+
+test("two accounts are tied if one was reached from the other, or either by a recent reset since they parted", () => {
   const step = fc.tuple(fc.constantFrom("invited", "reset", "token"), fc.nat());
   fc.assert(
     fc.property(fc.array(step, { minLength: 1, maxLength: 6 }), (steps) => {
-      const held = [admin];
-      for (const [how, from] of steps) held.push(through(how, held[from % held.length], `account${held.length}`));
-      for (const one of held) for (const two of held) expect(ties(one, two).length > 0).toBe(one !== two);
+      const held = [{ account: admin, line: ["admin"], resets: [] }];
+      for (const [how, from] of steps) {
+        const [{ account, line, resets }, name] = [held[from % held.length], `account${held.length}`];
+        held.push({
+          account: through(how, account, name),
+          line: [...line, name],
+          resets: how === "reset" ? [...resets, name] : resets,
+        });
+      }
+      for (const one of held) {
+        for (const two of held.filter((other) => other !== one)) {
+          const isDirect = one.line.includes(two.account.id) || two.line.includes(one.account.id);
+          const isReset = one.resets.join() !== two.resets.join();
+          expect(ties(one.account, two.account).length > 0).toBe(isDirect || isReset);
+        }
+      }
     }),
   );
 });

@@ -12,6 +12,7 @@ type Parties = Pick<ChangeState, "signIn" | "onBehalfOf" | "authors" | "breakGla
 
 const recentMs = 30 * 86_400_000;
 const isRecent = (at: string, now: Date): boolean => now.getTime() - Date.parse(at) < recentMs;
+const isRecentReset = ({ how, at }: Handover, now: Date): boolean => how === "reset" && isRecent(at, now);
 const dayOf = (at: string): string => at.slice(0, 10);
 
 const deeds = { invited: "invited", reset: "reset the password of", token: "made the token of" };
@@ -34,16 +35,22 @@ function holdersOf(party: Party): Person[] {
   return [party, ...(party.signIn?.handovers.map(({ by }) => by) ?? [])];
 }
 
-/** The handovers that lead from the nearest person who could be behind both parties to each of them. */
-function pathBetween(one: Party, other: Party): Handover[] {
+/**
+ * The handovers that lead to both parties from the nearest person who could be behind them. An admin who is neither of
+ * them counts only after a recent reset: inviting people and making tokens is how every team is set up.
+ */
+function pathBetween(one: Party, other: Party, now: Date): Handover[] {
   const others = holdersOf(other);
-  for (const [near, holder] of holdersOf(one).entries()) {
+  const paths = holdersOf(one).flatMap((holder, near) => {
     // A commit's author is known only by an email.
     const far = others.findIndex(({ id, email }) => id === holder.id || email === holder.email);
-    if (far < 0) continue;
-    return [...(one.signIn?.handovers.slice(0, near) ?? []), ...(other.signIn?.handovers.slice(0, far) ?? [])];
-  }
-  return [];
+    if (far < 0) return [];
+    const path = [...(one.signIn?.handovers.slice(0, near) ?? []), ...(other.signIn?.handovers.slice(0, far) ?? [])];
+    return [{ path, isDirect: near === 0 || far === 0 }];
+  });
+  const nearest = paths[0]?.path ?? [];
+  if (nearest.some((handover) => isRecentReset(handover, now))) return nearest;
+  return paths.find(({ isDirect }) => isDirect)?.path ?? [];
 }
 
 function distinct(ties: Tie[]): Tie[] {
@@ -62,10 +69,10 @@ export function tiesOf(change: Parties, reviewer: Party, now: Date): Tie[] {
     ...(change.accounts ?? []),
   ].filter(({ id }) => id !== reviewer.id);
   const handovers = parties
-    .flatMap((party) => pathBetween(reviewer, party))
-    .map(({ how, by, to, at }): Tie => ({
-      severity: how === "reset" && isRecent(at, now) ? "warning" : "info",
-      message: `${by.name} ${deeds[how]} ${to} on ${dayOf(at)}.`,
+    .flatMap((party) => pathBetween(reviewer, party, now))
+    .map((handover): Tie => ({
+      severity: isRecentReset(handover, now) ? "warning" : "info",
+      message: `${handover.by.name} ${deeds[handover.how]} ${handover.to} on ${dayOf(handover.at)}.`,
     }));
   const links = [reviewer, ...parties].flatMap(({ name, signIn }): Tie[] => {
     if (!signIn?.linkedAt || !isRecent(signIn.linkedAt, now)) return [];
