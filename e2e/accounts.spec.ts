@@ -1,3 +1,4 @@
+import type { App } from "./pages/app";
 import { expectAccessible } from "./setup/axe";
 import { expect, test } from "./setup/fixtures";
 
@@ -54,6 +55,46 @@ test("an invited person joins once, changes their password, and is shut out when
   await expect(invited.heading).toHaveText("Sign in");
   await invited.page.goto("/audit");
   await expect(invited.page).toHaveURL("/sign-in?next=%2Faudit");
+});
+
+test("a dialog that was opened earlier keeps a colleague's edit, and Reset follows the Disabled box", async ({
+  signedIn,
+  visitor,
+  http,
+}) => {
+  const email = "leaver@example.com";
+  const [slow, quick, leaver] = [await signedIn("admin"), await signedIn("admin"), await visitor()];
+  await slow.settings.open("users");
+  await leaver.page.goto(await slow.settings.invite(email, /approvers/));
+  await leaver.doorway.join({ "Your name": "Leaver", Password: "a first long password" });
+  await expect(leaver.heading).toHaveText("Inbox");
+  const stored = async () => (await http.admin.get("/users")).body.users.find((user) => user.email === email);
+  async function edit({ page, settings }: App) {
+    await settings.open("users");
+    await page.getByRole("button", { name: `Edit ${email}` }).click();
+    return (name: string) => settings.dialog.getByRole("checkbox", { name });
+  }
+  async function save({ settings: { dialog } }: App) {
+    await dialog.getByRole("button", { name: "Save" }).click();
+    await dialog.waitFor({ state: "detached" });
+  }
+
+  const [early, late] = [await edit(slow), await edit(quick)];
+  await late("approvers").uncheck();
+  await late("Disabled").check();
+  await save(quick);
+  await early("shop-team").check();
+  await save(slow);
+  expect(await stored()).toMatchObject({ disabled: true, groups: ["shop-team"] });
+
+  for (const disabled of [false, true]) {
+    await (await edit(slow))("Disabled").setChecked(disabled);
+    const { dialog } = slow.settings;
+    await dialog.getByRole("button", { name: `Reset ${email}` }).click();
+    await dialog.getByRole("button", { name: "Reset", exact: true }).click();
+    await expect(slow.page.getByText(disabled ? "The account is disabled" : "Pass this link on")).toBeVisible();
+    expect(await stored()).toMatchObject({ disabled });
+  }
 });
 
 test("a revoked invitation's link stops working", async ({ signedIn }) => {

@@ -8,7 +8,7 @@ import * as serviceAccounts from "@/lib/services/accounts/service-accounts";
 import * as tokens from "@/lib/services/accounts/tokens";
 import * as users from "@/lib/services/accounts/users";
 import { act, actToSignIn } from "@/lib/services/web/action";
-import type { UserView } from "@/lib/wire/accounts";
+import type { ResetLink, UserView } from "@/lib/wire/accounts";
 import type { Outcome } from "@/lib/wire/problem";
 
 export async function join(input: unknown): Promise<Outcome<null>> {
@@ -31,7 +31,7 @@ export async function updateUser(input: unknown): Promise<Outcome<UserView>> {
   return act((caller) => users.updateUser(caller, input));
 }
 
-export async function resetUser(input: unknown): Promise<Outcome<{ url: string }>> {
+export async function resetUser(input: unknown): Promise<Outcome<ResetLink>> {
   return act((caller) => resets.resetUser(caller, input));
 }
 

@@ -9,6 +9,7 @@ import { Cell, Table } from "@/components/ui/table";
 import type { Grant } from "@/lib/workflow/grants";
 import { GroupList } from "./groups";
 import { PolicyInForce } from "./policy";
+import { StrandedNotice } from "./stranded";
 
 export function Access(): ReactNode {
   const { isOperator } = useMe();
@@ -22,6 +23,12 @@ export function Access(): ReactNode {
               <p className="prose-text">{config.error}</p>
             </Notice>
           )}
+          {config?.isSettling && (
+            <Notice tone="neutral" title="The configuration has just been edited">
+              What the edit restricts is in force. The rest follows once the file has settled, and runs wait until then.
+            </Notice>
+          )}
+          {isOperator && <StrandedNotice />}
           <Section
             title={isOperator ? "Grants" : "Your grants"}
             lead="Each role includes those before it: viewer, requester, approver, admin."

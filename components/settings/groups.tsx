@@ -13,12 +13,14 @@ export function GroupList({ groups }: { groups: string[] }): ReactNode {
   );
 }
 
-/** Checkboxes named `groups`. One that a user has, and that no grant names any more, is still offered. */
+/** Checkboxes named `groups`. One that a user has, and that the configuration does not name, is still offered. */
 export function GroupChoices({ known, chosen = [] }: { known: string[]; chosen?: string[] }): ReactNode {
   return (
     <fieldset>
       <legend className="font-medium">Groups</legend>
-      <p className="mb-1 text-xs text-muted">A group gives the grants that name it.</p>
+      <p className="mb-1 text-xs text-muted">
+        A group gives the grants that name it, and counts for the approval rules and break-glass that do.
+      </p>
       {[...new Set([...known, ...chosen])].map((group) => (
         <Choice
           key={group}

@@ -9,6 +9,7 @@ import type { UserView } from "@/lib/wire/accounts";
 import { Invitations } from "./invitations";
 import { InviteDialog } from "./invite-dialog";
 import { ServiceAccountDialog } from "./service-account-dialog";
+import { StrandedNotice } from "./stranded";
 import { UserDialog } from "./user-dialog";
 import { UserTable } from "./user-table";
 
@@ -24,6 +25,7 @@ export function Users(): ReactNode {
     <Loaded query={directory} what="the users">
       {({ users, invitations, groups, methods }) => (
         <>
+          <StrandedNotice />
           <Section
             title="Users"
             lead={

@@ -42,7 +42,7 @@ function grantToGroup(role: Role, group: string): Grant {
   return { role, users: [], groups: [group], clusters: ["*"], logs: false };
 }
 
-const defaultGrants = (["viewer", "requester", "approver"] as const).map((role) =>
+export const defaultGrants = (["viewer", "requester", "approver"] as const).map((role) =>
   grantToGroup(role, `countersign:${role}s`),
 );
 

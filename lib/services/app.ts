@@ -14,6 +14,7 @@ import type { Settings } from "@/lib/runtime/settings";
 import type { Turns } from "@/lib/runtime/turns";
 import { noDryRuns, type RecentDryRuns } from "@/lib/stacks/recent-dry-runs";
 import type { Actor } from "@/lib/workflow/grants";
+import { findStranded } from "./accounts/stranded";
 import { auditConfigs } from "./audit/configuration";
 
 /** Everything with a lifetime. Services take it as an argument, so a test can run several side by side. */
@@ -43,8 +44,14 @@ export async function openApp(settings: Settings, timing?: Timing, log = createL
     async accept(config, text, isFirst) {
       // A refused edit leaves the last good version in force. A refused start would take the other clusters with it.
       const putInForce = clusters.prepare(config.clusters, isFirst ? warn : undefined);
+      const stranded = await findStranded(store, config);
       await configAudit.record(text);
       putInForce();
+      if (stranded.length > 0)
+        log.warn(
+          { stranded },
+          "The file's grants replace the built-in ones, and leave these people without their role",
+        );
     },
   }).catch(async (error: unknown) => {
     await closeStore(store);

@@ -48,11 +48,15 @@ export const joinInput = z.strictObject({
   email: personalEmail.optional(),
   password,
 });
+/** What is left out stays as it is. */
 export const userUpdateInput = z.strictObject({
   id: idSchema,
   groups: groups.optional(),
+  /** The groups that the form started from. Only the difference is applied, so a colleague's edit since then is kept. */
+  groupsShown: groups.optional(),
   disabled: z.boolean().optional(),
 });
+export type UserUpdate = z.infer<typeof userUpdateInput>;
 export const tokenInput = z.strictObject({
   name: label("The token's name"),
   days: z.int().min(1).max(365).default(90),

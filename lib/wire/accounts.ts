@@ -1,4 +1,4 @@
-import type { Grant } from "@/lib/workflow/grants";
+import type { Grant, Role } from "@/lib/workflow/grants";
 import type { Policy } from "@/lib/workflow/policy";
 
 export type Person = { id: string; name: string; email: string };
@@ -40,6 +40,8 @@ export type UserView = Person & {
   /** What the provider said at their last sign-in. Once that has `lapsed`, these groups and their tokens do not count. */
   sso?: { groups: string[]; at: string; lapsed: boolean };
 };
+/** While the account is `disabled`, the link is refused. */
+export type ResetLink = { url: string; disabled: boolean };
 /** A new account with a password or with single sign-on, or a new password for an old account. */
 export type InvitationPurpose = "password" | "sso" | "reset";
 /** `sso` is the provider's name. */
@@ -51,11 +53,14 @@ export type InvitationView = {
   groups: string[];
   expiresAt: string;
 };
+/** Members of a built-in group that the file's grants leave out, who have its role by no other grant. */
+export type Stranded = { group: string; role: Role; emails: string[] };
 export type Directory = {
   users: UserView[];
   invitations: InvitationView[];
-  /** The groups that some grant names. */
+  /** The groups that a grant or the policy names. */
   groups: string[];
+  stranded: Stranded[];
   methods: SignInMethods;
 };
 
@@ -79,5 +84,5 @@ export type SettingsView = {
   /** Its lists name namespaces and groups, so they are empty except for an operator. */
   policy: Policy;
   /** For operators. `error` says why the newest edit of the file is not in force. */
-  config?: { file: string | null; error?: string };
+  config?: { file: string | null; error?: string; isSettling: boolean };
 };

@@ -21,5 +21,10 @@ export function describeSettings(caller: Caller): SettingsView {
   const { grants, policy } = caller.config();
   const lists = { rules: [], guardrails: [], blockers: [], freezes: [], breakGlass: [] };
   if (!isOperator(caller.actor)) return { grants: describeMe(caller).grants, policy: { ...policy, ...lists } };
-  return { grants, policy, config: { file: caller.settings.configFile ?? null, error: caller.configSource.error() } };
+  const { error, isSettling } = caller.configSource;
+  return {
+    grants,
+    policy,
+    config: { file: caller.settings.configFile ?? null, error: error(), isSettling: isSettling() },
+  };
 }

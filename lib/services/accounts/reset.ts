@@ -1,28 +1,31 @@
 import { appendAudit } from "@/lib/db/audit";
 import { saveInvitation } from "@/lib/db/invitations";
-import type { Reader } from "@/lib/db/store";
+import type { Transaction } from "@/lib/db/store";
 import { deleteSecrets, saveUser, type UserRecord } from "@/lib/db/users";
 import { newToken } from "@/lib/runtime/ids";
 import type { Caller } from "@/lib/services/app";
-import { idInput } from "@/lib/wire/account-inputs";
+import { userUpdateInput } from "@/lib/wire/account-inputs";
+import type { ResetLink } from "@/lib/wire/accounts";
 import { parseInput, Problem } from "@/lib/wire/problem";
 import { handedOver, withEarlier } from "@/lib/workflow/ties";
-import { asOperator, requirePasswords, requireUser } from "./operator";
+import { asOperator, requirePasswords } from "./operator";
+import { editUser } from "./users";
 
 const resetLastsMs = 86_400_000;
 
-async function otherPerson(reader: Reader, { actor }: Caller, input: unknown): Promise<UserRecord> {
-  const user = await requireUser(reader, parseInput(idInput, input).id);
+/** The form's other edits come in the same transaction, so an account is never enabled with its old secrets. */
+async function otherPerson(tx: Transaction, caller: Caller, input: unknown): Promise<UserRecord> {
+  const user = await editUser(tx, caller, parseInput(userUpdateInput, input));
   if (user.isService) throw new Problem("invalid-input", "A service account only has tokens. Revoke those instead.");
-  if (user.id === actor.id) throw new Problem("forbidden", "That would sign you out. Ask another admin.");
+  if (user.id === caller.actor.id) throw new Problem("forbidden", "That would sign you out. Ask another admin.");
   return user;
 }
 
 /** Closes every way into an account, and answers with a link that opens it again with a new password. */
-export async function resetUser(caller: Caller, input: unknown): Promise<{ url: string }> {
+export async function resetUser(caller: Caller, input: unknown): Promise<ResetLink> {
   const { settings, config, actor } = caller;
   const token = newToken();
-  await asOperator(caller, async (tx) => {
+  const { disabled } = await asOperator(caller, async (tx) => {
     requirePasswords(config());
     const user = await otherPerson(tx, caller, input);
     const { id, email } = user;
@@ -33,8 +36,9 @@ export async function resetUser(caller: Caller, input: unknown): Promise<{ url: 
     const link = { email, groups: [], handovers: [], issuerId: actor.id };
     await saveInvitation(tx, token, { ...link, purpose: "reset", expiresAt: new Date(Date.now() + resetLastsMs) });
     await appendAudit(tx, { action: "user.reset", actor, details: { summary: email, userId: id } });
+    return user;
   });
-  return { url: `${settings.url}/join/${token}` };
+  return { url: `${settings.url}/join/${token}`, disabled };
 }
 
 /** Ends an account's sessions and tokens, and frees it for whoever the provider next gives its email. */
