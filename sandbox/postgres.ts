@@ -10,7 +10,15 @@ import type { Log } from "./log";
 import { freePort, LOOPBACK } from "./ports";
 import { findPostgres } from "./postgres-programs";
 
+type Options = {
+  log?: Log;
+  /** A key and its certificate, in one PEM text. With it the server takes TLS, besides plain text. */
+  certificate?: string;
+};
+
 type Postgres = {
+  /** Holds its Unix socket. */
+  folder: string;
   /** Of an empty database, as a user who may create more. */
   url: string;
   /** `immediate` skips the shutdown, so that it recovers as after a crash. It stays down until `whileDown` ends. */
@@ -30,14 +38,15 @@ async function answers(url: string): Promise<boolean> {
 }
 
 /** A PostgreSQL server on a loopback port. Its folder is its own, since another user must be able to reach it. */
-export async function startPostgres({ log }: { log?: Log } = {}): Promise<Postgres> {
+export async function startPostgres({ log, certificate }: Options = {}): Promise<Postgres> {
   const bin = await findPostgres(process.env, log);
   const user = process.getuid?.() === 0 ? NOBODY : undefined;
   const cwd = await mkdtemp(join(tmpdir(), "countersign-postgres-"));
   const [port, password] = [await freePort(), randomBytes(16).toString("hex")];
   const url = `postgresql://countersign:${password}@${LOOPBACK}:${port}/postgres`;
   // Without fsync a commit still survives the end of the server, though not of the machine.
-  const settings = [`listen_addresses=${LOOPBACK}`, `port=${port}`, "unix_socket_directories=", "fsync=off"];
+  const settings = [`listen_addresses=${LOOPBACK}`, `port=${port}`, `unix_socket_directories=${cwd}`, "fsync=off"];
+  if (certificate) settings.push("ssl=on", "ssl_cert_file=../certificate", "ssl_key_file=../certificate");
   const args = ["-D", "data", ...[...settings, "max_connections=200"].flatMap((setting) => ["-c", setting])];
   let daemon: Daemon | undefined;
 
@@ -52,8 +61,9 @@ export async function startPostgres({ log }: { log?: Log } = {}): Promise<Postgr
   }
 
   try {
-    await writeFile(join(cwd, "password"), password);
-    if (user) for (const path of [cwd, join(cwd, "password")]) await chown(path, user.uid, user.gid);
+    const files = { password, certificate: certificate ?? "" };
+    for (const [name, text] of Object.entries(files)) await writeFile(join(cwd, name), text, { mode: 0o600 });
+    if (user) for (const name of [".", ...Object.keys(files)]) await chown(join(cwd, name), user.uid, user.gid);
     const login = ["--username=countersign", "--pwfile=password", "--auth=scram-sha-256"];
     const layout = ["--pgdata=data", "--encoding=UTF8", "--locale=C", "--no-sync"];
     await promisify(execFile)(join(bin, "initdb"), [...login, ...layout], { cwd, ...user });
@@ -63,6 +73,7 @@ export async function startPostgres({ log }: { log?: Log } = {}): Promise<Postgr
     throw error;
   }
   return {
+    folder: cwd,
     url,
     stop,
     async restart({ immediate = false, whileDown } = {}) {

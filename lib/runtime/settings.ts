@@ -44,10 +44,13 @@ const environment = z.object({
     .optional(),
   COUNTERSIGN_DEMO: z.string().optional(),
   DATABASE_URL: z
-    .url({
-      protocol: /^postgres(ql)?$/,
-      error: "must look like postgresql://user:password@host:5432/database, with the password percent-encoded",
-    })
+    .string()
+    .trim()
+    .refine(
+      // The address of a Unix socket may have a user and no host, which a URL may not.
+      (url) => /^postgres(ql)?:\/\/[^#]*$/.test(url) && URL.canParse(url.replace("@/", "@socket/")),
+      "must look like postgresql://user:password@host:5432/database, with one host and the password percent-encoded",
+    )
     .optional(),
 });
 

@@ -1,6 +1,7 @@
 import pg from "pg";
 import { DatabaseOutage } from "@/lib/db/errors";
 import { messageOf } from "@/lib/runtime/errors";
+import { readAddress } from "./address";
 
 /** Held until the transaction ends. The number is arbitrary, and each database has its own locks. */
 export const takeWriteLock = "SELECT pg_advisory_xact_lock(4851273906)";
@@ -20,7 +21,7 @@ export const limitTransaction = `
 
 export function connectionSettings(url: string): pg.ClientConfig {
   return {
-    connectionString: url,
+    ...readAddress(url),
     fallback_application_name: "countersign",
     connectionTimeoutMillis: 10_000,
     // A server that vanished sends no reset, so only the client can end the wait.
@@ -33,6 +34,14 @@ export function connectionSettings(url: string): pg.ClientConfig {
 // SQLSTATEs: a wrong user or password, no such database, and no right to connect to it.
 const refusedLogin = /^(28|3D|42501)/;
 
+function remedyFor(why: string): string {
+  if (why.includes("does not support SSL"))
+    return "Turn TLS on there, or allow plain text with sslmode=disable in DATABASE_URL";
+  if (/certificate|altnames/i.test(why))
+    return "In DATABASE_URL, use the host name in its certificate, and name a private authority with sslrootcert=<file>";
+  return "Check DATABASE_URL";
+}
+
 /** A connection outside the pools. Its errors never hold the address's password. */
 export async function connect(settings: pg.ClientConfig): Promise<pg.Client> {
   const client = new pg.Client(settings);
@@ -44,7 +53,7 @@ export async function connect(settings: pg.ClientConfig): Promise<pg.Client> {
   } catch (error) {
     // A name with several addresses fails with one error for each, and no message of its own.
     const why = messageOf(error instanceof AggregateError ? error.errors[0] : error);
-    const message = `Cannot connect to PostgreSQL at ${client.host}:${client.port}: ${why}. Check DATABASE_URL.`;
+    const message = `Cannot connect to PostgreSQL at ${client.host}:${client.port}: ${why}. ${remedyFor(why)}.`;
     const isRefused = error instanceof pg.DatabaseError && refusedLogin.test(error.code ?? "");
     throw isRefused ? new Error(message) : new DatabaseOutage(message);
   }
