@@ -12,6 +12,7 @@ export function addOperatorCommands(program: Command): void {
     .option("--kubeconfig <file>", "your own kubeconfig, to read the account's token with")
     .option("--context <name>", "its context, if not the current one")
     .option("--server <url>", "where Countersign reaches the cluster, if not where you do")
+    .option("--proxy-url <url>", "the proxy that Countersign goes through, if not your kubeconfig's; empty for none")
     .action(async (name, options) => (await import("./connect")).connectCommand(name, options));
 
   program

@@ -9,7 +9,7 @@ import { objectAt, textAt, type JsonObject } from "@/lib/kube/json";
 import { parseTarget } from "@/lib/kube/target";
 import { accessName } from "./connect-access";
 
-type Reach = { kubeconfig?: string; context?: string; server?: string };
+type Reach = { kubeconfig?: string; context?: string; server?: string; proxyUrl?: string };
 
 const tokenSecret = parseTarget({ apiVersion: "v1", kind: "Secret", namespace: accessName, name: accessName });
 
@@ -27,21 +27,24 @@ async function issuedData(cluster: Cluster): Promise<JsonObject> {
 /** Reads the account's token with the operator's own credentials, none of which enter the result. */
 export async function accountKubeconfig(
   name: string,
-  { kubeconfig, server, ...reach }: Reach,
+  { kubeconfig, server, proxyUrl, ...reach }: Reach,
 ): Promise<{ kubeconfig: JsonObject; identity: string }> {
   const context = reach.context ?? currentContextCluster(kubeconfig)?.context;
   if (!context) throw new Error("There is no current kubeconfig context. Name one with --context.");
   const source = { name, context, kubeconfig, inCluster: false };
+  const { endpoint } = selectContext(source);
+  if (proxyUrl === undefined && endpoint.proxyUrl?.includes("@"))
+    throw new Error("Your kubeconfig's proxy-url holds your own login. Give Countersign's with --proxy-url.");
   const operator = connect(source);
   const [data, marks] = await Promise.all([issuedData(operator), operator.transport.readMarks()]).finally(() =>
     operator.transport.close(),
   );
-  const { endpoint } = selectContext(source);
   const trusted = endpoint.caFile ? await readFile(endpoint.caFile, "base64") : endpoint.caData;
   const cluster = {
     server: server ?? endpoint.server,
     "certificate-authority-data": endpoint.skipTLSVerify ? textAt(data, "ca.crt") : trusted,
     "tls-server-name": endpoint.tlsServerName,
+    "proxy-url": (proxyUrl ?? endpoint.proxyUrl) || undefined,
   };
   const token = Buffer.from(textAt(data, "token") ?? "", "base64").toString();
   return {

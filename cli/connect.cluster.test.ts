@@ -9,6 +9,7 @@ import { codes, newSpace, test } from "@/testing/cluster-test";
 import { scratchFolder, writeFiles } from "@/testing/git";
 import { said, warnings } from "@/testing/impact";
 import { eventually, install } from "@/testing/installation";
+import { pointAt, startProxy } from "@/testing/kubeconfigs";
 import { workload } from "@/testing/objects";
 import { applied, object, service, stackOf } from "@/testing/stacks";
 import { connection } from "./connect";
@@ -24,6 +25,14 @@ test("what it prints adds a cluster, for some namespaces or the whole of it", as
 
   const { text, json } = await connection({ name: "prod", credentials: true, kubeconfig });
   expect(text).not.toContain(readKubeconfig(kubeconfig).token);
+  const through = (proxyUrl, more?) => {
+    const own = pointAt(join(scratchFolder(), "kubeconfig"), kubeconfig, undefined, { "proxy-url": proxyUrl });
+    return connection({ name: "prod", credentials: true, kubeconfig: own, context: "sandbox", ...more });
+  };
+  const { host } = await startProxy("socks5");
+  expect((await through(`socks5://${host}`)).text).toContain(`proxy-url: socks5://${host}\n`);
+  expect((await through(`socks5://${host}`, { proxyUrl: "" })).text).not.toContain("proxy-url");
+  await expect(through(`socks5://me:hunter2@${host}`)).rejects.toThrow("Give Countersign's with --proxy-url");
   const printed = parse(text.slice(text.indexOf("# clusters:")).replace(/^# /gm, ""));
   expect(printed).toEqual(json.configuration);
   const folder = scratchFolder();

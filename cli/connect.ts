@@ -17,10 +17,15 @@ const connectInput = z
     kubeconfig: z.string().transform(userPath).optional(),
     context: z.string().optional(),
     server: z.url({ protocol: /^https$/, error: "must be an https address" }).optional(),
+    proxyUrl: z
+      .string()
+      .regex(/^((https?|socks5):\/\/\S+)?$/, "must be an http, https or socks5 address, or empty for none")
+      .optional(),
   })
   .refine(
-    ({ credentials, kubeconfig, context, server }) => credentials || !(kubeconfig ?? context ?? server),
-    "--kubeconfig, --context and --server go with --credentials. Without it no cluster is asked.",
+    ({ credentials, kubeconfig, context, server, proxyUrl }) =>
+      credentials || !(kubeconfig ?? context ?? server ?? proxyUrl),
+    "--kubeconfig, --context, --server and --proxy-url go with --credentials. Without it no cluster is asked.",
   )
   .refine(
     ({ credentials, namespace }) => !credentials || namespace.length === 0,

@@ -17,12 +17,14 @@ function open(source, timeoutMs = 30_000) {
   return cluster;
 }
 
-/** The name of the service account that the API server takes the caller for. */
-async function whoIs({ transport }) {
+/** Whom the API server takes the caller for. */
+async function userOf({ transport }) {
   const path = "/apis/authentication.k8s.io/v1/selfsubjectreviews";
   const { text } = await transport.send({ method: "POST", path, body: {}, repeatable: true });
-  return JSON.parse(text).status.userInfo.username.split(":").at(-1);
+  return JSON.parse(text).status.userInfo;
 }
+
+const whoIs = async (cluster) => (await userOf(cluster)).username.split(":").at(-1);
 
 async function tokenOf(space, name) {
   await admin.post(space.core("serviceaccounts"), { metadata: { name } });
@@ -120,6 +122,21 @@ test("keeps a plugin's token until it expires or is refused", async ({ space }) 
   expect(await Promise.all([whoIs(other), whoIs(other), whoIs(other)])).toEqual(["new", "new", "new"]);
   later();
   expect([await whoIs(other), revoked.runs().length]).toEqual(["new", 2]);
+});
+
+test("acts as the user, groups and extras that the kubeconfig names", async () => {
+  const { token } = readKubeconfig(shared);
+  const as = (more) => pointAt(join(scratchFolder(), "kubeconfig"), shared, { token, ...more });
+  const extra = { "example.com/team": ["shop", "cart"] };
+  const kubeconfig = as({ as: "rené", "as-uid": "7", "as-groups": ["sre", "运维, EU"], "as-user-extra": extra });
+  expect(await userOf(open({ kubeconfig }))).toEqual({
+    username: "rené",
+    uid: "7",
+    groups: ["sre", "运维, EU", "system:authenticated"],
+    extra,
+  });
+  expect(() => open({ kubeconfig: as({ "as-groups": ["sre"] }) })).toThrow("needs `as` beside as-groups");
+  expect(() => open({ kubeconfig: as({ as: "a", "as-groups": "sre" }) })).toThrow("has an invalid as-groups");
 });
 
 test.for([

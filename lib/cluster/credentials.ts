@@ -1,10 +1,13 @@
 import { createHash } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import type { Agent, OutgoingHttpHeaders } from "node:http";
-import type { RequestOptions } from "node:https";
+import type { Agent as HttpsAgent, RequestOptions } from "node:https";
+import { checkServerIdentity } from "node:tls";
 import { KubeConfig } from "@kubernetes/client-node";
+import { withoutBrackets } from "@/lib/runtime/addresses";
 import { selectContext, type Context, type Source } from "./kubeconfig";
 import { pluginName, runPlugin, type Issued } from "./plugin";
+import { proxyFor } from "./proxy";
 
 export type Credentials = {
   server: URL;
@@ -31,10 +34,19 @@ function retire(agent: Agent): void {
   for (const socket of Object.values(agent.freeSockets).flat()) socket?.destroy();
 }
 
+/** Left to itself, the agent for SOCKS holds the certificate of an IP address to the name "localhost". */
+function checkCertificatesFor(agent: Agent, host: string): void {
+  // Every agent keeps the options for its connections here, though only the one for https is typed so.
+  const { options } = agent as HttpsAgent;
+  options.checkServerIdentity = (_, certificate) => checkServerIdentity(withoutBrackets(host), certificate);
+}
+
 /** One cluster's credentials, which follow the files that they come from. */
 export class CredentialSource {
   /** What a request that has no credentials yet is waiting for. */
   waitingFor: string | undefined;
+  /** The host and port of the proxy that requests go through. */
+  proxy: string | undefined;
   #reading: { until: number; value: Promise<Credentials> } | undefined;
   #loaded: { key: string; config: KubeConfig; issued?: Issued } | undefined;
   #last: { connectionKey: string; key: string; credentials: Credentials } | undefined;
@@ -93,7 +105,13 @@ export class CredentialSource {
     if (this.source.inCluster && !process.env.KUBERNETES_SERVICE_HOST)
       throw new Error("it is configured with inCluster, and Countersign is not running in a Pod");
     const context = selectContext(this.source);
-    const { endpoint, tokenFile } = context;
+    const { tokenFile, impersonation } = context;
+    // A Pod's own API server is never behind the proxy that leads out of its cluster.
+    const proxy = this.source.inCluster
+      ? undefined
+      : proxyFor(new URL(context.endpoint.server), context.endpoint.proxyUrl);
+    this.proxy = proxy?.host;
+    const endpoint = { ...context.endpoint, proxyUrl: proxy?.href };
     const { exec, ...user } = context.user;
     // Kept while the context is unchanged, since an auth provider keeps its refreshed token in it.
     if (this.#loaded?.key !== hashOf(context)) this.#loaded = { key: hashOf(context), config: new KubeConfig() };
@@ -110,6 +128,7 @@ export class CredentialSource {
     const headers: OutgoingHttpHeaders = {};
     const options: RequestOptions = { headers };
     await loaded.config.applyToHTTPSOptions(options);
+    Object.assign(headers, impersonation);
 
     const { auth, ca, cert, key: privateKey } = options;
     const connectionKey = hashOf(endpoint, `${ca}${cert}${privateKey}`);
@@ -119,6 +138,7 @@ export class CredentialSource {
     if (!kept && this.#last) retire(this.#last.credentials.agent);
     // The library always sets an agent, with the certificates and any proxy, but gives no way to pass it options.
     const agent = kept ?? Object.assign(options.agent as Agent, pooling, { keepAlive: !this.#isRetired });
+    if (proxy) checkCertificatesFor(agent, endpoint.tlsServerName || new URL(endpoint.server).hostname);
     const address = hashOf(endpoint.server, `${ca}`).slice(0, 32);
     this.#last = {
       connectionKey,

@@ -88,10 +88,15 @@ export class Transport {
     this.#credentials.close();
   }
 
+  get #route(): string {
+    return this.#credentials.proxy ? ` through the proxy ${this.#credentials.proxy}` : "";
+  }
+
   #unreachable(error: unknown): ClusterError {
     // A connection that failed on every address of a host has a code and no message.
     const cause = (messageOf(error) || String((error as NodeJS.ErrnoException).code)).replace(/\.$/, "");
-    return new ClusterError("cluster-unreachable", `The cluster ${this.cluster} cannot be reached: ${cause}.`);
+    const message = `The cluster ${this.cluster} cannot be reached${this.#route}: ${cause}.`;
+    return new ClusterError("cluster-unreachable", message);
   }
 
   /** The check and the request use the same credentials, so no edit of the kubeconfig can come between them. */
@@ -128,8 +133,8 @@ export class Transport {
       if (isClusterError(error)) throw error;
       if (!sending.isGivenUp) throw this.#unreachable(error);
       const { waitingFor } = this.#credentials;
-      const silent = waitingFor ? `${this.cluster} cannot be reached: ${waitingFor}` : this.cluster;
-      throw new ClusterError("cluster-timeout", `The cluster ${silent} did not answer within ${timeoutMs / 1000} s.`);
+      const silence = waitingFor ? `cannot be reached: ${waitingFor} did not answer` : `did not answer${this.#route}`;
+      throw new ClusterError("cluster-timeout", `The cluster ${this.cluster} ${silence} within ${timeoutMs / 1000} s.`);
     } finally {
       clearTimeout(timer);
       signal?.removeEventListener("abort", giveUp);
