@@ -23,7 +23,7 @@ export async function startIdentityProvider(appUrl: string) {
     ],
     jwks: { keys: [generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({ format: "jwk" })] },
     cookies: { keys: ["the key of a test"] },
-    claims: { email: ["email", "email_verified"], profile: ["name", "groups", "teams"] },
+    claims: { email: ["email", "email_verified", "xms_edov"], profile: ["name", "groups", "teams"] },
     features: { devInteractions: { enabled: false } },
     pkce: { required: () => true },
     ttl: { AccessToken: 60, Grant: 60, IdToken: 60, Interaction: 60, Session: 60 },

@@ -1,5 +1,6 @@
 import type { OidcConfig } from "@/lib/config/sign-in";
 import { emailSchema, groupSchema, nameSchema } from "@/lib/wire/account-inputs";
+import type { SsoRefusal } from "@/lib/wire/sso-refusals";
 
 export type Claims = { idToken: { sub: string } & Record<string, unknown>; userInfo: Record<string, unknown> };
 
@@ -15,22 +16,30 @@ function groupsIn(claim: unknown): string[] {
   return [...new Set([claim].flat().filter(isName))].filter((group) => !isReserved(group)).sort();
 }
 
+/** Entra ID leaves out all groups of someone who has more than 200, and says where else to ask. */
+function areWithheld(claims: Record<string, unknown>, groupsClaim: string): boolean {
+  if (groupsClaim in claims) return false;
+  return groupsClaim in Object(claims._claim_names) || (groupsClaim === "groups" && "hasgroups" in claims);
+}
+
 export function identityIn(
   { idToken, userInfo }: Claims,
   { groupsClaim, assumeEmailVerified }: Pick<OidcConfig, "groupsClaim" | "assumeEmailVerified">,
-): Identity | { refusal: "no-email" | "unverified-email"; email?: string } {
+): Identity | { refusal: SsoRefusal; email?: string } {
   const claims = { ...userInfo, ...idToken };
   // Only ASCII, since other letters can turn into someone else's when put in lower case.
   const isPlain = typeof claims.email === "string" && /^[!-~]+$/.test(claims.email);
   const email = isPlain ? emailSchema.safeParse(claims.email).data : undefined;
   if (email === undefined) return { refusal: "no-email" };
-  // The flag counts only beside the address that it is about.
-  const flag = [idToken, userInfo].find(
-    (source) => source.email === claims.email && "email_verified" in source,
-  )?.email_verified;
+  // The flag counts only beside the address that it is about. Entra ID has a name of its own for it.
+  const flag = [idToken, userInfo]
+    .filter((source) => source.email === claims.email)
+    .flatMap((source) => [source.email_verified, source.xms_edov])
+    .find((value) => value !== undefined);
+  if (flag === undefined && !assumeEmailVerified) return { refusal: "unvouched-email", email };
   // Amazon Cognito sends it as text.
-  if (flag === undefined ? !assumeEmailVerified : flag !== true && flag !== "true")
-    return { refusal: "unverified-email", email };
+  if (flag !== undefined && flag !== true && flag !== "true") return { refusal: "unverified-email", email };
+  if (areWithheld(claims, groupsClaim)) return { refusal: "too-many-groups", email };
   const name = nameSchema.safeParse(claims.name).data ?? email;
   return { subject: idToken.sub, name, email, groups: groupsIn(claims[groupsClaim]) };
 }

@@ -76,7 +76,8 @@ export async function readAnswer(oidc: OidcConfig, answer: URL, checks: Checks):
   });
   const idToken = tokens.claims();
   if (!idToken) throw new Error("The provider sent no ID token.");
-  const isComplete = ["email", "email_verified", oidc.groupsClaim].every((claim) => claim in idToken);
+  const has = (claim: string): boolean => claim in idToken;
+  const isComplete = has("email") && has(oidc.groupsClaim) && (has("email_verified") || has("xms_edov"));
   if (isComplete || !provider.serverMetadata().userinfo_endpoint) return { idToken, userInfo: {} };
   return { idToken, userInfo: await client.fetchUserInfo(provider, tokens.access_token, idToken.sub) };
 }

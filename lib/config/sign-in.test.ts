@@ -9,6 +9,7 @@ test.each([
   [{ oidc: { ...oidc, issuer: "http://id.example.com" } }, "must use https"],
   [{ oidc: { ...oidc, issuer: "id.example.com" } }, "must be an https address"],
   [{ oidc: { ...oidc, issuer: `${oidc.issuer}/.well-known/openid-configuration` } }, "the issuer itself"],
+  [{ oidc: { ...oidc, issuer: "https://login.microsoftonline.com/common/v2.0" } }, "your own tenant"],
   [{ oidc: { ...oidc, clientSecretFile: "a", clientSecretEnv: "A" } }, "not both"],
   [{ trustedProxies: ["ingress"] }, "CIDR"],
 ])("refuses the sign-in settings %j", (signIn, message) => {

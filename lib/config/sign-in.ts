@@ -1,7 +1,9 @@
 import { z } from "zod";
+import { isLoopback } from "@/lib/runtime/addresses";
 import { duration, variableName } from "./values";
 
-const isLoopback = (url: URL): boolean => ["localhost", "127.0.0.1", "[::1]"].includes(url.hostname);
+// Under these, Entra ID vouches for every organisation, and each can give its people any role's name.
+const everyTenant = /^https:\/\/login\.microsoftonline\.\w+\/(common|organizations|consumers)\b/i;
 
 // The file's text goes into the audit trail, so it only says where the client secret is.
 const oidcSchema = z
@@ -10,8 +12,12 @@ const oidcSchema = z
     issuer: z
       .url({ protocol: /^https?$/, error: "must be an https address", abort: true })
       .refine(
-        (text) => new URL(text).protocol === "https:" || isLoopback(new URL(text)),
+        (text) => new URL(text).protocol === "https:" || isLoopback(new URL(text).hostname),
         "must use https, except on loopback",
+      )
+      .refine(
+        (text) => !everyTenant.test(text),
+        "must name your own tenant: https://login.microsoftonline.com/<tenant id>/v2.0",
       )
       .refine((text) => !text.includes("/.well-known/"), "must be the issuer itself, without /.well-known/"),
     clientId: z.string("must be text; put a number in quotes").min(1),

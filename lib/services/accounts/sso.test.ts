@@ -74,11 +74,25 @@ test("an unverified email neither takes over an account nor matches a grant", as
   const claimed = (email_verified) => signIn("impostor", { email: email("admin"), email_verified });
   expect([(await claimed(false)).error, (await claimed(undefined)).error]).toEqual([
     "unverified-email",
-    "unverified-email",
+    "unvouched-email",
   ]);
   await configure({ assumeEmailVerified: true });
   expect((await claimed(false)).error).toBe("unverified-email");
   expect((await signIn("unflagged", { email_verified: undefined })).error).toBeNull();
+});
+
+test("takes Entra ID's word for an email, and refuses its pointer to groups unless another claim is used", async () => {
+  const entra = { email_verified: undefined, xms_edov: true };
+  expect((await signIn("entra", entra)).caller.actor.groups).toEqual(["sre"]);
+
+  const pointer = {
+    _claim_names: { groups: "src1" },
+    _claim_sources: { src1: { endpoint: `${provider.issuer}/groups` } },
+  };
+  const overage = { ...entra, ...pointer, groups: undefined, teams: ["sre"] };
+  expect((await signIn("entra", overage)).error).toBe("too-many-groups");
+  await configure({ groupsClaim: "teams" });
+  expect((await signIn("entra", overage)).caller.actor.groups).toEqual(["sre"]);
 });
 
 test("linking an account by its email closes every earlier way in, and is on record", async () => {
