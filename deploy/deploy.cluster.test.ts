@@ -1,4 +1,6 @@
 import { execFileSync } from "node:child_process";
+import { cpSync } from "node:fs";
+import { join } from "node:path";
 import { beforeAll, expect, inject } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { accessName, wholeClusterRules } from "@/cli/connect-access";
@@ -7,6 +9,7 @@ import { ruleDefinition } from "@/lib/mutation/definition";
 import { readSettings } from "@/lib/runtime/settings";
 import { findKustomize } from "@/sandbox/programs/kustomize";
 import { admin } from "@/testing/cluster-test";
+import { scratchFolder, writeFiles } from "@/testing/git";
 import { test } from "@/testing/impact";
 import { eventually } from "@/testing/installation";
 import { stackOf } from "@/testing/stacks";
@@ -40,6 +43,17 @@ test("holds today's CRD and roles, and a configuration that the server accepts",
     clusters: [{ inCluster: true }],
     policy: { rules: [{ match: { namespaces: ["countersign", accessName] } }] },
   });
+});
+
+test("leaves every user and group id to OpenShift", async () => {
+  const site = scratchFolder();
+  cpSync("deploy", join(site, "deploy"), { recursive: true });
+  writeFiles(site, { "kustomization.yaml": "{ resources: [deploy], components: [deploy/openshift] }" });
+  const withSqlite = execFileSync(await findKustomize(), ["build", site]).toString();
+  expect(withSqlite).toContain("claimName: countersign");
+  for (const manifests of [withSqlite, rendered["deploy/postgresql"]])
+    expect(manifests).not.toMatch(/(runAsUser|runAsGroup|fsGroup|supplementalGroups):/);
+  expect(rendered.deploy).toContain("fsGroup: 65532");
 });
 
 test.for(["deploy", "deploy/postgresql"])(

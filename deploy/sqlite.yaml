@@ -10,6 +10,10 @@ spec:
     type: Recreate
   template:
     spec:
+      # A new volume belongs to root.
+      securityContext:
+        fsGroup: 65532
+        fsGroupChangePolicy: OnRootMismatch
       volumes:
         - name: data
           emptyDir: null

@@ -20,11 +20,8 @@ spec:
       # A shutdown takes up to 25 seconds, after the pause below.
       terminationGracePeriodSeconds: 35
       securityContext:
+        # The image names the user, so that a cluster which assigns one may do so.
         runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        fsGroup: 65532
-        fsGroupChangePolicy: OnRootMismatch
         seccompProfile:
           type: RuntimeDefault
       containers:

@@ -133,6 +133,19 @@ async function checkPrograms(kubectl: Kubectl): Promise<void> {
   console.log((await inPod(`COUNTERSIGN_URL=http://${LOOPBACK}:3000 countersign doctor`)).replace(/^(?=.)/gm, "    "));
 }
 
+/** As on OpenShift: a user whom the image does not know, in root's group, and with a volume of another group. */
+async function checkAssignedUser(kubectl: Kubectl, node: RealNode, account: Account, id: string): Promise<void> {
+  const assigned = 1000680000;
+  const securityContext = { runAsUser: assigned, runAsGroup: 0, fsGroup: assigned };
+  const patch = JSON.stringify({ spec: { template: { spec: { securityContext } } } });
+  await kubectl("patch", ...DEPLOYMENT, "--patch", patch);
+  await kubectl("rollout", "status", ...DEPLOYMENT, "--timeout=300s");
+  const port = await freePort();
+  await reachPod(kubectl, node, port);
+  assert.equal(await kubectl("exec", ...DEPLOYMENT, "--", "id", "-u"), `${assigned}\n`);
+  await callApi({ ...account, url: `http://${LOOPBACK}:${port}` }, `/changes/${id}/comment`, { comment: "Stored." });
+}
+
 async function checkInstalled(kubectl: Kubectl, node: RealNode, auditLog: string, folder: string): Promise<void> {
   const port = await freePort();
   const url = `http://${LOOPBACK}:${port}`;
@@ -166,6 +179,9 @@ async function checkInstalled(kubectl: Kubectl, node: RealNode, auditLog: string
   const kept = await readChange({ ...requester, url: `http://${LOOPBACK}:${nextPort}` }, id);
   assert.equal(kept.status, "succeeded");
   console.log("  the Pod stopped cleanly when it was deleted, and the next one has the accounts and the change");
+
+  await checkAssignedUser(kubectl, node, requester, id);
+  console.log("  it also starts, reads and stores as a user that the cluster assigns");
 }
 
 async function checkImage(archive: string, folder: string): Promise<void> {
