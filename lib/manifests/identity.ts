@@ -1,5 +1,5 @@
 import type { ZodType } from "zod";
-import { dig, isJsonObject, textAt, type Json } from "@/lib/kube/json";
+import { dig, isJsonObject, objectAt, textAt, type Json } from "@/lib/kube/json";
 import { apiVersionSchema, kindSchema, nameSchema, namespaceSchema } from "@/lib/kube/names";
 import type { FindingCode } from "@/lib/plan/finding-codes";
 
@@ -20,6 +20,19 @@ const kustomization =
 const chart = 'This file belongs to a Helm chart. Render the chart with "helm template", and bring the output.';
 const generateName =
   "metadata.generateName cannot be used: applying needs a fixed name to find the object again. Set metadata.name.";
+
+const encrypted =
+  'This is encrypted with SOPS, and Countersign has no key for it. Bring the output of "sops decrypt", or leave the object out of the stack.';
+
+/** SOPS encrypts values and leaves keys, and adds its own field `sops`. */
+function isEncrypted(value: Json): boolean {
+  const isCipher = (text: Json | undefined): boolean => typeof text === "string" && text.startsWith("ENC[AES256_GCM,");
+  const kind = textAt(value, "kind") ?? "";
+  // An operator decrypts kinds such as SopsSecret in the cluster.
+  if (/^\w*Sops/.test(kind)) return false;
+  const secretValues = kind === "Secret" ? [objectAt(value, "data"), objectAt(value, "stringData")] : [];
+  return isCipher(dig(value, "sops", "mac")) || secretValues.flatMap((values) => Object.values(values)).some(isCipher);
+}
 
 function wrongDocument(value: Json, file: string): string | undefined {
   if (!isJsonObject(value)) return Array.isArray(value) ? aSequence : notAnObject;
@@ -55,6 +68,7 @@ function fieldFault(object: Json, path: string[], schema: ZodType<string>): Iden
 
 /** Why a value cannot be addressed as an object of a cluster. */
 export function identityFaults(value: Json, file = ""): IdentityFault[] {
+  if (isEncrypted(value)) return [{ code: "encrypted-manifest", path: [], message: encrypted }];
   const message = wrongDocument(value, file);
   if (message) return [{ code: "invalid-yaml", path: [], message }];
   const hasOnlyItems = Array.isArray(dig(value, "items")) && dig(value, "metadata", "name") === undefined;

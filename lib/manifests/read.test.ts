@@ -134,6 +134,19 @@ describe("errors", () => {
     expect(findings[0].message).not.toMatch(/hunter2/i);
   });
 
+  test("what SOPS has encrypted is named as such, unless an operator decrypts its kind", () => {
+    const cipher = "ENC[AES256_GCM,data:c2VhbGVk,iv:aXY=,tag:dGFn,type:str]";
+    const sops = `sops:\n  mac: ${cipher}\n  version: 3.9.0\n`;
+    const secret = `apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData:\n  a: ${cipher}\n`;
+    const wholly = `apiVersion: ${cipher}\nkind: ${cipher}\nmetadata:\n  name: ${cipher}\n${sops}`;
+    const asBinary = JSON.stringify({ data: cipher, sops: { mac: cipher } });
+    for (const content of [secret + sops, secret, head() + sops, wholly, asBinary]) {
+      const finding = { code: "encrypted-manifest", line: 1, message: expect.stringContaining("sops decrypt") };
+      expect(read(content)).toMatchObject({ manifests: [], findings: [finding] });
+    }
+    expect(names(`apiVersion: example.com/v1\nkind: SopsSecret\nmetadata: {name: a}\n${sops}`)).toEqual(["a"]);
+  });
+
   test("a kustomization and a chart are known by their file names", () => {
     expect(read("resources: [a]", "base/kustomization.yaml").findings[0].message).toMatch(/kustomize build/);
     expect(read("apiVersion: v2\nname: a", "Chart.yaml").findings[0].message).toMatch(/helm template/);
