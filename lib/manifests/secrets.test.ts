@@ -43,6 +43,55 @@ describe("maskFiles", () => {
     "apiVersion: v1\nmetadata: {name: a}\nstringData: {a: hunter2}\n",
   ];
 
+  const off = (text: string, mark = "# ") => text.replace(/^(?=.)/gm, mark);
+  const secrets = [
+    `${head}stringData:\n  a: hunter2 # hunter2\n  # b: hunter2\n  name: hunter2\n\n  c: |\n    hunter2\n\n    hunter2: x\n`,
+    `apiVersion: v1\ndata:\n  a: hunter2\nkind: "Secret"\nmetadata:\n  name: a\n`,
+    `${head}data: {a: hunter2,\n  b: hunter2}\n`,
+    `${head}data:\na: hunter2\n`,
+    `kind: List\nitems:\n- kind: Secret\n  data:\n    a: >\n      hunter2\n`,
+    `kind: Secret\nmetadata:\n  annotations:\n    last-applied: |\n      {"data":{"a":"hunter2"}}\n`,
+    json("Secret", { data: { a: "hunter2" } }),
+    `${JSON.stringify({ data: { a: "hunter2", b: "hunter2" }, kind: "Secret" }, null, 2)}\n`,
+    "stringData:\n  a: hunter2\n",
+    "kubectl create secret generic a --from-literal=a=hunter2\n",
+    "The old password: hunter2\nDB_TOKEN=hunter2\nIt was postgres://app:hunter2@db\n",
+  ];
+  const commentedOut = secrets.flatMap((text) => ["# ", "#", "## ", "  # ", "# # "].map((mark) => off(text, mark)));
+
+  test.each(secrets)("hides the value in a comment that holds %j, wherever that stands", (secret) => {
+    for (const comment of ["# ", "#", "## ", "  # ", "# # "].map((mark) => off(secret, mark))) {
+      const places = [comment, comment + plain, plain + comment, `${plain}---\n${comment}---\n${plain}`];
+      for (const content of [...places, `${head}# ---\n${comment}`, `${plain}${off(plain)}${comment}`.trimEnd()]) {
+        // A credential within a whole object of another kind is that object's own text.
+        if (content.includes(off(plain)) && !/kind|stringData/.test(secret)) continue;
+        for (const ending of ["\n", "\r\n", "\r"])
+          expect(masked(content.replaceAll("\n", ending)), content).not.toContain("hunter2");
+      }
+    }
+  });
+
+  test("keeps all of a commented-out Secret but its values, so that it can be taken back in", () => {
+    const secret = (a: string, b: string) => `${head}stringData:\n  a: ${a}\n  b: ${b}\ntype: Opaque\n`;
+    const around = (text: string) => `${plain}\n# Off until the move.\n# ---\n${off(text)}\n# The rest\n---\n${plain}`;
+    expect(masked(around(secret("hunter2", "|\n    hunter2\n    hunter2")))).toBe(around(secret(mask, mask)));
+  });
+
+  test.each([
+    `${plain}# data:\n#   a: b\n`,
+    `${plain}data:\n  script: |\n${off(off(secrets[0]), "    ")}  text: "a\n    # password: b"\n`,
+    `${plain}---\n${off(`${plain}data:\n  password: b\n`)}`,
+    "# Test data: see the wiki.\n# automountServiceAccountToken: false\n# secretName: a\n",
+  ])("leaves %j as it is", (content) => {
+    expect(masked(content)).toBe(content);
+  });
+
+  test("keeps an object that is commented out below a Secret", () => {
+    expect(masked(`${head}# was hunter2\n# ---\n${off(plain)}`)).toBe(
+      `apiVersion: v1\nkind: Secret\nmetadata:\n  name: a\n# ---\n${off(plain)}`,
+    );
+  });
+
   test("prints a Secret anew, and leaves the text around it", () => {
     expect(masked(`${plain}--- # hunter2\n${readable[0]}---\n${plain}`)).toBe(
       `${plain}---\napiVersion: v1\nkind: Secret\nmetadata:\n  name: a\nstringData:\n  a: "(hidden)"\n---\n${plain}`,
@@ -55,7 +104,7 @@ describe("maskFiles", () => {
 
   test("reads as the same objects but for the masks, in any order of documents", () => {
     const property = fc.property(
-      fc.array(fc.constantFrom(plain, "# only a comment\n", ...readable, ...broken)),
+      fc.array(fc.constantFrom(plain, "# only a comment\n", ...readable, ...broken, ...commentedOut)),
       (documents) => {
         const content = documents.join("---\n");
         const hide = (object) => (object.kind === "Secret" ? maskSecret(object) : object);

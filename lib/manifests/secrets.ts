@@ -1,6 +1,7 @@
 import { toBase64 } from "@exodus/bytes/base64.js";
 import { isJsonObject, objectAt, textAt, type Json, type JsonObject } from "@/lib/kube/json";
 import { mask, maskSecret } from "@/lib/kube/masking";
+import { commentedOutBelow, maskComments } from "./comments";
 import { parseFiles, type Parsed } from "./documents";
 import { itemsOfList } from "./lists";
 import type { ManifestFile } from "./manifest";
@@ -68,16 +69,20 @@ function maskContent(content: string, parsed: Parsed[]): string {
     // JSON objects may follow one another without a marker. YAML may not.
     const needsMarker = !hasMarker && i > 0 && (isTouched[i] || isTouched[i - 1]);
     const end = piece.start + piece.text.length;
-    result += content.slice(copied, piece.start);
+    result += maskComments(content.slice(copied, piece.start), { isObject: false });
     if (needsMarker) result += isTouched[i - 1] || content[piece.start - 1] === "\n" ? "---\n" : "\n---\n";
-    if (!isTouched[i]) result += content.slice(piece.start, end);
-    else if (document) result += (hasMarker ? "---\n" : "") + printDocument(masked(document.value));
+    if (!isTouched[i]) result += maskComments(content.slice(piece.start, end), { isObject: true });
+    else if (document)
+      result += (hasMarker ? "---\n" : "") + printDocument(masked(document.value)) + commentedOutBelow(piece.text);
     copied = end;
   }
-  return result + content.slice(copied);
+  return result + maskComments(content.slice(copied), { isObject: false });
 }
 
-/** The same text, but a document that holds a Secret is printed anew with masks, and an unreadable one is left out. */
+/**
+ * The same text, but a document that holds a Secret is printed anew with masks, a Secret's values in comments are
+ * masked, and an unreadable document is left out.
+ */
 export function maskFiles(files: ManifestFile[]): ManifestFile[] {
   const parsed = parseFiles(files);
   return files.map(({ path, content }, i) => ({ path, content: maskContent(content, [...(parsed[i] ?? [])]) }));
