@@ -1,4 +1,5 @@
 import { isJsonObject, type Json, type JsonObject } from "@/lib/kube/json";
+import { trailingNewlineIn } from "@/lib/kube/line-breaks";
 import { mask } from "@/lib/kube/masking";
 import { notText, quoted, type Issue } from "./issue";
 
@@ -21,11 +22,13 @@ export function secretIssues(secret: JsonObject): Issue[] {
     if (!isJsonObject(values)) {
       return [{ code, path: [section], message: `A Secret's ${section} must be a mapping, written as "key: value".` }];
     }
-    return Object.entries(values).flatMap(([key, value]) => {
+    return Object.entries(values).flatMap(([key, value]): Issue[] => {
+      const [path, subject] = [[section, key], `The value of ${quoted(key)} under ${section}`];
       const fault = valueFault(section, value ?? "");
-      return fault
-        ? { code, path: [section, key], message: `The value of ${quoted(key)} under ${section} ${fault}` }
-        : [];
+      if (fault) return [{ code, path, message: `${subject} ${fault}` }];
+      if (typeof value !== "string" || value === mask) return [];
+      const newline = trailingNewlineIn(key, value, section === "data" ? "base64" : "text");
+      return newline ? [{ code: "trailing-newline", severity: "warning", path, message: `${subject} ${newline}` }] : [];
     });
   });
 }

@@ -1,0 +1,36 @@
+import { expect, test } from "vitest";
+import { mask } from "@/lib/kube/masking";
+import { checkManifests } from "./check";
+import { masksAsText } from "./masks-as-text";
+import { readManifests } from "./read";
+import { foldStringData, maskFiles } from "./secrets";
+
+const secret = (body) => `apiVersion: v1\nkind: Secret\nmetadata:\n  name: db\n${body}\n`;
+const configMap = `# Kept.\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {a: "${mask}"}\n`;
+const filesOf = (content) => [{ path: "a.yaml", content }];
+const objectsIn = (files) => readManifests(files).manifests.map(({ object }) => object);
+
+test.each([
+  ["a document", secret("data: {password: YQ==, keystore: /w==}")],
+  ["both sections", secret("data: {password: YQ==}\nstringData: {keystore: x}")],
+  [
+    "a list",
+    `kind: List\napiVersion: v1\nitems:\n- ${secret("data: {password: YQ==, keystore: /w==}").trim().replaceAll("\n", "\n  ")}\n`,
+  ],
+])("what is typed over a mask in %s is what is stored", (_name, text) => {
+  const [shown] = masksAsText(maskFiles(filesOf(`${configMap}---\n${text}---\n${configMap}`)));
+  expect(shown.content.split(configMap)).toHaveLength(3);
+  expect(masksAsText([shown])).toEqual([shown]);
+  const [, typed] = objectsIn(filesOf(shown.content.replace(`password: "${mask}"`, "password: Password1234")));
+  expect(foldStringData(typed).data).toEqual({ password: btoa("Password1234"), keystore: mask });
+});
+
+test("a Secret's value that ends in a line break is pointed out on its line, and not shown", () => {
+  const body = `data:\n  a: ${btoa("hunter2\n")}\n  b: "${mask}"\nstringData:\n  c: |\n    hunter2\n  d: |\n    one\n    two`;
+  const findings = checkManifests(readManifests(filesOf(secret(body))).manifests, { namespace: "shop" });
+  expect(findings).toMatchObject([
+    { code: "trailing-newline", severity: "warning", path: "data.a", line: 6 },
+    { code: "trailing-newline", severity: "warning", path: "stringData.c", line: 9 },
+  ]);
+  expect(JSON.stringify(findings)).not.toMatch(/hunter|aHVudGVy/);
+});

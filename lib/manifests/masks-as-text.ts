@@ -1,0 +1,45 @@
+import { isJsonObject, objectAt, type Json } from "@/lib/kube/json";
+import { isSecret, mask } from "@/lib/kube/masking";
+import { typeOf } from "@/lib/kube/target";
+import { parseFiles } from "./documents";
+import { itemsOfList } from "./lists";
+import type { ManifestFile } from "./manifest";
+import { printDocument } from "./print";
+
+/**
+ * Moves a Secret's masks from `data` to `stringData`, where they keep their values just the same. A password that is
+ * typed over a mask is then stored as typed; under `data` it would be decoded as base64. Any other value is returned itself.
+ */
+export function withMasksAsText(value: Json): Json {
+  if (!isJsonObject(value)) return value;
+  const listed = itemsOfList(value);
+  if (listed) {
+    const items = listed.map(withMasksAsText);
+    return items.every((item, i) => item === listed[i]) ? value : { ...value, items };
+  }
+  const entries = Object.entries(objectAt(value, "data"));
+  const [masked, given] = [entries.filter(([, each]) => each === mask), entries.filter(([, each]) => each !== mask)];
+  if (!isSecret(typeOf(value)) || masked.length === 0) return value;
+  return {
+    ...value,
+    data: given.length > 0 ? Object.fromEntries(given) : undefined,
+    stringData: { ...Object.fromEntries(masked), ...objectAt(value, "stringData") },
+  };
+}
+
+/** Masked manifests, for someone to edit. All but the documents that hold a Secret stay as they are written. */
+export function masksAsText(files: ManifestFile[]): ManifestFile[] {
+  return files.map((file) => {
+    const { content } = file;
+    if (!content.includes(mask)) return file;
+    let [result, copied] = ["", 0];
+    for (const { piece, document } of parseFiles([file])[0] ?? []) {
+      const moved = document && withMasksAsText(document.value);
+      if (!moved || moved === document.value) continue;
+      const marker = /^\uFEFF?---/.test(piece.text) ? "---\n" : "";
+      result += content.slice(copied, piece.start) + marker + printDocument(moved);
+      copied = piece.start + piece.text.length;
+    }
+    return { ...file, content: result + content.slice(copied) };
+  });
+}
