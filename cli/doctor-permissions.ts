@@ -15,6 +15,7 @@ const namespaceRules = [
   { apiGroups: [""], resources: ["pods", "services", "resourcequotas", "limitranges", "events"], verbs: ["list"] },
   { apiGroups: [""], resources: ["pods", "pods/eviction"], verbs: ["create"] },
   { apiGroups: [""], resources: ["configmaps", "secrets"], verbs: ["get", "patch"] },
+  { apiGroups: [""], resources: ["serviceaccounts", "persistentvolumeclaims"], verbs: ["get"] },
   { apiGroups: ["apps"], resources: ["deployments", "replicasets", "statefulsets", "daemonsets"], verbs: ["list"] },
   { apiGroups: ["apps"], resources: ["deployments/scale"], verbs: ["patch"] },
   { apiGroups: ["batch"], resources: ["jobs", "cronjobs"], verbs: ["list"] },

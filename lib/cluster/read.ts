@@ -66,6 +66,12 @@ export async function listWithVersion(
         query: { ...query, limit: pageSize, ...(next ? { continue: next, resourceVersion: undefined } : {}) },
       }),
     );
+    // A gateway in between may answer 200 with something else, which must not pass for the end of the list.
+    if (page.items === undefined)
+      throw new ClusterError(
+        "cluster-error",
+        `The cluster ${cluster.name} answered a list of ${resource.plural} without its items.`,
+      );
     // The items of a built-in list do not say what they are.
     objects.push(
       ...objectsAt(page, "items").map((item) => ({ apiVersion: apiVersionOf(resource), kind: resource.kind, ...item })),

@@ -1,10 +1,11 @@
+import { ClusterError } from "@/lib/cluster/error";
 import { jsonEqual, objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
 import { newWildcards, powersOf } from "@/lib/kube/rbac";
 import { describeTarget, groupOf, targetKey, targetOfObject, targetSchema, type Target } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
 import { writingSteps, type Step } from "@/lib/plan/plan";
 import { getAfter, listAfter } from "./after";
-import { checkFailed, type Check, type Inquiry } from "./check";
+import { checkFailed, oncePerPlan, type Check, type Inquiry } from "./check";
 import { gather } from "./gather";
 import { listed } from "./words";
 
@@ -20,7 +21,17 @@ export function roleOf(binding: JsonObject | undefined): Target | undefined {
   return targetSchema.safeParse({ apiVersion: `${rbac}/v1`, kind, name, ...(kind === "Role" && { namespace }) }).data;
 }
 
-export function subjectsOf(binding: JsonObject | undefined): string[] {
+/** Of the whole cluster, since a binding in one namespace can name an account of another. */
+export const bindingsAfter = oncePerPlan((inquiry: Inquiry) =>
+  gather(["RoleBinding", "ClusterRoleBinding"], async (kind) => {
+    // A kind that discovery leaves out is listed as empty, which here would read as "nobody holds anything".
+    if (!(await inquiry.reads.serves(rbac, kind)))
+      throw new ClusterError("cluster-error", `The cluster ${inquiry.cluster.name} does not list ${kind}s.`, 404);
+    return listAfter(inquiry, rbac, kind, undefined);
+  }),
+);
+
+function subjectsOf(binding: JsonObject | undefined): string[] {
   return objectsAt(binding, "subjects").map((subject) => {
     const [kind, name, namespace] = ["kind", "name", "namespace"].map((key) => textAt(subject, key));
     const home = kind === "ServiceAccount" && (namespace || textAt(binding, "metadata", "namespace"));
@@ -68,12 +79,15 @@ function judgeWildcards({ target, before, after }: Step): Finding[] {
 
 export const accessCheck: Check = {
   question,
+  guardsPrivilege: true,
   run: (inquiry) =>
     gather(
       writingSteps(inquiry).filter(({ target, after }) => after && groupOf(target) === rbac),
       async (step) => {
         const judge = step.target.kind.endsWith("Binding") ? judgeBinding : judgeHolders;
-        const granted = await judge(inquiry, step).catch((error: unknown) => [checkFailed(question, error)]);
+        const granted = await judge(inquiry, step).catch((error: unknown) => [
+          { ...checkFailed(question, error), mayEscalate: true as const },
+        ]);
         return [...judgeWildcards(step), ...granted];
       },
     ),

@@ -4,7 +4,6 @@ import { blockedKeys, type Finding } from "@/lib/plan/finding";
 import type { Graph } from "@/lib/plan/graph";
 import type { Draft } from "@/lib/plan/plan";
 import { accessCheck } from "./access";
-import { accountCheck } from "./account";
 import { autoscalerCheck } from "./autoscaler";
 import { autoscalerMetricsCheck } from "./autoscaler-metrics";
 import { blastRadiusOf } from "./blast-radius";
@@ -16,7 +15,10 @@ import { consumersCheck } from "./consumers";
 import { crdVersionsCheck } from "./crd-versions";
 import { dataLossCheck } from "./data-loss";
 import { disruptionBudgetCheck } from "./disruption-budget";
+import { heldPowersCheck } from "./held-powers";
+import { implausibleValuesCheck } from "./implausible-values";
 import { noControllerCheck } from "./no-controller";
+import { objectQuotaCheck } from "./object-quota";
 import { otherManagersCheck } from "./other-managers";
 import { overlapCheck } from "./overlap";
 import { podAdmissionCheck } from "./pod-admission";
@@ -34,7 +36,8 @@ import { trafficCheck } from "./traffic";
 const checks: Check[] = [
   privilegeCheck,
   accessCheck,
-  accountCheck,
+  heldPowersCheck,
+  implausibleValuesCheck,
   scaleToZeroCheck,
   autoscalerCheck,
   autoscalerMetricsCheck,
@@ -49,6 +52,7 @@ const checks: Check[] = [
   routesCheck,
   rolloutCheck,
   podAdmissionCheck,
+  objectQuotaCheck,
   quotaCheck,
   capacityCheck,
   referencesCheck,
@@ -73,7 +77,9 @@ async function runCheck(check: Check, inquiry: Inquiry): Promise<Finding[]> {
   try {
     return await check.run(inquiry);
   } catch (error) {
-    return [failure(check.question, error, inquiry)];
+    const failed = failure(check.question, error, inquiry);
+    if (!check.guardsPrivilege) return [failed];
+    return [{ ...failed, mayEscalate: true, message: `${failed.message} Without that answer, it takes an admin.` }];
   }
 }
 

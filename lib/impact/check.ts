@@ -15,6 +15,8 @@ export type Inquiry = Scene & { store: Reader; blocked: Set<string> };
 export type Check = {
   /** Completes "Could not check …". */
   question: string;
+  /** Its answer decides whether an admin has to approve, so without an answer one has to. */
+  guardsPrivilege?: true;
   run(inquiry: Inquiry): Promise<Finding[]> | Finding[];
 };
 

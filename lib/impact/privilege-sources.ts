@@ -1,7 +1,8 @@
 import { dig, numberAt, objectAt, objectsAt, textAt, textsAt, type JsonObject } from "@/lib/kube/json";
-import { annotationsOf, labelsOf } from "@/lib/kube/metadata";
+import { annotationsOf, labelsOf, nameOf } from "@/lib/kube/metadata";
+import { runsOf } from "@/lib/kube/pod-code";
 import { containersOf } from "@/lib/kube/pod-resources";
-import { podSpecOf } from "@/lib/kube/pod-template";
+import { targetOfObject, type Target } from "@/lib/kube/target";
 
 const hostNamespaces = { hostNetwork: "network", hostPID: "processes", hostIPC: "shared memory" };
 
@@ -18,31 +19,63 @@ function capabilitiesOf(container: JsonObject): string[] {
     .filter((name) => !ordinaryCapabilities.has(name));
 }
 
-export function hostAccessOf(object: JsonObject | undefined): string[] {
-  // Custom workloads keep their template where a Deployment does.
-  const spec = (object && podSpecOf(object)) ?? objectAt(object, "spec", "template", "spec");
+// These end at the Pod's own network, memory and share of the CPU. Meshes and databases ask for them as a rule.
+const confinedCapabilities = ["NET_ADMIN", "IPC_LOCK", "SYS_NICE", "SYS_RESOURCE"];
+
+/** The access to a node with which a program could take it over, or read what other Pods keep there. */
+export function nodeReachOf(object: JsonObject | undefined): string[] {
+  const spec = objectAt(runsOf(object).pod, "spec");
   const containers = containersOf(spec);
   const isPrivileged = (container: JsonObject): boolean =>
     dig(container, "securityContext", "privileged") === true ||
     [container, spec].some((holder) => dig(holder, "securityContext", "windowsOptions", "hostProcess") === true);
   const mounts = containers.flatMap((container) => objectsAt(container, "volumeMounts"));
   return [
-    ...containers.filter(isPrivileged).map((one) => `the privileged container ${textAt(one, "name")}`),
-    ...containers.flatMap(capabilitiesOf).map((name) => `the capability ${name}`),
     ...containers
-      .flatMap((container) => objectsAt(container, "ports"))
-      .flatMap((port) => numberAt(port, "hostPort") || [])
-      .map((port) => `the node's port ${port}`),
+      .filter(isPrivileged)
+      .map((one) => (one.name ? `the privileged container ${textAt(one, "name")}` : "a privileged container")),
+    ...containers
+      .flatMap(capabilitiesOf)
+      .flatMap((name) => (confinedCapabilities.includes(name) ? [] : `the capability ${name}`)),
     ...Object.entries(hostNamespaces).flatMap(([field, what]) =>
       spec[field] === true ? `the node's ${what} (${field})` : [],
     ),
     ...objectsAt(spec, "volumes").flatMap((volume) => {
+      if (volume.gitRepo) return "a gitRepo volume, which the kubelet clones as root";
       const path = textAt(volume, "hostPath", "path");
       if (path === undefined) return [];
       const isWritable = mounts.some(({ name, readOnly }) => name === volume.name && readOnly !== true);
       return [`the node's path ${path}`, ...(isWritable ? [`write access to ${path}`] : [])];
     }),
   ];
+}
+
+export function hostAccessOf(object: JsonObject | undefined): string[] {
+  const containers = containersOf(objectAt(runsOf(object).pod, "spec"));
+  return [
+    ...nodeReachOf(object),
+    ...containers.flatMap(capabilitiesOf).map((name) => `the capability ${name}`),
+    ...containers
+      .flatMap((container) => objectsAt(container, "ports"))
+      .flatMap((port) => numberAt(port, "hostPort") || [])
+      .map((port) => `the node's port ${port}`),
+  ];
+}
+
+// Annotations and labels, of a ServiceAccount or of a Pod, by which a cloud's webhook or agent hands out credentials.
+const cloudIdentityKeys = [
+  "eks.amazonaws.com/role-arn",
+  "iam.amazonaws.com/role",
+  "iam.gke.io/gcp-service-account",
+  "azure.workload.identity/client-id",
+  "aadpodidbinding",
+  "pod-identity.alibabacloud.com/role-name",
+];
+
+export function cloudIdentitiesOf(holder: JsonObject | undefined): string[] {
+  return [annotationsOf(holder), labelsOf(holder)].flatMap((marks) =>
+    cloudIdentityKeys.flatMap((key) => (textAt(marks, key) ? `the cloud identity ${textAt(marks, key)}` : [])),
+  );
 }
 
 function portsOf(service: JsonObject | undefined): string[] {
@@ -68,6 +101,35 @@ export function exposureOf(service: JsonObject | undefined): string[] {
 export function volumePathsOf(volume: JsonObject | undefined): string[] {
   const path = textAt(volume, "spec", "hostPath", "path") ?? textAt(volume, "spec", "local", "path");
   return path === undefined ? [] : [path];
+}
+
+/** Whether the claim has this volume, or could get it. With `workload`, the claim is one of that workload's templates. */
+function mayBind(claim: JsonObject, namespace: string, volume: JsonObject, workload?: string): boolean {
+  const wanted = textAt(claim, "spec", "volumeName");
+  if (wanted) return wanted === nameOf(volume);
+  const holder = textAt(volume, "spec", "claimRef", "name");
+  const classOf = (one: JsonObject): string => textAt(one, "spec", "storageClassName") ?? "";
+  if (!holder) return classOf(claim) === classOf(volume);
+  if (textAt(volume, "spec", "claimRef", "namespace") !== namespace) return false;
+  return workload ? holder.startsWith(`${nameOf(claim)}-${workload}-`) : holder === nameOf(claim);
+}
+
+/** A provisioner's `hostPath` is an empty folder made for the claim, as in kind and k3s, and so does not count. */
+export function nodePathsFor(
+  claim: JsonObject,
+  namespace: string,
+  volumes: JsonObject[],
+  workload?: string,
+): { volume: Target; path: string }[] {
+  return volumes.flatMap((volume) => {
+    const path = textAt(volume, "spec", "hostPath", "path");
+    if (path === undefined || annotationsOf(volume)["pv.kubernetes.io/provisioned-by"]) return [];
+    return mayBind(claim, namespace, volume, workload) ? { volume: targetOfObject(volume), path } : [];
+  });
+}
+
+export function isBootstrapToken(secret: JsonObject | undefined): boolean {
+  return textAt(secret, "type") === "bootstrap.kubernetes.io/token";
 }
 
 export function tokenAccountsOf(secret: JsonObject | undefined): string[] {

@@ -1,13 +1,20 @@
 import { isClusterError } from "@/lib/cluster/error";
 import { jsonEqual, type JsonObject } from "@/lib/kube/json";
 import { controllerOf } from "@/lib/kube/metadata";
-import { podSpecOf } from "@/lib/kube/pod-template";
+import { codeOf, runsOf } from "@/lib/kube/pod-code";
 import { describeTarget, groupOf, isKind, targetSchema } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
 import { writingSteps, type Step } from "@/lib/plan/plan";
 import type { Check, Inquiry } from "./check";
 import { gather } from "./gather";
-import { exposureOf, hostAccessOf, tokenAccountsOf, unenforcedIn, volumePathsOf } from "./privilege-sources";
+import {
+  cloudIdentitiesOf,
+  exposureOf,
+  hostAccessOf,
+  tokenAccountsOf,
+  unenforcedIn,
+  volumePathsOf,
+} from "./privilege-sources";
 
 type Reading = { of(object: JsonObject | undefined): string[]; say(gained: string): string };
 
@@ -17,7 +24,13 @@ const ofPods: Reading = {
     `gains ${gained}. That reaches past the container to the node, so make sure that it is needed and that the image is trusted.`,
 };
 
+const sayIdentity = (identity: string): string =>
+  `gains ${identity}. Its Pods can then do all that the cloud allows that identity, so make sure that it is theirs.`;
+
+const ofPodIdentity: Reading = { of: (object) => cloudIdentitiesOf(runsOf(object).pod), say: sayIdentity };
+
 const ofCoreKinds = new Map<string, Reading>([
+  ["ServiceAccount", { of: cloudIdentitiesOf, say: sayIdentity }],
   [
     "Service",
     {
@@ -52,31 +65,38 @@ const ofCoreKinds = new Map<string, Reading>([
   ],
 ]);
 
-/** A Job that is its CronJob's template, run now, gets nothing that the schedule would not give it. */
-export async function isScheduledAnyway({ reads }: Inquiry, { target, after }: Step): Promise<boolean> {
+/** What a step is compared with. A Job that is its CronJob's template, run now, gets nothing that the schedule would not give it. */
+export async function predecessorOf(
+  { reads }: Inquiry,
+  { target, before, after }: Step,
+): Promise<JsonObject | undefined> {
   const owner = controllerOf(after);
   const cronJob = targetSchema.safeParse({ ...target, kind: "CronJob", name: owner?.name }).data;
-  if (!after || !isKind(target, "batch", "Job") || owner?.kind !== "CronJob" || !cronJob) return false;
+  if (before || !after || !isKind(target, "batch", "Job") || owner?.kind !== "CronJob" || !cronJob) return before;
   const live = await reads
     .get(cronJob)
     .catch((error: unknown) => (isClusterError(error) ? undefined : Promise.reject(error)));
-  return live !== undefined && jsonEqual(podSpecOf(live), podSpecOf(after));
+  return live && jsonEqual(codeOf(live), codeOf(after)) ? live : undefined;
 }
 
 async function judge(inquiry: Inquiry, step: Step): Promise<Finding[]> {
   const { target, before, after } = step;
   // A new Namespace had no rule to lose.
   if (!after || (!before && isKind(target, "", "Namespace"))) return [];
-  const reading = (groupOf(target) === "" && ofCoreKinds.get(target.kind)) || ofPods;
-  const had = reading.of(before);
-  const gained = [...new Set(reading.of(after))].filter((privilege) => !had.includes(privilege));
-  if (gained.length === 0 || (await isScheduledAnyway(inquiry, step))) return [];
-  const message = `${describeTarget(target)} ${reading.say(gained.join(", "))}`;
+  const ofKind = groupOf(target) === "" && ofCoreKinds.get(target.kind);
+  const earlier = await predecessorOf(inquiry, step);
+  const gains = (ofKind ? [ofKind] : [ofPods, ofPodIdentity]).flatMap(({ of, say }) => {
+    const had = of(earlier);
+    const gained = [...new Set(of(after))].filter((privilege) => !had.includes(privilege));
+    return gained.length > 0 ? say(gained.join(", ")) : [];
+  });
+  if (gains.length === 0) return [];
+  const message = `${describeTarget(target)} ${gains.join(" It also ")}`;
   return [{ code: "privilege-escalation", severity: "warning", target, message }];
 }
 
-/** It decides whether an admin has to approve, so no failed read can take a finding away. */
 export const privilegeCheck: Check = {
   question: "whether Pods or Services gain privileges",
+  guardsPrivilege: true,
   run: (inquiry) => gather(writingSteps(inquiry), (step) => judge(inquiry, step)),
 };

@@ -219,7 +219,7 @@ describe.concurrent("privilege", () => {
     );
 
     const next = (workload, type = "NodePort") => cs.plan(stackOf(space, [workload, service("agent", { type })]));
-    expect(await next(agent({ image: "registry.example.com/app:2" }), "ClusterIP")).toMatchObject({
+    expect(await next(agent({ resources: { limits: { memory: "64Mi" } } }), "ClusterIP")).toMatchObject({
       needsAdmin: false,
       risk: "low",
     });
@@ -308,6 +308,31 @@ describe.concurrent("privilege", () => {
         true,
       ),
     );
+  });
+});
+
+describe.concurrent("slips that the cluster accepts", () => {
+  test("are not low risk when they are made, and are not told again afterwards", async ({ cs, space }) => {
+    await space.deploy("web", 0);
+    const set = (type, more) => about(space, type, "deploy", "web", { container: "app", ...more });
+    for (const [intent, words] of [
+      [set("set-resources", { limits: { memory: "256" } }), '"256" as the memory limit of app. That is 256 bytes'],
+      [set("set-resources", { requests: { memory: "256m" } }), "Mebibytes are written 256Mi"],
+      [set("set-image", { image: "1.9.0" }), "a tag with no repository"],
+      [stackOf(space, [deployment("new", 0, { image: "1.9.0" })]), "a tag with no repository"],
+    ]) {
+      const plan = await cs.plan(intent);
+      expect([plan.risk, said(plan, "implausible-value")]).toEqual(["medium", expect.stringContaining(words)]);
+    }
+    await applied(cs, set("set-image", { image: "1.9.0" }));
+    expect((await cs.plan(set("set-resources", { limits: { memory: "256Mi" } }))).risk).toBe("low");
+  });
+
+  test("overwriting a Secret's value is not low risk, and adding one is", async ({ cs, space }) => {
+    await admin.post(space.core("secrets"), object("v1", "Secret", "db", { stringData: { password: "old" } }));
+    const set = (key) => cs.plan(about(space, "set-config", "secret", "db", { set: { [key]: "new" } }));
+    expect(await set("password")).toMatchObject({ risk: "medium", riskReasons: ["It overwrites a value of a Secret"] });
+    expect((await set("user")).risk).toBe("low");
   });
 });
 

@@ -1,6 +1,9 @@
-import { dig, objectsAt, textAt, type JsonObject } from "./json";
+import { dig, objectAt, objectsAt, textAt, type JsonObject } from "./json";
 import { podAmounts, type Amounts } from "./pod-resources";
+import { milliOf } from "./quantity";
 import { selectorMatches } from "./selectors";
+import { groupOf, typeOf } from "./target";
+import { hasFinished } from "./workload";
 
 function isInScope(quota: JsonObject, spec: JsonObject, isBestEffort: boolean): boolean {
   const scopes = dig(quota, "spec", "scopes");
@@ -30,5 +33,43 @@ export function quotaCharge(quota: JsonObject, spec: JsonObject | undefined, lim
     ...requests,
     ...prefixed("requests", requests),
     ...prefixed("limits", podAmounts(spec, "limits", limitRanges)),
+  ]);
+}
+
+// These kinds also have a name without `count/`.
+const countedByPlural = ["configmaps", "secrets", "services", "persistentvolumeclaims", "replicationcontrollers"];
+
+function serviceCharge(service: JsonObject): [string, number][] {
+  const type = textAt(service, "spec", "type");
+  if (type !== "NodePort" && type !== "LoadBalancer") return [];
+  const allocates = dig(service, "spec", "allocateLoadBalancerNodePorts") !== false;
+  const onNodes = objectsAt(service, "spec", "ports").filter(({ nodePort }) => allocates || nodePort);
+  return [
+    ["services.nodeports", onNodes.length * 1000],
+    ["services.loadbalancers", type === "LoadBalancer" ? 1000 : 0],
+  ];
+}
+
+function claimCharge(claim: JsonObject): [string, number][] {
+  const size = milliOf(dig(claim, "spec", "resources", "requests", "storage")) ?? 0;
+  const ofClass = `${textAt(claim, "spec", "storageClassName")}.storageclass.storage.k8s.io`;
+  return [
+    ["requests.storage", size],
+    [`${ofClass}/requests.storage`, size],
+    [`${ofClass}/persistentvolumeclaims`, 1000],
+  ];
+}
+
+/** What an object itself takes from a quota, apart from any Pods that a controller makes of it. */
+export function objectCharge(quota: JsonObject, object: JsonObject, plural: string): Amounts {
+  const group = groupOf(typeOf(object));
+  const resource = group ? `${plural}.${group}` : plural;
+  if (resource === "pods") return hasFinished(object) ? new Map() : quotaCharge(quota, objectAt(object, "spec"), []);
+  if (dig(quota, "spec", "scopes") || dig(quota, "spec", "scopeSelector")) return new Map();
+  const names = [`count/${resource}`, ...(countedByPlural.includes(resource) ? [resource] : [])];
+  return new Map([
+    ...names.map((name): [string, number] => [name, 1000]),
+    ...(resource === "services" ? serviceCharge(object) : []),
+    ...(resource === "persistentvolumeclaims" ? claimCharge(object) : []),
   ]);
 }

@@ -1,4 +1,4 @@
-import { objectsAt, textsAt, type JsonObject } from "./json";
+import { objectsAt, textAt, textsAt, type JsonObject } from "./json";
 
 const ruleLists = ["verbs", "apiGroups", "resources", "nonResourceURLs"];
 
@@ -26,6 +26,10 @@ const rbac = "rbac.authorization.k8s.io";
 const writes = ["create", "update", "patch"];
 const workloads = ["pods", "replicationcontrollers", "deployments", "replicasets", "statefulsets", "daemonsets"];
 const webhooks = ["mutatingwebhookconfigurations", "validatingwebhookconfigurations"];
+const policies = ["mutating", "validating"].flatMap((sort) => [
+  `${sort}admissionpolicies`,
+  `${sort}admissionpolicybindings`,
+]);
 
 /** Permissions that lead to more than they name. */
 const powers: [words: string, verbs: string[], groups: string[], resources: string[]][] = [
@@ -40,6 +44,14 @@ const powers: [words: string, verbs: string[], groups: string[], resources: stri
   ["grant any permission", ["bind", "escalate"], [rbac], ["roles", "clusterroles"]],
   ["grant access", writes, [rbac], ["rolebindings", "clusterrolebindings"]],
   ["change admission webhooks", writes, ["admissionregistration.k8s.io"], webhooks],
+  [
+    "change admission policies",
+    writes,
+    ["admissionregistration.k8s.io", "countersign.dev"],
+    [...policies, "mutationrules"],
+  ],
+  ["redirect an API", writes, ["apiregistration.k8s.io"], ["apiservices"]],
+  ["lower Pod Security", ["update", "patch"], [""], ["namespaces"]],
 ];
 
 function allows(rule: JsonObject, key: string, wanted: string[]): boolean {
@@ -66,4 +78,15 @@ export function powersOf(role: JsonObject | undefined): string[] {
     (rule) => textsAt(rule, "resources").includes("*") && allows(rule, "verbs", [...writes, "delete"]),
   );
   return [...held.map(([words]) => words), ...(changesAll ? ["change every kind of an API group"] : [])];
+}
+
+/** Whether a binding reaches a ServiceAccount: by its name, by its user name, or by a group that its token carries. */
+export function bindsAccount(binding: JsonObject, namespace: string, account: string): boolean {
+  const groups = ["system:authenticated", "system:serviceaccounts", `system:serviceaccounts:${namespace}`];
+  return objectsAt(binding, "subjects").some((subject) => {
+    const name = textAt(subject, "name") ?? "";
+    if (subject.kind === "Group") return groups.includes(name);
+    if (subject.kind === "User") return name === `system:serviceaccount:${namespace}:${account}`;
+    return name === account && (textAt(subject, "namespace") || textAt(binding, "metadata", "namespace")) === namespace;
+  });
 }

@@ -1,0 +1,202 @@
+/**
+ * A requester needs no new privilege to become an admin: it is enough to get their own code run by a Pod that holds
+ * one. This check finds what a workload's Pods hold (roles, tokens, the node), and asks for an admin when a plan gives
+ * those to other code: in the workload itself, or in a ConfigMap or Secret that it reads.
+ *
+ * Some things are gated only when a workload first takes them. What a cloud role allows cannot be read from the
+ * cluster, and most applications in a cloud have one, so gating each new image would gate everything.
+ */
+import { jsonEqual, objectAt, objectsAt, textsAt, type JsonObject } from "@/lib/kube/json";
+import { nameOf } from "@/lib/kube/metadata";
+import { codeOf, getsToken, runsOf } from "@/lib/kube/pod-code";
+import { containersOf } from "@/lib/kube/pod-resources";
+import { podSpecOf } from "@/lib/kube/pod-template";
+import { bindsAccount, powersOf } from "@/lib/kube/rbac";
+import { entriesOf, referencesOf } from "@/lib/kube/references";
+import { describeTarget, isKind, targetKey, targetOfObject, targetSchema, type Target } from "@/lib/kube/target";
+import type { Finding } from "@/lib/plan/finding";
+import { writingSteps, type Step } from "@/lib/plan/plan";
+import { bindingsAfter, roleOf } from "./access";
+import { getAfter, listAfter, stepOn } from "./after";
+import { oncePerPlan, type Check, type Inquiry } from "./check";
+import { gather } from "./gather";
+import { predecessorOf } from "./privilege";
+import { cloudIdentitiesOf, isBootstrapToken, nodePathsFor, nodeReachOf, tokenAccountsOf } from "./privilege-sources";
+import { distinct, listed, named } from "./words";
+import { activePods, workloadsAfter } from "./workloads-after";
+
+/** `words` follow "will". `lasts` is false for what needs an admin only when it is taken. */
+type Holding = { id: string; words: string; through: Target[]; lasts: boolean };
+
+const escalation = { code: "privilege-escalation", severity: "warning" } as const;
+
+function coreTarget(kind: string, namespace: string, name: string): Target | undefined {
+  return targetSchema.safeParse({ apiVersion: "v1", kind, namespace, name }).data;
+}
+
+const grantsOf = oncePerPlan(async (inquiry: Inquiry, namespace: string, account: string) => {
+  // The check of roles speaks for a binding that the plan creates.
+  const bindings = (await bindingsAfter(inquiry)).filter(
+    (binding) =>
+      bindsAccount(binding, namespace, account) && stepOn(inquiry, targetOfObject(binding))?.effect !== "create",
+  );
+  const grants = await gather(bindings, async (binding) => {
+    const role = roleOf(binding);
+    const powers = role ? powersOf(await getAfter(inquiry, role)) : [];
+    return role && powers.length > 0 ? [{ powers, through: [targetOfObject(binding), role] }] : [];
+  });
+  return { powers: grants.flatMap(({ powers }) => powers), through: grants.flatMap(({ through }) => through) };
+});
+
+async function byAccounts(inquiry: Inquiry, namespace: string, workload: JsonObject): Promise<Holding[]> {
+  const { pod, accounts } = runsOf(workload);
+  return gather(accounts, async (account) => {
+    const target = coreTarget("ServiceAccount", namespace, account);
+    if (!target) return [];
+    const holdings = cloudIdentitiesOf(await getAfter(inquiry, target)).map((identity): Holding => {
+      const words = `run as ServiceAccount ${account}, which has ${identity}`;
+      return { id: words, words, through: [target], lasts: false };
+    });
+    if (!getsToken(pod)) return holdings;
+    const { powers, through } = await grantsOf(inquiry, namespace, account);
+    if (powers.length === 0) return holdings;
+    const words = `run as ServiceAccount ${account}, which can ${listed(powers)}`;
+    return [{ id: targetKey(target), words, through, lasts: true }, ...holdings];
+  });
+}
+
+/** What a Pod can read. The kubelet keeps a pull secret to itself. */
+function readBy(workload: JsonObject, namespace: string, kind: string): Target[] {
+  const references = referencesOf(runsOf(workload).pod, namespace);
+  return distinct(references.flatMap(({ target, as }) => (target.kind === kind && as !== "pull secret" ? target : [])));
+}
+
+function byTokens(inquiry: Inquiry, namespace: string, workload: JsonObject): Promise<Holding[]> {
+  return gather(readBy(workload, namespace, "Secret"), async (target) => {
+    const secret = await getAfter(inquiry, target);
+    const [id, reads] = [targetKey(target), `read Secret ${target.name}`];
+    if (isBootstrapToken(secret))
+      return [{ id, words: `${reads}, a token with which nodes join`, through: [target], lasts: true }];
+    return gather(tokenAccountsOf(secret), async (account) => {
+      const { powers, through } = await grantsOf(inquiry, namespace, account);
+      const lasts = powers.length > 0;
+      const words = `${reads}, a token of ServiceAccount ${account}${lasts ? `, which can ${listed(powers)}` : " that never expires"}`;
+      return [{ id, words, through: [target, ...through], lasts }];
+    });
+  });
+}
+
+function claimTemplatesOf(workload: JsonObject): JsonObject[] {
+  const ephemeral = objectsAt(runsOf(workload).pod, "spec", "volumes").filter((volume) => volume.ephemeral);
+  return [
+    ...objectsAt(workload, "spec", "volumeClaimTemplates"),
+    ...ephemeral.map((volume) => objectAt(volume, "ephemeral", "volumeClaimTemplate")),
+  ];
+}
+
+/** A claim leads to a node's path where Pod Security sees no `hostPath`. */
+async function byClaims(inquiry: Inquiry, namespace: string, workload: JsonObject): Promise<Holding[]> {
+  const claims = await Promise.all(
+    readBy(workload, namespace, "PersistentVolumeClaim").map((one) => getAfter(inquiry, one)),
+  );
+  const templates = claimTemplatesOf(workload);
+  if (claims.length + templates.length === 0) return [];
+  const volumes = await listAfter(inquiry, "", "PersistentVolume", undefined);
+  return [
+    ...claims.flatMap((claim) => (claim ? nodePathsFor(claim, namespace, volumes) : [])),
+    ...templates.flatMap((claim) => nodePathsFor(claim, namespace, volumes, nameOf(workload))),
+  ].map(({ volume, path }) => {
+    const words = `have the node's path ${path} through PersistentVolume ${volume.name}`;
+    return { id: targetKey(volume), words, through: [volume], lasts: true };
+  });
+}
+
+async function holdingsOf(inquiry: Inquiry, { namespace }: Target, workload: JsonObject): Promise<Holding[]> {
+  const ofNode = nodeReachOf(workload).map((what) => ({ id: what, words: `have ${what}`, through: [], lasts: true }));
+  if (!namespace) return ofNode;
+  const found = await Promise.all([byAccounts, byTokens, byClaims].map((find) => find(inquiry, namespace, workload)));
+  return [...found.flat(), ...ofNode];
+}
+
+const throughOf = (holdings: Holding[]): Target[] => distinct(holdings.flatMap(({ through }) => through));
+const wordsOf = (holdings: Holding[]): string => [...new Set(holdings.map(({ words }) => words))].join("; ");
+
+async function checkWorkload(inquiry: Inquiry, step: Step): Promise<Finding[]> {
+  const { target, after } = step;
+  if (!after || !runsOf(after).pod.spec) return [];
+  const before = await predecessorOf(inquiry, step);
+  if (before && [codeOf, claimTemplatesOf].every((of) => jsonEqual(of(before), of(after)))) return [];
+  const holdings = await holdingsOf(inquiry, target, after);
+  if (holdings.length === 0) return [];
+  const had = new Set(before ? (await holdingsOf(inquiry, target, before)).map(({ id }) => id) : []);
+  // The check of new privileges speaks for access to the node that the workload gains.
+  const gated = holdings.filter(({ id, through, lasts }) => (had.has(id) ? lasts : through.length > 0));
+  if (gated.length === 0) return [];
+  const message = gated.some(({ id }) => !had.has(id))
+    ? `${describeTarget(target)} will ${wordsOf(gated)}. Make sure that the image is trusted, or give it less.`
+    : `This changes what ${describeTarget(target)} runs, and its Pods ${wordsOf(gated)}. Make sure that its images, commands and settings are trusted with that.`;
+  return [{ ...escalation, target, related: throughOf(gated), message }];
+}
+
+/** A controller is often told of a ConfigMap by a flag, such as `--configmap=$(POD_NAMESPACE)/settings`. */
+function namesInArguments(workload: JsonObject, { name }: Target): boolean {
+  return containersOf(podSpecOf(workload))
+    .flatMap((container) => [...textsAt(container, "command"), ...textsAt(container, "args")])
+    .some((argument) => /^-[\w-]*(config-?map|secret)/i.test(argument) && argument.split(/[=/]/).at(-1) === name);
+}
+
+async function checkData(inquiry: Inquiry, { target, before, after }: Step): Promise<Finding[]> {
+  const { namespace } = target;
+  if (!namespace || !after || jsonEqual(entriesOf(before), entriesOf(after))) return [];
+  if (namespace === "kube-system") {
+    const message = `${describeTarget(target)} is where the control plane and its add-ons read their settings, such as who may sign in. Make sure that the new values give nobody more.`;
+    return [{ ...escalation, target, message }];
+  }
+  const [planned, pods] = await Promise.all([workloadsAfter(inquiry, namespace), activePods(inquiry, namespace)]);
+  const readers = [
+    // A workload that the plan creates has a finding of its own.
+    ...planned
+      .filter((one) => stepOn(inquiry, one.target)?.effect !== "create")
+      .map((one) => ({ ...one, hasOwnSpec: true })),
+    // Pods of an earlier template run on while a rollout is paused or stuck, and their mounted files follow the change.
+    ...pods.map(({ owner, pod }) => ({ target: owner, object: pod, hasOwnSpec: owner.kind === "DaemonSet" })),
+  ].filter(
+    ({ object }) =>
+      readBy(object, namespace, target.kind).some(({ name }) => name === target.name) ||
+      namesInArguments(object, target),
+  );
+  const powerful = await gather(readers, async ({ target: reader, object, hasOwnSpec }) => {
+    // Meshes and monitoring agents inject access to the node into an application's Pods, for their own containers.
+    const holdings = (await holdingsOf(inquiry, reader, object)).filter(
+      ({ lasts, through }) => lasts && (hasOwnSpec || through.length > 0),
+    );
+    return holdings.length > 0 ? [{ reader, holdings }] : [];
+  });
+  if (powerful.length === 0) return [];
+  const [workloads, holdings] = [
+    distinct(powerful.map(({ reader }) => reader)),
+    powerful.flatMap((one) => one.holdings),
+  ];
+  const message = `${describeTarget(target)} is read by ${named(workloads)}, whose Pods ${wordsOf(holdings)}. A script or a setting in it acts with those powers, so make sure that the new values are trusted.`;
+  return [{ ...escalation, target, related: [...workloads, ...throughOf(holdings)], message }];
+}
+
+/** A workload may name a claim before there is one. */
+async function checkClaim(inquiry: Inquiry, { target, effect, after }: Step): Promise<Finding[]> {
+  if (!after || !target.namespace || effect === "update") return [];
+  const found = nodePathsFor(after, target.namespace, await listAfter(inquiry, "", "PersistentVolume", undefined));
+  if (found.length === 0) return [];
+  const message = `${describeTarget(target)} can be bound to the node's path ${listed(found.map(({ path }) => path))}, and any Pod of its namespace can then mount that. Make sure that it is meant to, or name another storage class.`;
+  return [{ ...escalation, target, related: found.map(({ volume }) => volume), message }];
+}
+
+export const heldPowersCheck: Check = {
+  question: "whether new code gets powers that exist already",
+  guardsPrivilege: true,
+  run: (inquiry) =>
+    gather(writingSteps(inquiry), (step) => {
+      const is = (kind: string): boolean => isKind(step.target, "", kind);
+      if (is("ConfigMap") || is("Secret")) return checkData(inquiry, step);
+      return is("PersistentVolumeClaim") ? checkClaim(inquiry, step) : checkWorkload(inquiry, step);
+    }),
+};

@@ -1,0 +1,127 @@
+/**
+ * What an object makes a cluster run, and as whom. A built-in workload has one Pod template. A custom resource may have
+ * any number, anywhere, whole or in parts (`spec.podTemplate`, a list of steps, a bare `serviceAccountName`), so it is
+ * searched for the field names of a Pod, and the finds are put together as one.
+ */
+import { withField } from "./field-path";
+import { dig, isJsonObject, objectAt, objectsAt, textAt, type Json, type JsonObject } from "./json";
+import { stringifyJson } from "./json-text";
+import { annotationsOf, labelsOf } from "./metadata";
+import { containersOf } from "./pod-resources";
+import { podTemplateOf } from "./pod-template";
+import { isBuiltInGroup } from "./resource";
+import { groupOf, isKind, typeOf } from "./target";
+
+/** `pod` has the shape of a Pod. It is empty, and has no accounts, for an object that runs nothing. */
+export type Runs = { pod: JsonObject; accounts: string[] };
+
+const containerFields = ["image", "env", "envFrom", "securityContext", "volumeMounts", "ports"];
+
+function mapsIn(value: Json | undefined): JsonObject[] {
+  if (Array.isArray(value)) return value.flatMap(mapsIn);
+  return isJsonObject(value) ? [value, ...Object.values(value).flatMap(mapsIn)] : [];
+}
+
+function accountIn(spec: JsonObject): string | undefined {
+  return (
+    textAt(spec, "serviceAccountName") || textAt(spec, "serviceAccount") || textAt(spec, "serviceAccountRef", "name")
+  );
+}
+
+/** A StatefulSet makes the Pods below its partition from a ControllerRevision, whoever wrote that. */
+function mayEmbedPods(object: JsonObject): boolean {
+  const type = typeOf(object);
+  return !isBuiltInGroup(groupOf(type)) || isKind(type, "apps", "ControllerRevision");
+}
+
+function bodyOf(object: JsonObject): JsonObject {
+  return { ...object, metadata: undefined, status: undefined };
+}
+
+function embeddedIn(object: JsonObject): Runs {
+  const maps = mapsIn(bodyOf(object));
+  const containers = maps.filter((map) => containerFields.some((field) => map[field] !== undefined));
+  const shared = ["hostNetwork", "hostPID", "hostIPC"].filter((field) => maps.some((map) => map[field] === true));
+  const merged = (field: string): JsonObject =>
+    Object.fromEntries(maps.flatMap((map) => Object.entries(objectAt(map, field))));
+  const spec = {
+    ...Object.fromEntries(shared.map((field) => [field, true])),
+    containers,
+    volumes: maps.flatMap((map) => objectsAt(map, "volumes")),
+  };
+  const named = maps.flatMap((map) => accountIn(map) || []);
+  const hasUnnamed =
+    maps.some((map) => Array.isArray(map.containers) && !accountIn(map)) ||
+    (named.length === 0 && containers.some(({ image }) => image !== undefined));
+  return {
+    pod: {
+      apiVersion: "v1",
+      kind: "Pod",
+      metadata: { labels: merged("labels"), annotations: merged("annotations") },
+      spec,
+    },
+    accounts: [...new Set([...named, ...(hasUnnamed ? ["default"] : [])])],
+  };
+}
+
+export function runsOf(object: JsonObject | undefined): Runs {
+  const template = object && podTemplateOf(object);
+  if (!template) return object && mayEmbedPods(object) ? embeddedIn(object) : { pod: {}, accounts: [] };
+  const accounts = [accountIn(objectAt(template, "spec")) || "default"];
+  return { pod: { ...template, apiVersion: "v1", kind: "Pod" }, accounts };
+}
+
+/** Only the Pod's own word counts. It overrides the account's, which anyone could change afterwards. */
+export function getsToken(pod: JsonObject): boolean {
+  const sources = objectsAt(pod, "spec", "volumes").flatMap((volume) => objectsAt(volume, "projected", "sources"));
+  return dig(pod, "spec", "automountServiceAccountToken") !== false || sources.some((one) => one.serviceAccountToken);
+}
+
+// These say where, when and how large. Every other field counts, so that one which Kubernetes adds later does too.
+const placement = [
+  "affinity",
+  "nodeSelector",
+  "tolerations",
+  "topologySpreadConstraints",
+  "priorityClassName",
+  "priority",
+  "preemptionPolicy",
+  "terminationGracePeriodSeconds",
+  "activeDeadlineSeconds",
+  "resources",
+];
+const probes = ["livenessProbe", "readinessProbe", "startupProbe"];
+const jobLabels = ["controller-uid", "job-name"].flatMap((key) => [key, `batch.kubernetes.io/${key}`]);
+
+function without(map: JsonObject, keys: string[]): JsonObject {
+  return Object.fromEntries(Object.entries(map).filter(([key]) => !keys.includes(key)));
+}
+
+function codeOfContainer(container: JsonObject): JsonObject {
+  const commands = probes.map((probe) => dig(container, probe, "exec") ?? null);
+  return { ...without(container, ["resources", "resizePolicy", ...probes]), commands };
+}
+
+/** Annotations count because injectors take images and commands from them. Labels reach a program only if it asks. */
+function codeOfTemplate(template: JsonObject): JsonObject {
+  const spec = objectAt(template, "spec");
+  const readsLabels = stringifyJson(spec).includes('"metadata.labels');
+  return {
+    annotations: without(annotationsOf(template), ["kubectl.kubernetes.io/restartedAt"]),
+    labels: readsLabels ? without(labelsOf(template), jobLabels) : {},
+    spec: without(spec, [...placement, "containers", "initContainers", "ephemeralContainers"]),
+    containers: containersOf(spec).map(codeOfContainer),
+  };
+}
+
+/** The part of an object through which its author could choose what its Pods do. */
+export function codeOf(object: JsonObject): JsonObject {
+  const template = podTemplateOf(object);
+  if (template) return codeOfTemplate(template);
+  const spec = without(objectAt(object, "spec"), ["replicas", "suspend", "paused", "restartAt"]);
+  const body = { ...bodyOf(object), spec };
+  const own = objectAt(spec, "template");
+  return objectsAt(own, "spec", "containers").length > 0
+    ? withField(body, ["spec", "template"], codeOfTemplate(own))
+    : body;
+}
