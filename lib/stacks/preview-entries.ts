@@ -3,10 +3,11 @@ import type { Preview } from "@/lib/actions/planning";
 import { refusalFinding } from "@/lib/actions/preview";
 import type { ClusterError } from "@/lib/cluster/error";
 import { isKind } from "@/lib/kube/target";
-import type { Finding } from "@/lib/plan/finding";
+import { blockedKeys, type Finding } from "@/lib/plan/finding";
 import { writingSteps, type Step } from "@/lib/plan/plan";
 import { giveWay } from "@/lib/runtime/give-way";
 import { clashesAmong } from "./clashes";
+import { checkCustomObjects } from "./custom-objects";
 import { located, type Entry } from "./entries";
 import { concurrency } from "./planning";
 import { faultInAnyNamespace, prerequisiteOf } from "./prerequisites";
@@ -59,6 +60,11 @@ export async function previewEntries(applying: Applying, entries: Entry[]): Prom
     ],
     { concurrency },
   );
+  const refused = blockedKeys(judged.flat());
+  const ofSchemas = await checkCustomObjects(
+    entries,
+    writing.filter(({ id }) => !refused.has(id)),
+  );
   // A missing namespace is said once, not for each object in it.
   return {
     steps,
@@ -71,6 +77,6 @@ export async function previewEntries(applying: Applying, entries: Entry[]): Prom
       ).values(),
     ]
       .reverse()
-      .concat(clashesAmong(entries, writing)),
+      .concat(clashesAmong(entries, writing), ofSchemas),
   };
 }

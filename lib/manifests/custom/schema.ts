@@ -1,0 +1,228 @@
+/**
+ * Checks a custom resource against its CRD's schema, for when the cluster cannot: the CRD comes with the same plan. It
+ * follows a server-side apply: unknown fields are refused, defaults are filled in, and then values are validated, except
+ * for those that an update leaves as they were. Unlike a create, an apply keeps a null, which then has the wrong type.
+ *
+ * A fault here blocks a request, so whatever cannot be decided just as the server would decide it passes. The dry run
+ * before the write has the last word. A JSON Schema library does not serve: it would compile a requester's schema to
+ * code, and run its patterns on an engine that backtracks.
+ */
+import {
+  dig,
+  isJsonObject,
+  jsonEqual,
+  member,
+  numberAt,
+  objectAt,
+  objectsAt,
+  textAt,
+  textsAt,
+  type Json,
+  type JsonObject,
+} from "@/lib/kube/json";
+import { canonicalJson, stringifyJson } from "@/lib/kube/json-text";
+import { newBudget, type Budget } from "@/lib/mutation/limits";
+import { brokenRules, matchesPattern } from "./rules";
+
+type Path = (string | number)[];
+export type SchemaFault = { path: Path; message: string };
+
+/** `doubts` counts the keywords that passed without being decided. */
+type Run = { budget: Budget; doubts: number };
+
+const ownFields = ["apiVersion", "kind", "metadata"];
+
+function schemaOfField(schema: JsonObject, key: string): JsonObject | undefined {
+  const found = dig(schema, "properties", key) ?? schema.additionalProperties;
+  return isJsonObject(found) ? found : undefined;
+}
+
+function entriesIn(map: JsonObject): [string, Json][] {
+  return Object.entries(map).flatMap(([key, value]): [string, Json][] => (value === undefined ? [] : [[key, value]]));
+}
+
+/** An apply takes any field below one that preserves unknown fields, and in a map that declares none at all. */
+function* unknownFields(schema: JsonObject, value: Json, path: Path): Generator<SchemaFault> {
+  if (schema["x-kubernetes-preserve-unknown-fields"] === true) return;
+  if (Array.isArray(value)) {
+    for (const [index, item] of value.entries())
+      yield* unknownFields(objectAt(schema, "items"), item, [...path, index]);
+  }
+  const declaresFields =
+    Object.keys(objectAt(schema, "properties")).length > 0 || isJsonObject(schema.additionalProperties);
+  if (!isJsonObject(value) || !declaresFields) return;
+  const isResource = path.length === 0 || schema["x-kubernetes-embedded-resource"] === true;
+  for (const [key, inner] of entriesIn(value)) {
+    if (isResource && ownFields.includes(key)) continue;
+    const own = schemaOfField(schema, key);
+    if (own) yield* unknownFields(own, inner, [...path, key]);
+    else if (schema.additionalProperties !== true)
+      yield { path: [...path, key], message: "is not a field of the schema" };
+  }
+}
+
+function withDefaults(schema: JsonObject, given: Json): Json {
+  const value = given === null && schema.nullable !== true ? (schema.default ?? null) : given;
+  if (Array.isArray(value)) return value.map((item) => withDefaults(objectAt(schema, "items"), item));
+  if (!isJsonObject(value)) return value;
+  const missing = Object.keys(objectAt(schema, "properties")).flatMap((key): [string, Json][] => {
+    const fallback = dig(schema, "properties", key, "default");
+    return fallback === undefined || member(value, key) !== undefined ? [] : [[key, fallback]];
+  });
+  return Object.fromEntries(
+    [...entriesIn(value), ...missing].map(([key, inner]) => [
+      key,
+      withDefaults(schemaOfField(schema, key) ?? {}, inner),
+    ]),
+  );
+}
+
+const isInteger = (value: Json): boolean => typeof value === "bigint" || Number.isInteger(value);
+const types = new Map<Json | undefined, [words: string, fits: (value: Json) => boolean]>([
+  ["object", ["a map", isJsonObject]],
+  ["array", ["a list", Array.isArray]],
+  ["string", ["text", (value) => typeof value === "string"]],
+  ["boolean", ["true or false", (value) => typeof value === "boolean"]],
+  ["integer", ["a whole number", isInteger]],
+  ["number", ["a number", (value) => typeof value === "number" || typeof value === "bigint"]],
+]);
+
+function wrongType(schema: JsonObject, value: Json): string | undefined {
+  if (schema["x-kubernetes-int-or-string"] === true)
+    return isInteger(value) || typeof value === "string" ? undefined : "must be a whole number or text";
+  const [words, fits] = types.get(schema.type) ?? [];
+  return !fits || fits(value) ? undefined : `must be ${words}`;
+}
+
+// Each is wider than the server's own test, so that it refuses nothing which the server takes.
+const formats = new Map([
+  ["date", /^\d{4}-\d\d-\d\d$/],
+  ["date-time", /^\d{4}-\d\d-\d\dt\d\d:\d\d:\d\d/i],
+  ["duration", /\d/],
+  ["byte", /^[\w+/=\s-]*$/],
+  ["uuid", /^[\da-f-]{32,36}$/i],
+  ["ipv4", /^([\da-f:]*:)?\d+\.\d+\.\d+\.\d+$/i],
+  ["ipv6", /:/],
+  ["cidr", /^[\da-f.:]+\/\d+$/i],
+  ["email", /@/],
+  ["uri", /^\*$|[/:]/],
+]);
+
+function* sizeFaults(schema: JsonObject, keyword: string, size: number, unit: string): Generator<string> {
+  const [least, most] = [numberAt(schema, `min${keyword}`), numberAt(schema, `max${keyword}`)];
+  if (least !== undefined && size < least) yield `must have ${least} or more ${unit}`;
+  if (most !== undefined && size > most) yield `must have ${most} or fewer ${unit}`;
+}
+
+function* textFaults(schema: JsonObject, text: string, run: Run): Generator<string> {
+  yield* sizeFaults(schema, "Length", [...text].length, "characters");
+  const [pattern, format] = [textAt(schema, "pattern"), textAt(schema, "format")];
+  const matches = pattern === undefined || matchesPattern(text, pattern, run.budget);
+  if (matches === false) yield `must match ${pattern}`;
+  if (format && formats.get(format)?.test(text) === false) yield `must have the format ${format}`;
+  else if (format || matches === undefined) run.doubts += 1;
+}
+
+function* numberFaults(schema: JsonObject, value: number): Generator<string> {
+  const [least, most, step] = ["minimum", "maximum", "multipleOf"].map((key) => numberAt(schema, key));
+  if (least !== undefined && (schema.exclusiveMinimum ? value <= least : value < least))
+    yield `must be ${schema.exclusiveMinimum ? "more than" : "at least"} ${least}`;
+  if (most !== undefined && (schema.exclusiveMaximum ? value >= most : value > most))
+    yield `must be ${schema.exclusiveMaximum ? "less than" : "at most"} ${most}`;
+  if (step && Number.isInteger(step) && Number.isSafeInteger(value) && value % step !== 0)
+    yield `must be a multiple of ${step}`;
+}
+
+/** What tells an item from the others of its list. Undefined in a list that may hold one twice. */
+function identityOf(schema: JsonObject, item: Json): string | undefined {
+  const type = schema["x-kubernetes-list-type"];
+  if (type !== "map") return type === "set" ? canonicalJson(item) : undefined;
+  return canonicalJson(textsAt(schema, "x-kubernetes-list-map-keys").map((key) => member(item, key) ?? null));
+}
+
+function* listFaults(schema: JsonObject, list: Json[]): Generator<string> {
+  yield* sizeFaults(schema, "Items", list.length, "items");
+  const identities = list.flatMap((item) => identityOf(schema, item) ?? []);
+  if (new Set(identities).size === identities.length) return;
+  const keys = textsAt(schema, "x-kubernetes-list-map-keys");
+  yield keys.length > 0 ? `has two items with the same ${keys.join(" and ")}` : "has an item twice";
+}
+
+function* choiceFaults(schema: JsonObject, value: Json, path: Path, run: Run): Generator<string> {
+  const fitting = (choices: JsonObject[]): { count: number; isSure: boolean } => {
+    const { doubts } = run;
+    const count = choices.filter((choice) => faultsOf(choice, value, undefined, path, run).next().done).length;
+    return { count, isSure: run.doubts === doubts };
+  };
+  for (const keyword of ["anyOf", "oneOf"].filter((one) => objectsAt(schema, one).length > 0)) {
+    const { count, isSure } = fitting(objectsAt(schema, keyword));
+    if (count === 0) yield `fits none of the schema's choices (${keyword})`;
+    if (count > 1 && isSure && keyword === "oneOf") yield "fits more than one of the schema's choices (oneOf)";
+  }
+  const excluded = isJsonObject(schema.not) && fitting([schema.not]);
+  if (excluded && excluded.count > 0 && excluded.isSure) yield "is what the schema excludes (not)";
+}
+
+function* ownFaults(schema: JsonObject, value: Json, path: Path, run: Run): Generator<string> {
+  if (Array.isArray(schema.enum) && !schema.enum.some((one) => jsonEqual(one, value)))
+    yield `must be one of ${schema.enum.map(stringifyJson).join(", ")}`;
+  if (typeof value === "string") yield* textFaults(schema, value, run);
+  if (typeof value === "number") yield* numberFaults(schema, value);
+  if (Array.isArray(value)) yield* listFaults(schema, value);
+  if (isJsonObject(value)) yield* sizeFaults(schema, "Properties", entriesIn(value).length, "fields");
+  yield* choiceFaults(schema, value, path, run);
+}
+
+function* faultsOf(
+  schema: JsonObject,
+  value: Json,
+  old: Json | undefined,
+  path: Path,
+  run: Run,
+): Generator<SchemaFault> {
+  if (jsonEqual(value, old) || (value === null && schema.nullable === true)) return;
+  const wrong = wrongType(schema, value);
+  if (wrong) return yield { path, message: wrong };
+  for (const message of ownFaults(schema, value, path, run)) yield { path, message };
+  for (const part of objectsAt(schema, "allOf")) yield* faultsOf(part, value, old, path, run);
+
+  if (Array.isArray(value) && isJsonObject(schema.items)) {
+    // The server pairs an item with its earlier self only by its keys.
+    const isKeyed = schema["x-kubernetes-list-type"] === "map" && Array.isArray(old);
+    const earlier = new Map(isKeyed ? old.map((item) => [identityOf(schema, item), item]) : []);
+    for (const [index, item] of value.entries())
+      yield* faultsOf(
+        schema.items,
+        item,
+        isKeyed ? earlier.get(identityOf(schema, item)) : undefined,
+        [...path, index],
+        run,
+      );
+  }
+  if (isJsonObject(value)) {
+    const implied = schema["x-kubernetes-embedded-resource"] === true ? ["apiVersion", "kind"] : [];
+    for (const key of new Set([...textsAt(schema, "required"), ...implied]))
+      if (member(value, key) === undefined) yield { path: [...path, key], message: "is required" };
+    for (const [key, inner] of entriesIn(value)) {
+      const own = schemaOfField(schema, key);
+      if (own) yield* faultsOf(own, inner, member(old, key), [...path, key], run);
+    }
+  }
+  for (const message of brokenRules(schema, value, run.budget)) yield { path, message };
+}
+
+/** `sent` is the manifest, `result` the object once it is merged with what is there, and `old` what is there. */
+export type Written = { sent: JsonObject; result: JsonObject; old?: JsonObject };
+
+/** `version` is one entry of a CRD's `spec.versions`. */
+export function* schemaFaults(version: JsonObject, { sent, result, old }: Written): Generator<SchemaFault> {
+  const whole = objectAt(version, "schema", "openAPIV3Schema");
+  // A status that has its own subresource is dropped from a write to the object.
+  const dropsStatus = dig(version, "subresources", "status") !== undefined;
+  const required = textsAt(whole, "required").filter((key) => !dropsStatus || key !== "status");
+  const schema = { ...whole, required };
+  const status = dropsStatus ? undefined : sent.status;
+  const stored = (object: JsonObject): Json => withDefaults(schema, { ...object, status });
+  yield* unknownFields(schema, { ...sent, status }, []);
+  yield* faultsOf(schema, stored(result), old && stored(old), [], { budget: newBudget(), doubts: 0 });
+}
