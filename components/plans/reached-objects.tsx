@@ -19,6 +19,10 @@ export function isReached(finding: Finding): finding is Reached {
   return finding.code === "rule-changes-object" && finding.target !== undefined && finding.fields !== undefined;
 }
 
+export function isEarlierWork({ code, severity, target }: Finding): boolean {
+  return code === "rule-changed-object" && severity === "info" && target !== undefined;
+}
+
 /** Only a plan whose checks all gave an answer can say that a rule reaches nothing. */
 function reachesNothing({ steps, findings }: PlanView): boolean {
   const doubts = ["check-failed", "mutation-failed", "rule-changes-object", "rule-changed-object"];
@@ -30,42 +34,64 @@ function reachesNothing({ steps, findings }: PlanView): boolean {
 
 /** What a change of mutation rules would do to the objects that exist. */
 export function ReachedObjects({ title, plan }: { title: string; plan: PlanView }): ReactNode {
+  const [reached, marked] = [plan.findings.filter(isReached), plan.findings.filter(isEarlierWork)];
+  if (reached.length + marked.length === 0 && !reachesNothing(plan)) return null;
+  return (
+    <Section title={title} lead={reached.length > 0 ? describeReach(plan, reached) : undefined}>
+      {reached.length + marked.length === 0 && (
+        <p className="text-muted">No object that exists now would be mutated differently.</p>
+      )}
+      {reached.length > 0 && <Changed plan={plan} reached={reached} />}
+      {marked.length > 0 && (
+        <FirstFew items={marked}>
+          {({ message }) => (
+            <li key={message} className="px-3 py-2 wrap-anywhere">
+              {message}
+            </li>
+          )}
+        </FirstFew>
+      )}
+    </Section>
+  );
+}
+
+function describeReach({ findings }: PlanView, reached: Reached[]): string {
+  const namespaces = new Set(reached.flatMap(({ target }) => target.namespace ?? []));
+  const atLeast = findings.some(({ code }) => code === "check-failed") ? "At least " : "";
+  const where = namespaces.size > 3 ? count(namespaces.size, "namespace") : [...namespaces].join(", ");
+  return `${atLeast}${count(reached.length, "object")}${where && ` in ${where}`} would change when next written, and not before.`;
+}
+
+type FirstFewProps<Item> = { items: Item[]; children: (item: Item, index: number) => ReactNode };
+
+function FirstFew<Item>({ items, children }: FirstFewProps<Item>): ReactNode {
   const [all, setAll] = useState(false);
-  const reached = plan.findings.filter(isReached);
-  if (reached.length === 0) {
-    const lead = "No object that exists now would be mutated differently.";
-    return (
-      reachesNothing(plan) && (
-        <Section title={title}>
-          <p className="text-muted">{lead}</p>
-        </Section>
-      )
-    );
-  }
+  return (
+    <>
+      <ul className="@container divide-y overflow-clip rounded-lg border">
+        {items.slice(0, all ? undefined : shownAtFirst).map(children)}
+      </ul>
+      {!all && items.length > shownAtFirst && (
+        <Button size="small" onClick={() => setAll(true)}>
+          Show {count(items.length - shownAtFirst, "more object")}
+        </Button>
+      )}
+    </>
+  );
+}
+
+function Changed({ plan, reached }: { plan: PlanView; reached: Reached[] }): ReactNode {
   const refusals = new Set(
     plan.findings.flatMap(({ code, target }) => (code === "mutation-refused" && target ? targetKey(target) : [])),
   );
   const isRefused = ({ target }: Reached): boolean => refusals.has(targetKey(target));
   const sorted = reached.toSorted((a, b) => Number(isRefused(b)) - Number(isRefused(a)));
-  const namespaces = new Set(reached.flatMap(({ target }) => target.namespace ?? []));
-  const atLeast = plan.findings.some(({ code }) => code === "check-failed") ? "At least " : "";
-  const where = namespaces.size > 3 ? count(namespaces.size, "namespace") : [...namespaces].join(", ");
   return (
-    <Section
-      title={title}
-      lead={`${atLeast}${count(reached.length, "object")}${where && ` in ${where}`} would change when next written, and not before.`}
-    >
-      <ul className="@container divide-y overflow-clip rounded-lg border">
-        {sorted.slice(0, all ? undefined : shownAtFirst).map((finding, index) => (
-          <Row key={targetKey(finding.target)} finding={finding} refused={isRefused(finding)} first={index === 0} />
-        ))}
-      </ul>
-      {!all && sorted.length > shownAtFirst && (
-        <Button size="small" onClick={() => setAll(true)}>
-          Show {count(sorted.length - shownAtFirst, "more object")}
-        </Button>
+    <FirstFew items={sorted}>
+      {(finding, index) => (
+        <Row key={targetKey(finding.target)} finding={finding} refused={isRefused(finding)} first={index === 0} />
       )}
-    </Section>
+    </FirstFew>
   );
 }
 

@@ -1,7 +1,7 @@
 import { dryRunRefusal } from "@/lib/cluster/write";
-import { diffObjects } from "@/lib/diff/diff";
-import { withField } from "@/lib/kube/field-path";
-import type { JsonObject } from "@/lib/kube/json";
+import { diffObjects, type Difference } from "@/lib/diff/diff";
+import { printFieldPath, withField } from "@/lib/kube/field-path";
+import { jsonEqual, type JsonObject } from "@/lib/kube/json";
 import { isSecret } from "@/lib/kube/masking";
 import { annotationsOf, controllerOf, labelsOf, withoutServerFields } from "@/lib/kube/metadata";
 import { describeTarget, isKind, type Target } from "@/lib/kube/target";
@@ -11,8 +11,22 @@ import type { Finding } from "@/lib/plan/finding";
 import { viewField } from "@/lib/plan/view";
 import type { Scene } from "./check";
 
-/** A live object that the rules treat differently after the plan than before it. */
-export type Reached = { target: Target; live: JsonObject; then: Mutated; now: Mutated };
+/** A live object that the rules fail on after the plan, or in which they make these `changes` because of it. */
+export type Reached = { target: Target; live: JsonObject; now: Mutated; changes: Difference[] };
+
+/**
+ * What the new rules would write to the object as it stands, less what the old ones would have written too. What only
+ * the old ones would have written is no change: the object never had it.
+ */
+export function changesOf(live: JsonObject, then: Mutated, now: Mutated): Difference[] {
+  if (jsonEqual(then.object, now.object)) return [];
+  const writtenBy = ({ object }: Mutated): Difference[] => diffObjects(withoutMarker(live), withoutMarker(object));
+  const anyway = new Map(writtenBy(then).map((change) => [printFieldPath(change.at), change]));
+  return writtenBy(now).filter(({ at, after }) => {
+    const earlier = anyway.get(printFieldPath(at));
+    return !earlier || !jsonEqual(earlier.after, after);
+  });
+}
 
 const isPod = (target: Target): boolean => isKind(target, "", "Pod");
 
@@ -35,7 +49,7 @@ async function refusalOf({ cluster }: Scene, { target, live, now: { object } }: 
 }
 
 export async function findingsOf(scene: Scene, reached: Reached): Promise<Finding[]> {
-  const { target, then, now } = reached;
+  const { target, now, changes } = reached;
   const subject = describeTarget(target);
   if (now.error) {
     return [
@@ -47,9 +61,7 @@ export async function findingsOf(scene: Scene, reached: Reached): Promise<Findin
       },
     ];
   }
-  const fields = diffObjects(withoutMarker(then.object), withoutMarker(now.object)).map((field) =>
-    viewField(target, { ...field, rules: now.rulesAt(field.at) }),
-  );
+  const fields = changes.map((field) => viewField(target, { ...field, rules: now.rulesAt(field.at) }));
   const message = isPod(target)
     ? `Pods like ${subject} would be changed when they are next created.`
     : `${subject} would be changed on its next write.`;

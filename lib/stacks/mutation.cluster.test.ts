@@ -8,7 +8,7 @@ import { checkStackDrift } from "@/lib/services/stacks/check-drift";
 import { freePort, LOOPBACK } from "@/sandbox/ports";
 import { codes } from "@/testing/cluster-test";
 import { eventually } from "@/testing/installation";
-import { podTemplate, workload } from "@/testing/objects";
+import { customKind, podTemplate, workload } from "@/testing/objects";
 import { ownCluster } from "@/testing/own-cluster";
 import { rulesPath } from "@/testing/rules";
 import { applied, configMap, job, object, restoreOf, stackOf } from "@/testing/stacks";
@@ -234,6 +234,51 @@ test("the plan of a rule lists the live objects that it would change, and warns 
     "warning mutation-refused",
     "info rule-changes-object",
   ]);
+});
+
+test("the plan of a rule's deletion names what has its sidecar, and nothing that lacks it", async () => {
+  const space = await newSpace();
+  const pods = `/api/v1/namespaces/${space.name}/pods`;
+  const adding = (image) =>
+    rule(
+      "sidecar",
+      { kinds: ["Deployment", "Pod"], namespaces: [space.name] },
+      { action: "merge", location: "metadata.annotations", template: { sidecar: image } },
+    );
+  await admin.post(deployments(space), workload("Deployment", "without", { replicas: 0 }));
+  await admin.post(rulesPath, adding("proxy:1"));
+  await applied(cs, stackOf(space, [web]));
+  // Two Pods of one controller, of which only the first was made while the webhook had the rule.
+  const { uid } = (await admin.post(`/api/v1/namespaces/${space.name}/configmaps`, configMap("owner"))).metadata;
+  const ownerReferences = [{ apiVersion: "v1", kind: "ConfigMap", name: "owner", uid, controller: true }];
+  const marks = { sidecar: "proxy:1", "countersign.dev/mutated-by": "sidecar" };
+  for (const [name, annotations] of [["a", marks], ["b"]])
+    await admin.post(pods, { metadata: { name, annotations, ownerReferences }, spec: podTemplate(name).spec });
+
+  const { findings } = await cs.plan({ type: "mutation-rule-delete", name: "sidecar" });
+  expect(findings.map(({ code, target, message }) => [code, target.name, message]).sort()).toEqual([
+    ["rule-changed-object", "a", expect.stringContaining("the Pods that replace it will lack them")],
+    ["rule-changed-object", "web", expect.stringContaining("next apply will drop those fields")],
+  ]);
+
+  const edited = (await cs.plan(propose(adding("proxy:2")))).findings;
+  expect(edited.find(({ target }) => target.name === "without").fields).toEqual([
+    { path: "metadata.annotations.sidecar", after: "proxy:2", rules: ["sidecar"] },
+  ]);
+});
+
+test("the plan of a rule warns of a kind that the cluster lacks, and names the one that was meant", async () => {
+  const warned = async (kinds, ...beside) => {
+    const one = limits("1Gi", { kinds, namespaces: ["nowhere"] });
+    const plan = await cs.plan(beside.length > 0 ? stackOf({ name: "default" }, [one, ...beside]) : propose(one));
+    return plan.findings.filter(({ code }) => code === "unknown-kind");
+  };
+  expect(await warned(["Deploymnet", "Job"])).toMatchObject([
+    { severity: "warning", message: expect.stringMatching(/no kind Deploymnet.*Did you mean Deployment\?/) },
+  ]);
+  expect((await warned(["Deployment.extensions"]))[0].message).toContain("Did you mean Deployment.apps?");
+  expect((await warned(["Goose"]))[0].message).not.toContain("Did you mean");
+  expect(await warned(["Deployment.apps", "Goose"], customKind("example.com", "Goose", "geese"))).toEqual([]);
 });
 
 test("the plan of a rule does not tell whether a Secret has the value that it would set", async () => {
