@@ -34,6 +34,7 @@ export const stackApplySchema = stackIdSchema
     files: z.array(fileSchema).optional(),
     source: sourceSchema.optional(),
     revision: revisionSchema.optional(),
+    create: z.boolean().optional().describe("Refuse if a stack of this name exists"),
     prune: z.boolean().optional().describe("Delete what has left the manifests. On by default."),
     takeOver: z.boolean().optional().describe("Overwrite fields that another manager owns"),
     replace: z.boolean().optional().describe("Delete and create again where a field is immutable"),

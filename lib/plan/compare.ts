@@ -56,9 +56,15 @@ function removes({ effect, operation }: Step): boolean {
   return isRemoval(effect) || operation.verb === "delete";
 }
 
-function stepDifferences(reviewed: Step, fresh: Step | undefined, gone: Set<string>): string[] {
-  if (!fresh)
-    return removes(reviewed) && gone.has(targetKey(reviewed.target)) ? [] : ["it is no longer part of the plan"];
+/** `said` has the code and the target of each fresh finding. */
+function missingStep(reviewed: Step, said: Set<string>): string[] {
+  const isSaid = (code: Finding["code"]): boolean => said.has(`${code} ${targetKey(reviewed.target)}`);
+  if (removes(reviewed) && isSaid("not-found")) return [];
+  return [removes(reviewed) && isSaid("kept") ? "it has to be kept" : "it is no longer part of the plan"];
+}
+
+function stepDifferences(reviewed: Step, fresh: Step | undefined, said: Set<string>): string[] {
+  if (!fresh) return missingStep(reviewed, said);
   // Even for an unchanged object: the reviewed body enters the revision, and a mask in it may stand for a newer value now.
   if (!jsonEqual(bodyOf(reviewed), bodyOf(fresh))) return ["what would be sent is not what was reviewed"];
   // A Job that has removed itself.
@@ -109,12 +115,10 @@ export function planDifferences(stored: Comparable, planned: Comparable): string
   const freshSteps = new Map(fresh.steps.map((step) => [targetKey(step.target), step]));
   const reviewedKeys = new Set(reviewed.steps.map(({ target }) => targetKey(target)));
   const added = [...freshSteps].filter(([key, { effect }]) => !reviewedKeys.has(key) && effect !== "unchanged");
-  const gone = new Set(
-    fresh.findings.flatMap(({ code, target }) => (code === "not-found" && target ? targetKey(target) : [])),
-  );
+  const said = new Set(fresh.findings.flatMap(({ code, target }) => (target ? `${code} ${targetKey(target)}` : [])));
   return [
     ...reviewed.steps.flatMap((step) =>
-      stepDifferences(step, freshSteps.get(targetKey(step.target)), gone).map(
+      stepDifferences(step, freshSteps.get(targetKey(step.target)), said).map(
         (text) => `${describeTarget(step.target)}: ${text}.`,
       ),
     ),

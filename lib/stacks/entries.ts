@@ -36,7 +36,7 @@ export function located(finding: Finding, manifest: Manifest, field = finding.pa
   return { ...finding, ...(manifest.file ? { file: manifest.file } : {}), line };
 }
 
-const noManifests: Finding = {
+export const noManifests: Finding = {
   code: "no-manifests",
   severity: "blocker",
   message: "The manifests hold no object. To remove everything that a stack has, request its deletion instead.",

@@ -67,6 +67,17 @@ test("promotes to another namespace, leaving the source alone", async ({ cs, spa
   expect(codes(await cs.plan(stackOf(space, files[0].content)))).toEqual(["info no-change"]);
 });
 
+test("a promotion makes a missing Namespace, and never adopts one that exists", async ({ cs, space }) => {
+  const [staging, fresh] = ["staging", "fresh"].map((name) => ({ name: `${space.name}-${name}` }));
+  await applied(cs, stackOf(staging, [object("v1", "Namespace", staging.name), configMap("a")]));
+  const promotion = (to) => fromRevision(to, { number: 1, of: idOf(staging) });
+  const { plan } = await applied(cs, promotion(space));
+  expect([effects(plan), codes(plan)]).toEqual([["create ConfigMap a"], ["info left-out"]]);
+
+  expect(effects((await applied(cs, promotion(fresh))).plan)).toContain(`create Namespace ${fresh.name}`);
+  expect(effects(await cs.plan(promotion(fresh)))).toContain(`unchanged Namespace ${fresh.name}`);
+});
+
 test("an approver of the destination alone cannot approve copying another namespace's Secrets", async ({
   cs,
   space,

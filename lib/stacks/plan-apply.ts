@@ -3,18 +3,20 @@ import { loadMutator } from "@/lib/actions/mutator";
 import { readRevision, type Revision } from "@/lib/db/revisions";
 import { uidsWrittenBy } from "@/lib/db/stack-history";
 import { readInventory, type InventoryItem, type StackRecord } from "@/lib/db/stacks";
+import { counted } from "@/lib/impact/words";
 import { stackIdOf, stackName } from "@/lib/intents/stack";
 import { canonicalJson } from "@/lib/kube/json-text";
-import { isKind, targetKey } from "@/lib/kube/target";
+import { isKind, targetKey, type Target } from "@/lib/kube/target";
 import { ruleFaultsIn } from "@/lib/mutation/read-rules";
-import { blockersOf } from "@/lib/plan/finding";
-import type { Draft } from "@/lib/plan/plan";
-import { entriesOf, type Entry } from "./entries";
+import { blockersOf, type Finding } from "@/lib/plan/finding";
+import type { Draft, Step } from "@/lib/plan/plan";
+import { entriesOf, noManifests, type Entry } from "./entries";
 import { liveObjects } from "./live-objects";
 import { historyOf } from "./operation";
 import { originOf, type Origin, type StackApply } from "./origin";
 import { findOwnStack, type StackPlanning } from "./planning";
 import { previewEntries } from "./preview-entries";
+import { foreignNamespaces } from "./promote";
 import { planPrune } from "./prune";
 import { recallFor } from "./recent-dry-runs";
 import { asLastApplied, chooseToRestore } from "./restore";
@@ -52,12 +54,54 @@ async function prunable(
   return new Map([...absent].filter(([, { uid }]) => uid === null || !held.has(uid)));
 }
 
+function describeExisting({ id, objectCount }: StackRecord): string {
+  return `The stack ${stackName(id)} exists already in ${id.cluster}, with ${counted(objectCount, "object")}.`;
+}
+
+/** What a first run left when it stopped halfway has no manifests to edit, and does not take the name. */
+function nameTaken(
+  { cluster }: StackPlanning,
+  intent: StackApply,
+  stack: StackRecord | undefined,
+): Finding | undefined {
+  if (!intent.create || !stack || stack.deleted || stack.revision === 0) return undefined;
+  if (stack.lastChange.id === cluster.changeId) return undefined;
+  const message = `${describeExisting(stack)} Choose another name, or edit that stack.`;
+  return { code: "stack-exists", severity: "blocker", message };
+}
+
+/** Manifests that have nothing in common with a stack were probably meant for a new one. */
+function supplanted(stack: StackRecord | undefined, shared: Target[], pruned: Step[]): Finding[] {
+  if (!stack || pruned.length === 0 || shared.some((target) => !isKind(target, "", "Namespace"))) return [];
+  const message = `${describeExisting(stack)} These manifests have nothing in common with it, and take its place. For a new stack, choose another name.`;
+  return [{ code: "stack-exists", severity: "warning", message }];
+}
+
+/** The objects of the manifests, without those that a promotion leaves out. */
+async function objectsOf(
+  planning: StackPlanning,
+  intent: StackApply,
+  origin: Origin,
+  inventory: Map<string, InventoryItem>,
+): Promise<{ entries: Entry[]; findings: Finding[] }> {
+  const read = await entriesOf(planning, intent, origin);
+  if (!intent.revision?.of) return read;
+  const targets = read.entries.map(({ target }) => target);
+  const foreign = await foreignNamespaces(planning.reads, intent, inventory, targets);
+  const entries = read.entries.filter((entry) => !foreign.some(({ target }) => target === entry.target));
+  const isEmptied = foreign.length > 0 && entries.length === 0;
+  return { entries, findings: [...read.findings, ...foreign, ...(isEmptied ? [noManifests] : [])] };
+}
+
 export async function planStackApply(planning: StackPlanning, intent: StackApply): Promise<Draft> {
   const id = stackIdOf(intent);
   const stack = await findOwnStack(planning, id);
+  const taken = nameTaken(planning, intent, stack);
+  if (taken) return { title: titleOf(intent, []), steps: [], findings: [taken] };
   const source = intent.revision?.of && (await findOwnStack(planning, intent.revision.of));
   const origin = await originOf(planning.store, intent);
-  const read = await entriesOf(planning, intent, origin);
+  const inventory = await readInventory(planning.store, stack);
+  const read = await objectsOf(planning, intent, origin, inventory);
   const { entries, excepted, findings: ofRestore } = chooseToRestore(intent, stack, read.entries);
   const faults = [...read.findings, ...read.entries.flatMap(({ manifest }) => ruleFaultsIn(manifest)), ...ofRestore];
   if (blockersOf(faults).length > 0) return { title: titleOf(intent, []), steps: [], findings: faults };
@@ -69,7 +113,6 @@ export async function planStackApply(planning: StackPlanning, intent: StackApply
     new Map(namespaces.map(({ target, object }) => [target.name, object])),
   );
   const { cluster, config, recentDryRuns, requester } = planning;
-  const inventory = await readInventory(planning.store, stack);
   const owned = read.entries.map(({ target }) => target).filter((target) => inventory.has(targetKey(target)));
   const setting = [cluster.name, cluster.identity, mutator.version, config.mutations];
   // If the stack was last applied to another cluster, nothing that ran then has run here.
@@ -91,11 +134,12 @@ export async function planStackApply(planning: StackPlanning, intent: StackApply
   const dropped = await prunable(planning, intent, backTo, inventory);
   const { released, ...pruned } = await planPrune(planning, id, dropped, applied.steps);
   const { copiesFrom, findings: copied } = copiedSecrets(source, origin);
+  const existing = backTo ? [] : supplanted(stack, owned, pruned.steps);
   const steps = [...applied.steps, ...pruned.steps];
   return {
     title: titleOf(intent, steps),
     steps,
-    findings: [...faults, ...mutator.findings, ...applied.findings, ...pruned.findings, ...copied],
+    findings: [...existing, ...faults, ...mutator.findings, ...applied.findings, ...pruned.findings, ...copied],
     stack: { id, released, leftOut: await asLastApplied(applying, excepted), commit: intent.pinned?.commit },
     copiesFrom,
     comparedSecrets: comparedSecrets(entries),

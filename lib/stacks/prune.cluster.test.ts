@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import { getStack } from "@/lib/services/stacks/get";
 import { listStacks } from "@/lib/services/stacks/list";
+import { replanChange } from "@/lib/services/changes/replan";
 import { revertChange } from "@/lib/services/changes/revert";
 import { admin, codes, isWrite, test, writesThrough } from "@/testing/cluster-test";
 import { autoscaler, customKind, workload } from "@/testing/objects";
@@ -194,4 +195,25 @@ test("what an apply without pruning kept outlasts a restore, a revert and a roll
   const rollback = { type: "stack-apply", namespace: space.name, stack: "app", revision: { number: 2 } };
   expect(deletions({ plan: await cs.plan(rollback) })).toEqual([]);
   expect(deletions(await applied(cs, stackOf(space, [configMap("a")])))).toEqual(["delete ConfigMap kept"]);
+});
+
+test("says that a stack exists before manifests under its name delete all of it", async ({ cs, space }) => {
+  const other = (more = {}) => stackOf(space, [configMap("other")], more);
+  await applied(cs, stackOf(space, [configMap("a"), configMap("b")], { create: true }));
+  const refused = await cs.plan(other({ create: true }));
+  expect([effects(refused), codes(refused)]).toEqual([[], ["blocker stack-exists"]]);
+  expect(refused.findings[0].message).toContain(`${space.name}/app exists already in sandbox, with 2 objects`);
+  expect(codes(await cs.plan(other()))).toEqual(["warning stack-exists"]);
+  expect(codes(await cs.plan(stackOf(space, [configMap("a"), configMap("other")])))).toEqual([]);
+
+  await applied(cs, { type: "stack-delete", namespace: space.name, stack: "app" });
+  expect(codes(await cs.plan(other({ create: true })))).toEqual([]);
+});
+
+test("a new stack's first run that failed halfway can be planned again", async ({ cs, space, proxy }) => {
+  proxy.intercept((request) => (isWrite(request) && request.url.includes("/services/") ? { status: 403 } : undefined));
+  const { id, status } = await cs.run(stackOf(space, [configMap("a"), service("web")], { create: true }));
+  proxy.intercept(undefined);
+  const { plan } = await replanChange(cs.developer, { id });
+  expect([status, effects(plan)]).toEqual(["failed", ["unchanged ConfigMap a", "create Service web"]]);
 });

@@ -2,14 +2,16 @@ import pMap from "p-map";
 import type { Planning, Preview } from "@/lib/actions/planning";
 import { previewOperation } from "@/lib/actions/preview";
 import { underServedVersion } from "@/lib/cluster/cluster";
+import { isClusterError, isOutage } from "@/lib/cluster/error";
 import { readObject } from "@/lib/cluster/read";
 import type { InventoryItem } from "@/lib/db/stacks";
 import type { StackId } from "@/lib/intents/stack";
 import type { JsonObject } from "@/lib/kube/json";
-import { uidOf } from "@/lib/kube/metadata";
+import { isTerminating, uidOf } from "@/lib/kube/metadata";
 import { describeTarget, isKind, targetKey, type Target } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
 import type { Step } from "@/lib/plan/plan";
+import { describeStrangers, isContainer } from "./contents";
 import { keptBy } from "./keep-marks";
 import { definedKind, isDefinition } from "./kinds";
 import { isOwnedBy } from "@/lib/cluster/owner";
@@ -50,9 +52,30 @@ function contains({ target, live }: Verdict, other: Target): boolean {
   return isDefinition(target) && isKind(other, definedKind(live).group, definedKind(live).kind);
 }
 
-/** One deletion, for the executor. The object may have left the stack since it was reviewed. */
+/** Why a Namespace or CRD has to stay, if it does. `going` are the UIDs of the objects that are deleted before it. */
+async function keptForStrangers(
+  { cluster }: Planning,
+  { target, live }: Verdict,
+  { going, isRun }: { going: Set<string | undefined>; isRun: boolean },
+): Promise<Finding | undefined> {
+  if (!live || !isContainer(target) || isTerminating(live)) return undefined;
+  const why = await describeStrangers(cluster, target, live, (object) => going.has(uidOf(object))).catch(
+    (error: unknown) => {
+      // A run waits for a cluster that is down.
+      if (!isClusterError(error) || (isRun && isOutage(error))) throw error;
+      return `What it holds could not be found out: ${error.message.replace(/\.?$/, ".")}`;
+    },
+  );
+  if (!why) return undefined;
+  return info("kept", target, `is kept, and leaves the stack. ${why} To delete it even so, request its own deletion.`);
+}
+
+/** One deletion, for the executor. The object may have left the stack since it was reviewed, or others have moved in. */
 export async function previewPrune(planning: Planning, owner: StackId, item: InventoryItem): Promise<Preview> {
-  const { target, live, finding } = await judge(planning, owner, item);
+  const verdict = await judge(planning, owner, item);
+  const { target, live } = verdict;
+  // Namespaces and CRDs are deleted last, so the stack's own objects are gone or terminating.
+  const finding = verdict.finding ?? (await keptForStrangers(planning, verdict, { going: new Set(), isRun: true }));
   return finding
     ? { steps: [], findings: [finding] }
     : previewOperation(planning, target, { verb: "delete", owner }, live);
@@ -82,10 +105,24 @@ export async function planPrune(
     (verdict) => !verdict.finding && left.some(({ target }) => contains(verdict, target)),
   );
 
+  const deleted = verdicts.filter(({ target, finding }) => !finding && !isContainer(target));
+  const looking = { going: new Set(deleted.map(({ live }) => uidOf(live))), isRun: planning.reviewed !== undefined };
+  const approved = planning.reviewed && new Set(planning.reviewed.map(({ id }) => id));
+  const inhabited = new Map<Verdict, Finding>();
+  // One at a time, since each lists every kind.
+  for (const verdict of verdicts.filter(({ target, finding }) => !finding && isContainer(target))) {
+    if (staying.some((other) => contains(verdict, other))) continue;
+    const finding =
+      approved && !approved.has(targetKey(verdict.target))
+        ? info("kept", verdict.target, "is kept, as it was reviewed.")
+        : await keptForStrangers(planning, verdict, looking);
+    if (finding) inhabited.set(verdict, finding);
+  }
+
   const previews = await pMap(
     verdicts,
     (verdict): Preview | Promise<Preview> => {
-      const { target, live, finding } = verdict;
+      const { target, live, finding = inhabited.get(verdict) } = verdict;
       if (finding) return { steps: [], findings: [finding] };
       const inside = staying.find((other) => contains(verdict, other));
       if (!inside) return previewOperation(planning, target, { verb: "delete", owner }, live);
@@ -97,6 +134,8 @@ export async function planPrune(
   return {
     steps: previews.flatMap(({ steps }) => steps),
     findings: previews.flatMap(({ findings }) => findings),
-    released: [...released, ...holders, ...dropped.filter(isRenamed)].map(({ target }) => targetKey(target)),
+    released: [...released, ...holders, ...inhabited.keys(), ...dropped.filter(isRenamed)].map(({ target }) =>
+      targetKey(target),
+    ),
   };
 }

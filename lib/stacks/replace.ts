@@ -10,7 +10,8 @@ import { describeTarget, isKind, type Target } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
 import type { Apply } from "@/lib/plan/plan";
 import { stepByBody } from "./by-body";
-import { stackManager } from "@/lib/cluster/owner";
+import { isOwnedBy, stackManager } from "@/lib/cluster/owner";
+import { describeStrangers, isContainer } from "./contents";
 import { keptBy } from "./keep-marks";
 
 type Causes = { field?: string; message: string }[];
@@ -74,6 +75,11 @@ export async function previewReplace(
     const message = `${what}, and it cannot be replaced while the Pod ${pod} mounts it. Stop its workload first.`;
     return blockedBy({ ...finding, message });
   }
+  // The stack's own are either pruned in the same plan, or block it as a clash.
+  const isOwn = (object: JsonObject): boolean =>
+    !!operation.owner && isOwnedBy(object, operation.owner) && !keptBy(object);
+  const strangers = isContainer(target) && (await describeStrangers(cluster, target, live, isOwn));
+  if (strangers) return blockedBy({ ...finding, message: `${what}, and it cannot be replaced. ${strangers}` });
   const step = stepByBody(target, operation, live, true);
   const preconditions = { uid: step.basis?.uid, resourceVersion: step.basis?.resourceVersion };
   const write = { verb: "delete", target, body: { preconditions } } as const;

@@ -1,0 +1,135 @@
+/**
+ * Deleting a Namespace or a CRD deletes every object in it, whoever made it. So a stack first looks for strangers:
+ * objects that would be lost with it, and that nothing else in the change removes. Kubernetes has no precondition for
+ * "is empty", so the executor looks again just before it deletes one.
+ */
+import pMap from "p-map";
+import { underServedVersion, type Cluster } from "@/lib/cluster/cluster";
+import { requireUp } from "@/lib/cluster/discovery";
+import { ClusterError, hasStatus } from "@/lib/cluster/error";
+import { listObjects, readObject } from "@/lib/cluster/read";
+import { listed } from "@/lib/impact/words";
+import { objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
+import { isTerminating, nameOf, uidOf } from "@/lib/kube/metadata";
+import { apiVersionOf, type ApiResource } from "@/lib/kube/resource";
+import { describeTarget, isKind, targetSchema, typeOf, type Target, type Typed } from "@/lib/kube/target";
+import { giveWay } from "@/lib/runtime/give-way";
+import { definedKind, isDefinition } from "./kinds";
+import { concurrency } from "./planning";
+
+const mostNamed = 5;
+
+// What the control plane, OpenShift and Istio put into every Namespace.
+const furniture: Record<string, string[]> = {
+  ServiceAccount: ["default", "builder", "deployer"],
+  ConfigMap: ["kube-root-ca.crt", "openshift-service-ca.crt", "istio-ca-root-cert", "istio-ca-crl"],
+  RoleBinding: ["system:image-pullers", "system:image-builders", "system:deployers"],
+};
+
+export function isContainer(typed: Typed): boolean {
+  return isKind(typed, "", "Namespace") || isDefinition(typed);
+}
+
+/** One version of each kind that the container can hold. */
+async function kindsIn(cluster: Cluster, target: Target, live: JsonObject): Promise<ApiResource[]> {
+  const catalog = await cluster.discovery.refresh();
+  const defined = isDefinition(target) ? definedKind(live) : undefined;
+  requireUp(cluster.name, catalog, (down) => !defined || down.startsWith(`${defined.group}/`));
+  const held = catalog.resources.filter(({ group, kind, namespaced, verbs }) =>
+    defined
+      ? group === defined.group && kind === defined.kind
+      : namespaced && verbs.includes("list") && verbs.includes("delete") && !isEvent(group, kind),
+  );
+  if (defined && held.length === 0)
+    throw new ClusterError("cluster-error", `The cluster ${cluster.name} serves no version of ${defined.kind}.`, 404);
+  return [...new Map(held.toReversed().map((one) => [`${one.group}/${one.kind}`, one])).values()];
+}
+
+function isEvent(group: string, kind: string): boolean {
+  return kind === "Event" && (group === "" || group === "events.k8s.io");
+}
+
+async function objectsIn(cluster: Cluster, target: Target, live: JsonObject): Promise<JsonObject[]> {
+  async function list(resource: ApiResource): Promise<JsonObject[]> {
+    try {
+      const items = await listObjects(cluster, resource, isDefinition(target) ? undefined : target.name);
+      return items.map(({ metadata }) => ({ apiVersion: apiVersionOf(resource), kind: resource.kind, metadata }));
+    } catch (error) {
+      // Its CRD may have been deleted a moment ago. A 404 alone does not prove that.
+      if (!hasStatus(error, 404) || isDefinition(target)) throw error;
+      const { resources } = await cluster.discovery.refresh();
+      if (resources.some(({ group, kind }) => group === resource.group && kind === resource.kind)) throw error;
+      return [];
+    }
+  }
+  return (await pMap(await kindsIn(cluster, target, live), list, { concurrency })).flat();
+}
+
+/** Endpoints belong to the Service of their name, and do not say so. */
+function ownersOf(object: JsonObject): JsonObject[] {
+  if (isKind(typeOf(object), "", "Endpoints")) return [{ apiVersion: "v1", kind: "Service", name: nameOf(object) }];
+  return objectsAt(object, "metadata", "ownerReferences");
+}
+
+/** Undefined if the owner is gone. */
+async function readOwner(cluster: Cluster, of: JsonObject, reference: JsonObject): Promise<JsonObject | undefined> {
+  const { apiVersion, kind, name, uid } = reference;
+  const named = targetSchema.safeParse({ apiVersion, kind, name, namespace: textAt(of, "metadata", "namespace") }).data;
+  const target = named && (await underServedVersion(cluster, named));
+  // The garbage collector leaves an object alone while it cannot look its owner up.
+  if (!target) return { metadata: { uid } };
+  const owner = await readObject(cluster, target);
+  return uid === undefined || uidOf(owner) === uid ? owner : undefined;
+}
+
+/**
+ * What the container holds besides the objects that `goes` accepts and those that the garbage collector removes after
+ * them, as a sentence. Undefined if there is nothing. It throws if the cluster does not tell.
+ */
+export async function describeStrangers(
+  cluster: Cluster,
+  target: Target,
+  live: JsonObject,
+  goes: (object: JsonObject) => boolean,
+): Promise<string | undefined> {
+  const objects = await objectsIn(cluster, target, live);
+  const byUid = new Map<unknown, JsonObject>(objects.map((object) => [uidOf(object), object]));
+  const verdicts = new Map<unknown, boolean>([[uidOf(live), true]]);
+
+  async function goesAnyway(object: JsonObject): Promise<boolean> {
+    const known = verdicts.get(uidOf(object));
+    if (known !== undefined) return known;
+    if (goes(object) || isTerminating(object)) return true;
+    if (furniture[typeOf(object).kind]?.includes(nameOf(object))) return true;
+    // Owners can form a circle.
+    verdicts.set(uidOf(object), false);
+    const references = ownersOf(object);
+    for (const reference of references) {
+      const owner = byUid.get(reference.uid) ?? (await readOwner(cluster, object, reference));
+      if (owner && !(await goesAnyway(owner))) return false;
+    }
+    verdicts.set(uidOf(object), references.length > 0);
+    return references.length > 0;
+  }
+
+  // A Deployment is named, and not its Pods as well.
+  const roots = objects.filter((object) => ownersOf(object).length === 0);
+  const dependents = objects.filter((object) => ownersOf(object).length > 0);
+  for (const candidates of [roots, dependents]) {
+    const names: string[] = [];
+    for (const object of candidates) {
+      await giveWay();
+      if (await goesAnyway(object)) continue;
+      const namespace = isDefinition(target) ? textAt(object, "metadata", "namespace") : undefined;
+      names.push(describeTarget({ kind: typeOf(object).kind, namespace, name: nameOf(object) }));
+      // Each dependent may cost a read of its owner.
+      if (candidates === dependents && names.length === mostNamed) return holds([...names, "perhaps more"]);
+    }
+    if (names.length > 0) return holds(names.sort());
+  }
+  return undefined;
+}
+
+function holds(names: string[]): string {
+  return `It holds ${listed(names)}, which would go with it.`;
+}
