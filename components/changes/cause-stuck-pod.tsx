@@ -3,19 +3,20 @@ import type { ReactNode } from "react";
 import { hasCode, withQuery } from "@/components/api/request";
 import { useSubmit } from "@/components/requests/use-submit";
 import { useMe } from "@/components/shell/me";
-import { Button } from "@/components/ui/button";
+import { Button, ButtonLink } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
 import { describeTarget, type Target } from "@/lib/kube/target";
 import type { ChangeView } from "@/lib/wire/changes";
+import type { ChangeLink } from "@/lib/wire/reverts";
 import { hasRole } from "@/lib/workflow/grants";
 
-type Props = { change: ChangeView; workload: Target; pod: string };
+type Props = { change: ChangeView; workload: Target; pod: string; eviction?: ChangeLink };
 
-export function StuckPod({ change: { cluster, number }, workload, pod }: Props): ReactNode {
+export function StuckPod({ change: { cluster, number }, workload, pod, eviction }: Props): ReactNode {
   const intent = { type: "delete-pod", cluster, namespace: workload.namespace ?? "", name: pod } as const;
   const reason = `Pod ${pod} is stuck on an earlier template, and holds up ${describeTarget(workload)}. See #${number}.`;
   const submit = useSubmit(() => {});
-  const action = hasRole(useMe(), "requester", intent) && (
+  const request = hasRole(useMe(), "requester", intent) && (
     <Button
       variant="primary"
       busy={submit.isPending || submit.isSuccess}
@@ -23,6 +24,11 @@ export function StuckPod({ change: { cluster, number }, workload, pod }: Props):
     >
       Request its eviction
     </Button>
+  );
+  const action = eviction ? (
+    <ButtonLink href={`/changes/${eviction.id}`}>Its eviction is requested in #{eviction.number}</ButtonLink>
+  ) : (
+    request
   );
   return (
     <Notice tone="warn" title={`Pod ${pod} has to be evicted`} action={action}>

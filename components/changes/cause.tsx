@@ -33,8 +33,14 @@ export function Cause({ change }: { change: ChangeView }): ReactNode {
       {query.data?.items.flatMap(({ target, pods }) =>
         pods
           .filter(({ stuck }) => stuck)
-          .map(({ name }) => (
-            <StuckPod key={`${target.namespace}/${name}`} change={change} workload={target} pod={name} />
+          .map(({ name, eviction }) => (
+            <StuckPod
+              key={`${target.namespace}/${name}`}
+              change={change}
+              workload={target}
+              pod={name}
+              eviction={eviction}
+            />
           )),
       )}
       {health === "degraded" && (

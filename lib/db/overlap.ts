@@ -3,7 +3,15 @@ import type { Place } from "@/lib/workflow/grants";
 import { placeOfRow } from "./places";
 import type { Reader } from "./store";
 
-type OpenChange = { id: string; number: number; title: string; status: string; places: Place[]; keys: string[] };
+type OpenChange = {
+  id: string;
+  number: number;
+  type: string;
+  title: string;
+  status: string;
+  places: Place[];
+  keys: string[];
+};
 
 /** The newest changes in a cluster that may yet write to one of these targets, each with the keys in common. */
 export async function openChangesOn(
@@ -27,7 +35,7 @@ export async function openChangesOn(
   const rows = await client.change.findMany({
     where: { id: { in: open.flatMap(({ id }) => (ids.has(id) ? id : [])).slice(0, most) } },
     orderBy: { number: "desc" },
-    select: { id: true, number: true, title: true, status: true, places: true },
+    select: { id: true, number: true, type: true, title: true, status: true, places: true },
   });
   return rows.map((row) => ({
     ...row,

@@ -1,4 +1,5 @@
 import type { Target } from "@/lib/kube/target";
+import type { ChangeLink } from "./reverts";
 
 export type AilingContainer = {
   name: string;
@@ -16,6 +17,8 @@ export type AilingPod = {
   containers: AilingContainer[];
   /** It is of an earlier template, and its StatefulSet waits for it instead of replacing it. */
   stuck: boolean;
+  /** For one that is stuck: the open change that would evict it. */
+  eviction?: ChangeLink;
 };
 
 export type WarningEvent = { about: string; reason: string; message: string; at: string };

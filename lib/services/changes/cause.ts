@@ -4,6 +4,7 @@ import { boundTo } from "@/lib/cluster/identity";
 import { listObjects } from "@/lib/cluster/read";
 import { readCheckedPlan } from "@/lib/db/documents";
 import { readWrittenUids } from "@/lib/db/journal";
+import { openChangesOn } from "@/lib/db/overlap";
 import { startLook, type Look } from "@/lib/execution/look";
 import { ailingPod, restartedPods, unreadyPods } from "@/lib/kube/ailing-pods";
 import { placedContainers } from "@/lib/kube/containers";
@@ -13,15 +14,15 @@ import { controllerOf, nameOf, uidOf } from "@/lib/kube/metadata";
 import { targetOf } from "@/lib/kube/resource";
 import { healthOf } from "@/lib/health/object";
 import { selectorQuery } from "@/lib/kube/selectors";
-import { isKind, targetKey, targetOfObject, type Target } from "@/lib/kube/target";
+import { isKind, parseTarget, targetKey, targetOfObject, type Target } from "@/lib/kube/target";
 import { isRemoval, subresourceOf, writingSteps, type Step } from "@/lib/plan/plan";
 import type { Caller } from "@/lib/services/app";
 import type { Ailing, Cause, WarningEvent } from "@/lib/wire/cause";
 import { parseInput } from "@/lib/wire/problem";
-import { hasRole } from "@/lib/workflow/grants";
+import { hasRole, hasRoleIn } from "@/lib/workflow/grants";
 import { changeInput, loadVisibleChange } from "./access";
 
-const most = { workloads: 5, pods: 3, events: 5 };
+const most = { workloads: 5, pods: 3, events: 5, changes: 20 };
 
 type Unfinished = { target: Target; live: JsonObject; detail: string; ailing: JsonObject[] };
 
@@ -87,8 +88,21 @@ async function examine(look: Look, workload: Unfinished): Promise<Ailing> {
   };
 }
 
+/** So that nobody asks twice for the same Pod, from whichever page or browser. */
+async function withEvictions({ store, actor }: Caller, cluster: string, ailing: Ailing): Promise<Ailing> {
+  const pods = await pMap(ailing.pods, async (pod) => {
+    if (!pod.stuck) return pod;
+    const key = targetKey(parseTarget({ ...ailing.target, apiVersion: "v1", kind: "Pod", name: pod.name }));
+    const open = await openChangesOn(store, { cluster, except: undefined }, new Set([key]), most.changes);
+    const found = open.find(({ type, places }) => type === "delete-pod" && hasRoleIn(actor, "viewer", places));
+    return found ? { ...pod, eviction: { id: found.id, number: found.number } } : pod;
+  });
+  return { ...ailing, pods };
+}
+
 /** What holds up the workloads that a change wrote to, as they are now. */
-export async function findCause({ store, actor, clusters, config }: Caller, input: unknown): Promise<Cause> {
+export async function findCause(caller: Caller, input: unknown): Promise<Cause> {
+  const { store, actor, clusters, config } = caller;
   const change = await loadVisibleChange(store, actor, parseInput(changeInput, input).id);
   if (change.status !== "succeeded") return { items: [], total: 0 };
   const plan = await readCheckedPlan(store, change);
@@ -103,5 +117,8 @@ export async function findCause({ store, actor, clusters, config }: Caller, inpu
   const look = startLook(cluster, config());
   const writtenAt = cluster.transport.clusterTime((change.finishedAt ?? change.updatedAt).getTime());
   const found = (await pMap(distinct, (target) => unfinished(look, target, writtenAt), { concurrency: 8 })).flat();
-  return { items: await pMap(found.slice(0, most.workloads), (each) => examine(look, each)), total: found.length };
+  const items = await pMap(found.slice(0, most.workloads), async (each) =>
+    withEvictions(caller, change.cluster, await examine(look, each)),
+  );
+  return { items, total: found.length };
 }
