@@ -5,6 +5,7 @@ import {
   CircleHelp,
   CircleX,
   Clock,
+  Eraser,
   HeartCrack,
   HeartPulse,
   History,
@@ -37,7 +38,7 @@ export const healthLooks: Record<Health, Look> = {
   progressing: { label: "Rolling out", tone: "accent", icon: LoaderCircle, spins: true },
   healthy: { label: "Healthy", tone: "good", icon: HeartPulse },
   degraded: { label: "Degraded", tone: "bad", icon: HeartCrack },
-  reverted: { label: "Reverted", tone: "warn", icon: Undo2 },
+  reverted: { label: "Overwritten", tone: "warn", icon: Eraser },
   unknown: { label: "Health unknown", tone: "neutral", icon: CircleHelp },
   superseded: { label: "Superseded", tone: "neutral", icon: SkipForward },
 };

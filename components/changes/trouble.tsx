@@ -25,7 +25,7 @@ export function Trouble({ change }: { change: ChangeView }): ReactNode {
         </Notice>
       )}
       {health === "reverted" && (
-        <Notice tone="warn" title="The change was written, and then undone">
+        <Notice tone="warn" title="The change was written, and something else in the cluster overwrote it">
           {healthDetail}
         </Notice>
       )}

@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { Cell, Table } from "@/components/ui/table";
 import type { Policy, Scope } from "@/lib/workflow/policy";
 import { describeRequirement } from "@/lib/workflow/terms";
+import { describeFreezeTimes } from "./freeze-times";
 
 function describeScope({ intents, risks, namespaces, clusters }: Scope): string {
   const parts = [
@@ -29,10 +30,7 @@ function entriesOf({ rules, guardrails, blockers, freezes, breakGlass }: Policy)
     ]),
     ...listed(guardrails, ({ name, severity, message }) => [`Guardrail ${name}`, `A ${severity}: ${message}`]),
     ...listed(blockers, ({ codes }) => ["Blockers", codes.join(", ")]),
-    ...listed(freezes, ({ name, from, until, timeZone }) => [
-      `Freeze ${name}`,
-      `From ${from} until ${until} (${timeZone})`,
-    ]),
+    ...listed(freezes, (freeze) => [`Freeze ${freeze.name}`, describeFreezeTimes(freeze)]),
     ...listed(breakGlass, ({ groups }) => ["Break-glass", `For ${groups.join(", ")}`]),
   ];
 }
