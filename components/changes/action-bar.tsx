@@ -1,5 +1,5 @@
 import { Check, Play, RefreshCw } from "lucide-react";
-import { useId, useState, type ComponentProps, type ReactNode } from "react";
+import { useEffect, useId, useState, type ComponentProps, type ReactNode } from "react";
 import {
   approveChange,
   cancelChange,
@@ -20,6 +20,7 @@ import { ApproveDialog } from "./approve-dialog";
 import { barButtons, type BarAction } from "./bar-buttons";
 import { BreakGlassDialog } from "./break-glass-dialog";
 import type { Draft } from "./comment-field";
+import { ConfirmDialog, isConfirmable } from "./confirm-dialog";
 import { NextReview } from "./next-review";
 import { RejectDialog } from "./reject-dialog";
 import { Standing } from "./standing";
@@ -31,11 +32,26 @@ type Props = Draft & {
   onPlanSeen: (plan: PlanView) => void;
 };
 
+const steadyAfterMs = 1000;
+
+/** The buttons change with the status, so a second click can land on one that has only just come. */
+function useSteady(shown: string): boolean {
+  const [steady, setSteady] = useState(shown);
+  useEffect(() => {
+    const timer = setTimeout(() => setSteady(shown), steadyAfterMs);
+    return () => clearTimeout(timer);
+  }, [shown]);
+  return steady === shown;
+}
+
+/** A tap gives no sign that it was taken, so it is repeated at any moment, and on a phone the buttons fill the row. */
+const isTouchScreen = (): boolean => matchMedia("(pointer: coarse)").matches;
+
 export function ActionBar({ change, planReplaced, onPlanSeen, draft, onDraftChange }: Props): ReactNode {
   const { id, plan, actions, status } = change;
   const comment = draft.trim() || undefined;
   const whyId = useId();
-  const [dialog, setDialog] = useState<"approve" | "reject" | "break-glass">();
+  const [dialog, setDialog] = useState<BarAction>();
 
   const calls = {
     approve: () => approveChange({ id, digest: plan.digest, comment }),
@@ -62,6 +78,9 @@ export function ActionBar({ change, planReplaced, onPlanSeen, draft, onDraftChan
 
   const mustReadAgain = planReplaced && actions.approve.allowed && !call.isPending;
   const buttons = barButtons(change, mustReadAgain);
+  const isSteady = useSteady(buttons.map(({ action }) => action).join());
+  // Nor must it outlive the button that opened it.
+  if (dialog && isConfirmable(dialog) && !actions[dialog].allowed) setDialog(undefined);
   const why = buttons.findLast((button) => button.why)?.why;
   const looks: Record<BarAction, ComponentProps<typeof Button>> = {
     withdraw: { variant: "quiet", children: "Withdraw" },
@@ -123,13 +142,13 @@ export function ActionBar({ change, planReplaced, onPlanSeen, draft, onDraftChan
                 size="large"
                 {...looks[action]}
                 busy={call.isPending && call.variables === action}
-                unavailable={ownWhy !== undefined || call.isPending}
+                unavailable={ownWhy !== undefined || call.isPending || !isSteady}
                 title={ownWhy}
                 aria-describedby={ownWhy && ownWhy === why ? whyId : undefined}
                 onClick={(event) => {
-                  // The buttons change with the status, so the second half of a double click could land on another.
                   if (event.detail > 1) return;
                   if (action === "reject" || action === "break-glass") setDialog(action);
+                  else if (isConfirmable(action) && isTouchScreen()) setDialog(action);
                   else call.mutate(action);
                 }}
               />
@@ -149,6 +168,14 @@ export function ActionBar({ change, planReplaced, onPlanSeen, draft, onDraftChan
           draft={draft}
           onDraftChange={onDraftChange}
           onApprove={() => call.mutate("approve")}
+          onClose={() => setDialog(undefined)}
+        />
+      )}
+      {dialog && isConfirmable(dialog) && (
+        <ConfirmDialog
+          change={change}
+          action={dialog}
+          onConfirm={() => call.mutate(dialog)}
           onClose={() => setDialog(undefined)}
         />
       )}

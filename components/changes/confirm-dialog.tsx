@@ -1,0 +1,38 @@
+import type { ReactNode } from "react";
+import { Button } from "@/components/ui/button";
+import { Dialog, DialogButtons } from "@/components/ui/dialog";
+import type { ChangeView } from "@/lib/wire/changes";
+import type { BarAction } from "./bar-buttons";
+
+const questions = {
+  withdraw: { verb: "Withdraw", effect: "It will not run, and cannot be opened again.", variant: "danger" },
+  execute: { verb: "Execute", effect: "It is written as soon as it can be.", variant: "primary" },
+  cancel: { verb: "Stop", effect: "The run stops before its next step. What is written stays.", variant: "danger" },
+  replan: { verb: "Replan", effect: "The new plan starts with no approvals.", variant: "primary" },
+} as const;
+
+type Confirmable = keyof typeof questions;
+
+export const isConfirmable = (action: BarAction): action is Confirmable => action in questions;
+
+type Props = { change: ChangeView; action: Confirmable; onConfirm: () => void; onClose: () => void };
+
+export function ConfirmDialog({ change, action, onConfirm, onClose }: Props): ReactNode {
+  const { verb, effect, variant } = questions[action];
+  return (
+    <Dialog title={`${verb} #${change.number}`} lead={`${change.plan.title} on ${change.cluster}.`} onClose={onClose}>
+      <p className="mb-3">{effect}</p>
+      <DialogButtons dismiss="Back">
+        <Button
+          variant={variant}
+          onClick={() => {
+            onConfirm();
+            onClose();
+          }}
+        >
+          {verb}
+        </Button>
+      </DialogButtons>
+    </Dialog>
+  );
+}
