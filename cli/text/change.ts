@@ -10,8 +10,14 @@ export function standing({ number, status, statusDetail, health, healthDetail }:
   return oneLine(`#${number} ${status}${health ? `, ${health}` : ""}${detail ? `: ${detail}` : ""}`);
 }
 
+function whenItRuns({ run, outlook }: ChangeSummary): string {
+  if (run === "auto") return "once approved";
+  if (run === "manual") return "when someone presses Execute";
+  return outlook?.missedItsTime ? `when someone presses Execute, since ${run.at} has passed` : `at ${run.at}`;
+}
+
 function facts(change: ChangeView, url: string): [label: string, lines: string[]][] {
-  const { requester, onBehalfOf, run, breakGlass, waitingFor } = change;
+  const { requester, onBehalfOf, breakGlass, waitingFor } = change;
   const failures = change.results.filter(({ state }) => state === "failed" || state === "unknown");
   const needed = (waitingFor?.requirements ?? []).map(describeRequirement);
   return [
@@ -20,9 +26,10 @@ function facts(change: ChangeView, url: string): [label: string, lines: string[]
     ["Requester", [`${requester.name} <${requester.email}>, ${change.createdAt}`]],
     ["For", onBehalfOf ? [`${onBehalfOf.name} <${onBehalfOf.email}>`] : []],
     ["Reason", change.reason.split(/\r?\n/)],
-    ["Runs", [run === "auto" ? "once approved" : run === "manual" ? "when someone presses Execute" : `at ${run.at}`]],
+    ["Runs", [whenItRuns(change)]],
     ["Glass", breakGlass ? [`broken by ${breakGlass.by.name}: ${breakGlass.reason}`] : []],
     ["Approved", change.approvals.map(({ approver, at }) => `${approver.name} <${approver.email}>, ${at}`)],
+    ["Lapsed", (change.lapsedApprovers ?? []).map(({ name, email }) => `${name} <${email}> may no longer approve it`)],
     ["Caution", change.ties.map(({ message }) => message)],
     ["Needs", waitingFor?.admin ? [...needed, "an admin of the whole cluster"] : needed],
     [

@@ -1,7 +1,8 @@
 import { useQuery, type UseInfiniteQueryResult, type UseQueryResult } from "@tanstack/react-query";
 import { useEffect } from "react";
-import type { ChangeProgress, ChangeSummary, ChangeView } from "@/lib/wire/changes";
-import { request, type Query } from "./request";
+import type { AuditEntryView } from "@/lib/wire/audit";
+import type { ChangeProgress, ChangeSummary, ChangeView, Page } from "@/lib/wire/changes";
+import { request, withQuery, type Query } from "./request";
 import { usePages } from "./use-pages";
 
 export const changesKey = ["changes"] as const;
@@ -12,13 +13,33 @@ export function useChanges(filters: Query): UseInfiniteQueryResult<ChangeSummary
 
 type Held = { change: ChangeView; whole: boolean };
 
+/** Progress has no comments. Those that are held stay, and only newer ones are asked for. */
+async function withComments(
+  path: string,
+  progress: ChangeProgress,
+  held: ChangeView,
+  signal: AbortSignal,
+): Promise<AuditEntryView[]> {
+  const comments = held.timeline.filter(({ action }) => action === "change.commented");
+  const last = comments.at(-1)?.seq ?? 0;
+  for (let cursor = (progress.lastComment ?? 0) > last ? String(last) : null; cursor !== null;) {
+    const page: Page<AuditEntryView> = await request(withQuery(`${path}/comments`, { cursor }), { signal });
+    comments.push(...page.items);
+    cursor = page.next;
+  }
+  return [...progress.timeline, ...comments].sort((a, b) => a.seq - b.seq);
+}
+
 /** A plan only ever arrives together with its digest, and progress is only ever joined to the plan that it is about. */
 async function readChange(id: string, whole: boolean, held: Held | undefined, signal: AbortSignal): Promise<Held> {
   const path = `/changes/${encodeURIComponent(id)}`;
   if (held && (held.whole || !whole)) {
     const progress = await request<ChangeProgress>(`${path}/progress`, { signal });
     const { planVersion, intent, plan, stale } = held.change;
-    if (progress.planVersion === planVersion) return { ...held, change: { ...progress, intent, plan, stale } };
+    if (progress.planVersion === planVersion) {
+      const timeline = await withComments(path, progress, held.change, signal);
+      return { ...held, change: { ...progress, timeline, intent, plan, stale } };
+    }
   }
   return { whole, change: await request<ChangeView>(whole ? path : `${path}/outline`, { signal }) };
 }

@@ -32,6 +32,8 @@ const marks: Partial<Record<AuditAction, Mark>> = {
   "change.health": { icon: Activity, tone: "neutral" },
   "change.approved": statusLooks.approved,
   "change.approved-automatically": statusLooks.approved,
+  "change.terms-met": statusLooks.approved,
+  "change.reopened": { ...statusLooks.pending, tone: "warn" },
   "change.glass-broken": breakGlassLook,
   "change.glass-reviewed": statusLooks.approved,
   "change.held": { icon: Snowflake, tone: "warn" },

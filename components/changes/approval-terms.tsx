@@ -12,14 +12,18 @@ function whoCan(people: string[]): string {
   return `${names} can approve it.`;
 }
 
-export function ApprovalTerms({ change: { terms, plan, approvals, waitingFor } }: { change: ChangeView }): ReactNode {
+export function ApprovalTerms({ change }: { change: ChangeView }): ReactNode {
+  const { terms, plan, approvals, lapsedApprovers = [], waitingFor, outlook } = change;
   const approvers = new Intl.ListFormat("en").format(approvals.map(({ approver }) => approver.name));
   return (
     <p role="note" aria-label="Approval" className="-mt-2.5 flex gap-2 px-3 text-muted">
       <UsersRound className="mt-0.5" />
       <span className="min-w-0 wrap-anywhere">
         {describeTerms(terms, plan.needsAdmin)} {approvers && `${approvers} approved.`}{" "}
-        {waitingFor && whoCan(waitingFor.people)}
+        {lapsedApprovers.map(
+          ({ name }) => `The approval of ${name} does not count, since they may no longer give it. `,
+        )}
+        {waitingFor && !outlook?.obstacle && whoCan(waitingFor.people)}
       </span>
     </p>
   );

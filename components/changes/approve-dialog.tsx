@@ -4,6 +4,7 @@ import { Dialog, DialogButtons } from "@/components/ui/dialog";
 import { KeyHints } from "@/components/ui/key-hints";
 import type { ChangeView } from "@/lib/wire/changes";
 import { CommentField, type Draft } from "./comment-field";
+import { WhenItRuns } from "./outlook";
 
 type Props = Draft & { change: ChangeView; onApprove: () => void; onClose: () => void };
 
@@ -19,6 +20,9 @@ export function ApproveDialog({ change, onApprove, onClose, ...draft }: Props): 
           onClose();
         }}
       >
+        <p>
+          <WhenItRuns change={change} />
+        </p>
         <CommentField label="Comment (optional)" {...draft} />
         <KeyHints
           hints={[

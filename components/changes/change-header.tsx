@@ -1,4 +1,4 @@
-import { ChevronRight } from "lucide-react";
+import { CalendarClock, ChevronRight } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { describeSignIn } from "@/components/accounts/describe-sign-in";
@@ -17,7 +17,7 @@ function describeNamespaces(namespaces: string[]): string {
 }
 
 export function ChangeHeader({ change }: { change: ChangeView }): ReactNode {
-  const { requester, onBehalfOf, signIn, intent, plan } = change;
+  const { requester, onBehalfOf, signIn, intent, plan, run } = change;
   const comments = change.timeline.filter(({ action, details }) => action !== "change.requested" && details.comment);
   return (
     <div className="space-y-3">
@@ -58,6 +58,17 @@ export function ChangeHeader({ change }: { change: ChangeView }): ReactNode {
             <Time at={change.createdAt} />, {describeNamespaces(change.namespaces)}
             {signIn && `, signed in ${describeSignIn(signIn)}`}
           </p>
+          {typeof run !== "string" && (
+            <p className="flex gap-1.5 text-muted">
+              <CalendarClock className="mt-0.5" />
+              <span>
+                Set to run on{" "}
+                <span className="font-medium text-ink">
+                  <Time at={run.at} exact />
+                </span>
+              </span>
+            </p>
+          )}
           <Reason text={change.reason} />
           {"stack" in intent && <StackFacts intent={intent} commit={plan.commit} />}
         </div>

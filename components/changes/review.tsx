@@ -12,6 +12,7 @@ import { ApprovalTerms } from "./approval-terms";
 import { BreakGlassNotice } from "./break-glass-notice";
 import { ChangeHeader } from "./change-header";
 import { CommentForm } from "./comment-form";
+import { OutlookNotices } from "./outlook";
 import { ProgressBar } from "./progress-bar";
 import { StaleComparison } from "./stale-comparison";
 import { TiesNotice } from "./ties-notice";
@@ -39,6 +40,7 @@ export function Review({ change, refreshError }: { change: ChangeView; refreshEr
         )}
         <ChangeHeader change={change} />
         <BreakGlassNotice change={change} />
+        <OutlookNotices change={change} />
         <TiesNotice ties={change.ties} />
         <Trouble change={change} />
         {/* The timeline can be hundreds of objects further down. */}

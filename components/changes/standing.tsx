@@ -2,23 +2,19 @@ import type { ReactNode } from "react";
 import { StateIcon } from "@/components/ui/badge";
 import { count } from "@/components/ui/count";
 import { Time } from "@/components/ui/time";
-import type { Run } from "@/lib/intents/submission";
 import type { ChangeView } from "@/lib/wire/changes";
+import { WhenItRuns } from "./outlook";
 import { healthLooks, statusLooks } from "./status";
 
-function whenItRuns(run: Run): ReactNode {
-  if (run === "auto") return "Runs as soon as it is approved.";
-  if (run === "manual") return "Once approved, it runs when someone presses Execute.";
-  return (
-    <>
-      Once approved, it runs on <Time at={run.at} exact />.
-    </>
-  );
+/** An approval from outside the groups that a rule names, or from no admin where one is needed, brings it no closer. */
+function approvalsGiven({ approvals, requiredApprovals, waitingFor }: ChangeView): number {
+  const lacking = (waitingFor?.requirements ?? []).map((requirement) => requirement.approvals);
+  return Math.min(approvals.length, requiredApprovals - Math.max(waitingFor?.admin ? 1 : 0, ...lacking));
 }
 
 /** Where a change stands, and what happens next. */
 export function Standing({ change }: { change: ChangeView }): ReactNode {
-  const { status, health, approvals, requiredApprovals, expiresAt } = change;
+  const { status, health, requiredApprovals, expiresAt } = change;
   const look = health && status === "succeeded" ? healthLooks[health] : statusLooks[status];
   const pending = status === "pending";
   const detail = status === "succeeded" ? (change.healthDetail ?? change.statusDetail) : change.statusDetail;
@@ -27,10 +23,10 @@ export function Standing({ change }: { change: ChangeView }): ReactNode {
       <StateIcon look={look} className="mt-0.5" />
       <span className="line-clamp-3 min-w-0 wrap-anywhere">
         <span className="font-medium">
-          {pending ? `${approvals.length} of ${count(requiredApprovals, "approval")}` : look.label}.
+          {pending ? `${approvalsGiven(change)} of ${count(requiredApprovals, "approval")}` : look.label}.
         </span>{" "}
         <span className="text-muted">
-          {pending ? whenItRuns(change.run) : detail}
+          {change.outlook ? <WhenItRuns change={change} /> : detail}
           {expiresAt && (
             <span className="max-sm:hidden">
               {" "}

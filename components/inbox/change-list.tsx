@@ -1,6 +1,7 @@
 import { LoaderCircle } from "lucide-react";
 import Link, { useLinkStatus } from "next/link";
 import { useRef, type ReactNode } from "react";
+import { OutlookInBrief } from "@/components/changes/outlook";
 import { breakGlassLook, healthLooks, statusLooks } from "@/components/changes/status";
 import { RiskLabel } from "@/components/plans/risk";
 import { StateBadge, StateIcon, type Look } from "@/components/ui/badge";
@@ -60,6 +61,7 @@ function ChangeRow({ change }: { change: ChangeSummary }): ReactNode {
               #{change.number} on <span className="font-medium text-ink">{change.cluster}</span> ·{" "}
               {change.requester.name} · <Time at={change.createdAt} />
               {change.automatic && " · approved automatically"}
+              <OutlookInBrief change={change} />
             </p>
           </div>
           {change.breakGlass && (

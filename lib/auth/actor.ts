@@ -1,7 +1,7 @@
 import type { Config } from "@/lib/config/schema";
 import type { OidcConfig } from "@/lib/config/sign-in";
 import type { Reader } from "@/lib/db/store";
-import { findUser, type UserRecord } from "@/lib/db/users";
+import { findUser, listUsersAmong, type UserRecord } from "@/lib/db/users";
 import { durationMs } from "@/lib/workflow/duration";
 import { grantsFor, type Actor, type Grant } from "@/lib/workflow/grants";
 
@@ -28,4 +28,18 @@ export function actorOf(user: UserRecord, config: Config): Actor {
 export async function loadActor(reader: Reader, config: Config, id: string): Promise<Actor | undefined> {
   const user = await findUser(reader, { id });
   return user && !user.disabled ? actorOf(user, config) : undefined;
+}
+
+// Prisma gives SQLite at most 999 parameters.
+const mostIds = 500;
+
+/** By id, without those who are disabled or unknown. */
+export async function loadActors(reader: Reader, config: Config, wanted: string[]): Promise<Map<string, Actor>> {
+  const ids = [...new Set(wanted)];
+  const actors = new Map<string, Actor>();
+  for (let i = 0; i < ids.length; i += mostIds) {
+    for (const user of await listUsersAmong(reader, { ids: ids.slice(i, i + mostIds), emails: [] }))
+      if (!user.disabled) actors.set(user.id, actorOf(user, config));
+  }
+  return actors;
 }

@@ -37,7 +37,10 @@ const findingCode = z
   .refine((code) => findingCodes.some((known) => known === code), {
     error: ({ input }) => `no finding has the code "${input}"`,
   })
-  .refine((code) => code !== "freeze", "cannot be raised: a freeze holds a change when it is due");
+  .refine(
+    (code) => code !== "freeze",
+    "cannot be raised: a freeze holds a change when it is due. Take it out; `freezes` alone keeps changes from running",
+  );
 
 export const policySchema = z
   .strictObject({

@@ -46,6 +46,31 @@ export async function timelineOf({ client }: Reader, changeId: string): Promise<
   return (await client.auditEntry.findMany({ where: { changeId }, orderBy: { seq: "asc" } })).map(viewOf);
 }
 
+const comment: AuditAction = "change.commented";
+
+/** The timeline without its comments, of which there can be any number. */
+export async function historyOf({ client }: Reader, changeId: string): Promise<AuditEntryView[]> {
+  const where = { changeId, action: { not: comment } };
+  return (await client.auditEntry.findMany({ where, orderBy: { seq: "asc" } })).map(viewOf);
+}
+
+export async function lastCommentOf({ client }: Reader, changeId: string): Promise<number | undefined> {
+  const where = { changeId, action: comment };
+  return (await client.auditEntry.findFirst({ where, orderBy: { seq: "desc" }, select: { seq: true } }))?.seq;
+}
+
+/** Oldest first, from after the entry whose `seq` is the cursor. */
+export async function commentsOf(
+  { client }: Reader,
+  changeId: string,
+  { limit, cursor }: PageRequest,
+): Promise<Page<AuditEntryView>> {
+  const where = { changeId, action: comment, seq: { gt: cursor } };
+  const rows = await client.auditEntry.findMany({ where, orderBy: { seq: "asc" }, take: limit + 1 });
+  const items = rows.slice(0, limit).map(viewOf);
+  return { items, next: rows.length > limit ? String(items.at(-1)?.seq) : null };
+}
+
 const stackActions: string[] = ["stack.drifted", "stack.degraded"] satisfies AuditAction[];
 
 function isVisible(viewer: Actor, { cluster, namespace }: AuditFilter, row: Row): boolean {

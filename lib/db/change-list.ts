@@ -1,9 +1,7 @@
 import type { Page } from "@/lib/wire/changes";
 import type { Status } from "@/lib/workflow/change";
 import { hasRoleIn, type Actor } from "@/lib/workflow/grants";
-import type { Policy } from "@/lib/workflow/policy";
 import { refusalOf } from "@/lib/workflow/rules";
-import { underPolicy } from "@/lib/workflow/terms";
 import { alongLeads, columnLead, grantLeads, placeLeads, searchLeads } from "./candidates";
 import { changeRelations, recordOf, type ChangeRecord } from "./changes";
 import type { Prisma } from "./generated/client";
@@ -25,10 +23,11 @@ function conditionsOf(view: ChangeFilter["view"], { id }: Actor): Prisma.ChangeW
   return view === "mine" ? [{ requesterId: id }, { onBehalfOfId: id }] : undefined;
 }
 
+/** `judge` brings the stored changes up to date with the policy and the people. */
 export async function listChanges(
   reader: Reader,
   viewer: Actor,
-  policy: Policy,
+  judge: (changes: ChangeRecord[]) => Promise<ChangeRecord[]>,
   filter: ChangeFilter,
 ): Promise<Page<ChangeRecord>> {
   const { view, status, cluster, namespace } = filter;
@@ -47,9 +46,7 @@ export async function listChanges(
   const keep = (change: ChangeRecord): boolean =>
     hasRoleIn(viewer, "viewer", change.places) &&
     words.every((word) => change.searchText.includes(word)) &&
-    (view !== "review" ||
-      !refusalOf("approve", underPolicy(change, policy), viewer, now) ||
-      !refusalOf("review", change, viewer, now));
+    (view !== "review" || !refusalOf("approve", change, viewer, now) || !refusalOf("review", change, viewer, now));
   const leads =
     filter.number !== undefined
       ? []
@@ -63,9 +60,13 @@ export async function listChanges(
         ];
   const fetch = alongLeads(leads, async (number, take) => {
     const where = { AND, number };
-    return (
-      await reader.client.change.findMany({ where, orderBy: { number: "desc" }, take, include: changeRelations })
-    ).map(recordOf);
+    const rows = await reader.client.change.findMany({
+      where,
+      orderBy: { number: "desc" },
+      take,
+      include: changeRelations,
+    });
+    return judge(rows.map(recordOf));
   });
   return fillPage(filter, fetch, ({ number }) => number, keep);
 }

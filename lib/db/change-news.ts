@@ -28,6 +28,7 @@ async function typeOf(
 ): Promise<ChangeEventType | undefined> {
   const { status, health } = after;
   if (action === "change.glass-broken") return "change.break_glass";
+  if (action === "change.reopened") return "change.needs_review";
   if (status !== before.status) return status === "pending" || status === "running" ? undefined : `change.${status}`;
   const isAiling = health !== before.health && (health === "degraded" || health === "reverted");
   return isAiling && (await isFirstOfItsHealth(tx, after)) ? "change.degraded" : undefined;

@@ -54,6 +54,14 @@ export async function loadChange({ client }: Reader, id: string): Promise<Change
   return recordOf(await client.change.findUniqueOrThrow({ where: { id }, include: changeRelations }));
 }
 
+/** The pending and approved changes, oldest first, from after that number. */
+export async function waitingChanges({ client }: Reader, after: number, take: number): Promise<ChangeRecord[]> {
+  const where = { status: { in: ["pending", "approved"] }, number: { gt: after } };
+  return (await client.change.findMany({ where, orderBy: { number: "asc" }, take, include: changeRelations })).map(
+    recordOf,
+  );
+}
+
 export async function findSubmission(
   { client }: Reader,
   requesterId: string,

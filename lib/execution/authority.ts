@@ -1,38 +1,16 @@
-import { loadActor } from "@/lib/auth/actor";
+import { loadActors } from "@/lib/auth/actor";
 import type { ChangeRecord } from "@/lib/db/changes";
 import type { Reader } from "@/lib/db/store";
 import { findUser } from "@/lib/db/users";
 import type { PinnedIntent } from "@/lib/intents/intent";
 import type { Plan } from "@/lib/plan/plan";
-import { needsAdmin } from "@/lib/plan/risk";
-import { breakGlassRefusal } from "@/lib/workflow/break-glass";
-import { hasRoleIn, type Actor } from "@/lib/workflow/grants";
+import type { Actor } from "@/lib/workflow/grants";
+import { describeFreeze } from "@/lib/workflow/freezes";
+import { judge, partiesOf } from "@/lib/workflow/outlook";
 import { placesOf } from "@/lib/workflow/places";
-import { approverRefusal } from "@/lib/workflow/rules";
-import { describeRequirement, isApproved, outstanding, standingOf, termsOf } from "@/lib/workflow/terms";
 import type { Engine } from "./engine";
+import { assessPlan } from "./judge";
 import { digestOf } from "./plan-intent";
-
-async function whyNotCleared({ store, config }: Engine, change: ChangeRecord, plan: Plan): Promise<string | undefined> {
-  const { terms, cluster } = change;
-  const people = await Promise.all(change.approvers.map(({ id }) => loadActor(store, config(), id)));
-  const approvers = people.flatMap((person) =>
-    person && !approverRefusal(change, person) ? standingOf(person, cluster) : [],
-  );
-  if (terms.glassBrokenBy !== undefined) {
-    const breaker = await loadActor(store, config(), terms.glassBrokenBy);
-    const allowed = breaker && !breakGlassRefusal(config().policy, { ...change, approvers }, breaker);
-    return allowed ? undefined : "Whoever broke the glass may no longer do so.";
-  }
-  if (terms.automatic)
-    return termsOf(config().policy, change, plan).automatic
-      ? undefined
-      : "The policy no longer approves it automatically.";
-  if (isApproved({ ...change, approvers })) return undefined;
-  const other = change.needsAdmin ? "an admin's approval" : "an approval";
-  const lacking = outstanding(terms, approvers).map(describeRequirement).join(" and ") || other;
-  return `Counting only people who may approve it now, it lacks ${lacking}.`;
-}
 
 /** A request made for someone ends with their account, as their own requests do. */
 export async function whyNotActedFor(reader: Reader, { onBehalfOf }: ChangeRecord): Promise<string | undefined> {
@@ -40,30 +18,42 @@ export async function whyNotActedFor(reader: Reader, { onBehalfOf }: ChangeRecor
   return `It was requested on behalf of ${onBehalfOf.name}, who is disabled.`;
 }
 
+export type Authority = {
+  requester: Actor;
+  /** Why the policy lets no run begin to write now. One that has begun goes on. */
+  whyNotBegin?: string;
+  /** The reviewed plan under today's policy. A fresh plan differs from it only by what the cluster has done. */
+  expected: Plan;
+};
+
 /**
- * Asks again, with today's grants, whether this plan may be written. It goes by the sealed plan, not by the columns
- * beside it. Answers with the requester, or with the reason why not.
+ * Asks again, with today's grants and policy, whether this plan may be written. It goes by the sealed plan, not by the
+ * columns beside it.
  */
 export async function checkAuthority(
   engine: Engine,
   change: ChangeRecord,
   intent: PinnedIntent,
   plan: Plan,
-): Promise<{ requester: Actor } | { why: string }> {
+): Promise<Authority | { why: string }> {
   if (digestOf(engine, intent.cluster, plan) !== change.digest) {
     return { why: "The stored plan is not the one that was approved." };
   }
   const sealed = {
     ...change,
-    ...{ cluster: intent.cluster, type: intent.type, risk: plan.risk },
+    cluster: intent.cluster,
+    type: intent.type,
     places: placesOf(intent, plan),
-    needsAdmin: needsAdmin(plan),
     authors: intent.pinned?.authors ?? [],
   };
-  const requester = await loadActor(engine.store, engine.config(), change.requesterId);
-  if (!requester || !hasRoleIn(requester, "requester", sealed.places)) {
-    return { why: `${change.requester.name} may no longer request this change.` };
-  }
-  const why = (await whyNotActedFor(engine.store, change)) ?? (await whyNotCleared(engine, sealed, plan));
-  return why ? { why } : { requester };
+  const config = engine.config();
+  const { policy } = config;
+  const people = await loadActors(engine.store, config, partiesOf(sealed));
+  const { verdict } = await assessPlan(policy, sealed, plan);
+  const { obstacle, freeze } = judge(sealed, { policy, people, verdict, now: new Date() }).outlook;
+  const requester = people.get(change.requesterId);
+  if (!requester) return { why: `${change.requester.name}, who requested it, is disabled.` };
+  if (obstacle && obstacle.cause !== "policy") return { why: obstacle.message };
+  const whyNotBegin = obstacle?.message ?? (freeze && describeFreeze(freeze));
+  return { requester, whyNotBegin, expected: { ...plan, findings: verdict.findings } };
 }

@@ -8,7 +8,6 @@ import { durationMs } from "@/lib/workflow/duration";
 import { checkAuthority } from "./authority";
 import { cancelled, failed, type Ending } from "./ending";
 import type { Engine } from "./engine";
-import { frozenBecause } from "./hold";
 import type { Journal } from "./journal";
 import { digestOf, planIntent, startPlanning } from "./plan-intent";
 import { createAgain } from "./replace";
@@ -75,8 +74,7 @@ export async function execute(
 
   if (change.cancelRequested) return cancelled;
   if (change.expiresAt <= new Date()) return failed("The approval expired before the change could run.");
-  const frozen = frozenBecause(engine, change);
-  if (frozen) return failed(frozen);
+  if (authority.whyNotBegin) return failed(authority.whyNotBegin);
   const elsewhere = await whyNotSame(planning.cluster, reviewed.clusterIdentity);
   if (elsewhere) return { status: "stale", differences: [elsewhere] };
   const planned = await planIntent(engine, authority.requester, intent, { changeId: change.id, reviewed });
@@ -84,7 +82,7 @@ export async function execute(
   // A slow request of ours may have landed while the plan was made.
   const late = (await tieUp(writer)) ?? (await resume(writer));
   if (late) return late;
-  const differences = planDifferences(reviewed, fresh);
+  const differences = planDifferences(authority.expected, fresh);
   if (differences.length > 0) return { status: "stale", differences, plan: fresh };
   return writeStages(writer, fresh.steps);
 }

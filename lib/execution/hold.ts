@@ -1,20 +1,15 @@
-import { timelineOf } from "@/lib/db/audit-list";
+import { historyOf } from "@/lib/db/audit-list";
 import { saveTransition } from "@/lib/db/change-transitions";
 import { loadChange, type ChangeRecord } from "@/lib/db/changes";
 import { transaction, type Reader } from "@/lib/db/store";
-import { describeFreeze, freezeOn } from "@/lib/workflow/freezes";
+import { describeOutlook } from "@/lib/workflow/outlook";
 import type { Engine } from "./engine";
-
-/** Why the change may not start writing now. */
-export function frozenBecause({ config }: Engine, change: ChangeRecord): string | undefined {
-  const frozen = change.terms.glassBrokenBy === undefined && freezeOn(config().policy, change, new Date());
-  return frozen ? describeFreeze(frozen) : undefined;
-}
+import { judgeOne } from "./judge";
 
 /** Replicas that hold different configurations for a moment must not take turns at correcting each other. */
 async function isNews(reader: Reader, { id, status, statusDetail }: ChangeRecord, summary: string): Promise<boolean> {
   if (status !== "approved" || statusDetail === summary) return false;
-  return statusDetail === null || !(await timelineOf(reader, id)).some(({ details }) => details.summary === summary);
+  return statusDetail === null || !(await historyOf(reader, id)).some(({ details }) => details.summary === summary);
 }
 
 /** Keeps a due change waiting while a freeze holds it, and says so once. A run that has begun is not held halfway. */
@@ -23,9 +18,10 @@ export async function isHeld(engine: Engine, id: string): Promise<boolean> {
   if (engine.isConfigSettling()) return true;
   if (engine.config().policy.freezes.length === 0) return false;
   const change = await loadChange(engine.store, id);
-  const why = change.status === "approved" && frozenBecause(engine, change);
-  if (!why) return false;
-  const summary = `${why} It runs then, unless its approval has expired.`;
+  if (change.status !== "approved") return false;
+  const { freeze } = (await judgeOne(engine, engine.store, change)).outlook ?? {};
+  const summary = describeOutlook({ freeze }, change.status);
+  if (summary === undefined) return false;
   if (await isNews(engine.store, change, summary)) {
     const event = { action: "change.held", actor: null, details: { summary } } as const;
     await transaction(engine.store, async (tx) => {

@@ -19,6 +19,7 @@ import { mostCrashes, runChange, type Run } from "./run-change";
 import { checkStackHealth } from "./stack-health";
 import { checkDrift } from "./watch-drift";
 import { checkHealth } from "./watch-health";
+import { watchTerms } from "./watch-terms";
 
 export type Worker = { stop(): Promise<void> };
 /** `graceMs` is how long after `stop` the runs may take to reach a point at which they can be left. */
@@ -108,6 +109,7 @@ export function startWorker(
   // A run gives notice of each batch of writes, and none of those can free other work. Its end wakes the worker.
   const onChange = ({ id }: { id: string }): void => void (runs.has(id) || wake());
   const timer = setInterval(wake, pollMs);
+  const terms = watchTerms(engine, pollMs);
   store.notices.on("change", onChange);
   wake();
   return {
@@ -116,7 +118,7 @@ export function startWorker(
       clearInterval(timer);
       store.notices.off("change", onChange);
       const grace = setTimeout(() => outOfTime.abort(), graceMs);
-      await looking;
+      await Promise.all([looking, terms.stop()]);
       await Promise.all([runs.settled(), healthChecks.settled(), driftChecks.settled(), stackLooks.settled()]);
       clearTimeout(grace);
     },

@@ -11,9 +11,7 @@ const pod = (container, spec = {}) => ({
 async function breaches(guardrail, after, before?) {
   const rail = { name: "g", severity: "warning", ...(starterGuardrails[guardrail] ?? guardrail) };
   const step = { target: { ...after, name: "x" }, operation: {}, before, after };
-  return (await guardrailFindings(undefined, [rail], step)).map(
-    ({ message }) => /breaks|could not be judged/.exec(message)[0],
-  );
+  return guardrailFindings([rail], step).map(({ message }) => /breaks|could not be judged/.exec(message)[0]);
 }
 
 test.for([

@@ -9,7 +9,6 @@ import type { Finding } from "@/lib/plan/finding";
 import { subresourceOf, type Step } from "@/lib/plan/plan";
 import { guardrailVariables } from "@/lib/workflow/guardrails";
 import type { Guardrail } from "@/lib/workflow/policy";
-import type { Reads } from "./reads";
 
 const compiled = new Map<string, Expression>();
 
@@ -69,25 +68,24 @@ function breach(
       ? `${subject} breaks the guardrail "${name}". ${guardrail.message}`
       : `${subject} could not be judged by the guardrail "${name}". ${textAt(verdict, "failure") ?? "Its expression gave neither true nor false."}`;
   const check = container ? `${name}, for ${textAt(container, "name")}` : name;
-  return [
-    { code: "guardrail", severity, target, check, message, ...(severity === "blocker" ? { byPolicy: true } : {}) },
-  ];
+  const finding: Finding = { code: "guardrail", severity, target, guardrail: name, check, message };
+  return [severity === "blocker" ? { ...finding, byPolicy: true } : finding];
 }
 
 /** A scale's step holds only the Scale. A guardrail is about the workload. */
-async function wholeObjects(reads: Reads, step: Step): Promise<{ before?: JsonObject; after?: JsonObject }> {
+function wholeObjects(step: Step): { before?: JsonObject; after?: JsonObject } {
   if (subresourceOf(step.operation) !== "scale") return step;
-  const before = await reads.get(step.target);
+  const before = step.workload;
   return { before, after: before && withField(before, ["spec", "replicas"], dig(step.after, "spec", "replicas")) };
 }
 
-export async function guardrailFindings(reads: Reads, guardrails: Guardrail[], step: Step): Promise<Finding[]> {
+export function guardrailFindings(guardrails: Guardrail[], step: Step): Finding[] {
   const { target } = step;
   const named = guardrails.filter(
     ({ kinds }) => !kinds || kinds.includes(target.kind) || kinds.includes(`${target.kind}.${groupOf(target)}`),
   );
   if (named.length === 0) return [];
-  const { before, after } = await wholeObjects(reads, step);
+  const { before, after } = wholeObjects(step);
   if (!after) return [];
   return named.flatMap((guardrail) =>
     (guardrail.each ? containersOf(after) : [null]).flatMap((container) =>

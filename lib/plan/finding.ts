@@ -37,6 +37,8 @@ export type Finding = {
   check?: string;
   /** With `check-failed`: the question was about privileges, so the plan is treated as if it widened them. */
   mayEscalate?: true;
+  /** With `guardrail`: its name. */
+  guardrail?: string;
   /** Only the operator's policy makes it a blocker, so break-glass may pass it. */
   byPolicy?: true;
   /** It tells of a state that ends by itself or harms nothing that runs, so its appearing makes no change stale. */

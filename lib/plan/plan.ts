@@ -106,6 +106,8 @@ export type Step = {
   fields: Field[];
   before?: JsonObject;
   after?: JsonObject;
+  /** For a scale, whose `before` and `after` are only the Scale: the object itself, for guardrails. */
+  workload?: JsonObject;
   /** The object exists, and was not this stack's before. */
   adopted?: true;
   /** The request, where it depends on what the preview found. It is not stored: only a fresh step is ever sent. */

@@ -9,6 +9,8 @@ export const auditActions = {
   "change.commented": "commented",
   "change.approved": "approved",
   "change.approved-automatically": "approved automatically",
+  "change.terms-met": "found it approved",
+  "change.reopened": "returned it to review",
   "change.glass-broken": "broke the glass",
   "change.glass-reviewed": "reviewed the break-glass",
   "change.held": "held the run",

@@ -2,6 +2,7 @@ import type { Intent, IntentType } from "@/lib/intents/intent";
 import type { Run } from "@/lib/intents/submission";
 import type { Risk } from "@/lib/plan/plan";
 import type { BreakGlass, ChangeAction, Health, Status } from "@/lib/workflow/change";
+import type { Outlook } from "@/lib/workflow/outlook";
 import type { Requirement, Terms } from "@/lib/workflow/terms";
 import type { Person, SignIn, Tie } from "./accounts";
 import type { AuditEntryView } from "./audit";
@@ -40,6 +41,8 @@ export type ChangeSummary = {
   updatedAt: string;
   /** While it is pending or approved. */
   expiresAt?: string;
+  /** While it is pending or approved: what stands before its run today. `statusDetail` says it in words. */
+  outlook?: Outlook;
 };
 
 /**
@@ -64,7 +67,10 @@ export type ChangeView = ChangeSummary & {
   planVersion: string;
   /** How the requester was signed in. Absent for a change that Countersign proposed from Git. */
   signIn?: SignIn;
+  /** While it is pending or approved, only those that count today. */
   approvals: { approver: Person; digest: string; at: string; signIn?: SignIn }[];
+  /** While it is pending or approved: those who approved this plan, and may no longer. */
+  lapsedApprovers?: Person[];
   /** Between those who approved or reviewed this plan and the other parties. */
   ties: Tie[];
   requiredApprovals: number;
@@ -78,10 +84,12 @@ export type ChangeView = ChangeSummary & {
   stale?: { differences: string[]; plan?: PlanView };
   /** Oldest first. */
   timeline: AuditEntryView[];
+  /** The `seq` of its newest comment. */
+  lastComment?: number;
   actions: Record<ChangeAction, Permission>;
 };
 
-/** All of a change that can move while its plan stands. */
+/** All of a change that can move while its plan stands, but for the comments in its timeline. */
 export type ChangeProgress = Omit<ChangeView, "intent" | "plan" | "stale">;
 
 /** The data of a `change` event from `/api/v1/events`. */

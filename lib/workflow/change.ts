@@ -1,5 +1,6 @@
 import type { Run } from "@/lib/intents/submission";
 import type { Person, SignIn } from "@/lib/wire/accounts";
+import type { Outlook } from "./outlook";
 import type { Governed } from "./policy";
 import type { Standing, Terms } from "./terms";
 
@@ -53,6 +54,10 @@ export type ChangeState = Governed & {
   terms: Terms;
   /** Those who approved the current plan. */
   approvers: Standing[];
+  /** Once it is judged: the ids of those who approved it and may no longer. They are then not in `approvers`. */
+  lapsed?: string[];
+  /** Once it is judged, while it is pending or approved. */
+  outlook?: Outlook;
   /** The last time that it was run without waiting. A replan does not erase that. */
   breakGlass:
     | (BreakGlass & {

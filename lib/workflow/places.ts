@@ -17,8 +17,18 @@ export function placesOf(intent: Intent, plan: Draft): Place[] {
   return distinctPlaces([{ cluster, namespace: namespaceOf(intent) }, ...written, ...(plan.copiesFrom ?? [])]);
 }
 
+const keyOf = ({ cluster, namespace = "" }: Place): string => `${cluster}/${namespace}`;
+
+/** A change's places, without those that it only copies from. */
+export function writtenPlaces({ cluster, places }: { cluster: string; places: Place[] }, plan: Draft): Place[] {
+  if (!plan.copiesFrom) return places;
+  const written = new Set(plan.steps.flatMap(({ target }) => placesOfTarget(cluster, target)).map(keyOf));
+  const copied = new Set(plan.copiesFrom.map(keyOf));
+  return places.filter((place) => written.has(keyOf(place)) || !copied.has(keyOf(place)));
+}
+
 export function distinctPlaces(places: Place[]): Place[] {
-  return [...new Map(places.map((place) => [`${place.cluster}/${place.namespace ?? ""}`, place])).values()];
+  return [...new Map(places.map((place) => [keyOf(place), place])).values()];
 }
 
 /** Leaves out those of another cluster, which a promotion copies from. */

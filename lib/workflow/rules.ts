@@ -86,7 +86,7 @@ function personRefusal(action: ChangeAction, change: ChangeState, actor: Actor):
     allowed ? undefined : new Problem("forbidden", why);
   switch (action) {
     case "approve":
-      return change.approvers.some(({ id }) => id === actor.id)
+      return change.approvers.some(({ id }) => id === actor.id) || change.lapsed?.includes(actor.id)
         ? new Problem("already-approved", "You have approved this plan. It needs another person's approval.")
         : (approverRefusal(change, actor) ?? surplusRefusal(change, actor));
     case "reject":
@@ -115,10 +115,19 @@ function personRefusal(action: ChangeAction, change: ChangeState, actor: Actor):
   }
 }
 
+/** Nobody is asked to set in motion a run that would be refused. Break-glass passes all but a requester who is gone. */
+function obstacleRefusal(action: ChangeAction, { outlook }: ChangeState): Problem | undefined {
+  const obstacle = outlook?.obstacle;
+  const isStopped =
+    action === "break-glass" ? obstacle?.cause === "requester" : ["approve", "execute"].includes(action);
+  return obstacle && isStopped ? new Problem("blocked", obstacle.message) : undefined;
+}
+
 /** Why the actor cannot do this now, or undefined if they can. It decides for services and for buttons alike. */
 export function refusalOf(action: ChangeAction, change: ChangeState, actor: Actor, now: Date): Problem | undefined {
   const wrongState = stateRefusal(action, change, now);
-  return wrongState ? new Problem("wrong-state", wrongState) : personRefusal(action, change, actor);
+  if (wrongState) return new Problem("wrong-state", wrongState);
+  return personRefusal(action, change, actor) ?? obstacleRefusal(action, change);
 }
 
 export function requireAllowed(action: ChangeAction, change: ChangeState, actor: Actor, now = new Date()): void {

@@ -88,11 +88,3 @@ export function describeRequirement({ approvals, groups }: Requirement): string 
 export function approvalsNeeded({ requirements, automatic }: Terms): number {
   return automatic ? 0 : Math.max(1, ...requirements.map(({ approvals }) => approvals));
 }
-
-/** A pending change is judged by today's policy. Once it is decided, it keeps the terms that it was decided under. */
-export function underPolicy<Change extends Governed & { status: string; terms: Terms }>(
-  change: Change,
-  policy: Policy,
-): Change {
-  return change.status === "pending" ? { ...change, terms: termsOf(policy, change) } : change;
-}

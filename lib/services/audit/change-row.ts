@@ -31,13 +31,20 @@ function latest({ timeline }: Story, ...actions: AuditAction[]): AuditEntryView 
 function approvedAt(story: Story): string {
   // Some approvals, and not yet enough, are no approval.
   const isEnough = story.change.terms.automatic || isApproved(story.change);
-  return timeOf(isEnough ? latest(story, "change.approved", "change.approved-automatically")?.at : null);
+  const entry = latest(
+    story,
+    "change.approved",
+    "change.approved-automatically",
+    "change.terms-met",
+    "change.reopened",
+  );
+  return timeOf(isEnough && entry?.action !== "change.reopened" ? entry?.at : null);
 }
 
 function exceptionsOf({ change, timeline, overridden }: Story): string {
   const fromTimeline = timeline.map(({ action, actor, details, at }) => {
     const who = `${actor ? nameOf(actor) : "Countersign"} at ${timeOf(at)}`;
-    if (action === "change.glass-broken") return `Break-glass by ${who}: ${details.comment}`;
+    if (action === "change.glass-broken") return lines([`Break-glass by ${who}: ${details.comment}`, details.summary]);
     if (action === "change.glass-reviewed") return `Break-glass reviewed by ${who}`;
     return action === "change.approved-automatically" && `Approved automatically. ${details.summary}`;
   });

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { findChange, type ChangeRecord } from "@/lib/db/changes";
 import { transaction, type Reader, type Transaction } from "@/lib/db/store";
+import { judgeOne, type Judged } from "@/lib/execution/judge";
 import { requireSignedIn } from "@/lib/services/accounts/current-actor";
 import type { Caller } from "@/lib/services/app";
 import type { ChangeView } from "@/lib/wire/changes";
@@ -8,7 +9,6 @@ import { Problem } from "@/lib/wire/problem";
 import type { ChangeAction } from "@/lib/workflow/change";
 import { hasRoleIn, type Actor } from "@/lib/workflow/grants";
 import { requireAllowed } from "@/lib/workflow/rules";
-import { underPolicy } from "@/lib/workflow/terms";
 import { viewOf } from "./view";
 
 export const changeInput = z.strictObject({ id: z.string() });
@@ -20,16 +20,24 @@ export async function loadVisibleChange(reader: Reader, actor: Actor, id: string
   throw new Problem("not-found", "There is no such change, or your grants do not cover it.");
 }
 
+const needJudging: ChangeAction[] = ["approve", "execute", "break-glass"];
+
 /** Loads, authorises and stores in one transaction, so that nothing can come between the check and the write. */
 export async function actOn(
   caller: Caller,
   id: string,
   action: ChangeAction,
-  store: (tx: Transaction, change: ChangeRecord) => Promise<ChangeRecord>,
+  store: (tx: Transaction, change: Judged) => Promise<ChangeRecord>,
 ): Promise<ChangeView> {
+  async function load(reader: Reader): Promise<Judged> {
+    const change = await loadVisibleChange(reader, caller.actor, id);
+    return needJudging.includes(action) ? judgeOne(caller, reader, change) : change;
+  }
+  // The first judgement of a large plan takes long, and is remembered. In the transaction it would hold up everyone.
+  if (needJudging.includes(action)) await load(caller.store);
   const stored = await transaction(caller.store, async (tx) => {
     await requireSignedIn(tx, caller);
-    const change = underPolicy(await loadVisibleChange(tx, caller.actor, id), caller.config().policy);
+    const change = await load(tx);
     requireAllowed(action, change, caller.actor);
     return store(tx, change);
   });

@@ -4,6 +4,7 @@ import type { Caller } from "@/lib/services/app";
 import type { ChangeView } from "@/lib/wire/changes";
 import { parseInput } from "@/lib/wire/problem";
 import { approve } from "@/lib/workflow/approval";
+import { namePolicyFindings } from "@/lib/workflow/outlook";
 import { standingOf } from "@/lib/workflow/terms";
 import { actOn, changeInput } from "./access";
 import { findTies } from "./ties";
@@ -20,6 +21,8 @@ export async function approveChange(caller: Caller, input: unknown): Promise<Cha
     const { terms } = change;
     const approver = standingOf(actor, change.cluster);
     const next = approve(change, { approver, digest, now: new Date() });
+    // The stored plan has the findings of its own day, so what the approver was shown beyond them goes on record.
+    const warnings = change.reassessed?.findings.filter(({ code }) => code === "guardrail") ?? [];
     await addApproval(tx, change, approver, actor.signIn);
     return saveTransition(
       tx,
@@ -30,6 +33,7 @@ export async function approveChange(caller: Caller, input: unknown): Promise<Cha
         actor,
         details: {
           digest,
+          summary: warnings.length > 0 ? `The policy warned of it with ${namePolicyFindings(warnings)}.` : undefined,
           comment: comment || undefined,
           rules: terms.requirements.map(({ rule }) => rule),
           signIn: actor.signIn,

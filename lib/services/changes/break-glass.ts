@@ -1,6 +1,7 @@
 import { saveTransition } from "@/lib/db/change-transitions";
 import type { ChangeRecord } from "@/lib/db/changes";
 import type { Transaction } from "@/lib/db/store";
+import type { Judged } from "@/lib/execution/judge";
 import { digestSchema, proseSchema, requiredProseSchema } from "@/lib/intents/submission";
 import type { Caller } from "@/lib/services/app";
 import { personOf } from "@/lib/wire/accounts";
@@ -8,6 +9,7 @@ import type { ChangeView } from "@/lib/wire/changes";
 import { parseInput } from "@/lib/wire/problem";
 import { cleared, requireDigest } from "@/lib/workflow/approval";
 import { breakGlassRefusal, unreviewedBreakers } from "@/lib/workflow/break-glass";
+import { namePolicyFindings } from "@/lib/workflow/outlook";
 import { actOn, changeInput } from "./access";
 import { findTies } from "./ties";
 
@@ -15,7 +17,7 @@ import { findTies } from "./ties";
 export async function runWithoutWaiting(
   tx: Transaction,
   { actor, config }: Caller,
-  change: ChangeRecord,
+  change: Judged,
   reason: string,
 ): Promise<ChangeRecord> {
   const refusal = breakGlassRefusal(config().policy, change, actor);
@@ -26,11 +28,14 @@ export async function runWithoutWaiting(
   const breakGlass = { by: personOf(actor), reason, at: now.toISOString(), signIn: actor.signIn, earlier };
   // A requester who breaks the glass does not pass for a second person.
   const ties = actor.id === change.requesterId ? undefined : await findTies(tx, change, actor);
+  // The stored plan does not have what the policy has come to block since.
+  const passed = change.reassessed?.findings.filter(({ byPolicy }) => byPolicy) ?? [];
+  const summary = passed.length > 0 ? `It passes ${namePolicyFindings(passed)}.` : undefined;
   const update = { ...cleared({ run: "auto", terms }, now), terms, breakGlass, awaitsReview: true, statusDetail: null };
   return saveTransition(tx, change, update, {
     action: "change.glass-broken",
     actor,
-    details: { comment: reason, digest: change.digest, signIn: actor.signIn, ties },
+    details: { summary, comment: reason, digest: change.digest, signIn: actor.signIn, ties },
   });
 }
 

@@ -20,7 +20,7 @@ async function control(
 }
 
 export function withdrawChange(caller: Caller, input: unknown): Promise<ChangeView> {
-  return control(caller, input, "withdraw", { status: "withdrawn" }, "change.withdrawn");
+  return control(caller, input, "withdraw", { status: "withdrawn", statusDetail: null }, "change.withdrawn");
 }
 
 /** Makes an approved change due. The worker does the writing, as for any other. */

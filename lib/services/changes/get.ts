@@ -1,6 +1,9 @@
+import { commentsOf } from "@/lib/db/audit-list";
 import { outlinePlan } from "@/lib/plan/outline";
 import type { Caller } from "@/lib/services/app";
-import type { ChangeProgress, ChangeView } from "@/lib/wire/changes";
+import { pageInput } from "@/lib/services/paging";
+import type { AuditEntryView } from "@/lib/wire/audit";
+import type { ChangeProgress, ChangeView, Page } from "@/lib/wire/changes";
 import { parseInput } from "@/lib/wire/problem";
 import { changeInput, loadVisibleChange } from "./access";
 import { progressOf, viewOf } from "./view";
@@ -21,8 +24,15 @@ export async function getOutline(caller: Caller, input: unknown): Promise<Change
   };
 }
 
-/** It reads no plan, and so is cheap enough to ask for on every event. */
+/** It has no plan and no comments, and so is cheap enough to ask for on every event. */
 export async function getProgress(caller: Caller, input: unknown): Promise<ChangeProgress> {
   const { id } = parseInput(changeInput, input);
   return progressOf(caller, await loadVisibleChange(caller.store, caller.actor, id));
+}
+
+export const commentListInput = changeInput.extend(pageInput.shape);
+
+export async function listComments({ store, actor }: Caller, input: unknown): Promise<Page<AuditEntryView>> {
+  const { id, ...page } = parseInput(commentListInput, input);
+  return commentsOf(store, (await loadVisibleChange(store, actor, id)).id, page);
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { listChanges as queryChanges } from "@/lib/db/change-list";
+import { judgeAll } from "@/lib/execution/judge";
 import { clusterNameSchema, namespaceSchema } from "@/lib/kube/names";
 import type { Caller } from "@/lib/services/app";
 import { pageInput } from "@/lib/services/paging";
@@ -24,7 +25,13 @@ export const changeListInput = pageInput.extend({
   q: z.string().max(200, "A search may have at most 200 characters.").optional(),
 });
 
-export async function listChanges({ store, actor, config }: Caller, input: unknown): Promise<Page<ChangeSummary>> {
-  const { items, next } = await queryChanges(store, actor, config().policy, parseInput(changeListInput, input));
+export async function listChanges(caller: Caller, input: unknown): Promise<Page<ChangeSummary>> {
+  const { store, actor } = caller;
+  const { items, next } = await queryChanges(
+    store,
+    actor,
+    (changes) => judgeAll(caller, store, changes),
+    parseInput(changeListInput, input),
+  );
   return { items: items.map(summaryOf), next };
 }

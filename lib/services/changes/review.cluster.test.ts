@@ -7,7 +7,7 @@ import { approveChange } from "./approve";
 import { commentOnChange } from "./comment";
 import { cancelChange, executeChange, withdrawChange } from "./control";
 import { watchChanges } from "./events";
-import { getChange, getOutline, getProgress } from "./get";
+import { getChange, getOutline, getProgress, listComments } from "./get";
 import { listChanges } from "./list";
 import { rejectChange } from "./reject";
 import { replanChange } from "./replan";
@@ -65,6 +65,22 @@ test("progress is the change without its plan, and says when the plan is another
   expect(await versionFor(cs.shopkeeper)).not.toBe(progress.planVersion);
   expect((await replanChange(cs.developer, { id })).plan.digest).toBe(plan.digest);
   expect(await versionFor(cs.approver)).not.toBe(progress.planVersion);
+});
+
+test("progress does not grow with the comments, which are read from where one left off", async ({ cs, space }) => {
+  await space.deploy("cart", 0);
+  const { id } = await cs.submit(space.scale("cart", 1));
+  const say = (n) => commentOnChange(cs.developer, { id, comment: `Comment ${n}` });
+  const sizeNow = async () => JSON.stringify({ ...(await getProgress(cs.viewer, { id })), lastComment: 0 }).length;
+  const [{ lastComment }, size] = [await say(0), await sizeNow()];
+  for (const n of [1, 2, 3]) await say(n);
+  expect(await sizeNow()).toBe(size);
+
+  const first = await listComments(cs.viewer, { id, cursor: String(lastComment), limit: 2 });
+  const rest = await listComments(cs.viewer, { id, cursor: first.next });
+  expect([...first.items, ...rest.items]).toEqual((await cs.read({ id })).timeline.slice(2));
+  expect(rest).toMatchObject({ items: [{ seq: (await getProgress(cs.viewer, { id })).lastComment }], next: null });
+  await refused(listComments(cs.nobody, { id }), "not-found");
 });
 
 test("an outline says each write once, and has no manifests and no Secret's value", async ({ cs, space }) => {

@@ -5,16 +5,24 @@ import type { Intent } from "@/lib/intents/intent";
 import { blockersOf } from "@/lib/plan/finding";
 import type { Plan } from "@/lib/plan/plan";
 import type { Caller } from "@/lib/services/app";
-import { Problem } from "@/lib/wire/problem";
+import { invalidAt, Problem } from "@/lib/wire/problem";
 import { cleared } from "@/lib/workflow/approval";
 import { durationMs } from "@/lib/workflow/duration";
-import { placesOf } from "@/lib/workflow/places";
+import { describeFreeze, freezeOn } from "@/lib/workflow/freezes";
+import { placesOf, writtenPlaces } from "@/lib/workflow/places";
 import type { Governed } from "@/lib/workflow/policy";
 import { termsOf, type Terms } from "@/lib/workflow/terms";
 import { planViewFor } from "./view";
 
 export function governed(intent: Intent, plan: Plan): Governed {
   return { type: intent.type, risk: plan.risk, places: placesOf(intent, plan) };
+}
+
+export function requireUnfrozen({ config }: Caller, intent: Intent, plan: Plan, at: string): void {
+  const change = governed(intent, plan);
+  const places = writtenPlaces({ cluster: intent.cluster, places: change.places }, plan);
+  const frozen = freezeOn(config().policy, { ...change, places }, new Date(at));
+  if (frozen) throw invalidAt("run.at", `That time is in a freeze. ${describeFreeze(frozen)}`);
 }
 
 /** The terms on which a plan goes to review. Nobody is asked to approve one that cannot work. */

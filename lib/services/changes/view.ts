@@ -1,22 +1,25 @@
 import { createHash } from "node:crypto";
 import { actorOf } from "@/lib/auth/actor";
-import { timelineOf } from "@/lib/db/audit-list";
+import { historyOf, lastCommentOf, timelineOf } from "@/lib/db/audit-list";
 import type { ChangeRecord } from "@/lib/db/changes";
 import { readDocument } from "@/lib/db/documents";
 import { readResults } from "@/lib/db/journal";
 import { listUsersNamedBy } from "@/lib/db/users";
+import { judgeOne, type Judged } from "@/lib/execution/judge";
 import type { Plan } from "@/lib/plan/plan";
 import { viewPlan } from "@/lib/plan/view";
 import type { Caller } from "@/lib/services/app";
+import type { AuditEntryView } from "@/lib/wire/audit";
 import type { ChangeProgress, ChangeSummary, ChangeView, Permission } from "@/lib/wire/changes";
 import type { PlanView } from "@/lib/wire/plans";
 import { revertLinksIn } from "@/lib/wire/reverts";
 import { breakGlassRefusal, mayBreakGlass } from "@/lib/workflow/break-glass";
 import { changeActions, type BreakGlass, type ChangeAction } from "@/lib/workflow/change";
 import { hasRole, type Actor, type Place } from "@/lib/workflow/grants";
+import { describeOutlook, freezeFinding } from "@/lib/workflow/outlook";
 import { namespacesOf } from "@/lib/workflow/places";
 import { refusalOf } from "@/lib/workflow/rules";
-import { approvalsNeeded, lacksAdmin, outstanding, underPolicy } from "@/lib/workflow/terms";
+import { approvalsNeeded, lacksAdmin, outstanding } from "@/lib/workflow/terms";
 import { tiesIn } from "@/lib/workflow/ties";
 
 export function planViewFor(viewer: Actor, cluster: string, plan: Plan): PlanView {
@@ -29,12 +32,13 @@ function glassView({ by, reason, at, signIn }: BreakGlass, reviewed: boolean): C
 }
 
 export function summaryOf(change: ChangeRecord): ChangeSummary {
-  const { id, number, type, title, cluster, status, risk, reason, requester, run } = change;
+  const { id, number, type, title, cluster, status, risk, reason, requester, run, outlook } = change;
   return {
     ...{ id, number, type, title, cluster, status, risk, reason, requester, run },
     namespaces: namespacesOf(change),
     onBehalfOf: change.onBehalfOf ?? undefined,
-    statusDetail: change.statusDetail ?? undefined,
+    statusDetail: outlook ? describeOutlook(outlook, status) : (change.statusDetail ?? undefined),
+    outlook,
     health: change.health ?? undefined,
     healthDetail: change.healthDetail ?? undefined,
     healthFinal: (change.health !== null && change.healthCheckAt === null) || undefined,
@@ -70,45 +74,67 @@ async function waitingFor({ store, config }: Caller, change: ChangeRecord): Prom
 }
 
 /** The digest would not do: it leaves out the findings, and a plan is cut down to what the viewer's grants cover. */
-function planVersionOf({ grants }: Actor, { revision, digest, status }: ChangeRecord): string {
+function planVersionOf({ grants }: Actor, { revision, digest, status, reassessed, outlook }: Judged): string {
+  const today = [reassessed?.version, outlook?.freeze && freezeFinding(outlook.freeze, status)];
   return createHash("sha256")
-    .update(JSON.stringify([revision, digest, status === "stale", grants]))
+    .update(JSON.stringify([revision, digest, status === "stale", grants, today]))
     .digest("base64url");
 }
 
-export async function progressOf(caller: Caller, stored: ChangeRecord): Promise<ChangeProgress> {
+/** A waiting change's plan has the findings of today's policy, and not those of the day on which it was made. */
+function planToday(plan: Plan, { outlook, reassessed, status }: Judged): Plan {
+  if (!outlook) return plan;
+  const { risk, riskReasons, findings } = reassessed ?? plan;
+  const frozen = outlook.freeze ? [freezeFinding(outlook.freeze, status)] : [];
+  return { ...plan, risk, riskReasons, findings: [...findings.filter(({ code }) => code !== "freeze"), ...frozen] };
+}
+
+async function describeProgress(
+  caller: Caller,
+  change: Judged,
+  timeline: AuditEntryView[],
+  lastComment: number | undefined,
+): Promise<ChangeProgress> {
   const { store, actor } = caller;
-  const change = underPolicy(stored, caller.config().policy);
-  const timeline = await timelineOf(store, change.id);
+  const isLapsed = ({ approver }: Judged["approvals"][number]): boolean =>
+    change.lapsed?.includes(approver.id) ?? false;
   return {
     ...summaryOf(change),
     ...revertLinksIn(timeline),
     planVersion: planVersionOf(actor, change),
     signIn: change.signIn ?? undefined,
-    approvals: change.approvals.map(({ approver, digest, at, signIn }) => ({
-      approver,
-      digest,
-      at: at.toISOString(),
-      signIn,
-    })),
+    approvals: change.approvals
+      .filter((approval) => !isLapsed(approval))
+      .map(({ approver, digest, at, signIn }) => ({ approver, digest, at: at.toISOString(), signIn })),
+    lapsedApprovers: change.lapsed && change.approvals.filter(isLapsed).map(({ approver }) => approver),
     ties: tiesIn(timeline),
     requiredApprovals: approvalsNeeded(change.terms),
     terms: change.terms,
     waitingFor: await waitingFor(caller, change),
     results: await readResults(store, change),
     timeline,
+    lastComment,
     actions: permissionsOf(caller, change),
   };
 }
 
-export async function viewOf(caller: Caller, change: ChangeRecord): Promise<ChangeView> {
+export async function progressOf(caller: Caller, stored: ChangeRecord): Promise<ChangeProgress> {
+  const { store } = caller;
+  const change = await judgeOne(caller, store, stored);
+  return describeProgress(caller, change, await historyOf(store, change.id), await lastCommentOf(store, change.id));
+}
+
+export async function viewOf(caller: Caller, stored: ChangeRecord): Promise<ChangeView> {
   const { store, actor } = caller;
+  const change = await judgeOne(caller, store, stored);
   const view = (plan: Plan): PlanView => planViewFor(actor, change.cluster, plan);
   const stale = change.status === "stale" ? await readDocument(store, change, "staleness") : undefined;
+  const timeline = await timelineOf(store, change.id);
+  const lastComment = timeline.findLast(({ action }) => action === "change.commented")?.seq;
   return {
-    ...(await progressOf(caller, change)),
+    ...(await describeProgress(caller, change, timeline, lastComment)),
     intent: await readDocument(store, change, "intent-view"),
-    plan: view(await readDocument(store, change, "plan")),
+    plan: view(planToday(await readDocument(store, change, "plan"), change)),
     stale: stale && { differences: stale.differences, plan: stale.plan && view(stale.plan) },
   };
 }

@@ -5,6 +5,7 @@ import type { Person, SignIn } from "@/lib/wire/accounts";
 import { auditActions, type AuditEntryView } from "@/lib/wire/audit";
 import type { ChangeProgress, ChangeSummary, ChangeView, StepResult } from "@/lib/wire/changes";
 import { changeActions, healths, statuses } from "@/lib/workflow/change";
+import type { Outlook } from "@/lib/workflow/outlook";
 import { answer, anyObject, flag, named, time } from "./component";
 import { plan, requirement, risk, terms } from "./plan-answers";
 
@@ -19,6 +20,27 @@ export const auditEntry = answer<AuditEntryView>()("AuditEntry", {
   change: changeLink.extend({ title: z.string(), cluster: z.string() }).optional(),
   details: anyObject,
   hash: z.string(),
+});
+
+const outlook = answer<Outlook>()("Outlook", {
+  obstacle: z
+    .object({ cause: z.enum(["requester", "approval", "policy"]), message: z.string() })
+    .optional()
+    .describe("It cannot be approved, and will not run, while this is so"),
+  freeze: z
+    .object({
+      name: z.string(),
+      until: time,
+      timeZone: z.string(),
+      followedUntil: time.optional().describe("If other freezes follow without a gap: when the last ends"),
+      expiresFirst: flag.describe("The approval, or one given now, would not last that long"),
+      approveAfter: time.optional().describe("An approval given after this time would"),
+    })
+    .optional()
+    .describe("A freeze on the time at which it would run"),
+  runsAt: time.optional().describe("The time that it is set to run at, while that is still to come"),
+  waitsForExecute: flag,
+  missedItsTime: flag.describe("It waits for Execute because its time came before its approval"),
 });
 
 export const changeSummary = answer<ChangeSummary>()("ChangeSummary", {
@@ -42,6 +64,7 @@ export const changeSummary = answer<ChangeSummary>()("ChangeSummary", {
   createdAt: time,
   updatedAt: time,
   expiresAt: time.optional(),
+  outlook: outlook.optional().describe("While it is pending or approved: what stands before its run today"),
 });
 
 const stepResult = answer<StepResult>()("StepResult", {
@@ -68,6 +91,7 @@ export const changeProgress = answer<ChangeProgress>()("ChangeProgress", {
   planVersion: z.string().describe("While it stays the same, so do `intent`, `plan` and `stale`"),
   signIn: signIn.optional(),
   approvals: z.array(z.object({ approver: person, digest: z.string(), at: time, signIn: signIn.optional() })),
+  lapsedApprovers: z.array(person).optional().describe("They approved this plan, and may no longer"),
   ties: z.array(tie).describe("Reasons why two parties to the change could be one person"),
   requiredApprovals: z.int(),
   terms,
@@ -75,7 +99,8 @@ export const changeProgress = answer<ChangeProgress>()("ChangeProgress", {
     .object({ requirements: z.array(requirement), admin: z.boolean(), people: z.array(z.string()) })
     .optional(),
   results: z.array(stepResult),
-  timeline: z.array(auditEntry),
+  timeline: z.array(auditEntry).describe("Oldest first. `/progress` leaves out the comments."),
+  lastComment: z.int().optional().describe("The `seq` of its newest comment"),
   actions: z.record(z.enum(changeActions), permission).describe("What the caller may do with it now"),
 });
 

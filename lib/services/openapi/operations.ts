@@ -7,6 +7,7 @@ import { changeInput } from "@/lib/services/changes/access";
 import { approveInput } from "@/lib/services/changes/approve";
 import { breakInput, reviewInput } from "@/lib/services/changes/break-glass";
 import { commentInput } from "@/lib/services/changes/comment";
+import { commentListInput } from "@/lib/services/changes/get";
 import { changeListInput } from "@/lib/services/changes/list";
 import { planInput } from "@/lib/services/changes/preview";
 import { rejectInput } from "@/lib/services/changes/reject";
@@ -48,6 +49,7 @@ export const operations: Record<`${"GET" | "POST"} /${string}`, Operation> = {
   "GET /changes/{id}": ["getChange", "Read a change", changeInput, change],
   "GET /changes/{id}/outline": ["getOutline", "Read a change without whole manifests", changeInput, change],
   "GET /changes/{id}/progress": ["getProgress", "Read a change without its plan", changeInput, changeProgress],
+  "GET /changes/{id}/comments": ["listComments", "List comments, oldest first", commentListInput, pageOf(auditEntry)],
   "POST /changes/{id}/approve": ["approveChange", "Approve the plan with this digest", approveInput, change],
   "POST /changes/{id}/reject": ["rejectChange", "Reject a change", rejectInput, change],
   "POST /changes/{id}/comment": ["commentOnChange", "Comment on a change", commentInput, change],

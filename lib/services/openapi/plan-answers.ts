@@ -47,6 +47,7 @@ const finding = answer<Finding>()("Finding", {
   otherChange: z.object({ id: z.string() }).optional(),
   check: z.string().optional().describe("With `check-failed`: the question that could not be answered"),
   mayEscalate: flag.describe("With `check-failed`: the question was about privileges, so it takes an admin"),
+  guardrail: z.string().optional().describe("With `guardrail`: its name"),
   byPolicy: flag.describe("Only the policy makes it a blocker, so break-glass may pass it"),
   passing: flag.describe("It tells of a passing state, so its appearing after the review makes no change stale"),
   path: z.string().optional(),

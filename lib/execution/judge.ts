@@ -1,0 +1,80 @@
+// Loads what `judge` needs to know about an open change: its people, and its plan under today's policy.
+import { LRUCache } from "lru-cache";
+import { loadActors } from "@/lib/auth/actor";
+import type { ChangeRecord } from "@/lib/db/changes";
+import { readDocument } from "@/lib/db/documents";
+import { isStorageError } from "@/lib/db/errors";
+import type { Reader } from "@/lib/db/store";
+import type { Plan } from "@/lib/plan/plan";
+import { needsAdmin } from "@/lib/plan/risk";
+import { giveWay } from "@/lib/runtime/give-way";
+import { judge, partiesOf, type Outlook, type Verdict } from "@/lib/workflow/outlook";
+import { writtenPlaces } from "@/lib/workflow/places";
+import type { Policy } from "@/lib/workflow/policy";
+import { applyPolicyAgain, type Reassessment } from "./apply-policy";
+import type { Engine } from "./engine";
+
+/** Only a pending or approved change has an outlook. `reassessed` is what today's policy alters in its plan. */
+export type Judged = ChangeRecord & { outlook?: Outlook; reassessed?: Reassessment };
+
+type Assessment = { verdict: Verdict; reassessed?: Reassessment };
+
+export async function assessPlan(policy: Policy, change: ChangeRecord, plan: Plan): Promise<Assessment> {
+  const reassessed = await applyPolicyAgain(policy, change, plan);
+  const { risk, findings } = reassessed ?? plan;
+  return {
+    verdict: { risk, findings, needsAdmin: needsAdmin(plan), writesIn: writtenPlaces(change, plan) },
+    reassessed,
+  };
+}
+
+// A plan can have megabytes, and lists and live updates ask often. It holds no promises: a transaction that waited for
+// a read from outside it would wait for ever on SQLite.
+const assessments = new WeakMap<Policy, LRUCache<string, Assessment>>();
+
+async function assessStored(reader: Reader, policy: Policy, change: ChangeRecord): Promise<Assessment> {
+  const known = assessments.get(policy) ?? new LRUCache<string, Assessment>({ max: 5000 });
+  assessments.set(policy, known);
+  const key = [change.id, change.revision, change.terms.glassBrokenBy].join("/");
+  const assessment = known.get(key) ?? (await readAndAssess(reader, policy, change));
+  known.set(key, assessment);
+  return assessment;
+}
+
+async function readAndAssess(reader: Reader, policy: Policy, change: ChangeRecord): Promise<Assessment> {
+  const plan = await readDocument(reader, change, "plan").catch((error: unknown) => {
+    if (isStorageError(error)) throw error;
+  });
+  if (plan) return assessPlan(policy, change, plan);
+  // A plan that does not open must not take the inbox with it. Its page says so, and its run fails.
+  return { verdict: { risk: change.risk, findings: [], needsAdmin: change.needsAdmin, writesIn: change.places } };
+}
+
+const isWaiting = ({ status }: ChangeRecord): boolean => status === "pending" || status === "approved";
+
+/** The changes as they stand today. It asks no cluster, so it can run in a transaction. */
+export async function judgeAll(
+  { config }: Pick<Engine, "config">,
+  reader: Reader,
+  changes: ChangeRecord[],
+): Promise<Judged[]> {
+  const inForce = config();
+  const { policy } = inForce;
+  const people = await loadActors(reader, inForce, changes.filter(isWaiting).flatMap(partiesOf));
+  const judged: Judged[] = [];
+  for (const change of changes) {
+    if (!isWaiting(change)) {
+      judged.push(change);
+      continue;
+    }
+    const { verdict, reassessed } = await assessStored(reader, policy, change);
+    judged.push({ ...judge(change, { policy, people, verdict, now: new Date() }), reassessed });
+    if (changes.length > 1) await giveWay();
+  }
+  return judged;
+}
+
+export async function judgeOne(engine: Pick<Engine, "config">, reader: Reader, change: ChangeRecord): Promise<Judged> {
+  const [judged = change] = await judgeAll(engine, reader, [change]);
+  return judged;
+}
