@@ -8,6 +8,7 @@ const suites: Record<string, () => Promise<{ measure(): Promise<Row[]> }>> = {
   pods: () => import("./pods"),
   webhook: () => import("./webhook"),
   review: () => import("./review"),
+  comments: () => import("./comments"),
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(suites);
