@@ -1,4 +1,5 @@
 import { expect } from "@playwright/test";
+import type { Run } from "@/lib/intents/submission";
 import type { ChangeView } from "@/lib/wire/changes";
 import type { Account, Demo } from "./demo";
 
@@ -19,7 +20,7 @@ export function apiOf(demo: Demo) {
   return {
     post,
     change: (id: string) => send("approver", `/changes/${id}`),
-    submit: (intent: object, rest: { reason?: string; run?: string } = {}) =>
+    submit: (intent: object, rest: { reason?: string; run?: Run } = {}) =>
       post("developer", "/changes", {
         intent: { cluster: demo.cluster, ...intent },
         reason: "More traffic is expected.",
