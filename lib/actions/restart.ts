@@ -1,17 +1,13 @@
 import type { IntentOf } from "@/lib/intents/intent";
 import { dig, textAt, type JsonObject } from "@/lib/kube/json";
+import { restartTimePath } from "@/lib/kube/pod-template";
 import { describeTarget } from "@/lib/kube/target";
 import type { Draft, LiveOperation } from "@/lib/plan/plan";
 import { withObject } from "./locate";
 import { blocked, subjectOf, type Planning } from "./planning";
 import { previewOperation } from "./preview";
 
-// The annotation that `kubectl rollout restart` sets.
-export const restart: LiveOperation = {
-  verb: "patch",
-  patch: {},
-  timestampAt: ["spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt"],
-};
+export const restart: LiveOperation = { verb: "patch", patch: {}, timestampAt: restartTimePath };
 
 /** A ReplicaSet or a Job has a Pod template too, but no strategy for rolling it out, and so would restart nothing. */
 export function whyNotRestartable(live: JsonObject): string | undefined {

@@ -46,3 +46,6 @@ export function portNamesOf(spec: JsonObject | undefined): string[] {
     .flatMap((container) => objectsAt(container, "ports"))
     .flatMap((port) => textAt(port, "name") ?? []);
 }
+
+/** The annotation that `kubectl rollout restart` sets. */
+export const restartTimePath = ["spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt"];

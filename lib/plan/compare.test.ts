@@ -80,3 +80,25 @@ test("a Secret's values are compared, and never told", () => {
     expect(difference).not.toContain("hunter");
   }
 });
+
+test("only the earlier time of a restart may move", () => {
+  const pods = (image, restartedAt) => ({ spec: { template: { image, restartedAt } } });
+  function step(before, after, marks = {}) {
+    const made = update(cart, before, after);
+    const mark = (field) => (field.at.at(-1) === "restartedAt" ? { ...field, restartTime: true, ...marks } : field);
+    return planOf([{ ...made, fields: made.fields.map(mark) }]);
+  }
+  const restart = (image, from, to, toImage = image) => step(pods(image, from), pods(toImage, to), { deferred: true });
+  expect(planDifferences(restart("a", "1", "2"), restart("a", "3", "4"))).toEqual([]);
+  expect(planDifferences(restart("a", "1", "2"), restart("a", "3", "4", "b"))).toHaveLength(1);
+
+  const rollback = step(pods("b", "1"), pods("a", "1"));
+  expect(planDifferences(rollback, step(pods("b", "2"), pods("a", "1")))).toEqual([]);
+  for (const fresh of [
+    step(pods("b", "2"), pods("a", "3")),
+    step(pods("c", "2"), pods("a", "1")),
+    // Someone has rolled back already, and this would roll the Pods once more for nothing.
+    step(pods("a", "2"), pods("a", "1")),
+  ])
+    expect(planDifferences(rollback, fresh)).toHaveLength(1);
+});

@@ -1,4 +1,4 @@
-import { printFieldPath, valueAt } from "@/lib/kube/field-path";
+import { isWithin, printFieldPath, valueAt } from "@/lib/kube/field-path";
 import { jsonEqual, type Json, type JsonObject } from "@/lib/kube/json";
 import { stringifyJson } from "@/lib/kube/json-text";
 import { isSecret } from "@/lib/kube/masking";
@@ -20,13 +20,16 @@ function fieldDifferences(reviewed: Step, fresh: Step): string[] {
     const text = stringifyJson(value);
     return isSecret(reviewed.target) || text.length > 80 ? "another value" : text;
   };
+  // A rollback removes the time of a restart that came after its review, along with the template that it replaces.
+  const rollsAnyway = fresh.fields.some(({ at, restartTime }) => !restartTime && isWithin(at, ["spec", "template"]));
+  const endsAsReviewed = ({ at, after }: Field): boolean => jsonEqual(after, valueAt(reviewed.after, at));
   const unmatched = new Map(reviewed.fields.map((field) => [printFieldPath(field.at), field]));
   const differences = fresh.fields.flatMap((now) => {
     const path = printFieldPath(now.at);
     const then = unmatched.get(path);
     unmatched.delete(path);
-    if (!then) return [`${path} would change too`];
-    if (!(then.autoscaled && now.autoscaled) && !jsonEqual(then.before, now.before)) {
+    if (!then) return now.restartTime && rollsAnyway && endsAsReviewed(now) ? [] : [`${path} would change too`];
+    if (!now.restartTime && !(then.autoscaled && now.autoscaled) && !jsonEqual(then.before, now.before)) {
       return [`${path} is now ${show(now.before)}, and was ${show(then.before)} when reviewed`];
     }
     if (!then.deferred && !jsonEqual(then.after, now.after)) {

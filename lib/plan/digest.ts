@@ -17,9 +17,9 @@ export function digestText(
       targetKey(target),
       basis?.uid,
       effect,
-      fields.map(({ at, before, after, deferred, autoscaled }) => ({
+      fields.map(({ at, before, after, deferred, autoscaled, restartTime }) => ({
         at,
-        before: autoscaled ? undefined : before,
+        before: autoscaled || restartTime ? undefined : before,
         after: deferred ? undefined : after,
       })),
     ]);

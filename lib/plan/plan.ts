@@ -87,6 +87,8 @@ export type Field = Difference & {
   deferred?: true;
   /** The same for the earlier value, which an autoscaler moves. */
   autoscaled?: true;
+  /** It says when a workload was last restarted. Whatever time it held before, the write does the same. */
+  restartTime?: true;
   /** The mutation rules that set it. */
   rules?: string[];
 };
