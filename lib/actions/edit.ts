@@ -1,16 +1,19 @@
+import { mergeEdit } from "@/lib/diff/carry-over";
 import type { IntentOf } from "@/lib/intents/intent";
 import { printFieldPath } from "@/lib/kube/field-path";
 import { dig, jsonEqual, type JsonObject } from "@/lib/kube/json";
 import { isSecret } from "@/lib/kube/masking";
+import { applyMergePatch } from "@/lib/kube/merge-patch";
 import { serverFieldPaths, withoutServerFields } from "@/lib/kube/metadata";
 import { describeTarget } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
 import type { Draft } from "@/lib/plan/plan";
 import { withObject, type Located } from "./locate";
+import { asSeen, withConflicts } from "./others-work";
 import { subjectOf, type Planning } from "./planning";
 import { previewEdit } from "./preview-edit";
-import { rebased } from "./rebase";
 import { secretPatch } from "./secret-patch";
+import { withTrailingNewlines } from "./trailing-newlines";
 
 const identityPaths = [["apiVersion"], ["kind"], ["metadata", "name"], ["metadata", "namespace"]];
 
@@ -27,16 +30,18 @@ function fixedFieldFindings({ target, live }: Located, patch: JsonObject): Findi
 
 export async function planEdit(planning: Planning, intent: IntentOf<"edit">): Promise<Draft> {
   let comparedSecrets: Draft["comparedSecrets"];
-  const preview = await withObject(planning, intent, (located) => {
+  const preview = await withObject(planning, intent, async (located) => {
     const { target, live } = located;
     const secret = isSecret(target) ? secretPatch(located, intent.patch) : undefined;
     comparedSecrets = secret?.comparedSecrets;
     const patch = secret?.patch ?? intent.patch;
     const findings = [...(secret?.findings ?? []), ...fixedFieldFindings(located, patch)];
     if (findings.length > 0) return { steps: [], findings };
-    // The lists in the patch were written for the object that was reviewed, and say nothing of later changes to it.
-    const base = planning.reviewed?.[0]?.before ?? withoutServerFields(live);
-    return previewEdit(planning, located, rebased({ patch, base }, live) ?? live);
+    // The lists in the patch were written for the object as it was seen, and say nothing of later changes to it.
+    const seen = asSeen(located, intent.base);
+    const { object, conflicts } = mergeEdit(seen, applyMergePatch(seen, patch), withoutServerFields(live));
+    const written = withTrailingNewlines(intent.patch, await previewEdit(planning, located, object));
+    return withConflicts(planning, located, { base: intent.base, conflicts }, written);
   });
   return { ...preview, comparedSecrets, title: `Edit ${subjectOf(preview, intent)}` };
 }

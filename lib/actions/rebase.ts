@@ -2,15 +2,8 @@ import { carryOver } from "@/lib/diff/carry-over";
 import { withField } from "@/lib/kube/field-path";
 import { dig, type JsonObject } from "@/lib/kube/json";
 import { applyMergePatch } from "@/lib/kube/merge-patch";
-import { annotationsOf } from "@/lib/kube/metadata";
-import { withMetadata } from "@/lib/plan/attempt";
 
 type Patch = { patch: JsonObject; base?: JsonObject; whole?: string[] };
-
-/** A base leaves out the server's own annotations, so removing all that it shows must not remove those. */
-function withAnnotations(object: JsonObject): JsonObject {
-  return withMetadata(object, { annotations: annotationsOf(object) });
-}
 
 /**
  * What the live object should become. A merge patch replaces whole lists, so sent as it was made it would undo what
@@ -19,6 +12,6 @@ function withAnnotations(object: JsonObject): JsonObject {
 export function rebased({ patch, base, whole }: Patch, live: JsonObject): JsonObject | undefined {
   if (!base) return undefined;
   const edited = applyMergePatch(base, patch);
-  const wanted = carryOver(withAnnotations(base), withAnnotations(edited), live);
+  const wanted = carryOver(base, edited, live);
   return whole ? withField(wanted, whole, dig(edited, ...whole)) : wanted;
 }

@@ -4,6 +4,7 @@ import { numberAt } from "@/lib/kube/json";
 import { describeTarget, isKind, qualifiedName, type Target } from "@/lib/kube/target";
 import type { Draft } from "@/lib/plan/plan";
 import { withObject } from "./locate";
+import { withConflicts } from "./others-work";
 import { blocked, onlyStep, type Planning, type Preview } from "./planning";
 import { previewOperation } from "./preview";
 
@@ -15,12 +16,16 @@ function notScalable(target: Target): Preview {
 }
 
 export async function planScale(planning: Planning, intent: IntentOf<"scale">): Promise<Draft> {
-  const { replicas } = intent;
-  const preview = await withObject(planning, intent, async ({ resource, target, live }) => {
+  const { replicas, base } = intent;
+  const preview = await withObject(planning, intent, async (located) => {
+    const { resource, target, live } = located;
     if (!resource.subresources.includes("scale")) return notScalable(target);
     const autoscaled = (await isAutoscaled(planning.reads, target)) || undefined;
     const operation = { verb: "patch", subresource: "scale", patch: { spec: { replicas } }, autoscaled } as const;
-    return previewOperation(planning, target, operation, live);
+    const scaled = await previewOperation(planning, target, operation, live);
+    const [seen, now] = [base, onlyStep(scaled)?.before].map((object) => numberAt(object, "spec", "replicas"));
+    const conflicts = seen === undefined || seen === now ? [] : [["spec", "replicas"]];
+    return withConflicts(planning, located, { base, conflicts }, scaled);
   });
   const step = onlyStep(preview);
   const current = numberAt(step?.before, "spec", "replicas");

@@ -55,7 +55,9 @@ export function secretPatch({ target, live }: Located, given: JsonObject): Secre
           message: `${path} of ${describeTarget(target)} ${why}`,
         });
       }
-      if (code || value === mask) return [];
+      // A key that leaves stringData for data has moved, and is not removed.
+      const hasMoved = isPlainText && value === null && dig(given, "data", key) !== undefined;
+      if (code || value === mask || hasMoved) return [];
       const sent = isPlainText && typeof value === "string" ? Buffer.from(value).toString("base64") : value;
       // A new key counts too: the same value gives the same digest as someone else's change that adds it.
       if (sent !== null && [current, sent].some((each) => isSecretValue([...to, key], each)))

@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import { mask, changedMask } from "@/lib/kube/masking";
 import { listAuditEntries } from "@/lib/services/audit/list";
+import { revertChange } from "@/lib/services/changes/revert";
 import { admin, codes, test, writesThrough } from "@/testing/cluster-test";
 import { podTemplate, workload } from "@/testing/objects";
 
@@ -145,4 +146,37 @@ test("set-config reaches a ConfigMap's binary keys, and refuses what it cannot c
   expect([data, binaryData]).toEqual([{ a: mask }, { c: "AA==" }]);
   expect(codes(await cs.plan(intent("cm", "fixed")))).toEqual(["blocker immutable-field"]);
   expect(codes(await cs.plan(intent("sa", "default")))).toEqual(["blocker not-configuration"]);
+});
+
+test("a key that moves from stringData to data is set, not removed", async ({ cs, space }) => {
+  const secret = await secretIn(space);
+  await cs.run(secret.edit({ data: { password: "/wA=" }, stringData: { password: null } }));
+  expect((await secret.data()).password).toBe("/wA=");
+});
+
+test("a trailing newline is pointed out in a value that was given, and never in a stored one", async ({
+  cs,
+  space,
+}) => {
+  const secret = await secretIn(space);
+  const found = ({ findings }) =>
+    findings.flatMap(({ code, severity, path }) => (code === "trailing-newline" ? `${severity} ${path}` : []));
+  await admin.patch(space.core("secrets/db"), { stringData: { kept: `${kept}\n` } });
+  for (const intent of [
+    secret.setConfig({ password: `${fresh}\n`, kept: mask, "tls.key": "BEGIN\nkey\nEND\n" }),
+    secret.edit({ stringData: { password: `${fresh}\r\n`, kept: mask } }),
+    secret.edit({ data: { password: base64(`${fresh}\n`), kept: mask } }),
+  ]) {
+    const plan = await cs.plan(intent);
+    expect(found(plan)).toEqual(["warning data.password"]);
+    expectNoValues(plan);
+  }
+  const change = await cs.run(secret.setConfig({ kept: fresh }));
+  const revert = await revertChange(cs.developer, { id: change.id, reason: "Back." });
+  expect([found(change.plan), found(revert.plan), revert.plan.steps[0].effect]).toEqual([[], [], "update"]);
+
+  await admin.post(space.core("configmaps"), { metadata: { name: "app" }, data: { level: "info", motd: "Hello\n" } });
+  const set = { level: "debug\n", motd: "Bye\n" };
+  const plan = await cs.plan({ type: "set-config", namespace: space.name, kind: "cm", name: "app", set });
+  expect(found(plan)).toEqual(["info data.level"]);
 });

@@ -1,18 +1,22 @@
+import { reconcile } from "@/lib/diff/carry-over";
 import type { IntentOf } from "@/lib/intents/intent";
-import { dig, type JsonObject } from "@/lib/kube/json";
+import { dig, objectAt, type JsonObject } from "@/lib/kube/json";
 import { isSecret } from "@/lib/kube/masking";
+import { applyMergePatch } from "@/lib/kube/merge-patch";
 import { describeTarget, isKind } from "@/lib/kube/target";
 import type { Draft } from "@/lib/plan/plan";
 import { previewConsumerRestarts } from "./consumers";
 import { withObject } from "./locate";
+import { asSeen, withConflicts } from "./others-work";
 import { blocked, joinPreviews, subjectOf, type Planning } from "./planning";
 import { previewOperation } from "./preview";
 import { secretPatch } from "./secret-patch";
+import { withTrailingNewlines } from "./trailing-newlines";
 
 const removing = (keys: string[]): JsonObject => Object.fromEntries(keys.map((key) => [key, null]));
 
 export async function planSetConfig(planning: Planning, intent: IntentOf<"set-config">): Promise<Draft> {
-  const { set = {}, remove = [] } = intent;
+  const { set = {}, remove = [], base } = intent;
   let comparedSecrets: Draft["comparedSecrets"];
   const preview = await withObject(planning, intent, async (located) => {
     const { target, live } = located;
@@ -34,8 +38,13 @@ export async function planSetConfig(planning: Planning, intent: IntentOf<"set-co
     comparedSecrets = secret?.comparedSecrets;
     if (secret?.findings.length) return { steps: [], findings: secret.findings };
     // A ConfigMap holds each key under `data` or under `binaryData`, never both.
-    const patch = secret?.patch ?? { data: values, binaryData: removing(Object.keys(values)) };
-    const written = await previewOperation(planning, target, { verb: "patch", patch }, live);
+    const asked = secret?.patch ?? { data: values, binaryData: removing(Object.keys(values)) };
+    const { object, conflicts } = reconcile(asSeen(located, base), applyMergePatch(live, asked), live);
+    const data = Object.keys(objectAt(asked, "data")).map((key) => [key, dig(object, "data", key) ?? null]);
+    const patch = { ...asked, data: Object.fromEntries(data) };
+    const previewed = await previewOperation(planning, target, { verb: "patch", patch }, live);
+    const checked = withTrailingNewlines(secret ? { stringData: set } : { data: set }, previewed);
+    const written = withConflicts(planning, located, { base, conflicts }, checked);
     return intent.restartConsumers ? joinPreviews([written, await previewConsumerRestarts(planning, target)]) : written;
   });
   const keys = [...new Set([...Object.keys(set), ...remove])];

@@ -1,3 +1,4 @@
+import { reconcile } from "@/lib/diff/carry-over";
 import type { IntentOf } from "@/lib/intents/intent";
 import { placedContainers } from "@/lib/kube/containers";
 import { withField } from "@/lib/kube/field-path";
@@ -6,6 +7,7 @@ import { applyMergePatch } from "@/lib/kube/merge-patch";
 import { describeTarget } from "@/lib/kube/target";
 import type { Draft } from "@/lib/plan/plan";
 import { withObject } from "./locate";
+import { asSeen, withConflicts } from "./others-work";
 import { blocked, subjectOf, type Planning, type Preview } from "./planning";
 import { previewEdit } from "./preview-edit";
 
@@ -14,12 +16,16 @@ function patchContainer(
   intent: IntentOf<"set-image" | "set-resources">,
   patch: JsonObject,
 ): Promise<Preview> {
-  return withObject(planning, intent, (located) => {
+  return withObject(planning, intent, async (located) => {
     const { target, live } = located;
     const all = placedContainers(live);
     const found = all.find(({ name }) => name === intent.container);
-    if (found)
-      return previewEdit(planning, located, withField(live, found.at, applyMergePatch(found.container, patch)));
+    if (found) {
+      const { base } = intent;
+      const wanted = withField(live, found.at, applyMergePatch(found.container, patch));
+      const { conflicts } = reconcile(asSeen(located, base), wanted, live);
+      return withConflicts(planning, located, { base, conflicts }, await previewEdit(planning, located, wanted));
+    }
     const others = all.length > 0 ? `It has: ${all.map(({ name }) => name).join(", ")}.` : "It has no Pod template.";
     return blocked("not-found", `${describeTarget(target)} has no container "${intent.container}". ${others}`, target);
   });

@@ -1,3 +1,4 @@
+import { withFirstBase } from "@/lib/actions/others-work";
 import { blocked } from "@/lib/actions/planning";
 import { lacksPermission } from "@/lib/cluster/error";
 import { boundTo, boundToPresent } from "@/lib/cluster/identity";
@@ -73,10 +74,11 @@ export async function planIntent(
   const planning = { ...started, reads, reviewed: reviewed?.steps, recentDryRuns };
   const ofCluster = await judgeCluster(planning, intent);
   const clusterReplaced = ofCluster.some(({ code }) => code === "cluster-replaced");
+  const based = changeId ? await withFirstBase(engine.store, changeId, intent) : intent;
   const asked =
     blockersOf(ofCluster).length > 0
       ? { title: unplanned, steps: [], findings: [] }
-      : await draftOf(engine, { ...planning, clusterReplaced }, intent).catch(unreadable);
+      : await draftOf(engine, { ...planning, clusterReplaced }, based).catch(unreadable);
   const draft = intent.reverts ? await asRevert(engine.store, intent.reverts, asked) : asked;
   const [missing, impact] = await Promise.all([missingPermissions(planning, draft), assessImpact(planning, draft)]);
   const findings = [...ofCluster, ...draft.findings, ...missing, ...impact.findings];

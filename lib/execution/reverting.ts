@@ -60,7 +60,8 @@ export async function asRevert(store: Reader, revertedId: string, draft: Draft):
   const inverse = inverseOf(done);
   const note = "note" in inverse ? inverse.note : undefined;
   const findings: Finding[] = [
-    ...draft.findings,
+    // The values are stored ones, which nobody typed, and of which nothing may be told.
+    ...draft.findings.filter(({ code }) => code !== "trailing-newline"),
     ...(await laterStackChange(store, change, draft)),
     ...laterWorkFindings(done.written, writingSteps(draft)),
     ...(note ? [{ code: "revert-note", severity: "info", message: note } as const] : []),

@@ -51,6 +51,9 @@ test("an intent has no property that could show a Secret's value unmasked", () =
   const others = intentSchema.options.flatMap(({ shape }) =>
     Object.keys(shape).flatMap((key) => (harmless.includes(key) ? [] : `${shape.type.value} ${key}`)),
   );
-  const masked = ["set-config set", "edit patch", "stack-apply manifests", "stack-apply files"];
+  const masked = [
+    ...["scale base", "set-image base", "set-resources base", "set-config set", "set-config base"],
+    ...["edit patch", "edit base", "stack-apply manifests", "stack-apply files"],
+  ];
   expect(others, "Mask a new property in view.ts, or list it as harmless").toEqual(masked);
 });

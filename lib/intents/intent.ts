@@ -2,6 +2,7 @@ import { z } from "zod";
 import { clusterNameSchema, kindSchema, nameSchema, namespaceSchema } from "@/lib/kube/names";
 import { stackApplySchema, stackDeleteSchema, type Pin } from "./stack";
 import {
+  baseSchema,
   configKeySchema,
   configValuesSchema,
   containerSchema,
@@ -24,8 +25,17 @@ const replicas = z
   .min(0, "Replicas must not be negative.")
   .max(2 ** 31 - 1, "Replicas must be at most 2,147,483,647.");
 
+const base = baseSchema
+  .optional()
+  .describe("The object as you read it, so that others' changes since then are noticed");
+
 const intents = [
-  z.strictObject({ type: z.literal("scale").describe("Set a workload's number of replicas"), ...workload, replicas }),
+  z.strictObject({
+    type: z.literal("scale").describe("Set a workload's number of replicas"),
+    ...workload,
+    replicas,
+    base,
+  }),
   z.strictObject({ type: z.literal("restart").describe("Restart a workload's Pods, as a rollout"), ...workload }),
   z.strictObject({
     type: z.literal("delete-pod").describe("Evict a Pod"),
@@ -48,6 +58,7 @@ const intents = [
     ...workload,
     container: containerSchema,
     image: imageSchema,
+    base,
   }),
   z
     .strictObject({
@@ -56,6 +67,7 @@ const intents = [
       container: containerSchema,
       requests: quantitiesSchema("The set of requests").optional(),
       limits: quantitiesSchema("The set of limits").optional(),
+      base,
     })
     .refine(({ requests, limits }) => Object.keys({ ...requests, ...limits }).length > 0, {
       error: "Give at least one request or limit.",
@@ -68,6 +80,7 @@ const intents = [
       set: configValuesSchema.optional(),
       remove: z.array(configKeySchema).max(10_000, "The limit is 10,000 keys to remove.").optional(),
       restartConsumers: z.boolean().optional().describe("Also restart the workloads that use it"),
+      base,
     })
     .refine(({ set = {}, remove = [] }) => Object.keys(set).length + remove.length > 0, {
       error: "Set or remove at least one key.",
@@ -93,6 +106,7 @@ const intents = [
     type: z.literal("edit").describe("Patch any object"),
     ...anyObject,
     patch: patchSchema.describe("A JSON merge patch"),
+    base,
   }),
   z.strictObject({ type: z.literal("delete").describe("Delete any object"), ...anyObject }),
   stackApplySchema,
@@ -129,6 +143,12 @@ export type ActionType = Exclude<IntentType, `stack-${string}` | `mutation-${str
 export type IntentOf<Type extends IntentType> = Extract<Intent, { type: Type }>;
 /** An intent as it is stored. No request can supply `pinned`, or `reverts`, the id of the change that it undoes. */
 export type PinnedIntent<Some extends Intent = Intent> = Some & { pinned?: Pin; reverts?: string };
+
+const typesWithBase = ["scale", "set-image", "set-resources", "set-config", "edit"] as const;
+
+export function takesBase(intent: Intent): intent is IntentOf<(typeof typesWithBase)[number]> {
+  return typesWithBase.some((type) => type === intent.type);
+}
 
 /** Where a request is made. Undefined means the whole cluster. */
 export function namespaceOf(intent: Intent): string | undefined {

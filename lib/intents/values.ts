@@ -49,6 +49,8 @@ export const patchSchema = objectSchema<JsonObject>("The patch", ({ metadata = {
   return isJsonObject(metadata.annotations ?? {}) ? undefined : "must give metadata.annotations as an object, or null";
 });
 
+export const baseSchema = objectSchema<JsonObject>("The base", () => undefined);
+
 const keyRule = 'at most 253 letters, digits, "-", "_" or ".", not "." and not starting with ".."';
 const isConfigKey = (key: string): boolean => /^(?!\.$|\.\.)[-.\w]{1,253}$/.test(key);
 

@@ -1,4 +1,4 @@
-import type { Intent, IntentOf } from "@/lib/intents/intent";
+import { takesBase, type Intent, type IntentOf } from "@/lib/intents/intent";
 import { stackIdOf } from "@/lib/intents/stack";
 import { numberAt, textAt, type JsonObject } from "@/lib/kube/json";
 import { describeTarget, isKind } from "@/lib/kube/target";
@@ -49,7 +49,9 @@ function stackBack(intent: IntentOf<"stack-apply" | "stack-delete">, { written, 
 }
 
 export function inverseOf(done: Done): Inverse {
-  const { intent, written, live } = done;
+  const { written, live } = done;
+  // What its author saw is no base for the way back.
+  const intent = takesBase(done.intent) ? { ...done.intent, base: undefined } : done.intent;
   const { cluster } = intent;
   const [step] = written;
   if (!step) return { why: "Nothing was written." };

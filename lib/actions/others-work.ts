@@ -1,0 +1,98 @@
+import { readCheckedPlan } from "@/lib/db/documents";
+import type { Reader } from "@/lib/db/store";
+import { takesBase, type PinnedIntent } from "@/lib/intents/intent";
+import { isWithin, printFieldPath, valueAt, withField, type FieldPath } from "@/lib/kube/field-path";
+import { objectAt, type Json, type JsonObject } from "@/lib/kube/json";
+import { stringifyJson } from "@/lib/kube/json-text";
+import { isSecret, isSecretValue, mask } from "@/lib/kube/masking";
+import { resourceVersionOf, withoutServerFields } from "@/lib/kube/metadata";
+import { describeTarget } from "@/lib/kube/target";
+import { withMetadata } from "@/lib/plan/attempt";
+import type { Finding } from "@/lib/plan/finding";
+import type { Located } from "./locate";
+import { onlyStep, type Planning, type Preview } from "./planning";
+
+// Time passes between reading an object and asking for a change to it, and again until a replan. An intent's `base`
+// says what its author read, so that what others have done since is kept, or is at least not overwritten unremarked.
+
+/** A change that came with no base was made against the object that its first plan found. */
+export async function withFirstBase(store: Reader, changeId: string, intent: PinnedIntent): Promise<PinnedIntent> {
+  if (!takesBase(intent) || intent.base) return intent;
+  const first = onlyStep(await readCheckedPlan(store, { id: changeId, revision: 1 }));
+  if (!first?.before) return intent;
+  return { ...intent, base: withMetadata(first.before, { resourceVersion: first.basis?.resourceVersion }) };
+}
+
+/**
+ * The object as the author saw it. Of a Secret only the keys count, and each stands for the value that it has now:
+ * to compare a given value with the stored one would confirm a guess.
+ */
+export function asSeen({ target, live }: Located, base: JsonObject | undefined): JsonObject {
+  const seen = withoutServerFields(base ?? live);
+  if (!base || !isSecret(target)) return seen;
+  return [["data"], ["metadata", "annotations"]].reduce((object, section) => {
+    const values = Object.entries(objectAt(seen, ...section)).map(([key, value]) => {
+      const [at, stored] = [[...section, key], valueAt(live, [...section, key])];
+      return [key, isSecretValue(at, value) || isSecretValue(at, stored) ? (stored ?? mask) : value];
+    });
+    return withField(object, section, values.length > 0 ? Object.fromEntries(values) : undefined);
+  }, seen);
+}
+
+const mostNamed = 3;
+const longestQuoted = 80;
+
+function inWords(items: string[]): string {
+  const more = items.length > mostNamed ? ` and ${items.length - mostNamed} more` : "";
+  return items.slice(0, mostNamed).join(", ") + more;
+}
+
+function describeChange(was: Json | undefined, now: Json | undefined, isHidden: boolean): string {
+  if (was === undefined) return "added";
+  if (now === undefined) return "removed";
+  const [from, to] = [stringifyJson(was), stringifyJson(now)];
+  const isQuotable = !isHidden && [from, to].every((text) => text.length <= longestQuoted && !text.includes("\\n"));
+  return isQuotable ? `from ${from} to ${to}` : "changed";
+}
+
+type Meeting = { base: JsonObject | undefined; conflicts: FieldPath[] };
+
+/** Adds a warning if the previewed step overwrites what someone did after `base` was read. */
+export function withConflicts(
+  { reviewed }: Planning,
+  { target, live }: Located,
+  { base, conflicts }: Meeting,
+  preview: Preview,
+): Preview {
+  const step = onlyStep(preview);
+  // Once a change is approved, a value that has moved makes it stale.
+  if (!base || !step || reviewed) return preview;
+  const written = step.fields.filter(({ autoscaled, restartTime }) => !autoscaled && !restartTime);
+  // The cluster may find two spellings to be one value, such as 0.5 and 500m.
+  const isWritten = (at: FieldPath): boolean =>
+    written.some((field) => isWithin(field.at, at) || isWithin(at, field.at));
+  const overwritten = step.verified ? conflicts.filter(isWritten) : conflicts;
+
+  const findings: Finding[] = [];
+  function warn([first]: FieldPath[], what: string): void {
+    const message = `${describeTarget(target)} has been changed since this request was begun${what}`;
+    if (first)
+      findings.push({ code: "edit-conflict", severity: "warning", target, path: printFieldPath(first), message });
+  }
+  const changes = overwritten.map(
+    (at) => `${printFieldPath(at)} (${describeChange(valueAt(base, at), valueAt(step.before, at), isSecret(target))})`,
+  );
+  warn(overwritten, `: ${inWords(changes)}. The request overwrites that.`);
+
+  const version = resourceVersionOf(base);
+  if (isSecret(target) && version !== undefined && version !== resourceVersionOf(live)) {
+    const unseen = written
+      .filter(({ at, before }) => before !== undefined && valueAt(base, at) !== undefined && isSecretValue(at, before))
+      .map(({ at }) => at);
+    warn(
+      unseen,
+      `. Its values are hidden, so the request may overwrite a newer ${inWords(unseen.map(printFieldPath))}.`,
+    );
+  }
+  return { ...preview, findings: [...preview.findings, ...findings] };
+}
