@@ -4,6 +4,7 @@ import type { ConfigEdit } from "@/components/requests/forms/config-edits";
 import { Button } from "@/components/ui/button";
 import { Input, Textarea } from "@/components/ui/inputs";
 import { objectAt, textAt, type JsonObject } from "@/lib/kube/json";
+import { withLineEndsOf, withLineFeeds } from "@/lib/kube/line-breaks";
 
 type Props = { object: JsonObject; edits: ConfigEdit[]; error?: string; onChange: (edits: ConfigEdit[]) => void };
 
@@ -23,6 +24,10 @@ export function ConfigKeys({ object, edits, error, onChange }: Props): ReactNode
     const edit = edits.find((each) => each.added === undefined && each.key === key);
     const shown = isSecret ? undefined : textAt(object, "data", key);
     const removed = edit?.value === null;
+    function onType(typed: string): void {
+      const value = withLineEndsOf(shown ?? "", typed);
+      swap(edit, value === (shown ?? "") ? undefined : { key, value });
+    }
     return (
       <li key={key} className={row}>
         <span className={`font-mono text-xs/4.5 py-1.5 wrap-anywhere ${removed ? "line-through" : ""}`}>{key}</span>
@@ -31,8 +36,8 @@ export function ConfigKeys({ object, edits, error, onChange }: Props): ReactNode
           aria-label={`Value of ${key}`}
           disabled={removed}
           placeholder={removed ? "Removed" : shown === undefined ? "Hidden. Type to replace it." : ""}
-          value={edit ? (edit.value ?? "") : (shown ?? "")}
-          onChange={({ target: { value } }) => swap(edit, value === (shown ?? "") ? undefined : { key, value })}
+          value={withLineFeeds(edit ? (edit.value ?? "") : (shown ?? ""))}
+          onChange={(event) => onType(event.target.value)}
         />
         <Button
           variant="quiet"
@@ -73,13 +78,11 @@ export function ConfigKeys({ object, edits, error, onChange }: Props): ReactNode
   }
 
   const next = Math.max(0, ...edits.map((edit) => edit.added ?? 0)) + 1;
-  // A key that someone else removed meanwhile keeps its row, or its edit would be sent unseen.
-  const touched = edits.flatMap((edit) => (edit.added === undefined ? edit.key : []));
   return (
     <fieldset className="min-w-0 space-y-2">
       <legend className="font-medium">Keys</legend>
       <ul className="space-y-1.5 empty:hidden">
-        {[...new Set([...keys, ...touched])].map(existing)}
+        {keys.map(existing)}
         {edits.filter((edit) => edit.added !== undefined).map(added)}
       </ul>
       <Button size="small" onClick={() => swap(undefined, { key: "", value: "", added: next })}>

@@ -1,22 +1,57 @@
-import { useEffect } from "react";
+import { useEffect, useMemo } from "react";
 import { useObject } from "@/components/api/objects";
-import type { Draft } from "@/components/requests/request-form";
-import type { JsonObject } from "@/lib/kube/json";
-import { uidOf } from "@/lib/kube/metadata";
+import type { Draft, Values } from "@/components/requests/request-form";
+import { objectAt, type JsonObject } from "@/lib/kube/json";
+import { parseJson, stringifyJson } from "@/lib/kube/json-text";
+import { resourceVersionOf, uidOf, withoutServerFields } from "@/lib/kube/metadata";
+import { withMetadata } from "@/lib/plan/attempt";
 import { useWorkloadTarget } from "./workload-fields";
+
+type EditedObject = {
+  /** What the form shows. It follows the cluster until the first keystroke, and is the request's base from then on. */
+  object: JsonObject | undefined;
+  live: JsonObject | undefined;
+  error: Error | null;
+  /** For the fields that change the object, as opposed to those that choose it. */
+  editing: Draft;
+};
+
+const seenField = ({ uid }: Values): string => `seen ${uid}`;
+const objectOf = (text: string | undefined): JsonObject | undefined => (text ? objectAt(parseJson(text)) : undefined);
+
+/** The `object` of `useEditedObject`. */
+export function seenIn(values: Values): JsonObject | undefined {
+  return objectOf(values[seenField(values)]);
+}
+
+/** A Secret's masks never change, so only its version can tell that someone has written to it. */
+function textOf(live: JsonObject): string {
+  const resourceVersion = live.kind === "Secret" ? resourceVersionOf(live) : undefined;
+  return stringifyJson(withMetadata(withoutServerFields(live), { resourceVersion }));
+}
 
 /**
  * The chosen object, with its UID in the value `uid`. A form keeps its edits under that UID, so that what was typed for
  * one object is never sent to another, and is there again on choosing the first once more.
  */
-export function useEditedObject(draft: Draft): { object: JsonObject | undefined; error: Error | null } {
+export function useEditedObject(draft: Draft, subresource?: string): EditedObject {
   const { collection, name } = useWorkloadTarget(draft);
-  const { data, error } = useObject(collection, name);
-  const { values, suggest } = draft;
+  const isServed = !subresource || collection.resource?.subresources.includes(subresource);
+  const { data, error } = useObject(collection, isServed ? name : "", subresource);
+  const { values, set, suggest } = draft;
   // The read lags behind the fields while someone types in them.
   const isChosen = name === (values.name ?? "") && collection.namespace === (values.namespace ?? "");
-  const object = isChosen ? data : undefined;
-  const uid = uidOf(object);
-  useEffect(() => suggest("uid", uid), [suggest, uid]);
-  return { object, error };
+  const live = isChosen ? data : undefined;
+  const uid = uidOf(live);
+  useEffect(() => {
+    suggest("uid", uid);
+    if (live) suggest(seenField({ uid }), textOf(live));
+  }, [suggest, uid, live]);
+
+  const seen = values.uid === uid ? values[seenField(values)] : undefined;
+  function setAndHold(field: string, value: string): void {
+    if (seen) set(seenField(values), seen);
+    set(field, value);
+  }
+  return { object: useMemo(() => objectOf(seen), [seen]), live, error, editing: { ...draft, set: setAndHold } };
 }

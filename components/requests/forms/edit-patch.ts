@@ -1,9 +1,17 @@
-import { isJsonObject, type JsonObject } from "@/lib/kube/json";
+import { isJsonObject, member, objectAt, textAt, type JsonObject } from "@/lib/kube/json";
+import { withLineEndsOf, withLineFeeds } from "@/lib/kube/line-breaks";
+import { isSecret } from "@/lib/kube/masking";
 import { mergePatchBetween } from "@/lib/kube/merge-patch";
+import { resourceVersionOf, withoutServerFields } from "@/lib/kube/metadata";
+import { isKind, typeOf } from "@/lib/kube/target";
 import { readDocuments } from "@/lib/manifests/documents";
+import { withMasksAsText } from "@/lib/manifests/masks-as-text";
+import { printDocument } from "@/lib/manifests/print";
+import { withMetadata } from "@/lib/plan/attempt";
 import { isProblem } from "@/lib/wire/problem";
 
 type EditFault = { message: string; line?: number };
+export type Edit = { patch?: JsonObject; base?: JsonObject; fault?: EditFault };
 
 function objectIn(content: string): { object: JsonObject } | { fault: EditFault } {
   try {
@@ -19,10 +27,59 @@ function objectIn(content: string): { object: JsonObject } | { fault: EditFault 
   }
 }
 
-/** The merge patch from the YAML that was shown to the YAML that was typed. An untouched mask is not in it. */
-export function editPatch(shown: string, typed: string): { patch?: JsonObject; fault?: EditFault } {
-  const [before, after] = [objectIn(shown), objectIn(typed)];
-  if ("fault" in after) return after;
-  if ("fault" in before) return before;
-  return { patch: mergePatchBetween(before.object, after.object) };
+/** The keys of a ConfigMap whose values have carriage returns, which no editor in a browser keeps. */
+export function keysWithCrlf(object: JsonObject): string[] {
+  const data = isKind(typeOf(object), "", "ConfigMap") ? objectAt(object, "data") : {};
+  return Object.keys(data).filter((key) => textAt(data, key)?.includes("\r"));
+}
+
+function withTexts(object: JsonObject, change: (text: string, key: string) => string): JsonObject {
+  if (!isJsonObject(object.data)) return object;
+  const entries = Object.entries(object.data);
+  const data = entries.map(([key, value]) => [key, typeof value === "string" ? change(value, key) : value]);
+  return { ...object, data: Object.fromEntries(data) };
+}
+
+/** A Secret always has `stringData`: it is where a new key goes, and deleting the section removes its keys. */
+function withStringData(object: JsonObject): JsonObject {
+  return isSecret(typeOf(object)) ? { ...object, stringData: object.stringData ?? {} } : object;
+}
+
+function editable(seen: JsonObject): JsonObject {
+  return withStringData(objectAt(withMasksAsText(withoutServerFields(seen))));
+}
+
+/** The YAML that someone starts from. */
+export function textToEdit(seen: JsonObject): string {
+  return printDocument(keysWithCrlf(seen).length > 0 ? withTexts(editable(seen), withLineFeeds) : editable(seen));
+}
+
+/** As much of an object as a merge patch replaces. */
+function partPatched(object: JsonObject, patch: JsonObject): JsonObject {
+  const entries = Object.entries(patch).map(([key, change]) => {
+    const value = member(object, key);
+    return [key, isJsonObject(change) && isJsonObject(value) ? partPatched(value, change) : value];
+  });
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+}
+
+/** The `base` of a request that patches the object that was seen. */
+export function baseFor(seen: JsonObject, patch: JsonObject): JsonObject {
+  const part = partPatched(seen, patch);
+  if (!isSecret(typeOf(seen))) return part;
+  return withMetadata({ ...part, data: objectAt(seen, "data") }, { resourceVersion: resourceVersionOf(seen) });
+}
+
+/** From the object that was seen to the YAML that was typed. An untouched mask is not in the patch. */
+export function editOf(seen: JsonObject, typed: string, keepsCrlf: boolean): Edit {
+  const read = objectIn(typed);
+  if ("fault" in read) return read;
+  const originals = keysWithCrlf(seen).map((key) => textAt(seen, "data", key) ?? "");
+  function restore(text: string, key: string): string {
+    const renamed = (): string | undefined => originals.find((each) => withLineFeeds(each) === text);
+    return withLineEndsOf(textAt(seen, "data", key) ?? renamed() ?? "", text);
+  }
+  const edited = keepsCrlf && originals.length > 0 ? withTexts(read.object, restore) : read.object;
+  const patch = mergePatchBetween(editable(seen), withStringData(edited));
+  return { patch, base: baseFor(seen, patch) };
 }

@@ -1,40 +1,36 @@
 import { Pencil } from "lucide-react";
 import { useMemo, type ReactNode } from "react";
 import { YamlEditor, type Note } from "@/components/editor/yaml-editor";
+import { ConsentField, ticked } from "@/components/requests/fields/consent-field";
 import { ObjectFields, objectIn } from "@/components/requests/fields/object-fields";
-import { useEditedObject } from "@/components/requests/fields/use-edited-object";
+import { seenIn, useEditedObject } from "@/components/requests/fields/use-edited-object";
 import type { Draft, RequestForm, Values } from "@/components/requests/request-form";
-import { uidOf, withoutServerFields } from "@/lib/kube/metadata";
-import { printDocument } from "@/lib/manifests/print";
-import { editPatch } from "./edit-patch";
+import { editOf, keysWithCrlf, textToEdit, type Edit } from "./edit-patch";
 
-function editIn(values: Values): ReturnType<typeof editPatch> {
-  const [shown, typed] = [values[`shown ${values.uid}`], values[`typed ${values.uid}`]];
-  return shown === undefined || typed === undefined ? {} : editPatch(shown, typed);
+const typedField = ({ uid }: Values): string => `typed ${uid}`;
+const convertField = ({ uid }: Values): string => `convert ${uid}`;
+
+function editIn(values: Values): Edit {
+  const [seen, typed, converts] = [seenIn(values), values[typedField(values)], ticked(values[convertField(values)])];
+  return seen && (typed !== undefined || converts) ? editOf(seen, typed ?? textToEdit(seen), !converts) : {};
 }
 
 function Fields({ draft }: { draft: Draft }): ReactNode {
-  const { values, errors, set } = draft;
-  const { object, error } = useEditedObject(draft);
-  const uid = uidOf(object);
-  const live = useMemo(() => (object ? printDocument(withoutServerFields(object)) : ""), [object]);
+  const { values, errors } = draft;
+  const { object, error, editing } = useEditedObject(draft);
+  const shown = useMemo(() => (object ? textToEdit(object) : ""), [object]);
   const notes = useMemo((): Note[] => {
     const { fault } = editIn(values);
     return fault?.line ? [{ line: fault.line, severity: "blocker", message: fault.message }] : [];
   }, [values]);
 
-  function onChange(text: string): void {
-    // The object is read again now and then. Compared with a later state, the text would undo others' changes.
-    set(`shown ${uid}`, values[`shown ${uid}`] ?? live);
-    set(`typed ${uid}`, text);
-  }
-
+  const typed = values[typedField(values)];
+  const withCrlf = object ? keysWithCrlf(object) : [];
   const hint =
     object?.kind === "Secret"
-      ? "A mask keeps its value. Values under data are base64; plain text goes under stringData."
+      ? "Type over a mask to change its value, or leave it to keep it. stringData takes plain text, and data takes base64."
       : "Only the fields that you change are written.";
-  const fault =
-    object && errors.patch && (values[`typed ${uid}`] === undefined ? "Change something first." : errors.patch);
+  const fault = object && errors.patch && (typed === undefined ? "Change something first." : errors.patch);
   return (
     <>
       <ObjectFields draft={draft} verb="patch" />
@@ -42,16 +38,24 @@ function Fields({ draft }: { draft: Draft }): ReactNode {
         <div className="space-y-1">
           <div className="h-96 overflow-hidden rounded-md border border-line-strong">
             <YamlEditor
-              key={uid}
+              key={values.uid}
               label="The object's YAML"
-              value={values[`typed ${uid}`] ?? live}
+              value={typed ?? shown}
               notes={notes}
-              onChange={onChange}
+              onChange={(text) => editing.set(typedField(values), text)}
             />
           </div>
           <p role={fault ? "alert" : undefined} className={`text-xs ${fault ? "text-bad" : "text-muted"}`}>
             {fault || hint}
           </p>
+          {withCrlf.length > 0 && (
+            <ConsentField
+              draft={editing}
+              field={convertField(values)}
+              label="Convert line ends from CRLF to LF"
+              hint={`Otherwise they stay CRLF in ${withCrlf.join(", ")}, on new lines too.`}
+            />
+          )}
         </div>
       ) : (
         <p className="rounded-lg border border-dashed p-3 text-muted">
@@ -69,7 +73,10 @@ export const edit: RequestForm = {
   subject: "object",
   wide: true,
   Fields,
-  toIntent: (values) => ({ ...objectIn(values), patch: editIn(values).patch }),
+  toIntent(values) {
+    const { patch, base } = editIn(values);
+    return { ...objectIn(values), patch, base };
+  },
   faultsIn(values) {
     const { fault } = editIn(values);
     return fault ? { patch: fault.line ? `Line ${fault.line}: ${fault.message}` : fault.message } : {};

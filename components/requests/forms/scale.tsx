@@ -1,24 +1,24 @@
 import { Scaling } from "lucide-react";
 import { useEffect, type ReactNode } from "react";
-import { useObject } from "@/components/api/objects";
 import { TextField } from "@/components/requests/fields/text-field";
+import { seenIn, useEditedObject } from "@/components/requests/fields/use-edited-object";
 import { wholeNumberIn } from "@/components/requests/fields/whole-number";
-import { useWorkloadTarget, WorkloadFields } from "@/components/requests/fields/workload-fields";
+import { WorkloadFields } from "@/components/requests/fields/workload-fields";
 import type { Draft, RequestForm } from "@/components/requests/request-form";
 import { count } from "@/components/ui/count";
-import { numberAt } from "@/lib/kube/json";
+import { numberAt, type JsonObject } from "@/lib/kube/json";
 import type { ApiResource } from "@/lib/kube/resource";
 
 function isScalable({ namespaced, subresources }: ApiResource): boolean {
   return namespaced && subresources.includes("scale");
 }
 
+/** A Scale leaves out a count of zero. */
+const replicasOf = (scale: JsonObject): number => numberAt(scale, "spec", "replicas") ?? 0;
+
 function Fields({ draft }: { draft: Draft }): ReactNode {
-  const { collection, name } = useWorkloadTarget(draft);
-  const scalable = collection.resource !== undefined && isScalable(collection.resource);
-  const { data: scale } = useObject(collection, scalable ? name : "", "scale");
-  // A Scale leaves out a count of zero.
-  const current = scale && (numberAt(scale, "spec", "replicas") ?? 0);
+  const { live, editing } = useEditedObject(draft, "scale");
+  const current = live && replicasOf(live);
   const { suggest } = draft;
   useEffect(() => suggest("replicas", current?.toString()), [suggest, current]);
 
@@ -26,7 +26,7 @@ function Fields({ draft }: { draft: Draft }): ReactNode {
     <>
       <WorkloadFields draft={draft} accepts={isScalable} />
       <TextField
-        draft={draft}
+        draft={editing}
         field="replicas"
         label="Replicas"
         inputMode="numeric"
@@ -43,6 +43,11 @@ export const scale: RequestForm = {
   icon: Scaling,
   subject: "workload",
   Fields,
-  toIntent: ({ namespace, kind, name, replicas }) => ({ namespace, kind, name, replicas: wholeNumberIn(replicas) }),
+  toIntent(values) {
+    const { namespace, kind, name, replicas } = values;
+    const seen = seenIn(values);
+    const base = seen && { spec: { replicas: replicasOf(seen) } };
+    return { namespace, kind, name, replicas: wholeNumberIn(replicas), base };
+  },
   fits: isScalable,
 };

@@ -2,20 +2,21 @@ import { KeyRound } from "lucide-react";
 import type { ReactNode } from "react";
 import { ConfigKeys } from "@/components/requests/fields/config-keys";
 import { ConsentField, ticked } from "@/components/requests/fields/consent-field";
-import { useEditedObject } from "@/components/requests/fields/use-edited-object";
+import { seenIn, useEditedObject } from "@/components/requests/fields/use-edited-object";
 import { WorkloadFields } from "@/components/requests/fields/workload-fields";
 import type { Draft, RequestForm } from "@/components/requests/request-form";
 import { configKeySchema } from "@/lib/intents/values";
 import type { ApiResource } from "@/lib/kube/resource";
 import { editsField, editsIn, filledIn, setAndRemove } from "./config-edits";
+import { baseFor } from "./edit-patch";
 
 function holdsKeys({ group, kind }: ApiResource): boolean {
   return group === "" && (kind === "ConfigMap" || kind === "Secret");
 }
 
 function Fields({ draft }: { draft: Draft }): ReactNode {
-  const { object, error } = useEditedObject(draft);
-  const { values, errors, set } = draft;
+  const { object, error, editing } = useEditedObject(draft);
+  const { values, errors } = draft;
   return (
     <>
       <WorkloadFields draft={draft} accepts={holdsKeys} usualKind="ConfigMap" />
@@ -24,7 +25,7 @@ function Fields({ draft }: { draft: Draft }): ReactNode {
           object={object}
           edits={editsIn(values)}
           error={errors.set ?? errors.remove}
-          onChange={(edits) => set(editsField(values), JSON.stringify(edits))}
+          onChange={(edits) => editing.set(editsField(values), JSON.stringify(edits))}
         />
       ) : (
         <p className="rounded-lg border border-dashed p-3 text-muted">
@@ -50,7 +51,10 @@ export const setConfig: RequestForm = {
   Fields,
   toIntent(values) {
     const { namespace, kind, name, restartConsumers } = values;
-    return { namespace, kind, name, ...setAndRemove(filledIn(values)), restartConsumers: ticked(restartConsumers) };
+    const [edits, seen] = [filledIn(values), seenIn(values)];
+    const touched = Object.fromEntries(edits.map(({ key }) => [key.trim(), null]));
+    const base = seen && baseFor(seen, { data: touched, binaryData: touched });
+    return { namespace, kind, name, ...setAndRemove(edits), restartConsumers: ticked(restartConsumers), base };
   },
   faultsIn(values) {
     const keys = filledIn(values).map(({ key }) => key.trim());

@@ -1,18 +1,25 @@
 import { Container } from "lucide-react";
 import { useEffect, type ReactNode } from "react";
-import { ContainerFields, hasEditableTemplate, useContainer } from "@/components/requests/fields/container-fields";
+import {
+  containerBase,
+  ContainerFields,
+  containerIn,
+  hasEditableTemplate,
+} from "@/components/requests/fields/container-fields";
 import { TextField } from "@/components/requests/fields/text-field";
+import { useEditedObject } from "@/components/requests/fields/use-edited-object";
 import type { Draft, RequestForm } from "@/components/requests/request-form";
 import { textAt } from "@/lib/kube/json";
 
 function Fields({ draft }: { draft: Draft }): ReactNode {
-  const current = textAt(useContainer(draft), "image");
+  const { object, editing } = useEditedObject(draft);
+  const current = textAt(containerIn(object, draft.values)?.container, "image");
   const { suggest } = draft;
   useEffect(() => suggest("image", current), [suggest, current]);
   return (
     <>
-      <ContainerFields draft={draft} />
-      <TextField draft={draft} field="image" label="Image" spellCheck={false} className="font-mono md:text-xs" />
+      <ContainerFields draft={draft} object={object} />
+      <TextField draft={editing} field="image" label="Image" spellCheck={false} className="font-mono md:text-xs" />
     </>
   );
 }
@@ -23,6 +30,9 @@ export const setImage: RequestForm = {
   icon: Container,
   subject: "workload",
   Fields,
-  toIntent: ({ namespace, kind, name, container, image }) => ({ namespace, kind, name, container, image }),
+  toIntent(values) {
+    const { namespace, kind, name, container, image } = values;
+    return { namespace, kind, name, container, image, base: containerBase(values, "image") };
+  },
   fits: hasEditableTemplate,
 };

@@ -1,10 +1,16 @@
 import { Gauge } from "lucide-react";
 import { useEffect, type ReactNode } from "react";
-import { ContainerFields, hasEditableTemplate, useContainer } from "@/components/requests/fields/container-fields";
+import {
+  containerBase,
+  ContainerFields,
+  containerIn,
+  hasEditableTemplate,
+} from "@/components/requests/fields/container-fields";
 import { TextField } from "@/components/requests/fields/text-field";
+import { seenIn, useEditedObject } from "@/components/requests/fields/use-edited-object";
 import type { Draft, RequestForm, Values } from "@/components/requests/request-form";
 import { isQuantity } from "@/lib/intents/values";
-import { textAt } from "@/lib/kube/json";
+import { textAt, type JsonObject } from "@/lib/kube/json";
 
 const quantities = [
   { section: "requests", resource: "cpu", label: "CPU request" },
@@ -13,25 +19,26 @@ const quantities = [
   { section: "limits", resource: "memory", label: "Memory limit" },
 ].map((quantity) => ({ ...quantity, field: `${quantity.section}-${quantity.resource}` }));
 
-function QuantityField({ draft, quantity }: { draft: Draft; quantity: (typeof quantities)[number] }): ReactNode {
+type QuantityProps = { draft: Draft; container: JsonObject | undefined; quantity: (typeof quantities)[number] };
+
+function QuantityField({ draft, container, quantity }: QuantityProps): ReactNode {
   const { section, resource, field, label } = quantity;
-  const current = textAt(useContainer(draft), "resources", section, resource);
+  const current = textAt(container, "resources", section, resource);
   const { suggest } = draft;
-  useEffect(() => {
-    suggest(field, current);
-    suggest(`${field}-now`, current);
-  }, [suggest, field, current]);
+  useEffect(() => suggest(field, current), [suggest, field, current]);
   return <TextField draft={draft} field={field} label={label} placeholder="None" />;
 }
 
 function Fields({ draft }: { draft: Draft }): ReactNode {
+  const { object, editing } = useEditedObject(draft);
+  const container = containerIn(object, draft.values)?.container;
   const error = draft.errors.requests;
   return (
     <>
-      <ContainerFields draft={draft} />
+      <ContainerFields draft={draft} object={object} />
       <div className="grid grid-cols-2 gap-3">
         {quantities.map((quantity) => (
-          <QuantityField key={quantity.field} draft={draft} quantity={quantity} />
+          <QuantityField key={quantity.field} draft={editing} container={container} quantity={quantity} />
         ))}
       </div>
       <p role={error && "alert"} className={`text-xs ${error ? "text-bad" : "text-muted"}`}>
@@ -43,9 +50,12 @@ function Fields({ draft }: { draft: Draft }): ReactNode {
 
 /** Only what was changed, so that the request leaves alone what someone else sets meanwhile. */
 function changedIn(values: Values, wanted: string): object | undefined {
+  const seen = containerIn(seenIn(values), values)?.container;
   const entries = quantities.flatMap(({ section, resource, field }) => {
     const text = values[field]?.trim() ?? "";
-    return section === wanted && text !== (values[`${field}-now`] ?? "") ? [[resource, text || null]] : [];
+    return section === wanted && text !== (textAt(seen, "resources", section, resource) ?? "")
+      ? [[resource, text || null]]
+      : [];
   });
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
@@ -56,7 +66,8 @@ export const setResources: RequestForm = {
   icon: Gauge,
   subject: "workload",
   Fields,
-  toIntent({ namespace, kind, name, container, ...values }) {
+  toIntent(values) {
+    const { namespace, kind, name, container } = values;
     return {
       namespace,
       kind,
@@ -64,6 +75,7 @@ export const setResources: RequestForm = {
       container,
       requests: changedIn(values, "requests"),
       limits: changedIn(values, "limits"),
+      base: containerBase(values, "resources"),
     };
   },
   faultsIn(values) {

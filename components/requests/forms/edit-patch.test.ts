@@ -1,0 +1,33 @@
+import { expect, test } from "vitest";
+import { mask } from "@/lib/kube/masking";
+import { editOf, textToEdit } from "./edit-patch";
+
+const object = (kind, data) => ({ apiVersion: "v1", kind, metadata: { name: "a", resourceVersion: "7" }, data });
+const secret = object("Secret", { password: mask, keystore: mask });
+const configMap = object("ConfigMap", { "app.ini": "a=1\r\nb=1\r\n", "run.sh": "one\ntwo\n" });
+const edit = (seen, from, to, keepsCrlf = true) => editOf(seen, textToEdit(seen).replace(from, to), keepsCrlf);
+
+test("an untouched text is no edit", () => {
+  for (const seen of [secret, configMap, object("Secret", undefined)]) expect(edit(seen, "", "").patch).toEqual({});
+});
+
+test("what is typed over a mask is sent as text, even if it is valid base64", () => {
+  expect(edit(secret, `password: "${mask}"`, "password: Password1234")).toEqual({
+    patch: { stringData: { password: "Password1234" } },
+    base: { metadata: { resourceVersion: "7" }, data: secret.data },
+  });
+});
+
+test("deleting a Secret's whole section removes its keys", () => {
+  expect(edit(secret, /stringData:.*/s, "").patch).toEqual({ stringData: { password: null, keystore: null } });
+});
+
+test("a ConfigMap's CRLF is shown as lines and kept, on new lines and under a new key too, unless asked otherwise", () => {
+  expect(edit(configMap, "    b=1\n", "    b=2\n    c=3\n")).toEqual({
+    patch: { data: { "app.ini": "a=1\r\nb=2\r\nc=3\r\n" } },
+    base: { data: { "app.ini": "a=1\r\nb=1\r\n" } },
+  });
+  expect(edit(configMap, "app.ini", "b.ini").patch).toEqual({ data: { "app.ini": null, "b.ini": "a=1\r\nb=1\r\n" } });
+  expect(edit(configMap, "two", "2").patch).toEqual({ data: { "run.sh": "one\n2\n" } });
+  expect(edit(configMap, "", "", false).patch).toEqual({ data: { "app.ini": "a=1\nb=1\n" } });
+});
