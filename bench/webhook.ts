@@ -3,14 +3,16 @@ import { appendFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
 import { stringify } from "yaml";
-import { pathFor } from "@/lib/admission/listener";
 import { selfSigned } from "@/lib/admission/self-signed";
+import { secretPath } from "@/lib/cluster/webhook-secret";
 import type { JsonObject } from "@/lib/kube/json";
 import { stringifyJson } from "@/lib/kube/json-text";
 import { ruleApiVersion, rulePlural } from "@/lib/mutation/definition";
 import { mutatedBy } from "@/lib/mutation/marker";
 import { mutate } from "@/lib/mutation/mutate";
 import { parseRule } from "@/lib/mutation/rule";
+import { deriveKeys, loadSecret } from "@/lib/runtime/keys";
+import { readSettings } from "@/lib/runtime/settings";
 import type { ApiClient } from "@/sandbox/api-client";
 import { freePort, LOOPBACK } from "@/sandbox/ports";
 import { waitFor } from "@/sandbox/wait";
@@ -22,13 +24,13 @@ import { benchPod, benchRules, ruleCount } from "./rules";
 const podsInRound = 500;
 const rulesThatApply = ruleCount / 10;
 
-async function register(client: ApiClient, namespace: string, port: number, pem: string): Promise<void> {
+async function register(client: ApiClient, namespace: string, url: string, pem: string): Promise<void> {
   await createNamespace(client, namespace);
   const caBundle = Buffer.from(pem.slice(pem.indexOf("-----BEGIN CERTIFICATE"))).toString("base64");
   const webhook = {
     ...{ name: `${namespace}.bench.example`, admissionReviewVersions: ["v1"], sideEffects: "None" },
     ...{ failurePolicy: "Fail", reinvocationPolicy: "IfNeeded", timeoutSeconds: 30 },
-    clientConfig: { url: `https://${LOOPBACK}:${port}${pathFor("sandbox")}`, caBundle },
+    clientConfig: { url, caBundle },
     rules: [{ apiGroups: [""], apiVersions: ["*"], resources: ["pods"], operations: ["CREATE"] }],
     namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": namespace } },
   };
@@ -99,8 +101,10 @@ export async function measure(): Promise<Row[]> {
     for (const body of benchRules().toReversed())
       await client.call("POST", `/apis/${ruleApiVersion}/${rulePlural}`, { body });
     await turnOn(rig, ours, pem);
-    await register(client, "ours", ours, pem);
-    for (const namespace of ["idle", "ready"]) await register(client, namespace, theirs, pem);
+    const keys = deriveKeys(loadSecret(readSettings({ COUNTERSIGN_DATA_DIR: rig.dataDir })));
+    const urlAt = (port: number): string => `https://${LOOPBACK}:${port}${secretPath(keys, "sandbox")}`;
+    await register(client, "ours", urlAt(ours), pem);
+    for (const namespace of ["idle", "ready"]) await register(client, namespace, urlAt(theirs), pem);
     return await measureAll(client, calls).finally(() => client.close());
   } finally {
     await idle.terminate();

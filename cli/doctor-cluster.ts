@@ -1,10 +1,10 @@
-import { registrationTarget } from "@/lib/admission/plan-registration";
-import { pathFor } from "@/lib/admission/listener";
+import { lacksSecret, registrationTarget } from "@/lib/admission/registration";
 import { findResource, type Cluster } from "@/lib/cluster/cluster";
 import { lacksPermission } from "@/lib/cluster/error";
 import { identityOf, isByAddress, mismatchOf, type Marks } from "@/lib/cluster/identity";
 import { readObject, serverVersion } from "@/lib/cluster/read";
 import { connect } from "@/lib/cluster/registry";
+import { barePath } from "@/lib/cluster/webhook-secret";
 import type { ClusterConfig, Config } from "@/lib/config/schema";
 import { shareReads } from "@/lib/impact/reads";
 import { listRules, ruleSetOf } from "@/lib/impact/rules";
@@ -56,12 +56,17 @@ async function judgeWebhook(cluster: Cluster, { mutations: { webhook } }: Config
   if (!webhook.enabled)
     return failed("It is off, and the cluster still calls it.", `Turn it on, or unregister it ${onMutationsPage}`);
   const client = objectAt(objectsAt(registration, "webhooks")[0], "clientConfig");
-  const path = pathFor(cluster.name);
+  const service = objectAt(client, "service");
+  const isAt = (start: string, address = ""): boolean => `${address}/`.startsWith(`${start}${barePath(cluster.name)}/`);
   const fits = webhook.url
-    ? textAt(client, "url") === new URL(webhook.url).origin + path
-    : Object.entries({ ...webhook.service, path }).every(([key, value]) => objectAt(client, "service")[key] === value);
-  if (fits) return ok("It is registered at the configured address.");
-  return failed("It is registered at another address.", `Register it again ${onMutationsPage}`);
+    ? isAt(new URL(webhook.url).origin, textAt(client, "url"))
+    : isAt("", textAt(service, "path")) &&
+      Object.entries({ ...webhook.service }).every(([key, value]) => service[key] === value);
+  const again = `Register it again ${onMutationsPage}`;
+  if (!fits) return failed("It is registered at another address.", again);
+  if (lacksSecret(registration, cluster.name) && !webhook.clientCaFile)
+    return warning("It is registered without its secret, so it answers anyone.", again);
+  return ok("It is registered at the configured address.");
 }
 
 async function examineReached(cluster: Cluster, entry: ClusterConfig, config: Config): Promise<Result[]> {

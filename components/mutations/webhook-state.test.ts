@@ -8,6 +8,7 @@ test.each([
   [{ enabled: true, ready: false, registered: true, upToDate: true }, "Not ready", "bad"],
   [{ enabled: true, ready: true, registered: false, upToDate: false }, "Not registered", "neutral"],
   [{ enabled: true, ready: true, registered: true, upToDate: false }, "Out of date", "warn"],
+  [{ enabled: true, ready: true, registered: true, isOpen: true, upToDate: false }, "Open to anyone", "bad"],
   [{ enabled: true, ready: true, registered: true, upToDate: true }, "Active", "good"],
 ])("%j is %s", (webhook, label, tone) => {
   expect(webhookState(webhook)).toMatchObject({ label, tone });

@@ -7,7 +7,7 @@ type WebhookState = Look & { meaning: string };
 const turnOn = "To turn it on, set mutations.webhook.enabled in the configuration file.";
 const unanswered = "The API server calls it and gets no answer, so it refuses those writes or leaves them unmutated.";
 
-export function webhookState({ enabled, ready, registered, upToDate }: MutationsView["webhook"]): WebhookState {
+export function webhookState({ enabled, ready, registered, isOpen, upToDate }: MutationsView["webhook"]): WebhookState {
   const alarm = { tone: registered ? "bad" : "warn", icon: TriangleAlert } as const;
   if (!enabled && registered) {
     return { ...alarm, label: "Off, but registered", meaning: `${unanswered} Unregister it, or turn it on again.` };
@@ -27,6 +27,11 @@ export function webhookState({ enabled, ready, registered, upToDate }: Mutations
   if (!registered) {
     const meaning = "It is ready, but the API server does not call it until it is registered.";
     return { label: "Not registered", tone: "neutral", icon: CircleDashed, meaning };
+  }
+  if (isOpen) {
+    const meaning =
+      "Its registration lacks the secret, so whoever reaches it can read what the rules write. Register it again.";
+    return { ...alarm, label: "Open to anyone", meaning };
   }
   if (!upToDate) {
     const meaning = "The rules' kinds, the address or the certificate changed since it was registered.";

@@ -10,6 +10,7 @@ import { builtInKinds } from "@/lib/mutation/kinds";
 import { oncePerVersion } from "@/lib/mutation/once-per-version";
 import { describeFault, parseRule, type Rule } from "@/lib/mutation/rule";
 import type { Log } from "@/lib/runtime/log";
+import { followBarePath } from "./registration";
 
 /** What admission needs to know of one cluster. */
 export type Cache = {
@@ -17,6 +18,7 @@ export type Cache = {
   namespace(name: string): Promise<JsonObject | undefined>;
   /** Answers from the discovery that it last saw, so that only the first request waits for it. */
   isBuiltIn(): Promise<(kind: string) => boolean>;
+  callsBarePath(): Promise<boolean>;
   synced(): boolean;
   error(): string | undefined;
   stop(): void;
@@ -24,7 +26,7 @@ export type Cache = {
 
 const namespaceType = { apiVersion: "v1", kind: "Namespace" };
 
-/** Callers need no credentials, and must not be able to use up the connections that changes are written over. */
+/** Callers must not be able to use up the connections that changes are written over. */
 const mostReads = 8;
 
 type Index<Value> = { values: Map<string, Value> } & ReturnType<typeof watchObjects>;
@@ -76,6 +78,7 @@ export function startCache(cluster: Cluster, log: Log): Cache {
       fresh.catch(() => {});
       return builtIn ?? fresh;
     },
+    callsBarePath: followBarePath(cluster, log),
     synced: () => rules.synced() && namespaces.synced(),
     error: () => rules.error() ?? namespaces.error(),
     stop: () => [rules, namespaces].forEach((watch) => watch.stop()),

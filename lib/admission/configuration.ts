@@ -1,5 +1,6 @@
 import { findResource, type Cluster } from "@/lib/cluster/cluster";
 import { listObjects } from "@/lib/cluster/read";
+import { maskedPath } from "@/lib/cluster/webhook-secret";
 import type { Engine } from "@/lib/execution/engine";
 import type { JsonObject } from "@/lib/kube/json";
 import { apiVersionOf, type ApiResource } from "@/lib/kube/resource";
@@ -10,7 +11,6 @@ import { messageOf } from "@/lib/runtime/errors";
 import { Problem } from "@/lib/wire/problem";
 import { trustBundle } from "./certificates";
 import { exemptNamespaces } from "./exemptions";
-import { pathFor } from "./listener";
 
 async function validRules(cluster: Cluster): Promise<Rule[]> {
   const resource = await findResource(cluster, { apiVersion: ruleApiVersion, kind: ruleKind });
@@ -56,7 +56,7 @@ export async function webhookConfiguration(engine: Engine, clusterName: string, 
     throw new Problem("wrong-state", `The webhook's certificate cannot be read: ${messageOf(cause)}`);
   });
   const { url, service, failurePolicy, timeoutSeconds } = settings;
-  const path = pathFor(cluster.name);
+  const path = maskedPath(cluster.name);
   const covered = rules ?? (await validRules(cluster));
   const exempt = { key: "kubernetes.io/metadata.name", operator: "NotIn", values: exemptNamespaces(settings) };
   const webhook = {

@@ -4,6 +4,7 @@ import { writeFile } from "node:fs/promises";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { beforeAll, expect, inject, onTestFinished } from "vitest";
+import { secretPath } from "@/lib/cluster/webhook-secret";
 import { metrics } from "@/lib/runtime/metrics";
 import { freePort, LOOPBACK } from "@/sandbox/ports";
 import { admin, test } from "@/testing/cluster-test";
@@ -18,6 +19,7 @@ import { createWebhook } from "./webhook";
 
 beforeAll(() => installRuleKind(admin));
 
+const pathOf = (cs: Installation, cluster = "sandbox") => secretPath(cs.app.store.keys, cluster);
 const status = (cs: Installation) => cs.app.webhook.status("sandbox");
 const ready = (cs: Installation) => eventually(() => expect(status(cs)).toEqual({ enabled: true, ready: true }));
 
@@ -33,7 +35,7 @@ async function turnOn(cs: Installation, settings: object = {}, config: object = 
   await cs.app.webhook.start();
   const ca = await bundleOf(cs);
   const call = (path: string, body?: string, options: object = {}) => callHttps(url + path, { ca, ...options }, body);
-  return { ca, call, review: (request: object) => call("/mutate/sandbox?timeout=5s", reviewOf(request)) };
+  return { ca, call, review: (request: object) => call(`${pathOf(cs)}?timeout=5s`, reviewOf(request)) };
 }
 
 function reviewOf(request: object) {
@@ -97,7 +99,7 @@ test("a cluster that is down does not keep the others from being ready", async (
   ];
   const { call } = await turnOn(cs, {}, { clusters });
   await eventually(() => expect(cs.app.webhook.hasStarted()).toBe(true));
-  expect((await call("/mutate/down", reviewOf({}))).status).toBe(503);
+  expect((await call(pathOf(cs, "down"), reviewOf({}))).status).toBe(503);
 });
 
 test("refuses what is not a review, and passes what is not its business", async ({ cs, space }) => {
@@ -105,15 +107,15 @@ test("refuses what is not a review, and passes what is not its business", async 
   const { call, review } = await turnOn(cs, { exemptNamespaces: [`${space.name}-own`], failurePolicy: "Fail" });
   await ready(cs);
   const answers = await Promise.all([
-    call("/mutate/other", reviewOf({})),
-    call("/mutate/sandbox"),
-    call("/mutate/sandbox", '{"password": s3cret'),
-    call("/mutate/sandbox", reviewOf({ uid: null })),
-    call("/mutate/sandbox", "", { headers: { "content-length": 9e6 } }),
+    call(pathOf(cs, "other"), reviewOf({})),
+    call(pathOf(cs)),
+    call(pathOf(cs), '{"password": s3cret'),
+    call(pathOf(cs), reviewOf({ uid: null })),
+    call(pathOf(cs), "", { headers: { "content-length": 9e6 } }),
   ]);
   expect(answers.map(({ status }) => status)).toEqual([404, 405, 400, 400, 413]);
   expect(JSON.stringify(answers)).not.toContain("s3cret");
-  const chunked = call("/mutate/sandbox", reviewOf({}).padEnd(9e6), { headers: { "transfer-encoding": "chunked" } });
+  const chunked = call(pathOf(cs), reviewOf({}).padEnd(9e6), { headers: { "transfer-encoding": "chunked" } });
   // The connection may close while the rest is still being sent.
   expect([413, "EPIPE", "ECONNRESET"]).toContain(
     await chunked.then(
@@ -132,7 +134,7 @@ test("refuses what is not a review, and passes what is not its business", async 
     expect((await review({ namespace, ...request })).body.response).toEqual({ uid: "1", allowed: true });
   }
   const large = reviewOf({ namespace, object: pod({ big: 0 }) }).replace('"big":0', '"big":9007199254740994');
-  expect(patchIn(await call("/mutate/sandbox", large))).toContain('"value":9007199254740995');
+  expect(patchIn(await call(pathOf(cs), large))).toContain('"value":9007199254740995');
 });
 
 test("reads a namespace that the watch has not brought yet, and says so if it cannot", async ({ cs, proxy, space }) => {
@@ -181,6 +183,8 @@ test("reloads certificate files, keeps the last good ones, and can ask callers f
   const guarded = await turnOn(cs, { ...files, clientCaFile: "callers.crt" });
   const as = (pem?: string) => guarded.call("/readyz", undefined, { cert: pem, key: pem });
   await eventually(async () => expect((await as(known)).status).toBe(200));
+  const withoutSecret = () => guarded.call("/mutate/sandbox", reviewOf({}), { cert: known, key: known });
+  await eventually(async () => expect((await withoutSecret()).status).toBe(200));
   await expect(as()).rejects.toThrow();
   await expect(as(unknown)).rejects.toThrow();
 });
@@ -189,9 +193,12 @@ test("a Service's address and namespace go into the configuration", async ({ cs 
   const service = { namespace: "tools", name: "countersign" };
   await cs.configure({ mutations: { webhook: { enabled: true, service } } });
   const configuration: Body = await webhookConfiguration(cs.app, "sandbox", []);
-  const path = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/countersign?dryRun=All";
-  const [{ clientConfig, namespaceSelector }] = (await admin.apply(path, configuration)).webhooks;
-  expect(clientConfig.service).toEqual({ ...service, port: 443, path: "/mutate/sandbox" });
+  const { transport } = cs.app.clusters.get("sandbox");
+  const path = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations";
+  // The API server would refuse the mask as a path, so it has been sent the secret.
+  const request = { method: "POST", path, query: { dryRun: "All" }, body: configuration, repeatable: true } as const;
+  const [{ clientConfig, namespaceSelector }] = JSON.parse((await transport.send(request)).text).webhooks;
+  expect(clientConfig.service).toEqual({ ...service, port: 443, path: "/mutate/sandbox/(hidden)" });
   expect(namespaceSelector.matchExpressions[0].values).toEqual(["kube-system", "tools"]);
   expect(new X509Certificate(atob(clientConfig.caBundle)).subjectAltName).toBe("DNS:countersign.tools.svc");
 });

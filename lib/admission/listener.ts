@@ -1,4 +1,6 @@
 import type { IncomingMessage, RequestListener } from "node:http";
+import { TLSSocket } from "node:tls";
+import { isSecretOf, type Signer } from "@/lib/cluster/webhook-secret";
 import { valueAt } from "@/lib/kube/field-path";
 import type { Json, JsonObject } from "@/lib/kube/json";
 import { jsonIn, stringifyJson } from "@/lib/kube/json-text";
@@ -6,14 +8,20 @@ import { metrics } from "@/lib/runtime/metrics";
 import { readUpTo } from "@/lib/runtime/request-body";
 import { review, reviewSchema, type Reviewer } from "./review";
 
-type Routes = { reviewerOf(cluster: string): Reviewer | undefined; isReady(): boolean };
+type Routes = { keys: Signer; reviewerOf(cluster: string): Reviewer | undefined; isReady(): boolean };
 type Answer = [status: number, body: Json];
 
 /** An update carries the object twice, and the API server takes up to 3 MiB for each. */
 const largestBody = 8 * 1024 * 1024;
 
-export function pathFor(cluster: string): string {
-  return `/mutate/${cluster}`;
+/** Whoever cannot show that they are the cluster learns nothing, not even that it exists. */
+async function reviewerFor(request: IncomingMessage, path: string, routes: Routes): Promise<Reviewer | undefined> {
+  const [, cluster, secret] = /^\/mutate\/([^/]+)(?:\/([^/]+))?$/.exec(path) ?? [];
+  const reviewer = cluster === undefined ? undefined : routes.reviewerOf(cluster);
+  if (cluster === undefined || !reviewer) return undefined;
+  if (secret !== undefined) return isSecretOf(routes.keys, cluster, secret) ? reviewer : undefined;
+  const hasCertificate = request.socket instanceof TLSSocket && request.socket.authorized;
+  return hasCertificate || (await reviewer.cache.callsBarePath()) ? reviewer : undefined;
 }
 
 /** Undefined if it is too large. */
@@ -30,8 +38,8 @@ function resultOf(reviewed: JsonObject): string {
 async function answerTo(request: IncomingMessage, routes: Routes): Promise<Answer> {
   const [path = ""] = (request.url ?? "").split("?");
   if (path === "/readyz") return routes.isReady() ? [200, { message: "Ready." }] : [503, { message: "Not ready." }];
-  const reviewer = path.startsWith(pathFor("")) ? routes.reviewerOf(path.slice(pathFor("").length)) : undefined;
-  if (!reviewer) return [404, { message: `Each configured cluster has the path ${pathFor("NAME")}.` }];
+  const reviewer = await reviewerFor(request, path, routes);
+  if (!reviewer) return [404, { message: "No cluster has this path. Register the webhook on the Mutations page." }];
   if (request.method !== "POST") return [405, { message: "Send an AdmissionReview by POST." }];
   const text = await readBody(request);
   if (text === undefined) return [413, { message: "The request is larger than the limit of 8 MiB." }];

@@ -2,17 +2,11 @@ import { withObject } from "@/lib/actions/locate";
 import { blocked, type Planning, type Preview } from "@/lib/actions/planning";
 import { previewOperation } from "@/lib/actions/preview";
 import type { Engine } from "@/lib/execution/engine";
-import { parseTarget } from "@/lib/kube/target";
 import type { Draft } from "@/lib/plan/plan";
 import { previewOwnObject } from "@/lib/stacks/own-objects";
 import { isProblem } from "@/lib/wire/problem";
 import { webhookConfiguration } from "./configuration";
-
-export const registrationTarget = parseTarget({
-  apiVersion: "admissionregistration.k8s.io/v1",
-  kind: "MutatingWebhookConfiguration",
-  name: "countersign",
-});
+import { registrationTarget } from "./registration";
 
 async function previewRegistering(engine: Engine, planning: Planning): Promise<Preview> {
   try {

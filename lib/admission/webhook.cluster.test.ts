@@ -1,6 +1,7 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, inject, onTestFinished, test } from "vitest";
+import { secretPath } from "@/lib/cluster/webhook-secret";
 import { mutatedByAnnotation, mutatedLabel } from "@/lib/mutation/marker";
 import { mutate } from "@/lib/mutation/mutate";
 import { parseRule } from "@/lib/mutation/rule";
@@ -49,6 +50,7 @@ async function register() {
   const configuration: Body = await webhookConfiguration(cs.app, "sandbox", rules());
   configuration.metadata.name = space.name;
   const [hook] = configuration.webhooks;
+  hook.clientConfig.url = new URL(secretPath(cs.app.store.keys, "sandbox"), hook.clientConfig.url).href;
   hook.rules = hook.rules.map((entry: object) => ({ ...entry, scope: "Namespaced" }));
   hook.namespaceSelector.matchExpressions.push({
     key: "kubernetes.io/metadata.name",

@@ -43,6 +43,7 @@ export function createWebhook({ store, clusters, config }: Engine): Webhook {
   }
 
   const listener = admissionListener({
+    keys: store.keys,
     isReady,
     reviewerOf(name) {
       const cache = cacheOf(name);

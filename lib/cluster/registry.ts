@@ -4,19 +4,20 @@ import type { Cluster } from "./cluster";
 import { Discovery } from "./discovery";
 import { currentContextCluster, selectContext, type Source } from "./kubeconfig";
 import { Transport, type Timing } from "./transport";
+import type { Signer } from "./webhook-secret";
 
 /** The cluster is unreachable until its kubeconfig can be read and has the context. */
 type OnFault = (cluster: string, error: unknown) => void;
 
 /** Throws if the context is missing, unless there is an `onFault` to tell. It sends nothing. */
-export function connect(config: ClusterConfig & Source, timing?: Timing, onFault?: OnFault): Cluster {
+export function connect(config: ClusterConfig & Source, timing?: Timing, onFault?: OnFault, keys?: Signer): Cluster {
   try {
     selectContext(config);
   } catch (error) {
     if (!onFault) throw error;
     onFault(config.name, error);
   }
-  const transport = new Transport(config, timing);
+  const transport = new Transport(config, timing, keys);
   return { name: config.name, transport, discovery: new Discovery(transport) };
 }
 
@@ -24,7 +25,10 @@ export function connect(config: ClusterConfig & Source, timing?: Timing, onFault
 export class ClusterRegistry {
   #entries = new Map<string, { source: string; cluster: Cluster }>();
 
-  constructor(private readonly timing?: Timing) {}
+  constructor(
+    private readonly keys: Signer,
+    private readonly timing?: Timing,
+  ) {}
 
   /** Connects to new and edited entries, and answers with a function that puts these clusters in force. */
   prepare(configured: ClusterConfig[] | undefined, onFault?: OnFault): () => void {
@@ -33,7 +37,7 @@ export class ClusterRegistry {
       const existing = this.#entries.get(config.name);
       return [
         config.name,
-        existing?.source === source ? existing : { source, cluster: connect(config, this.timing, onFault) },
+        existing?.source === source ? existing : { source, cluster: connect(config, this.timing, onFault, this.keys) },
       ] as const;
     });
     return () => {

@@ -11,6 +11,7 @@ import { IdentityGuard, identityRequest } from "./identity-guard";
 import type { Source } from "./kubeconfig";
 import { open, type Request, type Sending } from "./request";
 import { retrying } from "./retry";
+import { maskSecretPaths, withSecretPath, type Signer } from "./webhook-secret";
 
 export type Timing = { timeoutMs: number; retryDelayMs: number };
 
@@ -31,6 +32,8 @@ export class Transport {
   constructor(
     source: Source & { identity?: string },
     private readonly timing: Timing = defaultTiming,
+    /** Without them, the webhook's secret is neither written nor masked. */
+    private readonly keys?: Signer,
   ) {
     this.cluster = source.name;
     this.pinnedIdentity = source.identity;
@@ -51,7 +54,7 @@ export class Transport {
       const stopTimer = metrics().clusterRequests.startTimer({ cluster: this.cluster });
       let exchange: Exchange | undefined;
       try {
-        exchange = await this.#exchange(request);
+        exchange = await this.#exchange(this.keys ? withSecretPath(this.keys, this.cluster, request) : request);
       } finally {
         stopTimer({ code: statusClass(exchange?.response.statusCode) });
       }
@@ -63,7 +66,7 @@ export class Transport {
   async stream(request: Request, signal: AbortSignal, onLine: (line: string) => void): Promise<void> {
     const read = async (response: IncomingMessage): Promise<string> => {
       if (response.statusCode !== 200) return readText(response);
-      for await (const line of createInterface({ input: response })) onLine(line);
+      for await (const line of createInterface({ input: response })) onLine(this.#masked(line));
       return "";
     };
     answerOf(this.cluster, await this.#exchange(request, { read, signal }));
@@ -90,6 +93,10 @@ export class Transport {
 
   get #route(): string {
     return this.#credentials.proxy ? ` through the proxy ${this.#credentials.proxy}` : "";
+  }
+
+  #masked(text: string): string {
+    return this.keys ? maskSecretPaths(this.keys, text) : text;
   }
 
   #unreachable(error: unknown): ClusterError {
@@ -128,7 +135,7 @@ export class Transport {
         stopWaiting = reject;
         this.#respond(request, sending, using).then(resolve, reject);
       });
-      return { response, socket: response.socket, text: await read(response) };
+      return { response, socket: response.socket, text: this.#masked(await read(response)) };
     } catch (error) {
       if (isClusterError(error)) throw error;
       if (!sending.isGivenUp) throw this.#unreachable(error);

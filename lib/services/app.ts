@@ -34,7 +34,7 @@ export type Caller = App & { actor: Actor; credential?: Credential };
 export async function openApp(settings: Settings, timing?: Timing, log = createLog()): Promise<App> {
   await mkdir(settings.dataDir, { recursive: true, mode: 0o700 });
   const store = await openStore(settings, deriveKeys(loadSecret(settings)), log);
-  const clusters = new ClusterRegistry(timing);
+  const clusters = new ClusterRegistry(store.keys, timing);
   const configAudit = auditConfigs(store);
   const warn = (cluster: string, error: unknown): void =>
     log.warn({ cluster, why: messageOf(error) }, "Starting without a cluster, until its kubeconfig is put right");

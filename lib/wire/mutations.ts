@@ -42,6 +42,8 @@ export type MutationsView = {
   rules: RuleView[];
   webhook: WebhookStatus & {
     registered: boolean;
+    /** Whether it is registered without its secret, and so has to answer anyone. */
+    isOpen: boolean;
     /** Whether the registration has the kinds, address and certificate that it would get now. */
     upToDate: boolean;
   };

@@ -1,4 +1,5 @@
-import { planRegistration, registrationTarget } from "@/lib/admission/plan-registration";
+import { planRegistration } from "@/lib/admission/plan-registration";
+import { lacksSecret, registrationTarget } from "@/lib/admission/registration";
 import { findResource } from "@/lib/cluster/cluster";
 import { shareReads } from "@/lib/impact/reads";
 import { listRules } from "@/lib/impact/rules";
@@ -33,13 +34,20 @@ export async function describeMutations(caller: Caller, input: unknown): Promise
   const reads = shareReads(cluster);
   const rules = (await listRules(reads)).map((object) => ruleView(object, name));
   const status = caller.webhook.status(name);
-  const registered = (await reads.get(registrationTarget)) !== undefined;
+  const registration = await reads.get(registrationTarget);
+  const registered = registration !== undefined;
+  const isOpen = lacksSecret(registration, name) && !caller.config().mutations.webhook.clientCaFile;
   // Only the grant above is needed: a dry run of the registration tells no more than reading it does.
   const planning = { cluster, config: caller.config(), reads, authorise: () => undefined };
   const plan = registered && status.enabled ? await planRegistration(caller, planning, true) : undefined;
   return {
     installed: (await findResource(cluster, { apiVersion: ruleApiVersion, kind: ruleKind })) !== undefined,
     rules: rules.sort((a, b) => (a.priority ?? Infinity) - (b.priority ?? Infinity) || (a.name < b.name ? -1 : 1)),
-    webhook: { ...status, registered, upToDate: !!plan && plan.steps.length > 0 && writingSteps(plan).length === 0 },
+    webhook: {
+      ...status,
+      registered,
+      isOpen,
+      upToDate: !!plan && plan.steps.length > 0 && writingSteps(plan).length === 0,
+    },
   };
 }
