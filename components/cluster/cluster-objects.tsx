@@ -10,6 +10,7 @@ import { namespaceFault } from "@/lib/kube/names";
 import { resourcesNamed } from "@/lib/kube/resource";
 import type { ClusterView } from "@/lib/wire/clusters";
 import { listingTabs } from "./listings";
+import { namespaceIn } from "./name-filter";
 import { ObjectTable } from "./object-table";
 
 export function ClusterObjects({ cluster: { name: cluster, wholeCluster } }: { cluster: ClusterView }): ReactNode {
@@ -18,8 +19,10 @@ export function ClusterObjects({ cluster: { name: cluster, wholeCluster } }: { c
   const namespaces = useNamespaces(cluster);
   const tabs = listingTabs.filter((tab) => wholeCluster || !tab.wholeCluster);
   const current = tabs.find(({ tab }) => tab === url.get("tab")) ?? listingTabs[0];
+  const names = (namespaces.data ?? []).map(({ name }) => name);
+  const typed = namespaceIn(url.get("q"), names);
   // Someone limited to namespaces may not list across them, so one is always chosen.
-  const chosen = url.get("namespace") || (wholeCluster ? undefined : namespaces.data?.[0]?.name);
+  const chosen = typed || url.get("namespace") || (wholeCluster ? undefined : names[0]);
   const namespace = current.wholeCluster ? undefined : chosen;
   const nowhere = namespace === undefined ? !wholeCluster : namespaceFault(namespace) !== undefined;
 
@@ -34,14 +37,18 @@ export function ClusterObjects({ cluster: { name: cluster, wholeCluster } }: { c
         }))}
       />
       <div role="search" className="flex flex-wrap gap-2">
-        <FilterInput label="Filter by name, or label=value" value={url.get("q")} onChange={(q) => url.set({ q })} />
+        <FilterInput
+          label="Filter by name, namespace/name or label=value"
+          value={url.get("q")}
+          onChange={(q) => url.set({ q })}
+        />
         {!current.wholeCluster && (
           <FilterSelect
             label="Namespace"
             any={wholeCluster ? "All namespaces" : undefined}
             value={namespace ?? ""}
-            options={(namespaces.data ?? []).map(({ name }) => ({ value: name }))}
-            onChange={(value) => url.set({ namespace: value })}
+            options={names.map((value) => ({ value }))}
+            onChange={(value) => url.set(typed ? { namespace: value, q: undefined } : { namespace: value })}
           />
         )}
       </div>

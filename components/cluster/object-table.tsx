@@ -3,9 +3,11 @@ import { useObjects, type Collection } from "@/components/api/objects";
 import { Section } from "@/components/ui/card";
 import { Loaded, LoadMore } from "@/components/ui/states";
 import { Table, type Heading } from "@/components/ui/table";
+import { textAt, type JsonObject } from "@/lib/kube/json";
 import { nameOf, uidOf } from "@/lib/kube/metadata";
 import type { ApiResource } from "@/lib/kube/resource";
 import type { Listing } from "./listings";
+import { matchesFilter } from "./name-filter";
 import { ObjectRow } from "./object-row";
 
 type Props = { listing: Listing; collection: Collection & { resource: ApiResource }; filter: string };
@@ -14,6 +16,11 @@ export function ObjectTable({ listing, collection, filter }: Props): ReactNode {
   // The API server can select by label, but not by a part of a name.
   const byLabel = filter.includes("=");
   const query = useObjects(collection, { query: byLabel ? { labelSelector: filter } : {}, poll: true });
+  const isSought = (object: JsonObject): boolean =>
+    matchesFilter(
+      { kind: collection.resource.kind, namespace: textAt(object, "metadata", "namespace"), name: nameOf(object) },
+      filter,
+    );
   const { title, columns } = listing;
   const headings: Heading[] = [
     { label: "Name", className: "lg:w-[29%]" },
@@ -27,7 +34,7 @@ export function ObjectTable({ listing, collection, filter }: Props): ReactNode {
     <Section title={title}>
       <Loaded query={query} what={`the ${title}`} rows={2}>
         {(objects) => {
-          const shown = objects.filter((object) => byLabel || nameOf(object).includes(filter.toLowerCase()));
+          const shown = byLabel ? objects : objects.filter(isSought);
           return (
             <>
               {shown.length === 0 ? (
