@@ -29,7 +29,7 @@ test("the guest sees only shop, and the pages ask for nothing else", async ({ si
 
   await page.goto("/cluster");
   await expect(page.getByRole("row", { name: /shop\/cart/ })).toBeVisible();
-  await expect(page.getByLabel("Namespace").getByRole("option")).toHaveText(["shop"]);
+  await expect(page.getByLabel("Namespace", { exact: true }).getByRole("option")).toHaveText(["shop"]);
   await expect(page.getByRole("navigation", { name: "Kinds of object" }).getByRole("link")).toHaveText([
     "Workloads",
     "Pods",
@@ -57,6 +57,24 @@ test("the guest sees only shop, and the pages ask for nothing else", async ({ si
   await expect(form.submitButton).toBeDisabled();
 });
 
+test("a change is found by its number from any view, and an object by its namespace and name", async ({
+  signedIn,
+  api,
+  workload,
+}) => {
+  const change = await api.submit(workload.scaleIntent(2), { run: "manual" });
+  await api.approve(change);
+  const { page, inbox } = await signedIn("approver");
+  await inbox.open("review");
+  await page.getByRole("searchbox", { name: "Search changes" }).fill(`#${change.number}`);
+  await expect(inbox.rows).toHaveText([new RegExp(workload.target.namespace)]);
+
+  await page.goto(`/cluster?namespace=${workload.target.namespace}`);
+  await page.getByRole("searchbox").fill("shop/cart");
+  await expect(page.getByRole("button", { name: /: events$/ })).toHaveText([/cart/]);
+  await expect(page.getByLabel("Namespace", { exact: true })).toHaveValue("shop");
+});
+
 test("the audit page exports what its filters show", async ({ signedIn, api, workload, demo }) => {
   const change = await api.submit(workload.scaleIntent(2), { run: "manual" });
   await api.approve(change);
@@ -67,6 +85,10 @@ test("the audit page exports what its filters show", async ({ signedIn, api, wor
   await page.getByLabel("Namespace").selectOption("shop");
   await expect(entries).toHaveCount(0);
   await page.getByLabel("Namespace").selectOption(workload.target.namespace);
+  await expect(entries).toHaveCount(2);
+  await page.getByRole("searchbox", { name: /^Who/ }).fill("approv");
+  await expect(entries).toHaveText([/Approver approved/]);
+  await page.getByRole("searchbox", { name: /^Who/ }).clear();
   await expect(entries).toHaveCount(2);
   await entries.getByRole("button", { name: "Developer" }).click();
   await expect(page.getByRole("searchbox", { name: /^Who/ })).toHaveValue(demo.accounts.developer.email);

@@ -1,6 +1,7 @@
 import { skipToken, useQuery, type UseQueryResult } from "@tanstack/react-query";
 import type { ApiResource } from "@/lib/kube/resource";
 import type { ClusterStatus, ClusterView, NamespaceView } from "@/lib/wire/clusters";
+import type { Place } from "@/lib/workflow/grants";
 import { request } from "./request";
 
 export function clusterPath(cluster: string, rest: string): string {
@@ -18,6 +19,10 @@ function untilItAnswers({ state }: { state: { status: string } }): number | fals
 
 export function useClusters(): UseQueryResult<ClusterView[]> {
   return useQuery({ queryKey: ["clusters"], queryFn: () => itemsAt<ClusterView>("/clusters"), staleTime: 30_000 });
+}
+
+export function usePlaces(): UseQueryResult<Place[]> {
+  return useQuery({ queryKey: ["places"], queryFn: () => itemsAt<Place>("/places"), staleTime: 10_000 });
 }
 
 export function useClusterStatus(cluster: string): UseQueryResult<ClusterStatus> {

@@ -24,7 +24,7 @@ export function AuditFilters({ changeNumber, timeZone }: Props): ReactNode {
     <div role="search" className="flex flex-wrap items-center gap-2">
       <FilterInput
         className="lg:basis-2/5"
-        label="Who: full email, or pick a name"
+        label="Who: name or email"
         value={url.get("actor")}
         onChange={(actor) => url.set({ actor })}
       />

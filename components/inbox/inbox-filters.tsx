@@ -13,9 +13,11 @@ const statusOptions = [
 
 export function InboxFilters({ withStatus }: { withStatus: boolean }): ReactNode {
   const url = useUrlState();
+  // Whoever types a number wants that change, whichever view is open.
+  const search = (q: string): void => url.set(/^\s*#\d+\s*$/.test(q) ? { q, view: "all" } : { q });
   return (
     <div role="search" className="flex flex-wrap gap-2">
-      <FilterInput label="Search changes" value={url.get("q")} onChange={(q) => url.set({ q })} />
+      <FilterInput label="Search changes" value={url.get("q")} onChange={search} />
       {withStatus && (
         <FilterSelect
           label="Status"

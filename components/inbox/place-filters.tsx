@@ -1,34 +1,38 @@
 import type { ReactNode } from "react";
-import { useClusters, useNamespaces } from "@/components/api/clusters";
+import { useClusters, usePlaces } from "@/components/api/clusters";
 import { FilterSelect } from "@/components/ui/filter-select";
 import { useUrlState } from "@/components/ui/use-url-state";
 
-/** The `cluster` and `namespace` of the address. */
+function optionsOf(names: string[]): { value: string }[] {
+  return [...new Set(names)].map((value) => ({ value }));
+}
+
+/** The `cluster` and `namespace` of the address. It offers where changes were, since history outlasts a namespace. */
 export function PlaceFilters(): ReactNode {
   const url = useUrlState();
-  const { data: clusters = [] } = useClusters();
-  const cluster = url.get("cluster") || (clusters.length === 1 ? clusters[0]?.name : undefined);
-  const { data: namespaces = [] } = useNamespaces(cluster);
+  const { data: configured = [] } = useClusters();
+  const { data: places = [] } = usePlaces();
+  const cluster = url.get("cluster");
+  const clusters = optionsOf([...configured.map(({ name }) => name), ...places.map((place) => place.cluster)]);
+  const namespaces = places.flatMap((place) => (!cluster || place.cluster === cluster ? (place.namespace ?? []) : []));
   return (
     <>
-      {(clusters.length > 1 || url.get("cluster")) && (
+      {(clusters.length > 1 || cluster) && (
         <FilterSelect
           label="Cluster"
           any="All clusters"
-          value={url.get("cluster")}
-          options={clusters.map(({ name }) => ({ value: name }))}
+          value={cluster}
+          options={clusters}
           onChange={(chosen) => url.set({ cluster: chosen, namespace: undefined })}
         />
       )}
-      {(cluster || url.get("namespace")) && (
-        <FilterSelect
-          label="Namespace"
-          any="All namespaces"
-          value={url.get("namespace")}
-          options={namespaces.map(({ name }) => ({ value: name }))}
-          onChange={(namespace) => url.set({ namespace })}
-        />
-      )}
+      <FilterSelect
+        label="Namespace"
+        any="All namespaces"
+        value={url.get("namespace")}
+        options={optionsOf(namespaces.sort())}
+        onChange={(namespace) => url.set({ namespace })}
+      />
     </>
   );
 }

@@ -1,5 +1,7 @@
+import { emailSchema } from "@/lib/wire/account-inputs";
 import type { AuditAction, AuditDetails, AuditEntryView } from "@/lib/wire/audit";
 import type { Page } from "@/lib/wire/changes";
+import { invalidAt } from "@/lib/wire/problem";
 import { hasRoleIn, isOperator, type Actor } from "@/lib/workflow/grants";
 import { candidatesOf, grantLeads, placeLeads } from "./candidates";
 import { changeRelations, recordOf, type ChangeRecord } from "./changes";
@@ -33,8 +35,33 @@ function viewOf({ seq, at, action, actorId, actorName, actorEmail, details, hash
   };
 }
 
-function matching({ change, action, actor, from, to }: AuditFilter): Prisma.AuditEntryWhereInput {
-  return { changeId: change, action: action && { in: action }, actorEmail: actor, at: { gte: from, lte: to } };
+// Each is a parameter of a query, and Prisma gives SQLite at most 999.
+const mostActors = 200;
+
+/** Names are compared here, since the databases differ on the case of letters beyond ASCII. */
+async function actedBy(
+  { client }: Pick<Reader, "client">,
+  actor: string | undefined,
+): Promise<Prisma.AuditEntryWhereInput> {
+  if (!actor || emailSchema.safeParse(actor).success) return { actorEmail: actor || undefined };
+  const users = await client.user.findMany({ select: { id: true, name: true, email: true } });
+  const words = actor.split(/\s+/);
+  const named = users.filter(({ name, email }) =>
+    words.every((word) => `${name.toLowerCase()} ${email}`.includes(word)),
+  );
+  if (named.length > mostActors)
+    throw invalidAt("actor", `More than ${mostActors} people match "${actor}". Give more of the name.`);
+  return { actorId: { in: named.map(({ id }) => id) } };
+}
+
+async function matching(reader: Pick<Reader, "client">, filter: AuditFilter): Promise<Prisma.AuditEntryWhereInput> {
+  const { change, action, actor, from, to } = filter;
+  return {
+    changeId: change,
+    action: action && { in: action },
+    at: { gte: from, lte: to },
+    ...(await actedBy(reader, actor)),
+  };
 }
 
 function visibleIn(viewer: Actor, { cluster, namespace }: AuditFilter): Prisma.ChangeWhereInput {
@@ -107,9 +134,10 @@ async function visibleParts(
 /** Entries of the changes and stacks that the viewer may see. Other entries are for operators, and for whoever acted. */
 export async function listAudit(reader: Reader, viewer: Actor, filter: AuditFilter): Promise<Page<AuditEntryView>> {
   const parts = await visibleParts(reader, viewer, filter);
+  const sought = await matching(reader, filter);
   async function fetch(lt: number | undefined, take: number): Promise<Row[]> {
     const found = parts.map((part) => {
-      const where = { AND: [part, matching(filter)], seq: { lt } };
+      const where = { AND: [part, sought], seq: { lt } };
       return reader.client.auditEntry.findMany({ where, orderBy: { seq: "desc" }, take, include });
     });
     return (await Promise.all(found))
@@ -137,7 +165,7 @@ export async function listAuditedChanges(
   viewer: Actor,
   filter: AuditFilter,
 ): Promise<Page<{ change: ChangeRecord; timeline: AuditEntryView[] }>> {
-  const where = { ...visibleIn(viewer, filter), auditEntries: { some: matching(filter) } };
+  const where = { ...visibleIn(viewer, filter), auditEntries: { some: await matching({ client }, filter) } };
   const include = { ...changeRelations, auditEntries: { orderBy: { seq: "asc" } } } as const;
   const { items, next } = await fillPage(
     filter,

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { listAuditEntries } from "@/lib/services/audit/list";
-import { listChanges } from "@/lib/services/changes/list";
+import { listChanges, listPlaces } from "@/lib/services/changes/list";
 import { install } from "@/testing/installation";
 import { planOf, scale } from "@/testing/plans";
 import { storeChange } from "@/testing/stored-changes";
@@ -15,7 +15,7 @@ const stored = [];
 // More changes than are looked up at once, so that every list below crosses from one lookup to the next.
 beforeAll(async () => {
   cs = await install();
-  first = await storeChange(cs, { namespaces: ["quiet"], reason: "even odd cart cartservice 鍵を交換する" });
+  first = await storeChange(cs, { namespaces: ["quiet"], reason: "even odd cart cartservice 鍵を交換する for #482" });
   const { client } = cs.app.store;
   const row = await client.change.findFirst();
   for (let number = 2; number <= 700; number += 1) {
@@ -63,6 +63,11 @@ test.each([
   [["*"], { q: "odd even" }, ({ number }) => number === 1],
   [["*"], { q: "を交換" }, ({ number }) => number === 1],
   [["*"], { q: "交換" }, ({ number }) => number === 1],
+  [["*"], { q: "#13" }, ({ number }) => number === 13],
+  [["*"], { q: "#482" }, ({ number }) => number === 482 || number === 1],
+  [["*"], { q: "#482 odd" }, ({ number }) => number === 1],
+  [["*"], { q: "#99999999999" }, () => false],
+  [["shop"], { q: "#15" }, () => false],
   [["*"], { q: "nowhere" }, () => false],
   [["*"], { status: "failed,pending", cluster: "sandbox" }, ({ status }) => status !== "succeeded"],
   [["*"], { namespace: "shop" }, (change) => namespaceOf(change) === "shop"],
@@ -88,6 +93,11 @@ test.each([
 test("someone who sees few changes gets their audit entries, and no others", async () => {
   const seen = async (name) => (await listAuditEntries(granted([name]), {})).items.map(({ change }) => change.number);
   expect([await seen("quiet"), await seen("team-a"), await seen("shop")]).toEqual([[1], [], []]);
+});
+
+test("the places to filter by come from the history, within the grants", async () => {
+  const offered = async (patterns) => (await listPlaces(granted(patterns))).items.map(({ namespace }) => namespace);
+  expect([await offered(["*"]), await offered(["team-*"])]).toEqual([["quiet", "shop", "team-a"], ["team-a"]]);
 });
 
 test("a change that was planned again is found by its new title", async () => {

@@ -24,6 +24,18 @@ function conditionsOf(view: ChangeFilter["view"], { id }: Actor): Prisma.ChangeW
 }
 
 /** `judge` brings the stored changes up to date with the policy and the people. */
+/** "#13" is that change's number, and also text, as when a reason names a ticket. */
+function numberIn(word: string): number | undefined {
+  return /^#\d{1,9}$/.test(word) ? Number(word.slice(1)) : undefined;
+}
+
+function roughlyHaving(word: string): Prisma.ChangeWhereInput {
+  // Prisma hands % and \ to LIKE as they are. Here each stands for any one character, and `keep` is exact.
+  const inText = { searchText: { contains: word.replace(/[%\\\0]/g, "_") } };
+  const number = numberIn(word);
+  return number === undefined ? inText : { OR: [inText, { number }] };
+}
+
 export async function listChanges(
   reader: Reader,
   viewer: Actor,
@@ -39,14 +51,15 @@ export async function listChanges(
     { cluster, number: filter.number, status: status && { in: status } },
     { OR: inView, requesterId: view === "review" ? { not: viewer.id } : undefined },
     namespace === undefined ? {} : { places: { some: { namespace } } },
-    // Prisma hands % and \ to LIKE as they are. Here each stands for any one character, and `keep` is exact.
-    ...words.map((word) => ({ searchText: { contains: word.replace(/[%\\\0]/g, "_") } })),
+    ...words.map(roughlyHaving),
   ];
   const now = new Date();
   const keep = (change: ChangeRecord): boolean =>
     hasRoleIn(viewer, "viewer", change.places) &&
-    words.every((word) => change.searchText.includes(word)) &&
+    words.every((word) => change.searchText.includes(word) || numberIn(word) === change.number) &&
     (view !== "review" || !refusalOf("approve", change, viewer, now) || !refusalOf("review", change, viewer, now));
+  const numbered = words.flatMap((word) => numberIn(word) ?? []);
+  const byNumber = columnLead(reader, numbered.length > 0 ? [{ AND: { number: { in: numbered } } }] : []);
   const leads =
     filter.number !== undefined
       ? []
@@ -56,7 +69,7 @@ export async function listChanges(
           ),
           ...placeLeads(reader, filter),
           ...grantLeads(reader, viewer, role),
-          ...(await searchLeads(reader, words.join(" "))),
+          ...(await searchLeads(reader, words.join(" "))).map((lead) => [...lead, ...byNumber]),
         ];
   const fetch = alongLeads(leads, async (number, take) => {
     const where = { AND, number };

@@ -1,5 +1,6 @@
 import { grantsWith, hasRoleIn, type Actor, type Place, type Role } from "@/lib/workflow/grants";
 import type { Prisma } from "./generated/client";
+import type { Reader } from "./store";
 
 type PlaceRow = { cluster: string; namespace: string };
 
@@ -9,6 +10,13 @@ export function placeOfRow({ cluster, namespace }: PlaceRow): Place {
 
 export function mayView(actor: Actor, rows: PlaceRow[]): boolean {
   return hasRoleIn(actor, "viewer", rows.map(placeOfRow));
+}
+
+/** Where changes have been requested, of the places that the actor may see. */
+export async function placesWithChanges({ client }: Reader, actor: Actor): Promise<Place[]> {
+  const orderBy = [{ cluster: "asc" }, { namespace: "asc" }] satisfies Prisma.ChangePlaceOrderByWithRelationInput[];
+  const rows = await client.changePlace.groupBy({ by: ["cluster", "namespace"], orderBy });
+  return rows.filter((row) => mayView(actor, [row])).map(placeOfRow);
 }
 
 function roughly(pattern: string): Prisma.StringFilter {

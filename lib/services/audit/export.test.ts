@@ -105,6 +105,22 @@ test("both exports narrow to a place, and to any of several actions", async () =
   expect(() => parseAuditFilter({ action: "change.approved,nonsense" })).toThrow("action");
 });
 
+test("who acted is given by a whole email, or by part of a name or an address", async () => {
+  const { id: change } = await storeChange(cs, {});
+  await cs.app.store.client.user.update({ where: { id: cs.developer.actor.id }, data: { name: "Zoë Ünal" } });
+  for (const [actor, count] of [
+    [email("developer"), 1],
+    ["ÜNAL zoë", 1],
+    ["developer@", 1],
+    [email("eveloper"), 0],
+    ["approver", 0],
+    ["%", 0],
+  ]) {
+    expect(await entries(cs.admin, { change, actor }), actor).toHaveLength(count);
+    expect(await rows(cs.admin, { change, actor }), actor).toHaveLength(count);
+  }
+});
+
 test("a search finds a change by an object that it writes, and not by one that it leaves alone", async () => {
   const step = (name, effect) => scale(1, 2, { target: { ...cart, name }, effect });
   const plan = { ...planOf([step("storefront", "update"), step("mailer", "unchanged")]), digest: "a".repeat(64) };

@@ -57,6 +57,7 @@ export const auditInput = pageInput.extend({
     .toLowerCase()
     .max(254)
     .regex(/^\P{Cc}*$/u)
+    .describe("A whole email address, or part of a name or an address")
     .optional(),
   from: dayOrTime.optional(),
   to: dayOrTime.optional(),

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { listChanges as queryChanges } from "@/lib/db/change-list";
+import { placesWithChanges } from "@/lib/db/places";
 import { judgeAll } from "@/lib/execution/judge";
 import { clusterNameSchema, namespaceSchema } from "@/lib/kube/names";
 import type { Caller } from "@/lib/services/app";
@@ -7,6 +8,7 @@ import { pageInput } from "@/lib/services/paging";
 import type { ChangeSummary, Page } from "@/lib/wire/changes";
 import { parseInput } from "@/lib/wire/problem";
 import { statuses } from "@/lib/workflow/change";
+import type { Place } from "@/lib/workflow/grants";
 import { summaryOf } from "./view";
 
 const numberHelp = "A change's number is a whole number from 1.";
@@ -34,4 +36,8 @@ export async function listChanges(caller: Caller, input: unknown): Promise<Page<
     parseInput(changeListInput, input),
   );
   return { items: items.map(summaryOf), next };
+}
+
+export async function listPlaces({ store, actor }: Caller): Promise<{ items: Place[] }> {
+  return { items: await placesWithChanges(store, actor) };
 }

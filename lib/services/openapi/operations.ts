@@ -63,6 +63,7 @@ export const operations: Record<`${"GET" | "POST"} /${string}`, Operation> = {
   "POST /changes/{id}/revert": ["revertChange", "Request a change's inverse", revertInput, change, { status: 201 }],
   "POST /changes/{id}/revert/plan": ["previewRevert", "Plan a change's inverse. It writes nothing.", changeInput, plan],
   "GET /changes/{id}/cause": ["findCause", "List a change's unfinished workloads", changeInput, list],
+  "GET /places": ["listPlaces", "List the clusters and namespaces that have had changes", undefined, list],
   "GET /events": ["watchEvents", "Follow the ids of changes that move", undefined, undefined,
     { mediaTypes: ["text/event-stream"] }],
 
