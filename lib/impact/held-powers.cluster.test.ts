@@ -118,6 +118,10 @@ describe.concurrent("code that gets powers which exist already", () => {
     for (const name of ["strong", "weak"]) await create(space, name, 0, ...ways(name)[1]);
     expect(await gate(cs, setImage(space, "strong"))).toContain("read Secret strong");
     expect(await gate(cs, setImage(space, "weak"))).toBe("");
+
+    await admin.patch(space.core("secrets/strong"), { metadata: { finalizers: ["example.com/hold"] } });
+    await admin.delete(space.core("secrets/strong"));
+    expect(await reading(ways("strong")[1])).toContain("a token of ServiceAccount strong");
   });
 
   test("takes an admin for a ConfigMap or Secret that a powerful workload reads", async ({ cs, space }) => {
@@ -227,6 +231,13 @@ describe.concurrent("code that gets powers which exist already", () => {
         spec: { accessModes, storageClassName, resources: { requests: { storage: "1Gi" } } },
       });
     expect(await gate(cs, stackOf(space, [claim("etc", space.name)]))).toContain("the node's path /etc");
+
+    const claimRef = { namespace: space.name, name: "mine" };
+    const handOver = { type: "edit", kind: "pv", name: space.name, patch: { spec: { claimRef } } };
+    expect(await gate(cs, handOver)).toContain(`for the claim ${space.name}/mine`);
+    await admin.post(space.core("persistentvolumeclaims"), claim("waiting", "absent"));
+    const pointed = edit(space, "pvc", "waiting", { spec: { volumeName: space.name } });
+    expect(await gate(cs, pointed)).toContain("the node's path /etc");
 
     for (const one of [claim("etc", space.name), claim("data")]) {
       await admin.post(space.core("persistentvolumeclaims"), one);

@@ -6,7 +6,7 @@
  * Some things are gated only when a workload first takes them. What a cloud role allows cannot be read from the
  * cluster, and most applications in a cloud have one, so gating each new image would gate everything.
  */
-import { jsonEqual, objectAt, objectsAt, textsAt, type JsonObject } from "@/lib/kube/json";
+import { jsonEqual, objectAt, objectsAt, textAt, textsAt, type JsonObject } from "@/lib/kube/json";
 import { nameOf } from "@/lib/kube/metadata";
 import { codeOf, getsToken, runsOf } from "@/lib/kube/pod-code";
 import { containersOf } from "@/lib/kube/pod-resources";
@@ -19,7 +19,7 @@ import { writingSteps, type Step } from "@/lib/plan/plan";
 import { bindingsAfter, roleOf } from "./access";
 import { getAfter, listAfter, stepOn } from "./after";
 import { oncePerPlan, type Check, type Inquiry } from "./check";
-import { gather } from "./gather";
+import { gather, groupBy } from "./gather";
 import { predecessorOf } from "./privilege";
 import { cloudIdentitiesOf, isBootstrapToken, nodePathsFor, nodeReachOf, tokenAccountsOf } from "./privilege-sources";
 import { distinct, listed, named } from "./words";
@@ -34,6 +34,11 @@ function coreTarget(kind: string, namespace: string, name: string): Target | und
   return targetSchema.safeParse({ apiVersion: "v1", kind, namespace, name }).data;
 }
 
+/** What is being deleted still works: removals come last in a run, and a finalizer can hold one up for ever. */
+async function getMeanwhile(inquiry: Inquiry, target: Target): Promise<JsonObject | undefined> {
+  return (await getAfter(inquiry, target)) ?? inquiry.reads.get(target);
+}
+
 const grantsOf = oncePerPlan(async (inquiry: Inquiry, namespace: string, account: string) => {
   // The check of roles speaks for a binding that the plan creates.
   const bindings = (await bindingsAfter(inquiry)).filter(
@@ -42,7 +47,7 @@ const grantsOf = oncePerPlan(async (inquiry: Inquiry, namespace: string, account
   );
   const grants = await gather(bindings, async (binding) => {
     const role = roleOf(binding);
-    const powers = role ? powersOf(await getAfter(inquiry, role)) : [];
+    const powers = role ? powersOf(await getMeanwhile(inquiry, role)) : [];
     return role && powers.length > 0 ? [{ powers, through: [targetOfObject(binding), role] }] : [];
   });
   return { powers: grants.flatMap(({ powers }) => powers), through: grants.flatMap(({ through }) => through) };
@@ -53,7 +58,7 @@ async function byAccounts(inquiry: Inquiry, namespace: string, workload: JsonObj
   return gather(accounts, async (account) => {
     const target = coreTarget("ServiceAccount", namespace, account);
     if (!target) return [];
-    const holdings = cloudIdentitiesOf(await getAfter(inquiry, target)).map((identity): Holding => {
+    const holdings = cloudIdentitiesOf(await getMeanwhile(inquiry, target)).map((identity): Holding => {
       const words = `run as ServiceAccount ${account}, which has ${identity}`;
       return { id: words, words, through: [target], lasts: false };
     });
@@ -73,7 +78,7 @@ function readBy(workload: JsonObject, namespace: string, kind: string): Target[]
 
 function byTokens(inquiry: Inquiry, namespace: string, workload: JsonObject): Promise<Holding[]> {
   return gather(readBy(workload, namespace, "Secret"), async (target) => {
-    const secret = await getAfter(inquiry, target);
+    const secret = await getMeanwhile(inquiry, target);
     const [id, reads] = [targetKey(target), `read Secret ${target.name}`];
     if (isBootstrapToken(secret))
       return [{ id, words: `${reads}, a token with which nodes join`, through: [target], lasts: true }];
@@ -97,7 +102,7 @@ function claimTemplatesOf(workload: JsonObject): JsonObject[] {
 /** A claim leads to a node's path where Pod Security sees no `hostPath`. */
 async function byClaims(inquiry: Inquiry, namespace: string, workload: JsonObject): Promise<Holding[]> {
   const claims = await Promise.all(
-    readBy(workload, namespace, "PersistentVolumeClaim").map((one) => getAfter(inquiry, one)),
+    readBy(workload, namespace, "PersistentVolumeClaim").map((one) => getMeanwhile(inquiry, one)),
   );
   const templates = claimTemplatesOf(workload);
   if (claims.length + templates.length === 0) return [];
@@ -139,19 +144,15 @@ async function checkWorkload(inquiry: Inquiry, step: Step): Promise<Finding[]> {
 }
 
 /** A controller is often told of a ConfigMap by a flag, such as `--configmap=$(POD_NAMESPACE)/settings`. */
-function namesInArguments(workload: JsonObject, { name }: Target): boolean {
+function namedInFlags(workload: JsonObject, kind: string): string[] {
+  const flag = kind === "Secret" ? /^-[\w-]*secret[\w-]*=/i : /^-[\w-]*config-?map[\w-]*=/i;
   return containersOf(podSpecOf(workload))
     .flatMap((container) => [...textsAt(container, "command"), ...textsAt(container, "args")])
-    .some((argument) => /^-[\w-]*(config-?map|secret)/i.test(argument) && argument.split(/[=/]/).at(-1) === name);
+    .flatMap((argument) => (flag.test(argument) ? argument.split(/[=/]/).slice(-1) : []));
 }
 
-async function checkData(inquiry: Inquiry, { target, before, after }: Step): Promise<Finding[]> {
-  const { namespace } = target;
-  if (!namespace || !after || jsonEqual(entriesOf(before), entriesOf(after))) return [];
-  if (namespace === "kube-system") {
-    const message = `${describeTarget(target)} is where the control plane and its add-ons read their settings, such as who may sign in. Make sure that the new values give nobody more.`;
-    return [{ ...escalation, target, message }];
-  }
+/** By the name of the ConfigMap or Secret. `hasOwnSpec` is false for a Pod, which admission may have added to. */
+const readersIn = oncePerPlan(async (inquiry: Inquiry, namespace: string, kind: string) => {
   const [planned, pods] = await Promise.all([workloadsAfter(inquiry, namespace), activePods(inquiry, namespace)]);
   const readers = [
     // A workload that the plan creates has a finding of its own.
@@ -160,11 +161,23 @@ async function checkData(inquiry: Inquiry, { target, before, after }: Step): Pro
       .map((one) => ({ ...one, hasOwnSpec: true })),
     // Pods of an earlier template run on while a rollout is paused or stuck, and their mounted files follow the change.
     ...pods.map(({ owner, pod }) => ({ target: owner, object: pod, hasOwnSpec: owner.kind === "DaemonSet" })),
-  ].filter(
-    ({ object }) =>
-      readBy(object, namespace, target.kind).some(({ name }) => name === target.name) ||
-      namesInArguments(object, target),
+  ];
+  const uses = await gather(readers, (reader) =>
+    [...readBy(reader.object, namespace, kind).map(({ name }) => name), ...namedInFlags(reader.object, kind)].map(
+      (name) => ({ ...reader, name }),
+    ),
   );
+  return groupBy(uses, ({ name }) => name);
+});
+
+async function checkData(inquiry: Inquiry, { target, before, after }: Step): Promise<Finding[]> {
+  const { namespace } = target;
+  if (!namespace || !after || jsonEqual(entriesOf(before), entriesOf(after))) return [];
+  if (namespace === "kube-system") {
+    const message = `${describeTarget(target)} is where the control plane and its add-ons read their settings, such as who may sign in. Make sure that the new values give nobody more.`;
+    return [{ ...escalation, target, message }];
+  }
+  const readers = (await readersIn(inquiry, namespace, target.kind)).get(target.name) ?? [];
   const powerful = await gather(readers, async ({ target: reader, object, hasOwnSpec }) => {
     // Meshes and monitoring agents inject access to the node into an application's Pods, for their own containers.
     const holdings = (await holdingsOf(inquiry, reader, object)).filter(
@@ -182,9 +195,11 @@ async function checkData(inquiry: Inquiry, { target, before, after }: Step): Pro
 }
 
 /** A workload may name a claim before there is one. */
-async function checkClaim(inquiry: Inquiry, { target, effect, after }: Step): Promise<Finding[]> {
-  if (!after || !target.namespace || effect === "update") return [];
-  const found = nodePathsFor(after, target.namespace, await listAfter(inquiry, "", "PersistentVolume", undefined));
+async function checkClaim(inquiry: Inquiry, { target, effect, before, after }: Step): Promise<Finding[]> {
+  if (!after || !target.namespace || (effect === "update" && textAt(before, "spec", "volumeName"))) return [];
+  const volumes = await listAfter(inquiry, "", "PersistentVolume", undefined);
+  const had = before ? nodePathsFor(before, target.namespace, volumes).map(({ volume }) => volume.name) : [];
+  const found = nodePathsFor(after, target.namespace, volumes).filter(({ volume }) => !had.includes(volume.name));
   if (found.length === 0) return [];
   const message = `${describeTarget(target)} can be bound to the node's path ${listed(found.map(({ path }) => path))}, and any Pod of its namespace can then mount that. Make sure that it is meant to, or name another storage class.`;
   return [{ ...escalation, target, related: found.map(({ volume }) => volume), message }];

@@ -98,9 +98,28 @@ export function exposureOf(service: JsonObject | undefined): string[] {
   return [...typeExposureOf(service), ...portsOf(service).flatMap((port) => addresses.map((ip) => `${port} at ${ip}`))];
 }
 
+/** A provisioner's `hostPath` is an empty folder made for the claim, as in kind and k3s, and so does not count. */
+function chosenPathOf(volume: JsonObject | undefined): string | undefined {
+  return annotationsOf(volume)["pv.kubernetes.io/provisioned-by"]
+    ? undefined
+    : textAt(volume, "spec", "hostPath", "path");
+}
+
+/** Of a volume or a claim. The old annotation still wins over the field. */
+function classOf(one: JsonObject | undefined): string {
+  return (
+    textAt(annotationsOf(one), "volume.beta.kubernetes.io/storage-class") ??
+    textAt(one, "spec", "storageClassName") ??
+    ""
+  );
+}
+
+/** With whom it is for, since to point the volume at another claim gives the path away too. */
 export function volumePathsOf(volume: JsonObject | undefined): string[] {
   const path = textAt(volume, "spec", "hostPath", "path") ?? textAt(volume, "spec", "local", "path");
-  return path === undefined ? [] : [path];
+  if (chosenPathOf(volume) === undefined) return path === undefined ? [] : [path];
+  const [namespace, name] = ["namespace", "name"].map((key) => textAt(volume, "spec", "claimRef", key));
+  return [`${path} (for ${name ? `the claim ${namespace}/${name}` : `a claim of the class "${classOf(volume)}"`})`];
 }
 
 /** Whether the claim has this volume, or could get it. With `workload`, the claim is one of that workload's templates. */
@@ -108,13 +127,11 @@ function mayBind(claim: JsonObject, namespace: string, volume: JsonObject, workl
   const wanted = textAt(claim, "spec", "volumeName");
   if (wanted) return wanted === nameOf(volume);
   const holder = textAt(volume, "spec", "claimRef", "name");
-  const classOf = (one: JsonObject): string => textAt(one, "spec", "storageClassName") ?? "";
   if (!holder) return classOf(claim) === classOf(volume);
   if (textAt(volume, "spec", "claimRef", "namespace") !== namespace) return false;
   return workload ? holder.startsWith(`${nameOf(claim)}-${workload}-`) : holder === nameOf(claim);
 }
 
-/** A provisioner's `hostPath` is an empty folder made for the claim, as in kind and k3s, and so does not count. */
 export function nodePathsFor(
   claim: JsonObject,
   namespace: string,
@@ -122,8 +139,8 @@ export function nodePathsFor(
   workload?: string,
 ): { volume: Target; path: string }[] {
   return volumes.flatMap((volume) => {
-    const path = textAt(volume, "spec", "hostPath", "path");
-    if (path === undefined || annotationsOf(volume)["pv.kubernetes.io/provisioned-by"]) return [];
+    const path = chosenPathOf(volume);
+    if (path === undefined) return [];
     return mayBind(claim, namespace, volume, workload) ? { volume: targetOfObject(volume), path } : [];
   });
 }
