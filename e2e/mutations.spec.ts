@@ -110,7 +110,9 @@ test("a rule goes from the playground to the cluster, and is named on the field 
 
   await page.goto("/mutations");
   await page.getByRole("listitem", { name: namespace }).getByRole("link", { name: "Delete" }).click();
-  await expect(form.preview).toContainText(`Deployment ${namespace}/api was mutated by ${namespace}`);
+  const effect = review.region("Effect on existing objects");
+  await expect(effect).toContainText(`Deployment ${namespace}/api was mutated by ${namespace}`);
+  await expect(effect).not.toContainText(`${namespace}/web`);
   await form.submit("Owners are in the catalogue now.");
   await approveAsAdmin();
   expect((await kube.request("GET", `${rules}/${namespace}`)).status).toBe(404);
