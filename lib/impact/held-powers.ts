@@ -76,7 +76,7 @@ function readBy(workload: JsonObject, namespace: string, kind: string): Target[]
   return distinct(references.flatMap(({ target, as }) => (target.kind === kind && as !== "pull secret" ? target : [])));
 }
 
-function byTokens(inquiry: Inquiry, namespace: string, workload: JsonObject): Promise<Holding[]> {
+async function byTokens(inquiry: Inquiry, namespace: string, workload: JsonObject): Promise<Holding[]> {
   return gather(readBy(workload, namespace, "Secret"), async (target) => {
     const secret = await getMeanwhile(inquiry, target);
     const [id, reads] = [targetKey(target), `read Secret ${target.name}`];
