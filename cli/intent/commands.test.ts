@@ -39,6 +39,10 @@ test.for([
     { type: "edit", ...cart, patch: { a: 9007199254740993n } },
   ],
   ["edit deploy/cart -n shop --patch-file FILE", { type: "edit", ...cart, patch: { spec: { paused: true } } }],
+  [
+    "edit deploy/cart -n shop --patch {} --base-file FILE",
+    { type: "edit", ...cart, patch: {}, base: { spec: { paused: true } } },
+  ],
   ["--stack web -n shop -f FILE", { ...web, files: [{ path: file, content }] }],
   [
     "-n shop --stack web --git git@host:a.git --ref v1 --no-prune --take-over",

@@ -37,6 +37,7 @@ const mediumRiskFindings = new Map([
   ["service-selects-nothing", "A Service leads nowhere"],
   ["hpa-managed", "It conflicts with an autoscaler"],
   ["other-manager", "Something else will undo it"],
+  ["edit-conflict", "It overwrites a newer change"],
   ["implausible-value", "A value looks like a slip"],
   ["check-failed", "A check could not be made"],
 ]);
