@@ -82,12 +82,18 @@ export async function listWithVersion(
   return { objects, resourceVersion };
 }
 
-/** The metadata of a custom kind's objects in the whole cluster. A page is fetched only when it is asked for. */
+/** The metadata of a kind's objects, in a namespace or the whole cluster. A page is fetched only when it is asked for. */
 export async function* metadataPages(
   cluster: Cluster,
   { group, version, plural }: Pick<ApiResource, "group" | "version" | "plural">,
+  namespace?: string,
 ): AsyncGenerator<{ items: JsonObject[]; isLast: boolean }> {
-  const path = joinSegments(["apis", group, version, plural]);
+  const path = joinSegments([
+    ...(group === "" ? ["api"] : ["apis", group]),
+    version,
+    ...(namespace === undefined ? [] : ["namespaces", namespace]),
+    plural,
+  ]);
   const accept = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
   let next: string | undefined;
   do {

@@ -3,6 +3,7 @@ import { isOutage } from "@/lib/cluster/error";
 import { matchOf } from "@/lib/plan/match";
 import { writingSteps, type Step } from "@/lib/plan/plan";
 import { inStages } from "@/lib/plan/stages";
+import { isContainer } from "@/lib/stacks/contents";
 import { concurrency } from "@/lib/stacks/planning";
 import { drainNode } from "./drain-node";
 import type { Ending } from "./ending";
@@ -41,7 +42,10 @@ export function withEach<Item>(items: Item[], work: Work<Item>): Promise<Ending 
 
 /** `verified` are the steps of a plan that was just compared with the reviewed one. */
 export async function writeStages(writer: Writer, verified: Step[]): Promise<Ending> {
-  const fresh = new Map(verified.map((step) => [step.id, step]));
+  // Nothing in the request for its deletion can say that a Namespace or CRD is still empty, so it is looked into again.
+  const mayHaveFilled = ({ target, effect }: Step): boolean =>
+    isContainer(target) && (effect === "delete" || effect === "replace");
+  const fresh = new Map(verified.filter((step) => !mayHaveFilled(step)).map((step) => [step.id, step]));
   const stages = inStages(writingSteps(writer.reviewed).filter((step) => !matchOf(step)));
   for (const stage of stages) {
     const write = async (step: Step): Promise<Ending | undefined> => {

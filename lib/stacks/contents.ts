@@ -7,7 +7,7 @@ import pMap from "p-map";
 import { underServedVersion, type Cluster } from "@/lib/cluster/cluster";
 import { requireUp } from "@/lib/cluster/discovery";
 import { ClusterError, hasStatus } from "@/lib/cluster/error";
-import { listObjects, readObject } from "@/lib/cluster/read";
+import { metadataPages, readObject } from "@/lib/cluster/read";
 import { listed } from "@/lib/impact/words";
 import { objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
 import { isTerminating, nameOf, uidOf } from "@/lib/kube/metadata";
@@ -51,9 +51,12 @@ function isEvent(group: string, kind: string): boolean {
 
 async function objectsIn(cluster: Cluster, target: Target, live: JsonObject): Promise<JsonObject[]> {
   async function list(resource: ApiResource): Promise<JsonObject[]> {
+    const typed = { apiVersion: apiVersionOf(resource), kind: resource.kind };
+    const objects: JsonObject[] = [];
     try {
-      const items = await listObjects(cluster, resource, isDefinition(target) ? undefined : target.name);
-      return items.map(({ metadata }) => ({ apiVersion: apiVersionOf(resource), kind: resource.kind, metadata }));
+      for await (const { items } of metadataPages(cluster, resource, isDefinition(target) ? undefined : target.name))
+        objects.push(...items.map((item) => ({ ...item, ...typed })));
+      return objects;
     } catch (error) {
       // Its CRD may have been deleted a moment ago. A 404 alone does not prove that.
       if (!hasStatus(error, 404) || isDefinition(target)) throw error;
