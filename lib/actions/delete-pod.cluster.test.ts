@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { insertChange } from "@/lib/db/change-plans";
+import { insertChange, packRequest } from "@/lib/db/change-plans";
 import { transaction } from "@/lib/db/store";
 import { digestOf, planIntent } from "@/lib/execution/plan-intent";
 import { getChange } from "@/lib/services/changes/get";
@@ -74,6 +74,7 @@ test("the executor refuses such a name in a row that was put straight into the d
     ];
     for (const row of rows) {
       const terms = {
+        documents: await packRequest(cs.app.store, row.intent, row.plan),
         reason: "x",
         run: "auto",
         terms: { requirements: [{ rule: "default", approvals: 1 }], approvalExpiry: "1h" },

@@ -6,7 +6,7 @@ import { install } from "@/testing/installation";
 import { planOf, scale } from "@/testing/plans";
 import { storeChange } from "@/testing/stored-changes";
 import { keysOf } from "./change-index";
-import { replacePlan } from "./change-plans";
+import { packPlan, replacePlan } from "./change-plans";
 import { transaction } from "./store";
 
 let cs, first;
@@ -103,7 +103,8 @@ test("the places to filter by come from the history, within the grants", async (
 test("a change that was planned again is found by its new title", async () => {
   const plan = { ...planOf([scale(1, 2)]), title: "Shrink basket", digest: "b".repeat(64) };
   const next = { intent: { type: "scale", cluster: "sandbox" }, plan, terms: first.terms, expiresAt: first.expiresAt };
-  await transaction(cs.app.store, (tx) => replacePlan(tx, first, next, cs.developer.actor));
+  const documents = [await packPlan(cs.app.store, plan)];
+  await transaction(cs.app.store, (tx) => replacePlan(tx, first, { ...next, documents }, cs.developer.actor));
   expect(await numbers(cs.admin, { q: "asket" })).toEqual([1]);
 });
 

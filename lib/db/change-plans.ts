@@ -1,11 +1,13 @@
-import type { Intent, PinnedIntent } from "@/lib/intents/intent";
+import type { PinnedIntent } from "@/lib/intents/intent";
 import { stackLock } from "@/lib/intents/stack";
 import type { Run } from "@/lib/intents/submission";
+import { withMaskedTexts } from "@/lib/intents/texts";
 import { viewIntent } from "@/lib/intents/view";
 import { describeTarget, targetKey } from "@/lib/kube/target";
 import { writingSteps, type Plan } from "@/lib/plan/plan";
 import { needsAdmin } from "@/lib/plan/risk";
 import { newId } from "@/lib/runtime/ids";
+import { maskAside } from "@/lib/runtime/manifest-thread";
 import type { Person, SignIn } from "@/lib/wire/accounts";
 import { placesOf } from "@/lib/workflow/places";
 import type { Terms } from "@/lib/workflow/terms";
@@ -14,9 +16,10 @@ import { indexChange } from "./change-index";
 import { tellOfPlan } from "./change-news";
 import { announce, saveTransition } from "./change-transitions";
 import { loadChange, type ChangeRecord } from "./changes";
-import { saveDocument, storablePlan } from "./documents";
+import { packDocument, saveDocument, storablePlan, type PackedDocument } from "./documents";
 import type { Change } from "./generated/client";
-import type { Transaction } from "./store";
+import { findStack } from "./stacks";
+import type { Store, Transaction } from "./store";
 
 // Every row of a list carries its search text, and every word of it is indexed.
 const mostObjectsSearched = 100;
@@ -24,6 +27,8 @@ const mostObjectsSearched = 100;
 type NewChange = {
   intent: PinnedIntent;
   plan: Plan;
+  /** From `packRequest`, or for a replan from `packPlan`. */
+  documents: PackedDocument[];
   reason: string;
   run: Run;
   requester: Person;
@@ -48,14 +53,29 @@ function requestDetails({ title, digest, risk }: Plan): AuditEvent["details"] {
   return { summary: title, digest, risk };
 }
 
+export async function packPlan(store: Store, plan: Plan, like?: ChangeRecord): Promise<PackedDocument> {
+  return packDocument(store, "plan", storablePlan(plan), like);
+}
+
+/** A new change's documents. It takes as long as the manifests are large, and so precedes the transaction. */
+export async function packRequest(store: Store, intent: PinnedIntent, plan: Plan): Promise<PackedDocument[]> {
+  const like = plan.stack && (await findStack(store, plan.stack.id))?.lastChange;
+  const { pinned, reverts, ...given } = intent;
+  const view = given.type === "stack-apply" ? given : viewIntent(intent);
+  return [
+    await packDocument(store, "intent", intent, like),
+    await packDocument(store, "intent-view", await withMaskedTexts(view, maskAside), like),
+    await packPlan(store, plan, like),
+  ];
+}
+
 async function attachPlan(
   tx: Transaction,
   change: Pick<Change, "id" | "revision">,
-  intent: Intent,
-  plan: Plan,
+  { intent, plan, documents }: Pick<NewChange, "intent" | "plan" | "documents">,
 ): Promise<void> {
   const where = { changeId: change.id };
-  await saveDocument(tx, change, "plan", storablePlan(plan));
+  for (const document of documents) await saveDocument(tx, change, document);
   await tx.client.changeTarget.deleteMany({ where });
   const keys = plan.steps.map(({ target }) => targetKey(target));
   if (plan.stack) keys.push(stackLock(plan.stack.id));
@@ -68,7 +88,7 @@ async function attachPlan(
 }
 
 export async function insertChange(tx: Transaction, request: NewChange): Promise<ChangeRecord> {
-  const { intent, plan, run, requester, onBehalfOf, signIn, ...columns } = request;
+  const { intent, plan, documents, run, requester, onBehalfOf, signIn, ...columns } = request;
   const now = new Date();
   const row = await tx.client.change.create({
     data: {
@@ -88,9 +108,7 @@ export async function insertChange(tx: Transaction, request: NewChange): Promise
       updatedAt: now,
     },
   });
-  await saveDocument(tx, row, "intent", intent);
-  await saveDocument(tx, row, "intent-view", viewIntent(intent));
-  await attachPlan(tx, row, intent, plan);
+  await attachPlan(tx, row, request);
   const details = { ...requestDetails(plan), comment: request.reason, onBehalfOf, signIn };
   await appendAudit(tx, { action: "change.requested", actor: requester, changeId: row.id, details });
   const change = await loadChange(tx, row.id);
@@ -103,12 +121,12 @@ export async function insertChange(tx: Transaction, request: NewChange): Promise
 export async function replacePlan(
   tx: Transaction,
   change: ChangeRecord,
-  next: Pick<NewChange, "intent" | "plan" | "terms" | "expiresAt">,
+  next: Pick<NewChange, "intent" | "plan" | "documents" | "terms" | "expiresAt">,
   actor: Person,
 ): Promise<ChangeRecord> {
-  const { intent, plan, ...terms } = next;
+  const { intent, plan, documents, ...terms } = next;
   const revision = change.revision + 1;
-  await attachPlan(tx, { id: change.id, revision }, intent, plan);
+  await attachPlan(tx, { id: change.id, revision }, next);
   const reset = { statusDetail: null, dueAt: null, finishedAt: null, cancelRequested: false };
   const update = { ...planColumns(plan, change.reason, change.requester), ...terms, ...reset, revision };
   const event = { action: "change.replanned", actor, details: requestDetails(plan) } as const;

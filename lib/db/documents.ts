@@ -1,40 +1,68 @@
 import { intentSchema, type Intent, type PinnedIntent } from "@/lib/intents/intent";
 import { pinSchema } from "@/lib/intents/stack";
+import { withMaskedTexts } from "@/lib/intents/texts";
+import { maskAside } from "@/lib/runtime/manifest-thread";
 import { parseTarget } from "@/lib/kube/target";
 import type { Plan } from "@/lib/plan/plan";
 import type { WatchMemory } from "@/lib/workflow/watch";
+import { openPacked, pack, sealPacked, type Packed, type Shelf } from "./packed";
 import { openJson, sealJson } from "./sealed";
-import type { Reader, Transaction } from "./store";
+import type { Reader, Store, Transaction } from "./store";
 
 export type Staleness = { differences: string[]; plan?: Plan };
 type Documents = { intent: PinnedIntent; "intent-view": Intent; plan: Plan; staleness: Staleness };
 type Revision = { id: string; revision: number };
+export type PackedDocument = Packed & { kind: keyof Documents };
 
 function contextOf({ id, revision }: Revision, kind: string): string {
   return `${kind} of change ${id}, revision ${revision}`;
 }
 
-export async function saveDocument<Kind extends keyof Documents>(
-  { client, keys }: Transaction,
-  change: Revision,
+function shelfOf({ client, keys }: Reader, kind: keyof Documents): Shelf<Revision> {
+  return {
+    keys,
+    contextOf: (change) => contextOf(change, kind),
+    async load({ id, revision }) {
+      const where = { changeId_kind_revision: { changeId: id, kind, revision } };
+      return (await client.changeDocument.findUnique({ where }))?.sealed ?? "";
+    },
+  };
+}
+
+/** A replan keeps the intent, so there is only the first. */
+function keyOf({ id, revision }: Revision, kind: keyof Documents): Revision {
+  return { id, revision: kind === "intent" || kind === "intent-view" ? 1 : revision };
+}
+
+/** Not in a transaction. `like` is a change whose document of this kind is probably much the same. */
+export async function packDocument<Kind extends keyof Documents>(
+  store: Store,
   kind: Kind,
   document: Documents[Kind],
+  like?: Revision,
+): Promise<PackedDocument> {
+  return { kind, ...(await pack(document, like && { shelf: shelfOf(store, kind), key: keyOf(like, kind) })) };
+}
+
+export async function saveDocument(
+  { client, keys }: Transaction,
+  change: Revision,
+  { kind, ...packed }: PackedDocument,
 ): Promise<void> {
-  const sealed = sealJson(keys, contextOf(change, kind), document);
+  const sealed = sealPacked(keys, contextOf(change, kind), packed);
   const data = { changeId: change.id, revision: change.revision, kind, sealed };
   await client.changeDocument.create({ data, select: { kind: true } });
 }
 
 export async function readDocument<Kind extends keyof Documents>(
-  { client, keys }: Reader,
+  reader: Reader,
   change: Revision,
   kind: Kind,
 ): Promise<Documents[Kind]> {
-  // A replan keeps the intent, so there is only the first.
-  const revision = kind === "intent" || kind === "intent-view" ? 1 : change.revision;
-  const where = { changeId_kind_revision: { changeId: change.id, kind, revision } };
-  const sealed = (await client.changeDocument.findUnique({ where }))?.sealed ?? "";
-  return openJson(keys, contextOf({ id: change.id, revision }, kind), sealed);
+  const { value, isPlain } = await openPacked<Revision, Documents[Kind]>(shelfOf(reader, kind), keyOf(change, kind));
+  if (!isPlain || kind !== "intent-view") return value;
+  // 0.1.0 stored comments as they were written. The kind says that this is an intent.
+  return (await withMaskedTexts(value as Intent, maskAside)) as Documents[Kind];
 }
 
 /** For anything that will reach a cluster: what is stored is parsed again, whoever stored it. */

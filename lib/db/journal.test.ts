@@ -14,18 +14,20 @@ async function twoChanges() {
   return { store, write, first: await storeChange(cs), second: await storeChange(cs) };
 }
 
-test("a result takes its request's place, with its own time, and the request stays stored", async () => {
+test("a result takes its request's place, with its own time, and the request stays stored unless it was written", async () => {
   const { store, write, first } = await twoChanges();
   const stored = async () => (await store.client.stepRun.findFirst()).sealedAttempt;
   await write(first, { stepId: "a", state: "sending", message: "Waiting.", attempt: { write: { verb: "delete" } } });
   const request = await stored();
   const before = Date.now();
-  await write(first, { stepId: "a", state: "written" });
+  await write(first, { stepId: "a", state: "unknown" });
   const [{ at, ...result }, ...others] = await readResults(store, first);
-  expect([result, others]).toEqual([{ stepId: "a", state: "written" }, []]);
+  expect([result, others]).toEqual([{ stepId: "a", state: "unknown" }, []]);
   expect(Date.parse(at)).toBeGreaterThanOrEqual(before);
   expect(Date.parse(at)).toBeLessThanOrEqual(Date.now());
   expect([typeof request, await stored()]).toEqual(["string", request]);
+  await write(first, { stepId: "a", state: "written" });
+  expect(await stored()).toBeNull();
 });
 
 test("finds which of 5,000 targets a later change has written to, or begun to replace", async () => {

@@ -50,8 +50,8 @@ export async function isCancelRequested({ client }: Transaction, { changeId, lea
 }
 
 /**
- * Each entry takes the place of its step's earlier one, but a stored request stays beside its result. In SQL, because
- * Prisma has no upsert of many rows.
+ * Each entry takes the place of its step's earlier one, and a stored request stays unless its step was written, as the
+ * plan shows it. In SQL, because Prisma has no upsert of many rows.
  */
 export async function writeJournal(tx: Transaction, change: ChangeRecord, entries: JournalEntry[]): Promise<void> {
   if (entries.length === 0) return;
@@ -64,7 +64,8 @@ export async function writeJournal(tx: Transaction, change: ChangeRecord, entrie
     VALUES ${join(rows)}
     ON CONFLICT ("changeId", "revision", "stepId") DO UPDATE SET
       "state" = excluded."state", "message" = excluded."message", "uid" = excluded."uid", "at" = excluded."at",
-      "sealedAttempt" = COALESCE(excluded."sealedAttempt", "StepRun"."sealedAttempt")`;
+      "sealedAttempt" = CASE WHEN excluded."state" = 'written' THEN NULL
+        ELSE COALESCE(excluded."sealedAttempt", "StepRun"."sealedAttempt") END`;
   announce(tx, change);
 }
 

@@ -1,10 +1,11 @@
 import type { ManifestFile } from "@/lib/manifests/manifest";
 import type { AppliedObject } from "@/lib/plan/plan";
+import { maskAside } from "@/lib/runtime/manifest-thread";
 import type { RevisionSummary } from "@/lib/wire/stacks";
 import { endedDegraded } from "@/lib/workflow/watch";
 import { changeRelations } from "./changes";
-import { openJson, sealJson } from "./sealed";
-import type { Reader, Transaction } from "./store";
+import { openPacked, pack, sealPacked, type Packed, type Shelf } from "./packed";
+import type { Reader, Store, Transaction } from "./store";
 
 /** Only `applied` has the values of Secrets. In `files` they are masked. */
 export type RevisionContents = { files: ManifestFile[]; applied: AppliedObject[] };
@@ -18,13 +19,37 @@ function contextOf({ stackNumber, number }: RevisionKey): string {
   return `revision ${number} of stack ${stackNumber}`;
 }
 
+function shelfOf({ client, keys }: Reader): Shelf<RevisionKey> {
+  const load = async (key: RevisionKey): Promise<string> =>
+    (await client.stackRevision.findUnique({ where: { stackNumber_number: key }, select: { sealed: true } }))?.sealed ??
+    "";
+  return { keys, contextOf, load };
+}
+
+export type PackedRevision = Packed & { objectCount: number };
+
+/** Not in a transaction. `stack` is as it stands before this revision. */
+export async function packRevision(
+  store: Store,
+  stack: { number: number; revision: number } | undefined,
+  contents: RevisionContents,
+): Promise<PackedRevision> {
+  const key = stack?.revision ? { stackNumber: stack.number, number: stack.revision } : undefined;
+  return { ...(await pack(contents, key && { shelf: shelfOf(store), key })), objectCount: contents.applied.length };
+}
+
 export async function insertRevision(
   { client, keys }: Transaction,
   key: RevisionKey,
-  { changeId, source, ...contents }: RevisionContents & { changeId: string; source: RevisionSummary["source"] },
+  {
+    changeId,
+    source,
+    objectCount,
+    ...packed
+  }: PackedRevision & { changeId: string; source?: RevisionSummary["source"] },
 ): Promise<void> {
-  const sealed = sealJson(keys, contextOf(key), contents);
-  const columns = { changeId, createdAt: new Date(), objectCount: contents.applied.length, sealed };
+  const sealed = sealPacked(keys, contextOf(key), packed);
+  const columns = { changeId, createdAt: new Date(), objectCount, sealed };
   await client.stackRevision.create({
     data: { ...key, ...columns, source: source && JSON.stringify(source) },
     select: { number: true },
@@ -32,18 +57,21 @@ export async function insertRevision(
 }
 
 export async function readRevision(
-  { client, keys }: Reader,
+  reader: Reader,
   stack: { number: number },
   number: number,
 ): Promise<Revision | undefined> {
   const key = { stackNumber: stack.number, number };
-  const row = await client.stackRevision.findUnique({
+  const row = await reader.client.stackRevision.findUnique({
     where: { stackNumber_number: key },
-    include: { change: { select: { createdAt: true } } },
+    select: { createdAt: true, change: { select: { createdAt: true } } },
   });
   if (!row) return undefined;
-  const contents = openJson<RevisionContents>(keys, contextOf(key), row.sealed);
-  return { ...contents, createdAt: row.createdAt, requestedAt: row.change.createdAt };
+  const { value, isPlain } = await openPacked<RevisionKey, RevisionContents>(shelfOf(reader), key);
+  // 0.1.0 stored comments as they were written.
+  const hasOpenComments = isPlain && value.files.some(({ content }) => content.includes("#"));
+  const files = hasOpenComments ? await maskAside(value.files) : value.files;
+  return { ...value, files, createdAt: row.createdAt, requestedAt: row.change.createdAt };
 }
 
 /** Newest first. With `only`, just that one. */

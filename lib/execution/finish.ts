@@ -1,9 +1,10 @@
 import { saveTransition } from "@/lib/db/change-transitions";
-import { saveDocument, saveWatch, storablePlan } from "@/lib/db/documents";
+import { loadChange } from "@/lib/db/changes";
+import { packDocument, saveDocument, saveWatch, storablePlan } from "@/lib/db/documents";
 import { readResults } from "@/lib/db/journal";
 import { underLease, type Lease } from "@/lib/db/queue";
 import { oldObjectStepId } from "@/lib/plan/attempt";
-import { recordStack } from "@/lib/stacks/record";
+import { prepareRecord, recordStack } from "@/lib/stacks/record";
 import { durationMs } from "@/lib/workflow/duration";
 import type { Ending } from "./ending";
 import type { Engine } from "./engine";
@@ -26,18 +27,25 @@ function explain(ending: Ending): string[] {
 }
 
 export async function finish({ store, config }: Engine, lease: Lease, journal: Journal, ending: Ending): Promise<void> {
+  const succeeded = ending.status === "succeeded";
+  const running = await loadChange(store, lease.changeId);
+  const mayHaveWritten = succeeded || journal.stepsIn("written", "unknown", "sending").length > 0;
+  const ofStack =
+    running.type.startsWith("stack-") && mayHaveWritten ? await prepareRecord(store, running, succeeded) : undefined;
+  const staleness =
+    ending.status === "stale" &&
+    (await packDocument(store, "staleness", {
+      differences: ending.differences,
+      plan: ending.plan && storablePlan(ending.plan),
+    }));
   await underLease(store, lease, async (tx, change) => {
     await journal.close(tx, change);
     const [written, unknown] = [journal.stepsIn("written"), journal.stepsIn("unknown")];
     // "Stale" promises that nothing was written.
     const status = ending.status === "stale" && written.length + unknown.length > 0 ? "failed" : ending.status;
-    if (ending.status === "stale" && status === "stale") {
-      const plan = ending.plan && storablePlan(ending.plan);
-      await saveDocument(tx, change, "staleness", { differences: ending.differences, plan });
-    }
-    const succeeded = status === "succeeded";
-    if (change.type.startsWith("stack-") && (succeeded || written.length + unknown.length > 0)) {
-      await recordStack(tx, change, { succeeded, driftEveryMs: durationMs(config().stacks.driftEvery) });
+    if (staleness && status === "stale") await saveDocument(tx, change, staleness);
+    if (ofStack && (succeeded || written.length + unknown.length > 0)) {
+      await recordStack(tx, change, ofStack, durationMs(config().stacks.driftEvery));
     }
     const now = new Date();
     const summary = [...explain(ending), tally(written, unknown)].join(" ");

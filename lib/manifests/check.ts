@@ -29,12 +29,12 @@ function duplicateIssue(first: Manifest): Issue {
   return { code: "duplicate-object", path: [], message };
 }
 
-/** For each object, what can be known to be wrong without a cluster. `namespace` is that of those that name none. */
-export function* checkEach(manifests: Manifest[], { namespace }: { namespace: string }): Generator<Finding[]> {
+/** What can be known to be wrong without a cluster. `namespace` is that of those that name none. */
+export function checkManifests(manifests: Manifest[], { namespace }: { namespace: string }): Finding[] {
   const objects = manifests.map((manifest) => ({ manifest, ...place(manifest, namespace) }));
   const renames = planRenames(objects, namespace);
   const firsts = new Map<string, Manifest>();
-  for (const placed of objects) {
+  return objects.flatMap((placed) => {
     const { manifest, object, target } = placed;
     const first = firsts.get(targetKey(target));
     if (!first) firsts.set(targetKey(target), manifest);
@@ -46,7 +46,7 @@ export function* checkEach(manifests: Manifest[], { namespace }: { namespace: st
       ...(isSecret(target) ? secretIssues(object) : []),
       ...helmHookIssues(object),
     ];
-    yield issues.slice(0, mostPerObject).map(({ path, severity = "blocker", ...issue }): Finding => ({
+    return issues.slice(0, mostPerObject).map(({ path, severity = "blocker", ...issue }): Finding => ({
       ...issue,
       severity,
       // As written: whether the kind takes the default namespace is not known here.
@@ -54,9 +54,5 @@ export function* checkEach(manifests: Manifest[], { namespace }: { namespace: st
       ...(path.length > 0 ? { path: printFieldPath(keyedPath(object, path)) } : {}),
       ...placeIn(manifest.file, path.length > 0 ? manifest.lineOf(path) : manifest.line),
     }));
-  }
-}
-
-export function checkManifests(...what: Parameters<typeof checkEach>): Finding[] {
-  return [...checkEach(...what)].flat();
+  });
 }

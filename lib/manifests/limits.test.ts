@@ -77,6 +77,16 @@ test("aliases of a long text cannot get around the size", () => {
   expect(() => read(`- &a ${"x".repeat(1_000_000)}\n${"- *a\n".repeat(20)}`)).toThrow(tooLarge("16 MiB"));
 });
 
+test("takes an object of 100,000 values or 3 MiB, and says where a larger one stands", () => {
+  const object = (rest: string) => `\n{apiVersion: v1, kind: A, metadata: {name: a}, spec: ${rest}}`;
+  const numbers = (count: number) => object(`[${"1,".repeat(count)}]`);
+  expect(read(numbers(99_994), object("x".repeat(3_000_000))).manifests).toHaveLength(2);
+  expect(read(numbers(99_995), object("x".repeat(3_200_000))).findings).toMatchObject([
+    { code: "too-large", line: 2, message: expect.stringContaining("100,000 values") },
+    { code: "too-large", line: 2, message: expect.stringContaining("3 MiB") },
+  ]);
+});
+
 test("refuses one document of millions of values before it fills the memory", () => {
   expect(() => read(`[${"1,".repeat(2_000_000)}]`)).toThrow(tooLarge("2,000,000"));
 });

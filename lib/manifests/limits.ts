@@ -1,3 +1,4 @@
+import type { Json } from "@/lib/kube/json";
 import { Problem } from "@/lib/wire/problem";
 import type { ManifestFile } from "./manifest";
 
@@ -36,6 +37,29 @@ export function checkPunctuation(document: string): void {
   if (document.length <= limits.punctuation) return;
   const mark = /[-,:?[{]/g;
   for (let count = 1; mark.test(document); count++) if (count > limits.punctuation) throw pastLimit("punctuation");
+}
+
+// The API server reads no larger request. The largest published CRDs have under a third as many values.
+const objectLimits = { characters: 3 * 1024 * 1024, values: 100_000 };
+
+/** Planning takes each object in one go, so this bounds how long that holds up other requests. */
+export function whyTooLarge(object: Json): string | undefined {
+  let [characters, values] = [0, 0];
+  function measure(value: Json | undefined): void {
+    values++;
+    if (typeof value === "string") characters += value.length;
+    else if (Array.isArray(value)) value.forEach(measure);
+    else if (typeof value === "object" && value !== null) {
+      for (const [key, member] of Object.entries(value)) {
+        characters += key.length;
+        measure(member);
+      }
+    }
+  }
+  measure(object);
+  if (characters > objectLimits.characters)
+    return "This object is larger than the 3 MiB that a cluster takes. Split it.";
+  return values > objectLimits.values ? "This object has more than the limit of 100,000 values. Split it." : undefined;
 }
 
 /** What one reading may still spend, over all its files. */

@@ -4,7 +4,7 @@ import { member, type Json } from "@/lib/kube/json";
 import { compose, type Spot, type Spots } from "./compose";
 import { newBudget } from "./limits";
 import type { SourcePath } from "./manifest";
-import type { Piece } from "./split";
+import { breaksIn, type Piece } from "./split";
 import { parseSyntax, unpadded, type Syntax } from "./syntax";
 
 export type Range = { start: number; end: number };
@@ -20,7 +20,8 @@ export type Locator = {
 
 /** Turns offsets of a source that starts on `firstLine` into lines. */
 export function lineFinder(source: string, firstLine: number): (offset: number) => number {
-  const breaks = Array.from(source.matchAll(/\n/g), ({ index }) => index);
+  const breaks = new Uint32Array(breaksIn(source));
+  for (let [i, at] = [0, -1]; i < breaks.length; i++) breaks[i] = at = source.indexOf("\n", at + 1);
   return (offset) => {
     let [low, high] = [0, breaks.length];
     while (low < high) {

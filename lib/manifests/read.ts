@@ -2,7 +2,7 @@ import { isJsonObject } from "@/lib/kube/json";
 import type { Finding } from "@/lib/plan/finding";
 import { parseFiles, type Document } from "./documents";
 import { identityFaults } from "./identity";
-import { limits, pastLimit } from "./limits";
+import { limits, pastLimit, whyTooLarge } from "./limits";
 import { flatten, type Item } from "./lists";
 import { placeIn, type Manifest, type ManifestFile } from "./manifest";
 import { asWritten } from "./server-fields";
@@ -20,8 +20,19 @@ export function readItem(document: Document, { value, path }: Item): Manifest | 
       ...placeIn(file, lineOf(path)),
     }));
   }
+  const object = asWritten(value);
+  const message = whyTooLarge(object);
+  if (message)
+    return [
+      {
+        code: "too-large",
+        severity: "blocker",
+        message,
+        ...placeIn(file, path.length === 0 ? document.line : lineOf([])),
+      },
+    ];
   return {
-    object: asWritten(value),
+    object,
     ...(file ? { file } : {}),
     get line() {
       return path.length === 0 ? document.line : lineOf([]);
@@ -31,27 +42,21 @@ export function readItem(document: Document, { value, path }: Item): Manifest | 
 }
 
 /** Every object in the files that can be addressed, and blockers for all else. Throws `too-large` past a limit. */
-export function* eachManifest(files: ManifestFile[]): Generator<Manifest | Finding[]> {
+export function readManifests(files: ManifestFile[]): { manifests: Manifest[]; findings: Finding[] } {
+  const manifests: Manifest[] = [];
+  const findings: Finding[] = [];
   let objects = 0;
   for (const pieces of parseFiles(files)) {
-    for (const { document, findings } of pieces) {
-      if (findings.length > 0) yield findings;
+    for (const { document, findings: unreadable } of pieces) {
+      findings.push(...unreadable);
       if (!document || document.value === null) continue;
       for (const item of flatten(document.value)) {
         if (++objects > limits.objects) throw pastLimit("objects");
-        yield readItem(document, item);
+        const read = readItem(document, item);
+        if (Array.isArray(read)) findings.push(...read);
+        else manifests.push(read);
       }
     }
   }
-}
-
-export function sortOut(read: (Manifest | Finding[])[]): { manifests: Manifest[]; findings: Finding[] } {
-  return {
-    manifests: read.flatMap((one) => (Array.isArray(one) ? [] : one)),
-    findings: read.flatMap((one) => (Array.isArray(one) ? one : [])),
-  };
-}
-
-export function readManifests(files: ManifestFile[]): { manifests: Manifest[]; findings: Finding[] } {
-  return sortOut([...eachManifest(files)]);
+  return { manifests, findings };
 }

@@ -38,7 +38,10 @@ export function readRules(text: string): ReadRules {
 
 /** The valid rules in the files, and a blocker for each fault. Throws `too-large` as `readManifests` does. */
 export function readRuleFiles(files: ManifestFile[]): ReadRules {
-  const { manifests, findings: unreadable } = readManifests(files);
+  return rulesAmong(readManifests(files));
+}
+
+export function rulesAmong({ manifests, findings: unreadable }: ReturnType<typeof readManifests>): ReadRules {
   const findings = unreadable.map((finding): Finding => ({ ...finding, code: "invalid-rule" }));
   const rules = new Map<string, Rule>();
   for (const manifest of manifests) {

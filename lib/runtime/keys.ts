@@ -6,10 +6,11 @@ import { shortestSecret, type Settings } from "./settings";
 export type Keys = {
   cookieSecret: string;
   /** A keyed hash, so that nobody can test a guess at a Secret against a digest, or rewrite the audit chain. */
-  sign(purpose: "plan" | "audit" | "submission" | "invitation" | "token" | "browser", text: string): string;
+  sign(purpose: "plan" | "audit" | "submission" | "invitation" | "token" | "browser" | "webhook", text: string): string;
   /** `context` says where the text belongs. It only opens there, so sealed rows cannot be swapped. */
-  seal(context: string, text: string): string;
+  seal(context: string, text: string | Buffer): string;
   open(context: string, sealed: string): string;
+  openBytes(context: string, sealed: string): Buffer;
 };
 
 const ivBytes = 12;
@@ -18,26 +19,28 @@ const tagBytes = 16;
 export function deriveKeys(secret: string): Keys {
   const derive = (use: string): Buffer => Buffer.from(hkdfSync("sha256", secret, "countersign", use, 32));
   const [signing, encryption] = [derive("signing"), derive("encryption")];
+  function openBytes(context: string, sealed: string): Buffer {
+    const bytes = Buffer.from(sealed, "base64");
+    try {
+      const decipher = createDecipheriv("aes-256-gcm", encryption, bytes.subarray(0, ivBytes), {
+        authTagLength: tagBytes,
+      });
+      decipher.setAAD(Buffer.from(context)).setAuthTag(bytes.subarray(-tagBytes));
+      return Buffer.concat([decipher.update(bytes.subarray(ivBytes, -tagBytes)), decipher.final()]);
+    } catch (cause) {
+      throw new Error(`The stored ${context} was altered, or was written with another key.`, { cause });
+    }
+  }
   return {
     cookieSecret: derive("cookies").toString("hex"),
     sign: (purpose, text) => createHmac("sha256", signing).update(`${purpose}\n`).update(text).digest("hex"),
     seal(context, text) {
       const iv = randomBytes(ivBytes);
       const cipher = createCipheriv("aes-256-gcm", encryption, iv).setAAD(Buffer.from(context));
-      return Buffer.concat([iv, cipher.update(text, "utf8"), cipher.final(), cipher.getAuthTag()]).toString("base64");
+      return Buffer.concat([iv, cipher.update(text), cipher.final(), cipher.getAuthTag()]).toString("base64");
     },
-    open(context, sealed) {
-      const bytes = Buffer.from(sealed, "base64");
-      try {
-        const decipher = createDecipheriv("aes-256-gcm", encryption, bytes.subarray(0, ivBytes), {
-          authTagLength: tagBytes,
-        });
-        decipher.setAAD(Buffer.from(context)).setAuthTag(bytes.subarray(-tagBytes));
-        return Buffer.concat([decipher.update(bytes.subarray(ivBytes, -tagBytes)), decipher.final()]).toString("utf8");
-      } catch (cause) {
-        throw new Error(`The stored ${context} was altered, or was written with another key.`, { cause });
-      }
-    },
+    open: (context, sealed) => openBytes(context, sealed).toString("utf8"),
+    openBytes,
   };
 }
 

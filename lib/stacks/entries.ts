@@ -4,11 +4,10 @@ import { isSecret } from "@/lib/kube/masking";
 import { nameOf } from "@/lib/kube/metadata";
 import { targetOf } from "@/lib/kube/resource";
 import { describeTarget, isKind, targetKey, targetOfObject, typeOf, type Target } from "@/lib/kube/target";
-import { checkEach } from "@/lib/manifests/check";
 import type { Manifest } from "@/lib/manifests/manifest";
-import { eachManifest, sortOut } from "@/lib/manifests/read";
 import { blockersOf, type Finding } from "@/lib/plan/finding";
-import { giveWay, takeAll } from "@/lib/runtime/give-way";
+import { giveWay } from "@/lib/runtime/give-way";
+import { readAside } from "@/lib/runtime/manifest-thread";
 import { findingsOfInput, isInvalidInput } from "@/lib/wire/problem";
 import { ignoreAnnotation, readIgnoredFields } from "./ignored-fields";
 import { resolveKinds } from "./kinds";
@@ -54,8 +53,7 @@ export async function entriesOf(
   intent: StackApply,
   origin: Origin,
 ): Promise<{ entries: Entry[]; findings: Finding[] }> {
-  const { manifests, findings: unreadable } = sortOut(await takeAll(eachManifest(origin.files)));
-  const findings = [...unreadable, ...(await takeAll(checkEach(manifests, { namespace: intent.namespace }))).flat()];
+  const { manifests, findings } = await readAside(origin.files, intent.namespace);
   if (manifests.length === 0) return { entries: [], findings: findings.length > 0 ? findings : [noManifests] };
   const resolve = await resolveKinds(
     planning.cluster,

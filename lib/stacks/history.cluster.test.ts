@@ -73,6 +73,7 @@ test("a promotion makes a missing Namespace, and never adopts one that exists", 
   const promotion = (to) => fromRevision(to, { number: 1, of: idOf(staging) });
   const { plan } = await applied(cs, promotion(space));
   expect([effects(plan), codes(plan)]).toEqual([["create ConfigMap a"], ["info left-out"]]);
+  expect(effects(await cs.plan(fromRevision(space, { number: 1 })))).toEqual(["unchanged ConfigMap a"]);
 
   expect(effects((await applied(cs, promotion(fresh))).plan)).toContain(`create Namespace ${fresh.name}`);
   expect(effects(await cs.plan(promotion(fresh)))).toContain(`unchanged Namespace ${fresh.name}`);

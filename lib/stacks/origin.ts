@@ -6,8 +6,9 @@ import { stackName, type StackId } from "@/lib/intents/stack";
 import type { JsonObject } from "@/lib/kube/json";
 import { isSecret } from "@/lib/kube/masking";
 import type { ManifestFile } from "@/lib/manifests/manifest";
-import { printManifests } from "@/lib/manifests/print";
-import { readManifests } from "@/lib/manifests/read";
+import { printDocument } from "@/lib/manifests/print";
+import { giveWay } from "@/lib/runtime/give-way";
+import { readAside } from "@/lib/runtime/manifest-thread";
 import { Problem } from "@/lib/wire/problem";
 import { moveToNamespace } from "./promote";
 
@@ -27,8 +28,12 @@ async function originInRevision(store: Reader, source: StackId, number: number, 
     throw new Problem("not-found", `The stack ${stackName(source)} in ${source.cluster} has no revision ${number}.`);
   if (source.namespace === namespace) return { files: revision.files, secrets: secretsOf(revision), revision };
   const move = (object: JsonObject): JsonObject => moveToNamespace(object, source.namespace, namespace);
-  const objects = readManifests(revision.files).manifests.map(({ object }) => move(object));
-  return { files: [{ path: "", content: printManifests(objects) }], secrets: secretsOf(revision).map(move) };
+  const documents: string[] = [];
+  for (const { object } of (await readAside(revision.files)).manifests) {
+    await giveWay();
+    documents.push(printDocument(move(object)));
+  }
+  return { files: [{ path: "", content: documents.join("---\n") }], secrets: secretsOf(revision).map(move) };
 }
 
 /** Undefined if the intent only says where its manifests are: in Git, or in a revision. */

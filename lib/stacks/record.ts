@@ -1,13 +1,15 @@
 import type { ChangeRecord } from "@/lib/db/changes";
 import { readDocument } from "@/lib/db/documents";
 import { readResults, readWrittenUids } from "@/lib/db/journal";
-import { insertRevision } from "@/lib/db/revisions";
+import { insertRevision, packRevision, type PackedRevision } from "@/lib/db/revisions";
 import { findStack, readInventory, saveStack, type InventoryItem } from "@/lib/db/stacks";
-import type { Transaction } from "@/lib/db/store";
+import type { Store, Transaction } from "@/lib/db/store";
+import { isKind, targetKey } from "@/lib/kube/target";
 import type { ManifestFile } from "@/lib/manifests/manifest";
-import { maskFiles } from "@/lib/manifests/secrets";
 import type { AppliedObject, Plan, Step } from "@/lib/plan/plan";
+import { maskAside } from "@/lib/runtime/manifest-thread";
 import type { StepState } from "@/lib/wire/changes";
+import type { RevisionSummary } from "@/lib/wire/stacks";
 import { distinctPlaces } from "@/lib/workflow/places";
 import { filesIn, originOf, type StackApply } from "./origin";
 
@@ -38,12 +40,43 @@ function appliedObjects({ steps, stack }: Plan): AppliedObject[] {
   return [...applied, ...(stack?.leftOut ?? [])];
 }
 
-/** Files that came with the intent were masked at submission. To parse them again would hold up the server. */
-async function maskedFiles(tx: Transaction, change: ChangeRecord, view: StackApply): Promise<ManifestFile[]> {
+/** The Namespaces that a promotion left out. A rollback would adopt them from the revision's manifests. */
+function namespacesLeftOut({ revision }: StackApply, { steps, findings }: Plan): string[] {
+  if (!revision?.of) return [];
+  const named = findings.flatMap(({ code, target }) => (code === "left-out" && target ? target : []));
+  return named
+    .filter((target) => isKind(target, "", "Namespace") && !steps.some(({ id }) => id === targetKey(target)))
+    .map(({ name }) => name);
+}
+
+async function maskedFiles(store: Store, change: ChangeRecord, view: StackApply, plan: Plan): Promise<ManifestFile[]> {
+  // Files that came with the intent were masked at submission.
   const given = filesIn(view);
   if (given) return given;
-  const { pinned } = await readDocument(tx, change, "intent");
-  return maskFiles((await originOf(tx, { ...view, pinned })).files);
+  const { pinned } = await readDocument(store, change, "intent");
+  return maskAside((await originOf(store, { ...view, pinned })).files, namespacesLeftOut(view, plan));
+}
+
+/** How a run ended, for its stack's records. Only an apply that succeeded has a revision. */
+export type StackOutcome = {
+  plan: Plan;
+  succeeded: boolean;
+  revision?: PackedRevision & Pick<RevisionSummary, "source">;
+};
+
+/** All that takes as long as the manifests are large, and so must not happen in a transaction. */
+export async function prepareRecord(store: Store, change: ChangeRecord, succeeded: boolean): Promise<StackOutcome> {
+  const plan = await readDocument(store, change, "plan");
+  const intent = succeeded ? await readDocument(store, change, "intent-view") : undefined;
+  if (!plan.stack || intent?.type !== "stack-apply") return { plan, succeeded };
+  const { id, commit } = plan.stack;
+  const contents = { files: await maskedFiles(store, change, intent, plan), applied: appliedObjects(plan) };
+  const source = intent.source && commit ? { ...intent.source, commit } : undefined;
+  return {
+    plan,
+    succeeded,
+    revision: { ...(await packRevision(store, await findStack(store, id), contents)), source },
+  };
 }
 
 /**
@@ -53,12 +86,11 @@ async function maskedFiles(tx: Transaction, change: ChangeRecord, view: StackApp
 export async function recordStack(
   tx: Transaction,
   change: ChangeRecord,
-  { succeeded, driftEveryMs }: { succeeded: boolean; driftEveryMs: number },
+  { plan, succeeded, revision: made }: StackOutcome,
+  driftEveryMs: number,
 ): Promise<void> {
-  const plan = await readDocument(tx, change, "plan");
   if (!plan.stack) return;
-  const intent = await readDocument(tx, change, "intent-view");
-  const { id, released, commit } = plan.stack;
+  const { id, released } = plan.stack;
   const stack = await findStack(tx, id);
   const inventory = await readInventory(tx, stack);
   const states = new Map((await readResults(tx, change)).map(({ stepId, state }) => [stepId, state]));
@@ -66,10 +98,8 @@ export async function recordStack(
   for (const step of plan.steps) track(inventory, step, states.get(step.id), uids.get(step.id));
   if (succeeded) for (const key of released) inventory.delete(key);
 
-  const applying = succeeded && intent.type === "stack-apply" ? intent : undefined;
-  const files = applying && (await maskedFiles(tx, change, applying));
-  const deleted = succeeded && !applying;
-  const revision = (stack?.revision ?? 0) + (applying ? 1 : 0);
+  const deleted = succeeded && !made;
+  const revision = (stack?.revision ?? 0) + (made ? 1 : 0);
   const reached = [id, ...plan.steps.map(({ target }) => target)].map(({ namespace }) => ({
     cluster: id.cluster,
     namespace,
@@ -83,11 +113,5 @@ export async function recordStack(
     driftDueAt: deleted ? null : new Date(Date.now() + Math.min(firstDriftCheckMs, driftEveryMs)),
     inventory: deleted ? [] : [...inventory.values()],
   });
-  if (!files) return;
-  const source = applying.source && commit ? { ...applying.source, commit } : undefined;
-  await insertRevision(
-    tx,
-    { stackNumber, number: revision },
-    { changeId: change.id, source, files, applied: appliedObjects(plan) },
-  );
+  if (made) await insertRevision(tx, { stackNumber, number: revision }, { ...made, changeId: change.id });
 }

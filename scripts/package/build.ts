@@ -36,7 +36,7 @@ async function copyServer(): Promise<void> {
 async function bundleCommands(): Promise<void> {
   const requireForCommonJs = "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);";
   await build({
-    entryPoints: ["cli/main.ts", "cli/packaged-server.ts"],
+    entryPoints: ["cli/main.ts", "cli/packaged-server.ts", "cli/manifest-worker.ts"],
     outdir: "dist/cli/bundle",
     bundle: true,
     // Each command then loads only its own code.

@@ -1,5 +1,5 @@
 import { loadActor } from "@/lib/auth/actor";
-import { replacePlan } from "@/lib/db/change-plans";
+import { packPlan, replacePlan } from "@/lib/db/change-plans";
 import { readCheckedIntent } from "@/lib/db/documents";
 import { whyNotActedFor } from "@/lib/execution/authority";
 import { planIntent } from "@/lib/execution/plan-intent";
@@ -29,10 +29,11 @@ export async function replanChange(caller: Caller, input: unknown): Promise<Chan
   );
   for (const place of placesOf(intent, plan)) requireRole(actor, "requester", place);
   const terms = termsOfReview(caller, intent, plan);
+  const documents = [await packPlan(store, plan, before)];
 
   return actOn(caller, id, "replan", async (tx, change) => {
     if (change.revision !== before.revision)
       throw new Problem("wrong-state", "Someone else has just planned it again.");
-    return approveIfRoutine(tx, await replacePlan(tx, change, { intent, plan, ...terms }, actor));
+    return approveIfRoutine(tx, await replacePlan(tx, change, { intent, plan, documents, ...terms }, actor));
   });
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { insertChange } from "@/lib/db/change-plans";
+import { insertChange, packRequest } from "@/lib/db/change-plans";
 import { findSubmission, type ChangeRecord } from "@/lib/db/changes";
 import { transaction, type Reader, type Transaction } from "@/lib/db/store";
 import { submissionSchema, type Run } from "@/lib/intents/submission";
@@ -68,7 +68,8 @@ export async function submitChange(
     throw new Problem("digest-mismatch", "The cluster has changed since the preview. Look at the new plan first.");
   }
   const parties = { requester: actor, signIn: actor.signIn, onBehalfOf };
-  const request = { intent, plan, reason, run, ...parties, idempotencyKey, submissionDigest, ...terms };
+  const documents = await packRequest(store, intent, plan);
+  const request = { intent, plan, documents, reason, run, ...parties, idempotencyKey, submissionDigest, ...terms };
   const change = await transaction(store, async (tx) => {
     await requireSignedIn(tx, caller);
     const earlier = await earlierSubmission(tx);

@@ -1,0 +1,70 @@
+/**
+ * How intents, plans and revisions are stored. One apply of a stack is nearly the same as the last, so a document is
+ * kept as its differences from an earlier one of its kind, its base, for as long as they are few. A base is always a
+ * whole document, so any document opens from at most two rows, and such rows are never changed or deleted. Either form
+ * is compressed, and then sealed.
+ *
+ * Packing takes a while, so it comes before the transaction, which only seals.
+ */
+import { promisify } from "node:util";
+import { brotliCompress, brotliDecompressSync, constants } from "node:zlib";
+import { parseJson, stringifyJson } from "@/lib/kube/json-text";
+import { giveWay } from "@/lib/runtime/give-way";
+import type { Keys } from "@/lib/runtime/keys";
+import { applyDelta, deltaOf, type Delta } from "./delta";
+
+export type Packed = { form: "whole" | "delta"; bytes: Buffer };
+
+/** The rows of one kind of document. `Key` has to survive JSON. */
+export type Shelf<Key> = { keys: Keys; contextOf(key: Key): string; load(key: Key): Promise<string> };
+
+/** `isPlain` marks a row as 0.1.0 stored it: sealed JSON, with no form before it. */
+type Opened<Key> = { text: string; isPlain: boolean; whole: { key: Key; text: string } };
+
+// Finding differences does not give way, and takes some tens of milliseconds at this size.
+const largestDelta = 2_000_000;
+const mostDifferent = 1 / 8;
+
+async function compress(form: Packed["form"], text: string): Promise<Packed> {
+  const { BROTLI_PARAM_QUALITY, BROTLI_PARAM_SIZE_HINT } = constants;
+  const params = { [BROTLI_PARAM_QUALITY]: text.length > largestDelta ? 3 : 5, [BROTLI_PARAM_SIZE_HINT]: text.length };
+  return { form, bytes: await promisify(brotliCompress)(text, { params }) };
+}
+
+/** `earlier` is a document that this one is probably like. */
+export async function pack<Key>(value: unknown, earlier?: { shelf: Shelf<Key>; key: Key }): Promise<Packed> {
+  await giveWay();
+  const text = stringifyJson(value);
+  await giveWay();
+  if (!earlier || text.length > largestDelta) return compress("whole", text);
+  // A damaged row must not stop every later change to its stack.
+  const base = await unpack(earlier.shelf, earlier.key).then(
+    ({ whole }) => whole,
+    () => undefined,
+  );
+  const delta = base && base.text.length <= largestDelta && deltaOf(base.text, text, text.length * mostDifferent);
+  return delta ? compress("delta", JSON.stringify([base.key, delta])) : compress("whole", text);
+}
+
+export function sealPacked(keys: Keys, context: string, { form, bytes }: Packed): string {
+  return `${form}:${keys.seal(`${context}, ${form}`, bytes)}`;
+}
+
+async function unpack<Key>(shelf: Shelf<Key>, key: Key): Promise<Opened<Key>> {
+  const [context, row] = [shelf.contextOf(key), await shelf.load(key)];
+  const [prefix, form] = /^(whole|delta):/.exec(row) ?? [];
+  const text = prefix
+    ? brotliDecompressSync(shelf.keys.openBytes(`${context}, ${form}`, row.slice(prefix.length))).toString("utf8")
+    : shelf.keys.open(context, row);
+  if (form !== "delta") return { text, isPlain: !prefix, whole: { key, text } };
+  const [baseKey, delta]: [Key, Delta] = JSON.parse(text);
+  const { whole } = await unpack(shelf, baseKey);
+  return { text: applyDelta(whole.text, delta), isPlain: false, whole };
+}
+
+export async function openPacked<Key, Value>(shelf: Shelf<Key>, key: Key): Promise<{ value: Value; isPlain: boolean }> {
+  const { text, isPlain } = await unpack(shelf, key);
+  if (text.length > largestDelta) await giveWay();
+  // It opens only if it was sealed for this context, and each context holds one type.
+  return { value: parseJson(text) as Value, isPlain };
+}

@@ -1,0 +1,38 @@
+// The work on manifests' text that lib/runtime/manifest-thread.ts can hand to another thread. Taking a large value from
+// a thread costs as much as parsing it, so objects travel as JSON, to be parsed one at a time.
+import { stringifyJson } from "@/lib/kube/json-text";
+import { checkManifests } from "@/lib/manifests/check";
+import { lineTreeOf } from "@/lib/manifests/line-tree";
+import type { ManifestFile } from "@/lib/manifests/manifest";
+import { readManifests } from "@/lib/manifests/read";
+import { maskFiles } from "@/lib/manifests/secrets";
+import { withoutNamespaces } from "@/lib/manifests/without";
+import type { Finding } from "@/lib/plan/finding";
+
+const mostBlockers = 1_000;
+
+type Read = { manifests: { object: string; lines: string; file?: string; line: number }[]; findings: Finding[] };
+
+export const jobs = {
+  /** With `checkIn`, the namespace of the objects that name none, they are checked too. */
+  read(files: ManifestFile[], checkIn?: string): Read {
+    const { manifests, findings } = readManifests(files);
+    const checked = checkIn === undefined ? [] : checkManifests(manifests, { namespace: checkIn });
+    let blockers = 0;
+    return {
+      findings: [...findings, ...checked].filter(
+        ({ severity }) => severity !== "blocker" || ++blockers <= mostBlockers,
+      ),
+      manifests: manifests.map((manifest) => {
+        const { object, file, line } = manifest;
+        return { object: stringifyJson(object), lines: JSON.stringify(lineTreeOf(manifest)), file, line };
+      }),
+    };
+  },
+
+  mask: (files: ManifestFile[], leftOut: string[] = []): ManifestFile[] => maskFiles(withoutNamespaces(files, leftOut)),
+};
+
+export type Jobs = typeof jobs;
+export type Order = { job: keyof Jobs; args: unknown[] };
+export type Outcome = { result: unknown } | { tooLarge: string };

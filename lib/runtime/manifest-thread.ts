@@ -1,0 +1,96 @@
+/**
+ * The server reads manifests here. The YAML parser cannot be paused, and within the limits one document can take it
+ * seconds, so all but the smallest texts go to a thread of their own.
+ */
+import { once } from "node:events";
+import { Worker } from "node:worker_threads";
+import { objectAt } from "@/lib/kube/json";
+import { parseJson } from "@/lib/kube/json-text";
+import { checkSize } from "@/lib/manifests/limits";
+import { lineIn, type LineTree } from "@/lib/manifests/line-tree";
+import { placeIn, type Manifest, type ManifestFile } from "@/lib/manifests/manifest";
+import { breaksIn } from "@/lib/manifests/split";
+import type { Finding } from "@/lib/plan/finding";
+import { Problem } from "@/lib/wire/problem";
+import { giveWay } from "./give-way";
+import { jobs, type Jobs, type Order, type Outcome } from "./manifest-jobs";
+import { isCheckout, packagePath } from "./package";
+import { inTurn, type Turns } from "./turns";
+
+// At the limits, each thread takes some hundred megabytes.
+const mostThreads = 3;
+const idleMs = 30_000;
+
+type Pool = { turns: Turns; idle: Map<Worker, NodeJS.Timeout> };
+const shared: typeof globalThis & { countersignThreads?: Pool } = globalThis;
+const { turns, idle } = (shared.countersignThreads ??= { turns: new Map(), idle: new Map() });
+
+function takeThread(): Worker {
+  for (const [worker, timer] of idle) {
+    clearTimeout(timer);
+    idle.delete(worker);
+    worker.ref();
+    return worker;
+  }
+  const file = packagePath(isCheckout() ? "scripts/manifest-worker.js" : "cli/bundle/manifest-worker.js");
+  return new Worker(/* turbopackIgnore: true */ file, { execArgv: [] });
+}
+
+/** Starting one takes longer than most jobs, and an editor asks for a preview at each pause in typing. */
+function keepWarm(worker: Worker): void {
+  worker.unref();
+  const end = (): void => {
+    idle.delete(worker);
+    void worker.terminate();
+  };
+  idle.set(worker, setTimeout(end, idleMs).unref());
+}
+
+async function inThread(order: Order): Promise<unknown> {
+  const worker = takeThread();
+  worker.postMessage(order);
+  // An error ends its thread, and is thrown here.
+  const [outcome]: Outcome[] = await once(worker, "message");
+  keepWarm(worker);
+  if (outcome && "tooLarge" in outcome) throw new Problem("too-large", outcome.tooLarge);
+  return outcome?.result;
+}
+
+/** At worst a text is parsed again for each of its lines. */
+function isSmall(files: ManifestFile[]): boolean {
+  const size = files.reduce((sum, { content }) => sum + content.length + 1, 0);
+  if (size > 16_000) return false;
+  return size * files.reduce((sum, { content }) => sum + breaksIn(content.replaceAll("\r", "\n")), 0) <= 400_000;
+}
+
+async function run<Job extends keyof Jobs>(job: Job, ...args: Parameters<Jobs[Job]>): Promise<ReturnType<Jobs[Job]>> {
+  const [files] = args;
+  checkSize(files);
+  const result = isSmall(files)
+    ? Reflect.apply(jobs[job], undefined, args)
+    : await inTurn(turns, "", mostThreads, () => inThread({ job, args }));
+  // The thread calls the same function.
+  return result as ReturnType<Jobs[Job]>;
+}
+
+/** As `readManifests`. With `checkIn`, the namespace of the objects that name none, as `checkManifests` too. */
+export async function readAside(
+  files: ManifestFile[],
+  checkIn?: string,
+): Promise<{ manifests: Manifest[]; findings: Finding[] }> {
+  const read = await run("read", files, checkIn);
+  const manifests: Manifest[] = [];
+  for (const { file, line, ...texts } of read.manifests) {
+    await giveWay();
+    const object = objectAt(parseJson(texts.object));
+    let tree: LineTree | undefined;
+    const lineOf: Manifest["lineOf"] = (path) => lineIn((tree ??= JSON.parse(texts.lines)), object, path);
+    manifests.push({ object, ...placeIn(file, line), lineOf });
+  }
+  return { manifests, findings: read.findings };
+}
+
+/** As `maskFiles`, and without the Namespaces that `leftOut` names. */
+export function maskAside(files: ManifestFile[], leftOut: string[] = []): Promise<ManifestFile[]> {
+  return run("mask", files, leftOut);
+}
