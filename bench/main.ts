@@ -9,6 +9,9 @@ const suites: Record<string, () => Promise<{ measure(): Promise<Row[]> }>> = {
   webhook: () => import("./webhook"),
   review: () => import("./review"),
   comments: () => import("./comments"),
+  stalls: async () => ({ measure: (await import("./manifests")).stalls }),
+  revision: async () => ({ measure: (await import("./manifests")).revision }),
+  storage: async () => ({ measure: (await import("./manifests")).storage }),
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(suites);

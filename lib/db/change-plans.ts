@@ -1,7 +1,6 @@
 import type { PinnedIntent } from "@/lib/intents/intent";
 import { stackLock } from "@/lib/intents/stack";
 import type { Run } from "@/lib/intents/submission";
-import { withMaskedTexts } from "@/lib/intents/texts";
 import { viewIntent } from "@/lib/intents/view";
 import { describeTarget, targetKey } from "@/lib/kube/target";
 import { writingSteps, type Plan } from "@/lib/plan/plan";
@@ -60,11 +59,9 @@ export async function packPlan(store: Store, plan: Plan, like?: ChangeRecord): P
 /** A new change's documents. It takes as long as the manifests are large, and so precedes the transaction. */
 export async function packRequest(store: Store, intent: PinnedIntent, plan: Plan): Promise<PackedDocument[]> {
   const like = plan.stack && (await findStack(store, plan.stack.id))?.lastChange;
-  const { pinned, reverts, ...given } = intent;
-  const view = given.type === "stack-apply" ? given : viewIntent(intent);
   return [
     await packDocument(store, "intent", intent, like),
-    await packDocument(store, "intent-view", await withMaskedTexts(view, maskAside), like),
+    await packDocument(store, "intent-view", await viewIntent(intent, maskAside), like),
     await packPlan(store, plan, like),
   ];
 }

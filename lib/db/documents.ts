@@ -1,6 +1,6 @@
 import { intentSchema, type Intent, type PinnedIntent } from "@/lib/intents/intent";
 import { pinSchema } from "@/lib/intents/stack";
-import { withMaskedTexts } from "@/lib/intents/texts";
+import { withMaskedTexts } from "@/lib/intents/view";
 import { maskAside } from "@/lib/runtime/manifest-thread";
 import { parseTarget } from "@/lib/kube/target";
 import type { Plan } from "@/lib/plan/plan";

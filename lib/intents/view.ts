@@ -1,6 +1,6 @@
 import { isJsonObject, member, objectAt, textAt, type Json } from "@/lib/kube/json";
 import { mask, maskSecret, namesSecret } from "@/lib/kube/masking";
-import { maskFiles } from "@/lib/manifests/secrets";
+import type { ManifestFile } from "@/lib/manifests/manifest";
 import { takesBase, type Intent, type PinnedIntent } from "./intent";
 
 /** In a patch a null removes a key, and hides nothing. */
@@ -16,15 +16,25 @@ function withBaseMasked(intent: Intent): Intent {
   return isHidden ? { ...intent, base: maskSecret(intent.base) } : intent;
 }
 
+/** The server parses on another thread, which pure code cannot reach. */
+type MaskFiles = (files: ManifestFile[]) => Promise<ManifestFile[]>;
+
+/** The intent with each text that is read as manifests masked. */
+export async function withMaskedTexts(intent: Intent, maskFiles: MaskFiles): Promise<Intent> {
+  const maskText = async (content: string): Promise<string> =>
+    (await maskFiles([{ path: "", content }]))[0]?.content ?? "";
+  if (intent.type === "mutation-rule-apply") return { ...intent, rule: await maskText(intent.rule) };
+  if (intent.type !== "stack-apply") return intent;
+  if (intent.files) return { ...intent, files: await maskFiles(intent.files) };
+  return intent.manifests === undefined ? intent : { ...intent, manifests: await maskText(intent.manifests) };
+}
+
 /** The only form in which an intent leaves the server: without the values of its Secrets. */
-export function viewIntent({ pinned, reverts, ...asked }: PinnedIntent): Intent {
+export async function viewIntent({ pinned, reverts, ...asked }: PinnedIntent, maskFiles: MaskFiles): Promise<Intent> {
   const intent = withBaseMasked(asked);
   if (intent.type === "edit" && namesSecret(intent.kind))
     return { ...intent, patch: objectAt(keepingNulls(maskSecret(intent.patch), intent.patch)) };
   if (intent.type === "set-config" && intent.set && namesSecret(intent.kind))
     return { ...intent, set: Object.fromEntries(Object.keys(intent.set).map((key) => [key, mask])) };
-  if (intent.type !== "stack-apply") return intent;
-  if (intent.files) return { ...intent, files: maskFiles(intent.files) };
-  if (intent.manifests === undefined) return intent;
-  return { ...intent, manifests: maskFiles([{ path: "", content: intent.manifests }])[0]?.content ?? "" };
+  return withMaskedTexts(intent, maskFiles);
 }
