@@ -3,6 +3,7 @@ import { cancelChange } from "@/lib/services/changes/control";
 import { replanChange } from "@/lib/services/changes/replan";
 import { revertChange } from "@/lib/services/changes/revert";
 import { atFirstWrite, codes, writesThrough } from "@/testing/cluster-test";
+import { holdEvictions } from "@/testing/eviction-webhook";
 import { startFaultProxy } from "@/testing/fault-proxy";
 import { eventually, install } from "@/testing/installation";
 import { podTemplate, workload } from "@/testing/objects";
@@ -150,8 +151,36 @@ test("its approval covers replacements, and it waits for a budget through a rest
   await cs.until(change, { timeline: expect.arrayContaining([expect.objectContaining({ action: "change.resumed" })]) });
   await relaxBudget();
   const { status, results } = await cs.finish(change);
-  expect([status, await namesOnNode(), writesThrough(proxy).length]).toEqual(["succeeded", [], 3]);
+  // Only the eviction that the budget refuses is sent more than once.
+  const others = writesThrough(proxy).filter(({ url }) => !url.includes("/pods/web-"));
+  expect([status, await namesOnNode(), others.length]).toEqual(["succeeded", [], 2]);
   expect(results.at(-1)).toMatchObject({ state: "written", message: expect.stringContaining("Its replacement") });
+});
+
+test.for([true, false])(
+  "waits for an operator that moves its Pods, and that holds dry runs back: %s",
+  async (holdsDryRuns) => {
+    const [[moved], [released]] = await Promise.all([start("ReplicaSet", "vm"), start("ReplicaSet", "broker")]);
+    const operator = Object.assign(await holdEvictions(admin, namespace), { holdsDryRuns });
+    const change = await cs.approved(drain);
+    expect(codes(change.plan).includes("warning eviction-held")).toBe(holdsDryRuns);
+    cs.work();
+    await cs.until(change, { status: "running", statusDetail: expect.stringMatching(/holds back.*being moved/) });
+    expect(new Set(operator.evictions)).toEqual(new Set([moved.metadata.name, released.metadata.name]));
+    await admin.delete(path("", `pods/${moved.metadata.name}?gracePeriodSeconds=0`));
+    operator.holds = false;
+    expect([(await cs.finish(change)).status, await namesOnNode()]).toEqual(["succeeded", []]);
+  },
+);
+
+test("sends an eviction that a budget refuses, since that is what some operators wait to see", async () => {
+  const [{ metadata }] = await start("ReplicaSet", "web");
+  await holdByBudget();
+  const operator = Object.assign(await holdEvictions(admin, namespace), { holds: false });
+  const change = await cs.approved(drain);
+  cs.work();
+  await cs.until(change, waiting);
+  expect([operator.evictions[0], await namesOnNode()]).toEqual([metadata.name, ["web"]]);
 });
 
 test("its approval covers no other controller, and no further Pod of the same one", async () => {
@@ -200,7 +229,7 @@ test("a budget that refuses after the dry run is waited for, and a Pod that come
   cs.work();
   await cs.until(change, waiting);
   await relaxBudget();
-  expect([(await cs.finish(change)).status, evictions().length]).toEqual(["succeeded", 2]);
+  expect([(await cs.finish(change)).status, new Set(evictions().map(({ url }) => url)).size]).toEqual(["succeeded", 1]);
 });
 
 test("an eviction that got no answer and lands late does not cost the replacement its place too", async () => {
@@ -235,5 +264,5 @@ test("a drain that waits ends when it is cancelled, when the node is uncordoned,
     status: "failed",
     statusDetail: expect.stringMatching(/did not finish in 1s.*budget web/),
   });
-  expect([evictions(), await namesOnNode()]).toEqual([[], ["web"]]);
+  expect([(await cs.read(cancelled)).results.length, await namesOnNode()]).toEqual([1, ["web"]]);
 });

@@ -1,8 +1,8 @@
-import { isBudgetRefusal, isRefusal, lacksPermission, type ClusterError } from "@/lib/cluster/error";
+import { isBudgetRefusal, isRefusal, isWebhookHold, lacksPermission, type ClusterError } from "@/lib/cluster/error";
 import { documentOf, readSubject, type Subject } from "@/lib/cluster/subject";
 import { dryRun } from "@/lib/cluster/write";
 import { diffObjects } from "@/lib/diff/diff";
-import { budgetReason, describeOverlap, isOverlapRefusal } from "@/lib/impact/disruption-budget";
+import { budgetReason, describeOverlap, isOverlapRefusal, webhookReason } from "@/lib/impact/disruption-budget";
 import type { Reads } from "@/lib/impact/reads";
 import { printFieldPath } from "@/lib/kube/field-path";
 import type { JsonObject } from "@/lib/kube/json";
@@ -67,9 +67,14 @@ export function warningFindings(target: Target, warnings: string[]): Finding[] {
     });
 }
 
-function heldFinding(target: Target, error: ClusterError): Finding {
+export function budgetHoldFinding(target: Target, error: ClusterError): Finding {
   const message = `A disruption budget refuses the eviction of ${describeTarget(target)} for now, and the drain waits for it. ${budgetReason(error)} If no other Pod is about to become ready, scale the workload up or relax the budget.`;
   return { code: "disruption-budget", severity: "warning", target, message };
+}
+
+export function webhookHoldFinding(target: Target, error: ClusterError): Finding {
+  const message = `An admission webhook holds back the eviction of ${describeTarget(target)}, as an operator does that moves the Pod itself. The run waits for it. ${webhookReason(error)}`;
+  return { code: "eviction-held", severity: "warning", target, message, passing: true };
 }
 
 async function overlapFinding(reads: Reads, target: Target, pod: JsonObject): Promise<Finding> {
@@ -116,7 +121,9 @@ async function dryRunStep(
   } catch (error) {
     if (!isRefusal(error) || error.status === 409 || error.status === 404) throw error;
     // A budget is asked last, so all else about the eviction was accepted.
-    if (matchOf(step) && isBudgetRefusal(error)) return { steps: [step], findings: [heldFinding(target, error)] };
+    if (matchOf(step) && isBudgetRefusal(error)) return { steps: [step], findings: [budgetHoldFinding(target, error)] };
+    if (effect === "evict" && isWebhookHold(error))
+      return { steps: [step], findings: [webhookHoldFinding(target, error)] };
     const refusal = isOverlapRefusal(error) ? await overlapFinding(reads, target, live) : refusalFinding(target, error);
     return { steps: [{ ...step, verified: false }], findings: [refusal] };
   }

@@ -36,9 +36,19 @@ export function isBudgetRefusal(error: unknown): error is ClusterError & { statu
   return hasStatus(error, 429) && error.causes.some(({ reason }) => reason === "DisruptionBudget");
 }
 
+/** An operator's admission webhook answers an eviction so while it moves the Pod itself, as KubeVirt's does. */
+export function isWebhookHold(error: unknown): error is ClusterError & { status: 429 } {
+  return hasStatus(error, 429) && /^admission webhook "[^"]*" denied/.test(error.message);
+}
+
+/** A 429 that says "not yet" of this one request, and nothing of the cluster. */
+export function isHold(error: unknown): boolean {
+  return isBudgetRefusal(error) || isWebhookHold(error);
+}
+
 /** The cluster gave no verdict on the request. A 500 is a verdict: it is the answer to a field of the wrong type. */
 export function isOutage(error: unknown): boolean {
-  return isClusterError(error) && [0, 401, 429, 502, 503, 504].includes(error.status) && !isBudgetRefusal(error);
+  return isClusterError(error) && [0, 401, 429, 502, 503, 504].includes(error.status) && !isHold(error);
 }
 
 export function isRefusal(error: unknown): error is ClusterError {

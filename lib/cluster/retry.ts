@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { isBudgetRefusal, isClusterError, type ClusterError } from "./error";
+import { isClusterError, isHold, type ClusterError } from "./error";
 import type { Request } from "./request";
 
 const tries = 4;
 const longestRetryAfterMs = 10_000;
 
 function mayRetry({ repeatable }: Request, error: ClusterError): boolean {
-  if (isBudgetRefusal(error)) return false;
+  if (isHold(error)) return false;
   // The API server turns these away before it does anything, so even a write can be sent again.
   if (error.status === 429 || error.status === 401) return true;
   return repeatable && (error.code === "cluster-unreachable" || [502, 503, 504].includes(error.status));

@@ -2,6 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { previewEviction } from "@/lib/actions/drain";
 import { matchKey, podsOn, staysOnNode } from "@/lib/actions/node-pods";
 import { onlyStep } from "@/lib/actions/planning";
+import { budgetHoldFinding, webhookHoldFinding } from "@/lib/actions/preview";
+import { isBudgetRefusal } from "@/lib/cluster/error";
 import { readObject } from "@/lib/cluster/read";
 import { dig, type JsonObject } from "@/lib/kube/json";
 import { isTerminating, uidOf } from "@/lib/kube/metadata";
@@ -11,33 +13,55 @@ import { matchOf, pairUp } from "@/lib/plan/match";
 import { stepIdOf } from "@/lib/plan/plan";
 import { durationMs } from "@/lib/workflow/duration";
 import { cancelled, failed, type Ending } from "./ending";
-import { send, settle } from "./send";
+import { evictAgainMs } from "./held-eviction";
+import { isHeldBack, send, settle } from "./send";
 import type { Writer } from "./writer";
 
 const firstWaitMs = 100;
 const longestWaitMs = 2000;
 
-/** What the drain is waiting for, in sentences. Those about budgets come first, since a person can act on them. */
+/** What the drain is waiting for, in sentences. Holds come first, since a person can act on them. */
 type Waits = string[];
 
 const stopping = (pod: JsonObject): string => `${describeTarget(targetOfObject(pod))} is still stopping.`;
 
-/** One try at one Pod. The dry run comes first, so that waiting for a budget stores and sends no request. */
-async function evict(writer: Writer, stepId: string, nodeUid: string, pod: JsonObject): Promise<Ending | Waits> {
+/** By step: when its eviction was last sent and held back, and why. */
+type Holds = Map<string, { at: number; why: string; byBudget: boolean }>;
+
+/**
+ * One try at one Pod. A dry run shows cheaply when a hold has ended. But only a real eviction makes an operator start
+ * to move its Pod, so one is sent every few seconds whatever the dry run says.
+ */
+async function evict(
+  writer: Writer,
+  holds: Holds,
+  stepId: string,
+  nodeUid: string,
+  pod: JsonObject,
+): Promise<Ending | Waits> {
   const preview = await previewEviction(writer.planning, nodeUid, pod);
   const [refusal] = blockersOf(preview.findings);
   if (refusal) {
     await writer.journal.end({ stepId, state: "failed", message: refusal.message });
     return failed(refusal.message);
   }
-  const held = preview.findings.find(({ code }) => code === "disruption-budget");
-  if (held) return [held.message];
   const step = onlyStep(preview);
-  const outcome = step && (await send(writer, stepId, step));
-  return typeof outcome === "object" ? outcome : [];
+  if (!step) return [];
+  const last = holds.get(stepId);
+  if (last && Date.now() - last.at < evictAgainMs) {
+    const foreseen = preview.findings.find(({ code }) => code === "disruption-budget" || code === "eviction-held");
+    // A webhook may let every dry run pass, so only a budget's change of mind is believed.
+    if (foreseen || !last.byBudget) return [foreseen?.message ?? last.why];
+  }
+  const outcome = await send(writer, stepId, step);
+  if (!isHeldBack(outcome)) return typeof outcome === "object" ? outcome : [];
+  const byBudget = isBudgetRefusal(outcome.heldBy);
+  const why = (byBudget ? budgetHoldFinding : webhookHoldFinding)(step.target, outcome.heldBy).message;
+  holds.set(stepId, { at: Date.now(), why, byBudget });
+  return [why];
 }
 
-async function drainOnce(writer: Writer, node: Target): Promise<Ending | Waits> {
+async function drainOnce(writer: Writer, node: Target, holds: Holds): Promise<Ending | Waits> {
   const { planning, journal, reviewed } = writer;
   const nodeUid = reviewed.steps.find(({ id }) => id === stepIdOf(node))?.basis?.uid ?? "";
   const live = await readObject(planning.cluster, node);
@@ -76,7 +100,7 @@ async function drainOnce(writer: Writer, node: Target): Promise<Ending | Waits> 
     writer.stopping.throwIfAborted();
     const pod = pairs.get(slot)?.pod;
     if (!pod) await journal.end({ stepId: slot.id, state: "in-place", message: "It had already left the node." });
-    const outcome = pod ? await evict(writer, slot.id, nodeUid, pod) : [];
+    const outcome = pod ? await evict(writer, holds, slot.id, nodeUid, pod) : [];
     if (!Array.isArray(outcome)) return outcome;
     waits.push(...outcome);
   }
@@ -87,8 +111,9 @@ async function drainOnce(writer: Writer, node: Target): Promise<Ending | Waits> 
 export async function drainNode(writer: Writer, node: Target): Promise<Ending> {
   const deadline = writer.planning.config.execution.drainDeadline;
   const giveUpAt = writer.journal.since + durationMs(deadline);
+  const holds: Holds = new Map();
   for (let waitMs = firstWaitMs, isLate = false; ; waitMs = Math.min(waitMs * 2, longestWaitMs)) {
-    const waits = await drainOnce(writer, node);
+    const waits = await drainOnce(writer, node, holds);
     if (!Array.isArray(waits)) return waits;
     const [first = "Pods are being evicted.", ...others] = waits;
     const more = others.length === 1 ? "1 more Pod is" : `${others.length} more Pods are`;

@@ -101,6 +101,14 @@ export class Journal {
     this.failure ??= failureIn(entry);
   }
 
+  /** For a request that was turned away. Left in the journal, it would be in doubt for whoever resumes the run. */
+  async forget(stepId: string): Promise<void> {
+    await underLease(this.store, this.lease, (tx, change) => forgetAttempt(tx, change, stepId));
+    this.states.delete(stepId);
+    this.open.delete(stepId);
+    this.notLanded.delete(stepId);
+  }
+
   /** Shows what the run waits for. It may go on waiting only if this answers true. */
   waiting(statusDetail: string): Promise<boolean> {
     this.isWaiting = true;

@@ -1,11 +1,10 @@
-import { isBudgetRefusal, isRefusal } from "@/lib/cluster/error";
+import { isHold, isRefusal, type ClusterError } from "@/lib/cluster/error";
 import { isOtherCluster } from "@/lib/cluster/identity";
 import { commit } from "@/lib/cluster/write";
 import type { JsonObject } from "@/lib/kube/json";
 import { uidOf } from "@/lib/kube/metadata";
 import { describeTarget } from "@/lib/kube/target";
 import { attemptOf, oldObjectStepId, type Attempt } from "@/lib/plan/attempt";
-import { matchOf } from "@/lib/plan/match";
 import { stepIdOf, type Step, type Write } from "@/lib/plan/plan";
 import { absorb } from "./absorb";
 import { cancelled, failed, type Ending } from "./ending";
@@ -46,8 +45,19 @@ export async function settle(writer: Writer, stepId: string): Promise<Ending | u
   return undefined;
 }
 
+/** An eviction that the cluster has put off. Nothing was written, and it can be sent again. */
+export type Held = { heldBy: ClusterError };
+
+export function isHeldBack(outcome: Ending | Held | "moved-on" | undefined): outcome is Held {
+  return typeof outcome === "object" && "heldBy" in outcome;
+}
+
 /** "moved-on" means that the object is no longer as it was read, and that nothing was written. */
-export async function send(writer: Writer, stepId: string, step: Step): Promise<Ending | "moved-on" | undefined> {
+export async function send(
+  writer: Writer,
+  stepId: string,
+  step: Step,
+): Promise<Ending | Held | "moved-on" | undefined> {
   const { planning, changeId, journal } = writer;
   const earlier = journal.open.get(stepId);
   const wasInDoubt = journal.isInDoubt(stepId);
@@ -71,7 +81,10 @@ export async function send(writer: Writer, stepId: string, step: Step): Promise<
     if (!wasInDoubt) journal.notLanded.add(stepId);
     const isOtherObject = error.causes.some(({ field }) => field === "metadata.uid");
     if (error.status === 409 || error.status === 404 || isOtherObject) return "moved-on";
-    if (matchOf(step) && isBudgetRefusal(error)) return "moved-on";
+    if (step.effect === "evict" && isHold(error)) {
+      if (!journal.isInDoubt(stepId)) await journal.forget(stepId);
+      return { heldBy: error };
+    }
     const message = `The cluster refused the write to ${describeTarget(step.target)}: ${error.message}`;
     await journal.end({ stepId, state: journal.isInDoubt(stepId) ? "unknown" : "failed", message });
     return failed(message);

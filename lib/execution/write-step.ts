@@ -8,7 +8,8 @@ import type { Plan, Step } from "@/lib/plan/plan";
 import { previewApply } from "@/lib/stacks/preview-apply";
 import { previewPrune } from "@/lib/stacks/prune";
 import { failed, type Ending } from "./ending";
-import { send, settle } from "./send";
+import { awaitEviction } from "./held-eviction";
+import { isHeldBack, send, settle } from "./send";
 import type { Writer } from "./writer";
 
 export function previewAgain(planning: Planning, { target, operation, basis }: Step): Promise<Preview> {
@@ -66,6 +67,7 @@ export async function writeStep(
       return undefined;
     }
     const outcome = await send(writer, stepId, step);
+    if (isHeldBack(outcome)) return awaitEviction(writer, step, outcome);
     if (outcome !== "moved-on") return outcome;
   }
   return failed(

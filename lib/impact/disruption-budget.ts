@@ -1,4 +1,4 @@
-import { hasStatus, isBudgetRefusal, isClusterError, type ClusterError } from "@/lib/cluster/error";
+import { hasStatus, isBudgetRefusal, isClusterError, isWebhookHold, type ClusterError } from "@/lib/cluster/error";
 import { dryRun } from "@/lib/cluster/write";
 import type { JsonObject } from "@/lib/kube/json";
 import { labelsOf, nameOf } from "@/lib/kube/metadata";
@@ -12,6 +12,11 @@ import { listed } from "./words";
 /** The budget's own account, which names it and gives its counts. */
 export function budgetReason({ causes }: ClusterError): string {
   return causes.map(({ message }) => `${message.replace(/\.$/, "")}.`).join(" ");
+}
+
+/** The webhook's name and its own words. */
+export function webhookReason({ message }: ClusterError): string {
+  return `The ${message.replace(/\.$/, "")}.`;
 }
 
 /** The answer to an eviction of a Pod that several budgets select. It has no reason and no cause, only these words. */
@@ -38,6 +43,11 @@ export const disruptionBudgetCheck: Check = {
       try {
         await dryRun(cluster, { verb: "evict", target, body: {} });
       } catch (error) {
+        if (isWebhookHold(error)) {
+          const message = `Deleting ${describeTarget(target)} goes past a webhook that would hold its eviction back. ${webhookReason(error)} Evict it instead, so that its operator can move it.`;
+          findings.push({ code: "eviction-held", severity: "warning", target, message });
+          continue;
+        }
         if (!isBudgetRefusal(error) && !isOverlapRefusal(error)) throw error;
         const message = isBudgetRefusal(error)
           ? `Deleting ${describeTarget(target)} goes past its disruption budget. ${budgetReason(error)} Scale the workload up first, unless it can do with fewer Pods.`

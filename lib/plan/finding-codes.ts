@@ -17,6 +17,7 @@ export const findingCodes = [
   "duplicate-object",
   "edit-conflict",
   "encrypted-manifest",
+  "eviction-held",
   "field-conflict",
   "fields-removed",
   "freeze",
