@@ -1,4 +1,4 @@
-/** The database is away, too busy, or no longer for this release. If this came from a commit, the commit may still have happened. */
+/** The database is away, full, too busy, or no longer for this release. If this came from a commit, the commit may still have happened. */
 export class DatabaseOutage extends Error {
   override readonly name = "DatabaseOutage";
 }

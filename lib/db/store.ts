@@ -4,10 +4,11 @@ import type { Log } from "@/lib/runtime/log";
 import type { Settings } from "@/lib/runtime/settings";
 import type { Place } from "@/lib/workflow/grants";
 import type { Database, Opening } from "./database";
-import { DatabaseOutage } from "./errors";
+import { DatabaseOutage, isDatabaseOutage } from "./errors";
 import type { Prisma, PrismaClient } from "./generated/client";
 import { keyCheckName, readMigrations, requireSameKey } from "./migrate";
 import { databaseFile, openSqlite } from "./sqlite";
+import type { Outages } from "./writable";
 
 export type ChangeNotice = { id: string; places: Place[] };
 
@@ -19,6 +20,7 @@ export type Store = Reader & {
   log: Log;
   /** How many migrations this release has. */
   migrations: number;
+  outages: Outages;
   /** Tells of each change that any replica has committed. After `missed`, some may have gone untold. */
   notices: EventEmitter<{ change: [ChangeNotice]; missed: [] }>;
 };
@@ -42,7 +44,16 @@ export async function openStore(
   const database = databaseUrl
     ? await (await import("./postgres/open")).openPostgres(databaseUrl, opening, { log, notices })
     : await openSqlite(databaseFile(dataDir), opening);
-  const store: Store = { client: database.client, database, keys, log, notices, migrations: migrations.length };
+  const outages = { isSuspected: false, reportedAt: 0 };
+  const store: Store = {
+    client: database.client,
+    database,
+    keys,
+    log,
+    notices,
+    outages,
+    migrations: migrations.length,
+  };
   await bindToKey(store, opening).catch(async (error: unknown) => {
     await closeStore(store);
     throw error;
@@ -79,7 +90,7 @@ export async function transaction<Result>(store: Store, work: (tx: Transaction) 
   const { keys, database } = store;
   const actions: ((store: Store) => void)[] = [];
   const announced = new Map<string, ChangeNotice>();
-  const result = await store.client.$transaction(async (client) => {
+  const committed = store.client.$transaction(async (client) => {
     if (await isOutdated(store, client)) throw new DatabaseOutage(outdated);
     const value = await work({
       ...{ client, keys, database },
@@ -88,6 +99,10 @@ export async function transaction<Result>(store: Store, work: (tx: Transaction) 
     });
     for (const id of announced.keys()) await database.tellReplicas(client, id);
     return value;
+  });
+  const result = await committed.catch((error: unknown) => {
+    store.outages.isSuspected ||= isDatabaseOutage(error);
+    throw error;
   });
   for (const action of actions) action(store);
   for (const notice of announced.values()) store.notices.emit("change", notice);

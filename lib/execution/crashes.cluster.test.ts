@@ -1,4 +1,4 @@
-import { expect } from "vitest";
+import { expect, vi } from "vitest";
 import { claim, excuseLapse } from "@/lib/db/queue";
 import { admin, isWrite, test, writesThrough } from "@/testing/cluster-test";
 import { eventually } from "@/testing/installation";
@@ -106,6 +106,31 @@ test("shutdowns are no crashes, even those that cut a request off", async ({ cs,
   expect([(await cs.finish(change)).status, writesThrough(proxy).length]).toEqual(["succeeded", 1]);
   expect((await actionsOf(cs, change)).filter((action) => action === "change.resumed")).toHaveLength(4);
 });
+
+test.skipIf(process.env.COUNTERSIGN_TEST_POSTGRES === "all")(
+  "outages of the database are no crashes, and are logged once, with no stack",
+  async ({ cs, space, proxy }) => {
+    const { client, log } = cs.app.store;
+    const change = await edit(cs, space, "a");
+    const logged = vi.spyOn(log, "error");
+    const transactions = vi.spyOn(client, "$transaction");
+    const refusals = () => transactions.mock.settledResults.filter(({ type }) => type === "rejected").length;
+    let outages = 0;
+    proxy.intercept(async ({ url }) => {
+      if (!url.includes("dryRun") || outages === 3) return;
+      outages += 1;
+      // Like a full disk, this leaves reads working.
+      await client.$queryRaw`PRAGMA query_only = 1`;
+    });
+    cs.work({ leaseMs: 400, pollMs: 20 });
+    for (let count = 1; count <= 3; count += 1) {
+      await eventually(() => expect([outages, refusals()]).toEqual([count, count]));
+      await client.$queryRaw`PRAGMA query_only = 0`;
+    }
+    expect((await cs.finish(change)).status).toBe("succeeded");
+    expect(logged.mock.calls).toEqual([[{ why: expect.stringContaining("READONLY") }, "The database is unavailable"]]);
+  },
+);
 
 test("a worker that outlived an outage takes back the crash that another has counted", async ({ cs, space }) => {
   const change = await edit(cs, space, "a");

@@ -4,6 +4,7 @@ import { changeTallies } from "@/lib/db/change-tallies";
 import { outboxBacklog } from "@/lib/db/outbox-state";
 import { answeredInTime } from "@/lib/db/patience";
 import type { Store } from "@/lib/db/store";
+import { isWritable } from "@/lib/db/writable";
 import { metrics } from "@/lib/runtime/metrics";
 import type { Settings } from "@/lib/runtime/settings";
 import { statuses } from "@/lib/workflow/change";
@@ -27,8 +28,13 @@ async function storedMetrics(store: Store): Promise<Registry> {
   const gauge = (name: string, help: string, labelNames: string[] = []): Gauge =>
     new Gauge({ name: `countersign_${name}`, help, labelNames, registers: [registry] });
 
-  const stored = await answeredInTime(Promise.all([changeTallies(store), outboxBacklog(store)]));
-  gauge("database_up", "Whether the database answered this scrape.").set(stored ? 1 : 0);
+  const [stored, takesWrites] = await Promise.all([
+    answeredInTime(Promise.all([changeTallies(store), outboxBacklog(store)])),
+    isWritable(store),
+  ]);
+  gauge("database_up", "Whether the database answered this scrape, and takes writes.").set(
+    stored && takesWrites ? 1 : 0,
+  );
   if (!stored) return registry;
   const [{ byStatus, pendingSince, dueSince }, outbox] = stored;
   const changes = gauge("changes", "Changes, by status.", ["status"]);

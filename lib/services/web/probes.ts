@@ -1,5 +1,6 @@
 import { answeredInTime } from "@/lib/db/patience";
 import { isOutdated, outdated } from "@/lib/db/store";
+import { isWritable } from "@/lib/db/writable";
 import type { App } from "@/lib/services/app";
 import { isMetricsToken, scrape } from "@/lib/services/scrape";
 import { currentApp, stopping } from "@/lib/services/server";
@@ -16,6 +17,8 @@ export async function readiness(): Promise<Response> {
   const isBehind = await answeredInTime(isOutdated(store));
   if (isBehind === undefined) return jsonResponse({ status: "The database does not answer." }, 503);
   if (isBehind) return jsonResponse({ status: outdated }, 503);
+  if (!(await isWritable(store)))
+    return jsonResponse({ status: "The database takes no writes. Its disk may be full." }, 503);
   if (!webhook.hasStarted()) return jsonResponse({ status: "The admission webhook has not started." }, 503);
   return jsonResponse({ status: "ready" });
 }

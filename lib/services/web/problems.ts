@@ -10,7 +10,7 @@ export function documentOfError({ store }: App, error: unknown): ProblemDocument
   if (isClusterError(error)) return problemDocument(new Problem(error.code, error.message));
   if (isDatabaseOutage(error)) {
     store.log.warn({ why: messageOf(error) }, "A request found the database unavailable");
-    const advice = "The database does not answer. In a moment, check whether the request took effect, and try again.";
+    const advice = "The database is unavailable. In a moment, check whether the request took effect, and try again.";
     return problemDocument(new Problem("database-unavailable", advice));
   }
   store.log.error({ err: error }, "A request failed unexpectedly");
