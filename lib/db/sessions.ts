@@ -10,8 +10,11 @@ export async function insertSession({ client }: Transaction, userId: string, las
   return session;
 }
 
-export async function userOfSession({ client }: Reader, id: string): Promise<string | undefined> {
-  return (await client.session.findFirst({ where: { id, expiresAt: { gt: new Date() } } }))?.userId;
+/** By session, for those that have not ended. */
+export async function usersOfSessions({ client }: Reader, ids: string[]): Promise<Map<string, string>> {
+  const where = { id: { in: ids }, expiresAt: { gt: new Date() } };
+  const rows = await client.session.findMany({ where, select: { id: true, userId: true } });
+  return new Map(rows.map(({ id, userId }) => [id, userId]));
 }
 
 export async function deleteSession({ client }: Transaction, id: string): Promise<void> {

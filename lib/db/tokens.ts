@@ -29,6 +29,12 @@ export async function findToken(
   return row ? recordOf(row) : undefined;
 }
 
+/** By id, those that have not expired. */
+export async function validTokens({ client }: Reader, ids: string[]): Promise<Map<string, TokenRecord>> {
+  const rows = await client.token.findMany({ where: { id: { in: ids }, expiresAt: { gt: new Date() } } });
+  return new Map(rows.map((row) => [row.id, recordOf(row)]));
+}
+
 /** To the minute, so that reads do not each become a write. */
 export async function noteUse(store: Store, { id, lastUsedAt }: TokenRecord): Promise<void> {
   if (lastUsedAt && Date.now() - lastUsedAt.getTime() < 60_000) return;

@@ -3,27 +3,32 @@ import type { Caller } from "@/lib/services/app";
 import type { Export } from "@/lib/services/audit/export";
 import { watchChanges } from "@/lib/services/changes/events";
 import { stopping } from "@/lib/services/server";
+import type { ChangeEvent } from "@/lib/wire/changes";
 
 const heartbeatMs = 20_000;
 // The browser then connects again, which checks its cookie again.
 const longestStreamMs = 10 * 60_000;
 
+const mostUnread = 100;
+
+const textOf = (event: ChangeEvent): string => `event: change\ndata: ${JSON.stringify(event)}\n\n`;
+
 export function eventStream(caller: Caller): Response {
   let stop = (): void => undefined;
-  const events = new ReadableStream<string>({
+  const events = new ReadableStream<Uint8Array>({
     start(output) {
-      const unwatch = watchChanges(
-        caller,
-        (event) => output.enqueue(`event: change\ndata: ${JSON.stringify(event)}\n\n`),
-        close,
-      );
-      const heartbeat = setInterval(() => output.enqueue(": keep-alive\n\n"), heartbeatMs);
+      function write(text: string): void {
+        // What a client does not read would pile up here. Whoever connects again reads again, and so catches up.
+        if ((output.desiredSize ?? 0) < -mostUnread) close();
+        else output.enqueue(Buffer.from(text));
+      }
+      const unwatch = watchChanges(caller, (told) => write(told.map(textOf).join("")), close);
+      const heartbeat = setInterval(() => write(": keep-alive\n\n"), heartbeatMs);
       function close(): void {
         stop();
         output.close();
       }
       const end = setTimeout(close, stopping().aborted ? 0 : longestStreamMs);
-      // Whoever connects again reads again, and so catches up.
       caller.store.notices.once("missed", close);
       stopping().addEventListener("abort", close);
       stop = () => {
@@ -33,7 +38,7 @@ export function eventStream(caller: Caller): Response {
         clearTimeout(end);
         stopping().removeEventListener("abort", close);
       };
-      output.enqueue("retry: 1000\n\n");
+      write("retry: 1000\n\n");
     },
     cancel: () => stop(),
   });
@@ -43,7 +48,7 @@ export function eventStream(caller: Caller): Response {
     "cache-control": "no-store, no-transform",
     "x-accel-buffering": "no",
   };
-  return new Response(events.pipeThrough(new TextEncoderStream()), { headers });
+  return new Response(events, { headers });
 }
 
 export function download({ filename, contentType, text }: Export): Response {
