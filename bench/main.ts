@@ -8,6 +8,8 @@ const suites: Record<string, () => Promise<{ measure(): Promise<Row[]> }>> = {
   pods: () => import("./pods"),
   webhook: () => import("./webhook"),
   review: () => import("./review"),
+  burst: async () => ({ measure: (await import("./burst")).measureAlone }),
+  streams: async () => ({ measure: (await import("./burst")).measureWithStreams }),
   comments: () => import("./comments"),
   stalls: async () => ({ measure: (await import("./manifests")).stalls }),
   revision: async () => ({ measure: (await import("./manifests")).revision }),

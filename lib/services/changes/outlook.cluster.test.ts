@@ -92,7 +92,7 @@ test("a guardrail that warns is shown, counts for the risk, and makes no change 
   await space.deploy("cart", 1);
   const change = await cs.submit(space.scale("cart", 2));
   const heard = [];
-  const stop = watchChanges(cs.approver, ({ id }) => heard.push(id));
+  const stop = watchChanges(cs.approver, (events) => heard.push(...events.map(({ id }) => id)));
   cs.work();
   const rules = [{ name: "risky", match: { risks: ["medium"] }, approvals: 2 }];
   await cs.configure({ policy: { guardrails: [few], rules } });

@@ -157,7 +157,7 @@ test("someone limited to one namespace plans, reads, lists and hears nothing out
   expect(proxy.requests).toEqual([]);
 
   const heard = [];
-  const stop = watchChanges(cs.guest, ({ id }) => heard.push(id));
+  const stop = watchChanges(cs.guest, (events) => heard.push(...events.map(({ id }) => id)));
   const hidden = [await cs.submit(elsewhere.scale("ledger", 1)), await cs.submit({ type: "cordon", name: "node-1" })];
   const visible = await cs.submit(space.scale("cart", 1));
   await eventually(() => expect(heard).toEqual([visible.id]));
