@@ -118,6 +118,10 @@ const intents = [
     rule: z
       .string("The rule is required, as YAML.")
       .meta({ description: "The rule", contentMediaType: "application/yaml" }),
+    original: z
+      .string("The original rule must be text.")
+      .optional()
+      .describe("The rule's YAML when the edit began, or empty if there was none. What has changed since is kept."),
   }),
   z.strictObject({
     type: z.literal("mutation-rule-delete").describe("Delete a mutation rule"),

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { clusterNameSchema, namespaceSchema, stackNameSchema } from "@/lib/kube/names";
 import { groupOf, type Target } from "@/lib/kube/target";
+import type { ManifestFile } from "@/lib/manifests/manifest";
 import { sourceSchema } from "./source";
 
 /** A stack's identity. */
@@ -35,6 +36,16 @@ export const stackApplySchema = stackIdSchema
     source: sourceSchema.optional(),
     revision: revisionSchema.optional(),
     create: z.boolean().optional().describe("Refuse if a stack of this name exists"),
+    basedOn: z
+      .int32("The revision that an edit is based on must be a whole number.")
+      .min(0, "The revision that an edit is based on must not be negative.")
+      .optional()
+      .describe("The revision that the manifests were edited from. What later ones changed is kept."),
+    addNamespaces: z
+      .array(namespaceSchema, "The namespaces to add must be a list.")
+      .max(100, "At most 100 namespaces can be added.")
+      .optional()
+      .describe("A namespace to create as part of the stack, unless it exists"),
     prune: z.boolean().optional().describe("Delete what has left the manifests. On by default."),
     takeOver: z.boolean().optional().describe("Overwrite fields that another manager owns"),
     replace: z.boolean().optional().describe("Delete and create again where a field is immutable"),
@@ -64,6 +75,11 @@ export const stackApplySchema = stackIdSchema
     error: "Only a restore can leave objects out.",
     path: ["except"],
   });
+
+/** Undefined if the intent only says where its manifests are: in Git, or in a revision. */
+export function filesIn({ manifests, files }: z.infer<typeof stackApplySchema>): ManifestFile[] | undefined {
+  return manifests === undefined ? files : [{ path: "", content: manifests }];
+}
 
 /** How `except` names an object beyond doubt. The group and the stack's own namespace may be left off. */
 export function exceptName(target: Target): string {

@@ -69,7 +69,7 @@ function renamePort(files: ManifestFile[], fix: RenamePort): ManifestFile[] {
 }
 
 /** In a file of its own, since the others may be JSON, or be generated and uploaded again. */
-function addNamespace(files: ManifestFile[], name: string): ManifestFile[] {
+export function addNamespace(files: ManifestFile[], name: string): ManifestFile[] {
   const content = printManifests([{ apiVersion: "v1", kind: "Namespace", metadata: { name } }]);
   if (files.some((file) => file.content === content)) return files;
   const taken = new Set(files.map((file) => file.path));

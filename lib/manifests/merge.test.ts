@@ -11,6 +11,13 @@ test("merges changes of neighbouring fields, whatever the line ends", () => {
   expect(mergeText(base.replaceAll("\n", "\r\n"), yours, theirs.replaceAll("\n", "\r\n"))).toEqual(both);
 });
 
+test("merges a changed value with lines that were added beside it, unless they could be mistaken for it", () => {
+  const [changed, added] = [base.replace("80", "81"), `${base}---\nkind: Service\n`];
+  const both = { text: added.replace("80", "81"), conflicts: 0 };
+  expect([mergeText(base, changed, added), mergeText(base, added, changed)]).toEqual([both, both]);
+  expect(mergeText(base, changed, `${added}port: 80\n`).conflicts).toBe(1);
+});
+
 test("keeps both versions of a line that both changed", () => {
   const { text, conflicts } = mergeText(base, base.replace("100m", "200m"), base.replace("100m", "300m"));
   expect(text).toContain("cart:1\n<<<<<<< yours\ncpu: 200m\n=======\ncpu: 300m\n>>>>>>> theirs\nport");

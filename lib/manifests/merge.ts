@@ -9,17 +9,28 @@ const markers = { start: "<<<<<<< yours", middle: "=======", end: ">>>>>>> their
 // The editor turns each CRLF into LF, which must not count as a change of every line.
 const linesOf = (text: string): string[] => text.split(/\r?\n/);
 
-/** diff3 takes changes of neighbouring lines for a conflict. In YAML, those are most often two fields. */
-function lineByLine(base: string[], yours: string[], theirs: string[]): string[] | undefined {
-  if (yours.length !== base.length || theirs.length !== base.length) return undefined;
-  // With the same keys in the same order, no line has moved.
-  const keyOf = (line = ""): string => /^[^:]*:/.exec(line)?.[0] ?? line;
+const keyOf = (line = ""): string => /^[^:]*:/.exec(line)?.[0] ?? line;
+
+// Each place is compared with each line.
+const mostLinesAligned = 1_000;
+
+/**
+ * diff3 takes changes of neighbouring lines for a conflict, but in YAML those are most often two fields. They are
+ * merged if `one` only changed values, and the same keys stand in just one place of `other`, which may have added lines.
+ */
+function lineByLine(base: string[], one: string[], other: string[]): string[] | undefined {
+  if (base.length === 0 || one.length !== base.length || other.length > mostLinesAligned) return undefined;
+  const keys = base.map(keyOf);
+  const hasKeysAt = (lines: string[], start: number): boolean =>
+    keys.every((key, i) => keyOf(lines[start + i]) === key);
+  const [start, second] = [...other.keys()].filter((at) => at + base.length <= other.length && hasKeysAt(other, at));
+  if (!hasKeysAt(one, 0) || start === undefined || second !== undefined) return undefined;
   const merged = base.map((line, i) => {
-    if (keyOf(yours[i]) !== keyOf(line) || keyOf(theirs[i]) !== keyOf(line)) return undefined;
-    if (yours[i] === line) return theirs[i];
-    return theirs[i] === line || theirs[i] === yours[i] ? yours[i] : undefined;
+    const theirs = other[start + i];
+    if (one[i] === line) return theirs;
+    return theirs === line || theirs === one[i] ? one[i] : undefined;
   });
-  return merged.every((line) => line !== undefined) ? merged : undefined;
+  return merged.every((line) => line !== undefined) ? other.toSpliced(start, base.length, ...merged) : undefined;
 }
 
 /** Makes the edit that led from `base` to `yours` once more, on `theirs`. */
@@ -29,7 +40,7 @@ export function mergeText(base: string, yours: string, theirs: string): MergedTe
   let conflicts = 0;
   const lines = diff3Merge(linesOf(yours), linesOf(base), linesOf(theirs)).flatMap(({ ok, conflict }) => {
     if (!conflict) return ok;
-    const merged = lineByLine(conflict.o, conflict.a, conflict.b);
+    const merged = lineByLine(conflict.o, conflict.a, conflict.b) ?? lineByLine(conflict.o, conflict.b, conflict.a);
     if (merged) return merged;
     conflicts++;
     return [markers.start, ...conflict.a, markers.middle, ...conflict.b, markers.end];

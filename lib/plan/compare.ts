@@ -7,7 +7,7 @@ import { findingKey, type Finding } from "./finding";
 import { withoutMatched } from "./match";
 import { isRemoval, type Draft, type Field, type Step } from "./plan";
 
-type Comparable = Pick<Draft, "steps" | "findings">;
+type Comparable = Pick<Draft, "steps" | "findings" | "stack">;
 
 /** Whether the object already has the field's new value. */
 export function fieldInPlace(field: Field, object: JsonObject | undefined): boolean {
@@ -119,7 +119,12 @@ export function planDifferences(stored: Comparable, planned: Comparable): string
   const reviewedKeys = new Set(reviewed.steps.map(({ target }) => targetKey(target)));
   const added = [...freshSteps].filter(([key, { effect }]) => !reviewedKeys.has(key) && effect !== "unchanged");
   const said = new Set(fresh.findings.flatMap(({ code, target }) => (target ? `${code} ${targetKey(target)}` : [])));
+  // The reviewed manifests become the next revision, which would lack whatever a later one has added.
+  const [then, now] = [stored.stack?.follows, planned.stack?.follows];
   return [
+    ...(now !== undefined && now !== then
+      ? [`The stack is at revision ${now}, and was at ${then} when reviewed.`]
+      : []),
     ...reviewed.steps.flatMap((step) =>
       stepDifferences(step, freshSteps.get(targetKey(step.target)), said).map(
         (text) => `${describeTarget(step.target)}: ${text}.`,

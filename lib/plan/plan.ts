@@ -4,6 +4,7 @@ import type { FieldPath } from "@/lib/kube/field-path";
 import type { JsonObject } from "@/lib/kube/json";
 import { targetKey, type Target } from "@/lib/kube/target";
 import type { Place } from "@/lib/workflow/grants";
+import type { ManifestFile } from "@/lib/manifests/manifest";
 import type { Finding } from "./finding";
 import type { Graph } from "./graph";
 
@@ -127,6 +128,12 @@ export type StackEffect = {
   /** Objects that a restore leaves out. They enter the new revision as the last one had them. */
   leftOut?: AppliedObject[];
   commit?: string;
+  /** The manifests, in clear, where the plan has merged or added something to those that the intent means. */
+  files?: ManifestFile[];
+  /** For an edit: the newest revision when it was planned. */
+  follows?: number;
+  /** The stack has these very objects on record already. */
+  recorded?: true;
 };
 
 /** What a planner produces. */

@@ -4,6 +4,8 @@ import { stringifyJson } from "@/lib/kube/json-text";
 import { checkManifests } from "@/lib/manifests/check";
 import { lineTreeOf } from "@/lib/manifests/line-tree";
 import type { ManifestFile } from "@/lib/manifests/manifest";
+import { masksAsText } from "@/lib/manifests/masks-as-text";
+import { mergeFiles } from "@/lib/manifests/merge";
 import { readManifests } from "@/lib/manifests/read";
 import { maskFiles } from "@/lib/manifests/secrets";
 import { withoutNamespaces } from "@/lib/manifests/without";
@@ -31,6 +33,10 @@ export const jobs = {
   },
 
   mask: (files: ManifestFile[], leftOut: string[] = []): ManifestFile[] => maskFiles(withoutNamespaces(files, leftOut)),
+
+  /** Each as the editor shows it, or every Secret would count as edited. */
+  merge: (base: ManifestFile[], yours: ManifestFile[], theirs: ManifestFile[]): ReturnType<typeof mergeFiles> =>
+    mergeFiles(masksAsText(base), masksAsText(yours), masksAsText(theirs)),
 };
 
 export type Jobs = typeof jobs;

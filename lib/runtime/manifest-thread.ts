@@ -63,10 +63,14 @@ function isSmall(files: ManifestFile[]): boolean {
   return size * files.reduce((sum, { content }) => sum + breaksIn(content.replaceAll("\r", "\n")), 0) <= 400_000;
 }
 
+function isFiles(argument: unknown): argument is ManifestFile[] {
+  return Array.isArray(argument) && typeof argument[0] === "object";
+}
+
 async function run<Job extends keyof Jobs>(job: Job, ...args: Parameters<Jobs[Job]>): Promise<ReturnType<Jobs[Job]>> {
-  const [files] = args;
-  checkSize(files);
-  const result = isSmall(files)
+  const texts = Array.from<unknown>(args).filter(isFiles);
+  texts.forEach(checkSize);
+  const result = isSmall(texts.flat())
     ? Reflect.apply(jobs[job], undefined, args)
     : await inTurn(turns, "", mostThreads, () => inThread({ job, args }));
   // The thread calls the same function.
@@ -93,4 +97,9 @@ export async function readAside(
 /** As `maskFiles`, and without the Namespaces that `leftOut` names. */
 export function maskAside(files: ManifestFile[], leftOut: string[] = []): Promise<ManifestFile[]> {
   return run("mask", files, leftOut);
+}
+
+/** As `mergeFiles`. */
+export function mergeAside(...versions: Parameters<Jobs["merge"]>): Promise<ReturnType<Jobs["merge"]>> {
+  return run("merge", ...versions);
 }

@@ -1,6 +1,7 @@
 import { afterEach, beforeAll, expect, test } from "vitest";
 import { printManifests } from "@/lib/manifests/print";
 import { executeChange } from "@/lib/services/changes/control";
+import { replanChange } from "@/lib/services/changes/replan";
 import { revertChange } from "@/lib/services/changes/revert";
 import { describeMutations } from "@/lib/services/mutations/describe";
 import { previewMutations } from "@/lib/services/mutations/preview";
@@ -407,4 +408,26 @@ test("a cluster whose CRD was deleted a moment ago has no rules, whatever discov
   await eventually(async () => expect(JSON.stringify(await admin.get("/apis"))).not.toContain("countersign.dev"));
   await eventually(async () => expect((await admin.request("GET", rulesPath)).status).toBe(404));
   expect(await page()).toMatchObject({ installed: false, rules: [] });
+});
+
+test("an edit of a rule keeps what was changed meanwhile, also in a replan", async () => {
+  await cs.run({ type: "mutation-install" });
+  await eventually(async () => expect((await page()).installed).toBe(true));
+  const path = `${rulesPath}/limits`;
+  await admin.apply(path, limits("1Gi", { namespaces: ["nowhere"] }));
+  const original = (await page()).rules[0].yaml;
+  const edit = { type: "mutation-rule-apply", rule: original.replace("memory: 1Gi", "memory: 2Gi"), original };
+  const change = await cs.submit(edit);
+  const approve = async (one) => (await cs.finish(await cs.approve(one, cs.admin))).status;
+
+  await admin.patch(path, { spec: { priority: 7 } });
+  expect(await approve(change)).toBe("stale");
+  expect(await approve(await replanChange(cs.developer, { id: change.id }))).toBe("succeeded");
+  expect((await admin.get(path)).spec).toMatchObject({ priority: 7, mutations: [{ template: { memory: "2Gi" } }] });
+
+  const conflict = ["blocker edit-conflict"];
+  expect(codes(await cs.plan({ ...edit, rule: original.replace("priority: 100", "priority: 6") }))).toEqual(conflict);
+  expect(codes(await cs.plan({ ...edit, original: "" }))).toEqual(conflict);
+  await admin.delete(path);
+  expect(codes(await cs.plan(edit))).toEqual(conflict);
 });

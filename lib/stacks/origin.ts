@@ -2,7 +2,7 @@ import { readRevision, type Revision, type RevisionContents } from "@/lib/db/rev
 import { findStack } from "@/lib/db/stacks";
 import type { Reader } from "@/lib/db/store";
 import type { IntentOf, PinnedIntent } from "@/lib/intents/intent";
-import { stackName, type StackId } from "@/lib/intents/stack";
+import { filesIn, stackName, type StackId } from "@/lib/intents/stack";
 import type { JsonObject } from "@/lib/kube/json";
 import { isSecret } from "@/lib/kube/masking";
 import type { ManifestFile } from "@/lib/manifests/manifest";
@@ -34,11 +34,6 @@ async function originInRevision(store: Reader, source: StackId, number: number, 
     documents.push(printDocument(move(object)));
   }
   return { files: [{ path: "", content: documents.join("---\n") }], secrets: secretsOf(revision).map(move) };
-}
-
-/** Undefined if the intent only says where its manifests are: in Git, or in a revision. */
-export function filesIn({ manifests, files }: StackApply): ManifestFile[] | undefined {
-  return manifests === undefined ? files : [{ path: "", content: manifests }];
 }
 
 /** The caller has checked that the requester may use the stack that a revision is taken from. */

@@ -5,12 +5,15 @@ import { uidsWrittenBy } from "@/lib/db/stack-history";
 import { readInventory, type InventoryItem, type StackRecord } from "@/lib/db/stacks";
 import { counted } from "@/lib/impact/words";
 import { stackIdOf, stackName } from "@/lib/intents/stack";
+import { jsonEqual } from "@/lib/kube/json";
 import { canonicalJson } from "@/lib/kube/json-text";
 import { isKind, targetKey, type Target } from "@/lib/kube/target";
 import { ruleFaultsIn } from "@/lib/mutation/read-rules";
 import { blockersOf, type Finding } from "@/lib/plan/finding";
 import type { Draft, Step } from "@/lib/plan/plan";
+import { withAddedNamespaces } from "./added-namespaces";
 import { entriesOf, noManifests, type Entry } from "./entries";
+import { meetLaterRevisions } from "./later-revisions";
 import { liveObjects } from "./live-objects";
 import { historyOf } from "./operation";
 import { originOf, type Origin, type StackApply } from "./origin";
@@ -93,13 +96,24 @@ async function objectsOf(
   return { entries, findings: [...read.findings, ...foreign, ...(isEmptied ? [noManifests] : [])] };
 }
 
+/** A manifest can change with no write, as when it is brought in line with the cluster. That still makes a revision. */
+function repeats(newest: Revision | undefined, steps: Step[]): boolean {
+  const sent = new Map(newest?.applied.map((one) => [targetKey(one.target), one.sent]));
+  const isSame = ({ id, operation }: Step): boolean =>
+    operation.verb === "apply" && jsonEqual(operation.object, sent.get(id));
+  return newest !== undefined && sent.size === steps.length && steps.every(isSame);
+}
+
 export async function planStackApply(planning: StackPlanning, intent: StackApply): Promise<Draft> {
   const id = stackIdOf(intent);
   const stack = await findOwnStack(planning, id);
   const taken = nameTaken(planning, intent, stack);
   if (taken) return { title: titleOf(intent, []), steps: [], findings: [taken] };
   const source = intent.revision?.of && (await findOwnStack(planning, intent.revision.of));
-  const origin = await originOf(planning.store, intent);
+  const { merged, findings: later } = await meetLaterRevisions(planning.store, intent, stack);
+  if (blockersOf(later).length > 0) return { title: titleOf(intent, []), steps: [], findings: later };
+  const meant = await originOf(planning.store, merged ? { ...intent, manifests: undefined, files: merged } : intent);
+  const origin = { ...meant, files: await withAddedNamespaces(planning, intent, meant.files) };
   const inventory = await readInventory(planning.store, stack);
   const read = await objectsOf(planning, intent, origin, inventory);
   const { entries, excepted, findings: ofRestore } = chooseToRestore(intent, stack, read.entries);
@@ -139,8 +153,24 @@ export async function planStackApply(planning: StackPlanning, intent: StackApply
   return {
     title: titleOf(intent, steps),
     steps,
-    findings: [...existing, ...faults, ...mutator.findings, ...applied.findings, ...pruned.findings, ...copied],
-    stack: { id, released, leftOut: await asLastApplied(applying, excepted), commit: intent.pinned?.commit },
+    findings: [
+      ...later,
+      ...existing,
+      ...faults,
+      ...mutator.findings,
+      ...applied.findings,
+      ...pruned.findings,
+      ...copied,
+    ],
+    stack: {
+      id,
+      released,
+      leftOut: await asLastApplied(applying, excepted),
+      commit: intent.pinned?.commit,
+      files: merged || origin.files !== meant.files ? origin.files : undefined,
+      follows: intent.basedOn === undefined ? undefined : (stack?.revision ?? 0),
+      recorded: (released.length === 0 && repeats(newest, steps)) || undefined,
+    },
     copiesFrom,
     comparedSecrets: comparedSecrets(entries),
   };

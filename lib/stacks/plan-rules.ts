@@ -1,10 +1,15 @@
 import { withObject } from "@/lib/actions/locate";
-import { blocked, onlyStep, type Planning } from "@/lib/actions/planning";
+import { blocked, onlyStep, type Planning, type Preview } from "@/lib/actions/planning";
 import { previewOperation } from "@/lib/actions/preview";
 import { findResource } from "@/lib/cluster/cluster";
+import { readObject } from "@/lib/cluster/read";
 import type { IntentOf } from "@/lib/intents/intent";
 import { withField } from "@/lib/kube/field-path";
-import { nameOf } from "@/lib/kube/metadata";
+import type { JsonObject } from "@/lib/kube/json";
+import { nameOf, withoutServerFields } from "@/lib/kube/metadata";
+import { targetOfObject } from "@/lib/kube/target";
+import { mergeText } from "@/lib/manifests/merge";
+import { printManifests } from "@/lib/manifests/print";
 import { ruleApiVersion, ruleDefinition, ruleGroup, ruleKind, rulePlural } from "@/lib/mutation/definition";
 import { readRules } from "@/lib/mutation/read-rules";
 import type { Draft } from "@/lib/plan/plan";
@@ -14,20 +19,56 @@ export async function planInstall(planning: Planning): Promise<Draft> {
   return { title: "Install the MutationRule CRD", ...(await previewOwnObject(planning, ruleDefinition)) };
 }
 
-export async function planRuleApply(planning: Planning, { rule }: IntentOf<"mutation-rule-apply">): Promise<Draft> {
-  const title = "Write a mutation rule";
-  const { manifests, findings } = readRules(rule);
-  if (findings.length > 0) return { title, steps: [], findings };
+type RuleApply = IntentOf<"mutation-rule-apply">;
+
+function ruleIn(text: string): { object: JsonObject } | Preview {
+  const { manifests, findings } = readRules(text);
+  if (findings.length > 0) return { steps: [], findings };
   const [manifest, ...others] = manifests;
-  if (!manifest || others.length > 0)
-    return { title, ...blocked("invalid-rule", "Give exactly one rule. Several go in a stack.") };
+  if (!manifest || others.length > 0) return blocked("invalid-rule", "Give exactly one rule. Several go in a stack.");
+  return { object: withField(manifest.object, ["metadata", "namespace"], undefined) };
+}
+
+/** A rule is written whole, so a text that was taken from it earlier would undo whatever was done to it since. */
+async function withLaterWork(
+  planning: Planning,
+  { rule, original }: RuleApply,
+  object: JsonObject,
+): Promise<{ object: JsonObject } | Preview> {
+  if (original === undefined) return { object };
+  // What was reviewed is not merged again. If it would undo something by now, its diff differs and the change is stale.
+  const reviewed = planning.reviewed?.[0]?.operation;
+  if (reviewed?.verb === "apply") return { object: reviewed.object };
+  const target = targetOfObject(object);
+  planning.authorise(target);
+  const live = await readObject(planning.cluster, target);
+  const now = live ? printManifests([withoutServerFields(live)]) : "";
+  if (now === original) return { object };
+  const conflict = (what: string): Preview =>
+    blocked(
+      "edit-conflict",
+      `Since this request was begun, the rule ${target.name} has been ${what}. Settle that in the editor.`,
+      target,
+    );
+  if (!live) return conflict("deleted");
+  if (original === "") return conflict("created by someone else");
+  const { text, conflicts } = mergeText(original, rule, now);
+  return conflicts > 0 ? conflict("changed in the same lines") : ruleIn(text);
+}
+
+export async function planRuleApply(planning: Planning, intent: RuleApply): Promise<Draft> {
+  const title = "Write a mutation rule";
+  const typed = ruleIn(intent.rule);
+  if (!("object" in typed)) return { title, ...typed };
   if (!(await findResource(planning.cluster, { apiVersion: ruleApiVersion, kind: ruleKind }))) {
     return {
       title,
       ...blocked("unknown-kind", `The cluster ${planning.cluster.name} has no ${ruleKind} CRD. Install it first.`),
     };
   }
-  const object = withField(manifest.object, ["metadata", "namespace"], undefined);
+  const merged = await withLaterWork(planning, intent, typed.object);
+  if (!("object" in merged)) return { title, ...merged };
+  const { object } = merged;
   const preview = await previewOwnObject(planning, object, true);
   return {
     ...preview,

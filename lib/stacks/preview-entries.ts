@@ -33,7 +33,7 @@ async function judgeRefusal(
   }
   const name = target.namespace;
   if (!name || refusal.message !== `namespaces "${name}" not found`) return blocker(refusal);
-  const message = `There is no namespace ${name} in ${cluster.name}. Check its name, or add a Namespace to the manifests.`;
+  const message = `There is no namespace ${name} in ${cluster.name}. Check its name, or add the Namespace to the stack.`;
   const fix = { type: "add-namespace", label: "Add the Namespace", name } as const;
   return [located({ code: "not-found", severity: "blocker", message, fix }, manifest)];
 }

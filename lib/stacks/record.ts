@@ -4,6 +4,7 @@ import { readResults, readWrittenUids } from "@/lib/db/journal";
 import { insertRevision, packRevision, type PackedRevision } from "@/lib/db/revisions";
 import { findStack, readInventory, saveStack, type InventoryItem } from "@/lib/db/stacks";
 import type { Store, Transaction } from "@/lib/db/store";
+import { filesIn } from "@/lib/intents/stack";
 import { isKind, targetKey } from "@/lib/kube/target";
 import type { ManifestFile } from "@/lib/manifests/manifest";
 import type { AppliedObject, Plan, Step } from "@/lib/plan/plan";
@@ -11,7 +12,7 @@ import { maskAside } from "@/lib/runtime/manifest-thread";
 import type { StepState } from "@/lib/wire/changes";
 import type { RevisionSummary } from "@/lib/wire/stacks";
 import { distinctPlaces } from "@/lib/workflow/places";
-import { filesIn, originOf, type StackApply } from "./origin";
+import { originOf, type StackApply } from "./origin";
 
 // Controllers are still at work on the objects just after the write.
 const firstDriftCheckMs = 30_000;
@@ -50,6 +51,7 @@ function namespacesLeftOut({ revision }: StackApply, { steps, findings }: Plan):
 }
 
 async function maskedFiles(store: Store, change: ChangeRecord, view: StackApply, plan: Plan): Promise<ManifestFile[]> {
+  if (plan.stack?.files) return maskAside(plan.stack.files, namespacesLeftOut(view, plan));
   // Files that came with the intent were masked at submission.
   const given = filesIn(view);
   if (given) return given;

@@ -51,4 +51,9 @@ export type PlanView = {
 };
 
 /** A plan before it is submitted, with what it would take to approve it. */
-export type PreviewView = PlanView & { terms: Terms; mayBreakGlass: boolean };
+export type PreviewView = PlanView & {
+  terms: Terms;
+  mayBreakGlass: boolean;
+  /** It would neither write to the cluster nor change what a stack has on record. */
+  changesNothing: boolean;
+};

@@ -26,7 +26,9 @@ export async function previewPlan(
     { ...change, needsAdmin: view.needsAdmin, approvers: [] },
     caller.actor,
   );
+  const writesNothing = plan.findings.some(({ code }) => code === "no-change");
+  const changesNothing = writesNothing && (!plan.stack || plan.stack.recorded === true);
   // Writing a large answer takes as long again.
   await giveWay();
-  return { ...view, terms: termsOf(policy, change, plan), mayBreakGlass };
+  return { ...view, terms: termsOf(policy, change, plan), mayBreakGlass, changesNothing };
 }

@@ -90,7 +90,12 @@ export const terms = answer<Terms>()("Terms", {
   glassBrokenBy: z.string().optional(),
 });
 
-export const preview = answer<PreviewView>()("Preview", { ...plan.shape, terms, mayBreakGlass: z.boolean() });
+export const preview = answer<PreviewView>()("Preview", {
+  ...plan.shape,
+  terms,
+  mayBreakGlass: z.boolean(),
+  changesNothing: z.boolean(),
+});
 
 export const problem = answer<ProblemDocument>()("Problem", {
   type: z.string(),
