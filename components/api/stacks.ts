@@ -5,9 +5,11 @@ import {
   useQuery,
   useQueryClient,
   type UseMutationResult,
+  type UseQueryOptions,
   type UseQueryResult,
 } from "@tanstack/react-query";
 import type { StackId } from "@/lib/intents/stack";
+import { masksAsText } from "@/lib/manifests/masks-as-text";
 import type { Page } from "@/lib/wire/changes";
 import type { RepositoryList, TrackedRefList } from "@/lib/wire/git";
 import type { RevisionDiff, RevisionView, StackSummary, StackView } from "@/lib/wire/stacks";
@@ -64,12 +66,31 @@ export function useDriftCheck(id: StackId): UseMutationResult<StackView, Error, 
   });
 }
 
-export function useRevision(id: StackId, number: number): UseQueryResult<RevisionView> {
-  return useQuery({
+function revisionQuery(id: StackId, number: number): UseQueryOptions<RevisionView> {
+  return {
     queryKey: ["revision", stackPath(id), number],
     queryFn: ({ signal }) => request<RevisionView>(stackPath(id, `/revisions/${number}`), { signal }),
     staleTime: Infinity,
-  });
+  };
+}
+
+export function useRevision(id: StackId, number: number): UseQueryResult<RevisionView> {
+  return useQuery(revisionQuery(id, number));
+}
+
+const forEditing = (revision: RevisionView): RevisionView => ({ ...revision, files: masksAsText(revision.files) });
+
+/** With each Secret's masks where what is typed over them is what is stored. */
+export function useRevisionToEdit(id: StackId, number: number): UseQueryResult<RevisionView> {
+  return useQuery({ ...revisionQuery(id, number), select: forEditing, enabled: number > 0 });
+}
+
+const noFiles: RevisionView["files"] = [];
+
+/** Undefined until they have arrived. Before its first revision, a stack has none. */
+export function useRevisionFiles(id: StackId, number: number): RevisionView["files"] | undefined {
+  const { data } = useRevisionToEdit(id, number);
+  return number > 0 ? data?.files : noFiles;
 }
 
 export function useRevisionDiff(id: StackId, from: number, to: number): UseQueryResult<RevisionDiff> {

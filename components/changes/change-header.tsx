@@ -3,6 +3,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { describeSignIn } from "@/components/accounts/describe-sign-in";
 import { ClusterChip } from "@/components/plans/cluster-chip";
+import { ReopenLink } from "@/components/requests/reopen";
 import { Avatar } from "@/components/ui/avatar";
 import { count } from "@/components/ui/count";
 import { Time } from "@/components/ui/time";
@@ -71,6 +72,7 @@ export function ChangeHeader({ change }: { change: ChangeView }): ReactNode {
           )}
           <Reason text={change.reason} />
           {"stack" in intent && <StackFacts intent={intent} commit={plan.commit} />}
+          <ReopenLink change={change} />
         </div>
       </div>
     </div>

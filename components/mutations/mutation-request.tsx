@@ -2,6 +2,7 @@
 
 import { ArrowLeft, Lock } from "lucide-react";
 import type { ReactNode } from "react";
+import { KeptForm } from "@/components/drafts/kept-form";
 import { RequestSheet } from "@/components/requests/request-sheet";
 import { useRequest } from "@/components/requests/use-request";
 import { ButtonLink } from "@/components/ui/button";
@@ -25,7 +26,9 @@ export function MutationRequest({ action }: { action: MutationAction }): ReactNo
           }
         >
           {mayRequest ? (
-            <Form action={action} cluster={cluster} />
+            <KeptForm>
+              <Form action={action} cluster={cluster} />
+            </KeptForm>
           ) : (
             <Empty icon={Lock} title="You cannot request this">
               It takes the requester role on the whole cluster {cluster}.

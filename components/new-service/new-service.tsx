@@ -7,9 +7,13 @@ import { stackPath } from "@/components/api/stacks";
 import { numberedLines, YamlLine } from "@/components/diff/yaml-line";
 import { IfRequester } from "@/components/requests/if-requester";
 import { PreviewPane } from "@/components/requests/preview-pane";
+import { Reopened } from "@/components/requests/reopen";
 import type { Values } from "@/components/requests/request-form";
 import { SubmitFields } from "@/components/requests/submit-fields";
 import { useRequest } from "@/components/requests/use-request";
+import { AddNamespace } from "@/components/stacks/add-namespace";
+import { ApplyOptions, useApplyOptions } from "@/components/stacks/apply-options";
+import { useExistingStack } from "@/components/stacks/use-existing-stack";
 import { Card, Section } from "@/components/ui/card";
 import { count } from "@/components/ui/count";
 import { Choice } from "@/components/ui/inputs";
@@ -17,37 +21,63 @@ import { Notice } from "@/components/ui/notice";
 import { Page } from "@/components/ui/page";
 import { Empty } from "@/components/ui/states";
 import { useUrlState } from "@/components/ui/use-url-state";
-import { stackName } from "@/lib/intents/stack";
-import { printManifests } from "@/lib/manifests/print";
+import type { Intent } from "@/lib/intents/intent";
+import { filesIn, stackIdSchema, stackName } from "@/lib/intents/stack";
+import { FromManifests, FromStack, NewerService } from "./reopen-service";
 import { ServiceFields } from "./service-fields";
-import { serviceObjects } from "./service-objects";
-import { useExistingStack } from "./use-existing-stack";
+import { serviceManifests } from "./service-values";
 import { useServiceDraft } from "./use-service-draft";
 
 export function NewServiceScreen(): ReactNode {
-  const place = useUrlState().pick("cluster", "namespace");
+  const { stack, ...place } = useUrlState().pick("cluster", "namespace", "stack");
+  const named = stackIdSchema.safeParse({ ...place, stack }).data;
+  function screen(clusters: string[], cluster: string, intent: Intent | undefined): ReactNode {
+    const form = (start: Values): ReactNode => <ServiceForm clusters={clusters} start={start} />;
+    if (intent?.type === "stack-apply")
+      return (
+        <FromManifests id={intent} files={filesIn(intent) ?? []} basedOn={intent.basedOn}>
+          {form}
+        </FromManifests>
+      );
+    return named ? <FromStack id={named}>{form}</FromStack> : form({ cluster, ...place });
+  }
   return (
-    <Page title="New service">
+    <Page title={named ? `Edit the service ${stackName(named)}` : "New service"}>
       <IfRequester>
-        {(clusters, cluster) => <ServiceForm clusters={clusters} start={{ cluster, ...place }} />}
+        {(clusters, cluster) => <Reopened>{(change) => screen(clusters, cluster, change?.intent)}</Reopened>}
       </IfRequester>
     </Page>
   );
 }
 
 function ServiceForm({ clusters, start }: { clusters: string[]; start: Values }): ReactNode {
-  const { id, service, showAllErrors, ...fields } = useServiceDraft(start);
-  const manifests = service && printManifests(serviceObjects(service));
-  const existing = useExistingStack(id);
+  const { id, service, setMany, showAllErrors, ...fields } = useServiceDraft(start);
+  const { cluster, values } = fields.draft;
+  const [options, setOptions] = useApplyOptions();
+  const manifests =
+    service && serviceManifests(service, values.addNamespace === id?.namespace ? id?.namespace : undefined);
+  const found = useExistingStack(id);
+  // In another place or under another name, a service that was reopened is a new one.
+  const isReopened = id?.cluster === start.cluster && id?.namespace === start.namespace && id?.stack === start.stack;
+  const basedOn = isReopened && values.basedOn ? Number(values.basedOn) : undefined;
+  const existing = basedOn === undefined ? found : null;
   // Consent is to one stack, and does not pass to the next name that is typed.
   const [consentedTo, setConsentedTo] = useState("");
   const consented = existing ? consentedTo === stackPath(existing) : false;
   const checking = id && existing === undefined ? "Checking whether the name is free…" : undefined;
-  const request = useRequest(id && manifests ? { type: "stack-apply", ...id, manifests } : undefined, {
-    onTry: showAllErrors,
-    hindrance: existing && !consented ? "Choose another name, or agree to overwrite the stack." : checking,
-  });
+  const origin = basedOn === undefined && found === null ? { create: true as const } : { basedOn };
+  const request = useRequest(
+    id && manifests ? { type: "stack-apply", ...id, manifests, ...origin, ...options } : undefined,
+    {
+      version: found?.revision,
+      onTry: showAllErrors,
+      hindrance: existing && !consented ? "Choose another name, or agree to overwrite the stack." : checking,
+    },
+  );
 
+  const newer = basedOn !== undefined && found !== undefined && (
+    <NewerService stack={found} basedOn={basedOn} service={service} onChange={setMany} />
+  );
   const warning = existing && (
     <Notice tone="warn" title={`The stack ${stackName(existing)} exists`}>
       <p>
@@ -72,7 +102,7 @@ function ServiceForm({ clusters, start }: { clusters: string[]; start: Values })
       onSubmit={request.onSubmit}
       className="grid gap-x-8 gap-y-4 lg:grid-cols-[26rem_minmax(0,1fr)] lg:grid-rows-[auto_1fr]"
     >
-      <ServiceFields clusters={clusters} {...fields} underName={warning} />
+      <ServiceFields clusters={clusters} {...fields} underName={warning || newer} />
       <div className="min-w-0 space-y-5 lg:row-span-2">
         {manifests && (
           <Section title="YAML" aside={<p className="text-xs text-muted">Made from the form</p>}>
@@ -83,13 +113,22 @@ function ServiceForm({ clusters, start }: { clusters: string[]; start: Values })
             </Card>
           </Section>
         )}
-        <PreviewPane cluster={fields.draft.cluster} preview={request.preview}>
+        <PreviewPane
+          cluster={cluster}
+          preview={request.preview}
+          actions={(finding) => (
+            <AddNamespace cluster={cluster} finding={finding} onAdd={(addNamespace) => setMany({ addNamespace })} />
+          )}
+        >
           <Empty icon={FileCode} title="The YAML and the plan appear here">
             Give a namespace, a name and an image, and fix any field in red.
           </Empty>
         </PreviewPane>
       </div>
-      <SubmitFields request={request} />
+      <div className="min-w-0 space-y-4">
+        <ApplyOptions value={options} onChange={setOptions} />
+        <SubmitFields request={request} />
+      </div>
     </form>
   );
 }

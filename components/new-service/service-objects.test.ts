@@ -7,6 +7,7 @@ import { readManifests } from "@/lib/manifests/read";
 import type { Body } from "@/testing/kube";
 import { serviceObjects } from "./service-objects";
 import { serviceSchema } from "./service-schema";
+import { serviceManifests, serviceValuesIn } from "./service-values";
 
 const blank = Object.fromEntries(Object.keys(serviceSchema.shape).map((field) => [field, ""]));
 const http = { name: "http", number: "80" };
@@ -72,6 +73,24 @@ test("any valid form gives manifests that pass the checks, refer to each other, 
       expect(ingress?.spec.rules[0].http.paths[0].backend.service).toEqual(form.host ? backend : undefined);
     }),
   );
+});
+
+test("the form is filled in again from whatever it made", () => {
+  fc.assert(
+    fc.property(forms, fc.constantFrom(undefined, "shop"), (form, addNamespace) => {
+      const service = serviceSchema.parse(typed(form));
+      const found = serviceValuesIn([{ path: "", content: serviceManifests(service, addNamespace) }]);
+      expect(found).toMatchObject({ service, values: { addNamespace, "ports-0-number": form.ports[0].number } });
+    }),
+  );
+});
+
+test("manifests with anything that the form would drop are not opened in it", () => {
+  const made = serviceManifests(serviceSchema.parse(typed({})));
+  const opens = (content: string) => serviceValuesIn([{ path: "", content }]) !== undefined;
+  expect(opens(made.replace("web:1", "web:2"))).toBe(true);
+  const others = [`# Ask Ann first\n${made}`, `${made}  type: NodePort\n`, `${made}---\nkind: ConfigMap\n`, "[", ""];
+  expect(others.filter(opens)).toEqual([]);
 });
 
 test("with no port there is no Service", () => {

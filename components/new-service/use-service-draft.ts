@@ -1,4 +1,3 @@
-import { useState } from "react";
 import { ZodError } from "zod";
 import type { Draft, Values } from "@/components/requests/request-form";
 import { useValues } from "@/components/requests/use-values";
@@ -20,27 +19,32 @@ type ServiceDraft = {
   /** Each is undefined until its fields are valid. */
   id: StackId | undefined;
   service: NewService | undefined;
+  setMany: (values: Values) => void;
   showAllErrors: () => void;
 };
 
 const defaults: Values = {
   ...{ replicas: "2", cpuRequest: "100m", memoryRequest: "128Mi", memoryLimit: "256Mi" },
-  ...{ "ports-0-name": "http", "ports-0-number": "8080" },
+  ...{ ports: "0", "ports-next": "1", "ports-0-name": "http", "ports-0-number": "8080" },
 };
 
-function useRows(list: string, start: number[]): Rows {
-  const [{ ids, next }, setState] = useState({ ids: start, next: start.length });
+function rowsIn(list: string, values: Values, setMany: (values: Values) => void): Rows {
+  const ids = values[list]?.match(/\d+/g)?.map(Number) ?? [];
+  const next = Number(values[`${list}-next`] ?? 0);
   return {
     ids,
     field: (id, column) => `${list}-${id}-${String(column)}`,
-    add: () => setState({ ids: [...ids, next], next: next + 1 }),
-    remove: (id) => setState({ ids: ids.filter((other) => other !== id), next }),
+    add: () => setMany({ [list]: [...ids, next].join(" "), [`${list}-next`]: String(next + 1) }),
+    remove: (id) => setMany({ [list]: ids.filter((other) => other !== id).join(" ") }),
   };
 }
 
 export function useServiceDraft(start: Values): ServiceDraft {
-  const { values, set, suggest, errorsOf, setAllErrors } = useValues({ ...defaults, ...start });
-  const [ports, env] = [useRows("ports", [0]), useRows("env", [])];
+  const { values, set, suggest, setTyped, errorsOf, setAllErrors } = useValues(
+    start.name ? start : { ...defaults, ...start },
+  );
+  const setMany = (some: Values): void => setTyped((typed) => ({ ...typed, ...some }));
+  const [ports, env] = [rowsIn("ports", values, setMany), rowsIn("env", values, setMany)];
   const typed = (fields: string[], nameOf = (field: string) => field): Values =>
     Object.fromEntries(fields.map((field) => [field, values[nameOf(field)] ?? ""]));
   const table = (rows: Rows, columns: string[]): Values[] =>
@@ -57,9 +61,15 @@ export function useServiceDraft(start: Values): ServiceDraft {
     return typeof index === "number" ? { ...issue, path: [rows.field(rows.ids[index], column)] } : issue;
   });
   const { cluster = "", namespace, name } = values;
-  const id = stackIdSchema.safeParse({ cluster, namespace, stack: name });
+  const id = stackIdSchema.safeParse({
+    cluster,
+    namespace, // A stack that was promoted may have another name than its service.
+    stack: (name === start.name && start.stack) || name,
+  });
   return {
-    ...{ ports, env },
+    ports,
+    env,
+    setMany,
     draft: { cluster, values, set, suggest, errors: { ...errorsOf(id.error), ...errorsOf(new ZodError(issues)) } },
     id: id.data,
     service: parsed.data,

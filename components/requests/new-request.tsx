@@ -18,7 +18,6 @@ export function NewRequest(): ReactNode {
       <IfRequester>
         {(clusters, first) => (
           <RequestEditor
-            key={params.toString()}
             clusters={clusters}
             start={{
               type: isIntentType(type) ? type : "scale",

@@ -1,12 +1,20 @@
 import type { ReactNode } from "react";
+import type { FindingActions } from "@/components/plans/findings";
 import { PreviewPane } from "./preview-pane";
 import { SubmitFields } from "./submit-fields";
 import type { Request } from "./use-request";
 
-type Props = { cluster: string; request: Request; head: ReactNode; wide?: boolean; children?: ReactNode };
+type Props = {
+  cluster: string;
+  request: Request;
+  head: ReactNode;
+  wide?: boolean;
+  actions?: FindingActions;
+  children?: ReactNode;
+};
 
 /** A request's fields and reason, with the preview beside them. */
-export function RequestSheet({ cluster, request, head, wide, children }: Props): ReactNode {
+export function RequestSheet({ cluster, request, head, wide, actions, children }: Props): ReactNode {
   return (
     <form
       noValidate
@@ -16,7 +24,7 @@ export function RequestSheet({ cluster, request, head, wide, children }: Props):
       <div className="min-w-0 border-b pb-4 lg:col-span-2">{head}</div>
       {children && <div className="min-w-0 space-y-4">{children}</div>}
       <div className="min-w-0 lg:col-start-2 lg:row-span-2 lg:row-start-2">
-        <PreviewPane cluster={cluster} preview={request.preview} />
+        <PreviewPane cluster={cluster} preview={request.preview} actions={actions} />
       </div>
       <SubmitFields request={request} />
     </form>

@@ -1,6 +1,9 @@
-import { useMemo, useState } from "react";
+import { useMemo } from "react";
+import { z } from "zod";
+import { useKept } from "@/components/drafts/kept-form";
 import { intentSchema, type Intent, type ActionType } from "@/lib/intents/intent";
-import { requestForms } from "./registry";
+import { namesSecret } from "@/lib/kube/masking";
+import { intentTypes, requestForms } from "./registry";
 import type { Draft, Values } from "./request-form";
 import { useValues } from "./use-values";
 
@@ -16,10 +19,27 @@ type DraftState = {
   showAllErrors: () => void;
 };
 
+/** What is typed about one object is under fields named "<what> <its UID>". */
+const uidIn = (field: string): string | undefined => / (\S*)$/.exec(field)?.[1];
+
+/** Nothing about an object is stored if it is a Secret, or if one has been pasted into its text. */
+function withoutSecretEdits(typed: Values): Values {
+  const entries = Object.entries(typed);
+  const secrets = entries.flatMap(([field, text = ""]) =>
+    field.startsWith("secret ") || /^[# ]*kind\W+secret\b|stringData/im.test(text) ? (uidIn(field) ?? []) : [],
+  );
+  return Object.fromEntries(entries.filter(([field]) => !secrets.some((uid) => uid === uidIn(field))));
+}
+
 export function useDraft(start: Start): DraftState {
-  const [type, setType] = useState(start.type);
-  const [cluster, setCluster] = useState(start.cluster);
-  const { values, set, suggest, setTyped, errorsOf, setAllErrors } = useValues(start.values);
+  const [type, setType] = useKept({ name: "type", schema: z.enum(intentTypes) }, start.type);
+  const [cluster, setCluster] = useKept({ name: "cluster", schema: z.string() }, start.cluster);
+  const { values, suggest, setTyped, errorsOf, setAllErrors } = useValues(start.values, withoutSecretEdits);
+  function set(field: string, value: string): void {
+    // The mark stays when another kind is chosen, as the edits do.
+    const mark = uidIn(field) !== undefined && namesSecret(values.kind ?? "") && { [`secret ${uidIn(field)}`]: "true" };
+    setTyped((typed) => ({ ...typed, ...mark, [field]: value }));
+  }
   const { toIntent, faultsIn } = requestForms[type];
   const { parsed, faults } = useMemo(
     () => ({

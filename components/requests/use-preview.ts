@@ -16,13 +16,13 @@ export type Preview = {
 };
 
 /** `behind`: the form has been edited since the intent was made from it. */
-export function usePreview(intent: Intent | undefined, behind = false): Preview {
+export function usePreview(intent: Intent | undefined, behind = false, version?: string | number): Preview {
   const wanted = useMemo(() => (intent ? stringifyJson(intent) : ""), [intent]);
   // Each preview of a half-typed value counts against the limit on guesses at a Secret.
   const setsSecret = (intent?.type === "set-config" || intent?.type === "edit") && namesSecret(intent.kind);
   const asked = useDebounced(wanted, setsSecret ? 1200 : 300);
   const query = useQuery({
-    queryKey: ["preview", asked],
+    queryKey: ["preview", asked, version],
     queryFn: asked
       ? ({ signal }) => request<PreviewView>("/plans", { body: { intent: parseJson(asked) }, signal })
       : skipToken,

@@ -1,4 +1,6 @@
 import { useState, type SubmitEvent } from "react";
+import { z } from "zod";
+import { useKept } from "@/components/drafts/kept-form";
 import { focusFirstError } from "@/components/ui/field-errors";
 import type { Intent } from "@/lib/intents/intent";
 import { submissionSchema, type Run } from "@/lib/intents/submission";
@@ -14,10 +16,16 @@ type Options = {
   behind?: boolean;
   /** Why the form cannot be submitted, where no field says so. */
   hindrance?: string;
+  /** Of what the form was loaded from. The preview is made again when it changes. */
+  version?: string | number;
 };
 
 /** `at` is a local time, as its input gives it. */
-export type Timing = { mode: "auto" | "manual" | "at" | "break-glass"; at: string };
+const timingSchema = z.object({ mode: z.enum(["auto", "manual", "at", "break-glass"]), at: z.string() });
+export type Timing = z.infer<typeof timingSchema>;
+
+// An emergency is declared anew each time.
+const keptTiming = timingSchema.refine(({ mode }) => mode !== "break-glass");
 
 /** The part of a request that is the same for every intent: its preview, its reason, and submitting it. */
 export type Request = {
@@ -37,6 +45,7 @@ export type Request = {
 function hindranceIn({ plan, error, updating }: Preview, breakGlass: boolean): string | undefined {
   if (updating) return "Waiting for the preview…";
   if (error) return "A request needs a preview.";
+  if (plan?.changesNothing) return "This would change nothing.";
   return plan && blockersOf((breakGlass ? withPolicyWaived(plan) : plan).findings).length > 0
     ? "The preview shows a blocker."
     : undefined;
@@ -47,11 +56,11 @@ function runOf({ mode, at }: Timing): Run | undefined {
   return Number.isNaN(Date.parse(at)) ? undefined : { at: new Date(at).toISOString() };
 }
 
-export function useRequest(intent: Intent | undefined, { onTry, behind, hindrance }: Options = {}): Request {
-  const [reason, setReason] = useState("");
-  const [chosen, setTiming] = useState<Timing>({ mode: "auto", at: "" });
+export function useRequest(intent: Intent | undefined, { onTry, behind, hindrance, version }: Options = {}): Request {
+  const [reason, setReason] = useKept({ name: "reason", schema: z.string() }, "");
+  const [chosen, setTiming] = useKept<Timing>({ name: "timing", schema: keptTiming }, { mode: "auto", at: "" });
   const [tried, setTried] = useState(false);
-  const preview = usePreview(intent, behind);
+  const preview = usePreview(intent, behind, version);
   const submit = useSubmit(preview.refresh);
 
   const timing: Timing =

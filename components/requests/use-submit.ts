@@ -3,6 +3,7 @@ import { useRouter } from "next/navigation";
 import { useRef } from "react";
 import { submitChange } from "@/app/actions/changes";
 import { hasCode, valueOf } from "@/components/api/request";
+import { useForgetDraft } from "@/components/drafts/kept-form";
 import type { Submission } from "@/lib/intents/submission";
 import { stringifyJson } from "@/lib/kube/json-text";
 import type { ChangeView } from "@/lib/wire/changes";
@@ -15,6 +16,7 @@ function newKey(): string {
 /** Submits, then opens the new change. Sending the same thing again, after a lost answer, makes no second change. */
 export function useSubmit(onPlanOutdated: () => void): UseMutationResult<ChangeView, Error, Submission> {
   const router = useRouter();
+  const forgetDraft = useForgetDraft();
   const last = useRef({ body: "", key: "" });
   return useMutation({
     mutationFn(submission) {
@@ -22,7 +24,10 @@ export function useSubmit(onPlanOutdated: () => void): UseMutationResult<ChangeV
       if (body !== last.current.body) last.current = { body, key: newKey() };
       return valueOf(submitChange(submission, last.current.key));
     },
-    onSuccess: ({ id }) => router.push(`/changes/${id}`),
+    onSuccess({ id }) {
+      forgetDraft();
+      router.push(`/changes/${id}`);
+    },
     onError(error) {
       if (hasCode(error, "digest-mismatch", "blocked")) onPlanOutdated();
     },

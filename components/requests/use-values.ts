@@ -1,5 +1,6 @@
 import { useCallback, useMemo, useState, type Dispatch, type SetStateAction } from "react";
-import type { ZodError } from "zod";
+import { z, type ZodError } from "zod";
+import { useKept } from "@/components/drafts/kept-form";
 import { errorsByField, type FieldErrors } from "@/components/ui/field-errors";
 import { findingsOfInput } from "@/lib/wire/problem";
 import type { Draft, Values } from "./request-form";
@@ -11,8 +12,11 @@ type FormValues = Pick<Draft, "values" | "set" | "suggest"> & {
   setAllErrors: (all: boolean) => void;
 };
 
-export function useValues(start: Values): FormValues {
-  const [typed, setTyped] = useState(start);
+const schema = z.record(z.string(), z.string().optional());
+
+/** `storable` takes out what must not lie in the browser's storage. */
+export function useValues(start: Values, storable?: (typed: Values) => Values): FormValues {
+  const [typed, setTyped] = useKept<Values>({ name: "values", schema, storable }, start);
   const [suggested, setSuggested] = useState<Values>({});
   const [allErrors, setAllErrors] = useState(false);
   return {

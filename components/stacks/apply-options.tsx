@@ -1,25 +1,30 @@
 import type { ReactNode } from "react";
+import { z } from "zod";
+import { useKept } from "@/components/drafts/kept-form";
 import { Choice } from "@/components/ui/inputs";
 
-type Options = { prune: boolean; takeOver: boolean; replace: boolean };
+const schema = z.object({ prune: z.boolean(), takeOver: z.boolean(), replace: z.boolean() });
+type Options = z.infer<typeof schema>;
 
-export const defaultOptions: Options = { prune: true, takeOver: false, replace: false };
+export function useApplyOptions(): [Options, (options: Options) => void] {
+  return useKept<Options>({ name: "options", schema }, { prune: true, takeOver: false, replace: false });
+}
 
-const choices: { option: keyof Options; label: string; hint: string }[] = [
-  { option: "prune", label: "Prune", hint: "Delete the stack's objects that are no longer in the manifests." },
-  { option: "takeOver", label: "Take over", hint: "Overwrite fields that another tool or person manages." },
-  { option: "replace", label: "Replace", hint: "Delete and recreate an object to change an immutable field." },
-];
+export const optionWords: Record<keyof Options, { label: string; hint: string }> = {
+  prune: { label: "Prune", hint: "Delete the stack's objects that are no longer in the manifests." },
+  takeOver: { label: "Take over", hint: "Overwrite fields that another tool or person manages." },
+  replace: { label: "Replace", hint: "Delete and recreate an object to change an immutable field." },
+};
 
 export function ApplyOptions({ value, onChange }: { value: Options; onChange: (value: Options) => void }): ReactNode {
   return (
     <fieldset className="min-w-0">
       <legend className="mb-1 font-medium">Options</legend>
-      {choices.map(({ option, ...words }) => (
+      {schema.keyof().options.map((option) => (
         <Choice
           key={option}
           type="checkbox"
-          {...words}
+          {...optionWords[option]}
           checked={value[option]}
           onChange={(event) => onChange({ ...value, [option]: event.target.checked })}
         />

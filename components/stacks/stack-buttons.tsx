@@ -1,6 +1,7 @@
 import { ArrowUpRight, Pencil, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { stackPath } from "@/components/api/stacks";
+import { ServiceButton } from "@/components/new-service/reopen-service";
 import { useMe } from "@/components/shell/me";
 import { ButtonLink } from "@/components/ui/button";
 import type { StackView } from "@/lib/wire/stacks";
@@ -20,6 +21,7 @@ export function StackButtons({ stack }: { stack: StackView }): ReactNode {
           <ArrowUpRight /> Promote
         </ButtonLink>
       )}
+      <ServiceButton stack={stack} />
       <ButtonLink href={stackPath(stack, "/edit")} variant="primary">
         <Pencil /> Edit
       </ButtonLink>

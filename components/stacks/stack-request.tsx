@@ -11,7 +11,8 @@ import { useUrlState } from "@/components/ui/use-url-state";
 import { exceptName, stackIdOf, type StackId } from "@/lib/intents/stack";
 import { describeTarget } from "@/lib/kube/target";
 import type { StackView } from "@/lib/wire/stacks";
-import { ApplyOptions, defaultOptions } from "./apply-options";
+import { useAddedNamespaces } from "./add-namespace";
+import { ApplyOptions, optionWords, useApplyOptions } from "./apply-options";
 import { EditStack } from "./editor/edit-stack";
 import { Promote } from "./promote";
 import { RevisionSelect, useRevisionChoice } from "./revision-select";
@@ -48,6 +49,8 @@ function Restore({ stack }: { stack: StackView }): ReactNode {
     url.set({ except: next.join("%") });
   }
 
+  const [replace, setReplace] = useState(false);
+  const { addNamespaces, actions } = useAddedNamespaces(stack.cluster, stack.namespace);
   const revision = { number: stack.revision };
   const request = useRequest(
     {
@@ -56,6 +59,8 @@ function Restore({ stack }: { stack: StackView }): ReactNode {
       revision,
       restore: true,
       takeOver: true,
+      replace: replace || undefined,
+      addNamespaces,
       except: except.length > 0 ? except : undefined,
     },
     {
@@ -65,7 +70,7 @@ function Restore({ stack }: { stack: StackView }): ReactNode {
   );
   const head = `Applies revision ${stack.revision} again. Fields that others changed are taken back, and those that they added are removed. What controllers maintain stays.`;
   return (
-    <RequestSheet cluster={stack.cluster} request={request} head={head}>
+    <RequestSheet cluster={stack.cluster} request={request} head={head} actions={actions}>
       {drifted.length > 0 && (
         <fieldset className="min-w-0">
           <legend className="font-medium">Objects to restore</legend>
@@ -83,24 +88,36 @@ function Restore({ stack }: { stack: StackView }): ReactNode {
           </LongList>
         </fieldset>
       )}
+      <Choice
+        type="checkbox"
+        {...optionWords.replace}
+        checked={replace}
+        onChange={(event) => setReplace(event.target.checked)}
+      />
     </RequestSheet>
   );
 }
 
 function RollBack({ stack }: { stack: StackView }): ReactNode {
   // Fixed when the page opens, so that someone else's new revision does not move the choice.
-  const [previous] = useState(stack.revision - 1);
-  const choice = useRevisionChoice(stack, "revision", previous);
-  const [options, setOptions] = useState(defaultOptions);
-  const request = useRequest({
-    type: "stack-apply",
-    ...stackIdOf(stack),
-    revision: { number: choice.number },
-    ...options,
-  });
+  const [{ revision: newest, deleted }] = useState(stack);
+  const choice = useRevisionChoice(stack, "revision", newest - 1);
+  const [options, setOptions] = useApplyOptions();
+  const { addNamespaces, actions } = useAddedNamespaces(stack.cluster, stack.namespace);
+  const request = useRequest(
+    {
+      type: "stack-apply",
+      ...stackIdOf(stack),
+      revision: { number: choice.number },
+      basedOn: deleted ? undefined : newest,
+      addNamespaces,
+      ...options,
+    },
+    { version: stack.revision },
+  );
   const head = "Applies an earlier revision, with the values that its Secrets had. The result is a new revision.";
   return (
-    <RequestSheet cluster={stack.cluster} request={request} head={head}>
+    <RequestSheet cluster={stack.cluster} request={request} head={head} actions={actions}>
       <RevisionSelect label="Revision" choice={choice} />
       <ApplyOptions value={options} onChange={setOptions} />
     </RequestSheet>

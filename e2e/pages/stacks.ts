@@ -29,6 +29,14 @@ export class StacksPage {
     return this.editor.locator(".cm-line", { hasText: text });
   }
 
+  /** Keeps the line's indentation. */
+  async retype(line: string, text: string) {
+    await this.line(line).click();
+    await this.page.keyboard.press("End");
+    await this.page.keyboard.press("Shift+Home");
+    await this.page.keyboard.insertText(text);
+  }
+
   async paste(text: string) {
     await this.editor.evaluate((editor, pasted) => {
       const clipboardData = new DataTransfer();

@@ -1,5 +1,6 @@
 import { useMemo } from "react";
 import { useMutationPreview, type Trial } from "@/components/api/mutations";
+import { unfinishedIn } from "@/components/editor/unfinished";
 import type { Access } from "@/components/mutations/with-cluster";
 import { useDebounced } from "@/components/ui/use-debounced";
 import { readRules } from "@/lib/mutation/read-rules";
@@ -24,6 +25,8 @@ export type Outcome = {
 };
 
 function checkDraft(text: string): Omit<DraftCheck, "behind"> {
+  const unfinished = unfinishedIn({ path: "", content: text });
+  if (unfinished.length > 0) return { names: [], findings: unfinished };
   try {
     const { rules, findings } = readRules(text);
     return { names: rules.map(({ name }) => name), findings };

@@ -1,47 +1,97 @@
-import { useState, type ReactNode } from "react";
-import { useRevision } from "@/components/api/stacks";
-import { Notice } from "@/components/ui/notice";
+import Link from "next/link";
+import { useMemo, useState, type ReactNode } from "react";
+import { useRevisionToEdit } from "@/components/api/stacks";
+import { servicePath, serviceValuesIn } from "@/components/new-service/service-values";
+import { Reopened } from "@/components/requests/reopen";
 import { Loaded } from "@/components/ui/states";
-import { stackIdOf } from "@/lib/intents/stack";
+import { filesIn, stackIdOf } from "@/lib/intents/stack";
 import { mask } from "@/lib/kube/masking";
+import type { ManifestFile } from "@/lib/manifests/manifest";
+import { masksAsText } from "@/lib/manifests/masks-as-text";
+import type { ChangeView } from "@/lib/wire/changes";
 import type { StackView } from "@/lib/wire/stacks";
 import { StackEditor } from "./stack-editor";
 
 export function EditStack({ stack }: { stack: StackView }): ReactNode {
-  // Fixed when the page opens, so that someone else's new revision does not replace what has been typed.
-  const [number] = useState(stack.revision);
   return (
-    <>
-      {stack.revision !== number && (
-        <Notice tone="warn" title={`Revision ${stack.revision} was applied while you were editing`}>
-          Your text does not have its changes, and would undo them. The preview shows how.
-        </Notice>
-      )}
-      {number > 0 ? <EditRevision stack={stack} number={number} /> : <StackEditor start={stackIdOf(stack)} />}
-    </>
+    <Reopened>
+      {(change) => (change ? <EditChange change={change} stack={stack} /> : <EditNewest stack={stack} />)}
+    </Reopened>
   );
 }
 
-function EditRevision({ stack, number }: { stack: StackView; number: number }): ReactNode {
+const holdsMasks = (files: ManifestFile[]): boolean => files.some(({ content }) => content.includes(mask));
+const shownMask = <code className="text-xs text-ink">{mask}</code>;
+
+function EditNewest({ stack }: { stack: StackView }): ReactNode {
+  // Fixed when the page opens, so that someone else's new revision does not replace what has been typed.
+  const [{ revision, deleted }] = useState(stack);
+  const basedOn = deleted ? undefined : revision;
+  if (revision > 0) return <EditRevision stack={stack} number={revision} basedOn={basedOn} />;
+  return <StackEditor stack={stack} start={stackIdOf(stack)} startEdit={{ files: [], basedOn }} />;
+}
+
+function EditRevision({ stack, number, basedOn }: { stack: StackView; number: number; basedOn?: number }): ReactNode {
   return (
-    <Loaded query={useRevision(stack, number)} what="the manifests">
+    <Loaded query={useRevisionToEdit(stack, number)} what="the manifests">
       {({ files, source }) => (
         <>
           <p className="text-muted">
             You start from revision {number}.{" "}
-            {files.some(({ content }) => content.includes(mask)) && (
+            {holdsMasks(files) && (
               <>
-                A Secret&apos;s values are shown as <code className="text-xs text-ink">{mask}</code>. Leave one as it is
-                to keep its value, or type over it to change it.
+                A Secret&apos;s values are shown as {shownMask}. Leave one as it is to keep its value, or type over it
+                to change it.
               </>
             )}
+            <ServiceLink files={files} href={servicePath(stackIdOf(stack))} />
           </p>
           <StackEditor
+            stack={stack}
             start={{ ...stackIdOf(stack), ...(source && { git: source.git, ref: source.ref, path: source.path }) }}
-            startFiles={files}
+            startEdit={{ files, basedOn }}
           />
         </>
       )}
     </Loaded>
+  );
+}
+
+/** Starts from the text of an earlier change: one to `stack`, or one that would have made a stack in one of `clusters`. */
+export function EditChange({
+  change: { id, number, intent },
+  ...place
+}: {
+  change: ChangeView;
+  stack?: StackView;
+  clusters?: string[];
+}): ReactNode {
+  const files = useMemo(() => {
+    const given = intent.type === "stack-apply" ? filesIn(intent) : undefined;
+    return given && masksAsText(given);
+  }, [intent]);
+  if (intent.type !== "stack-apply" || !files) return <p className="text-muted">#{number} has no manifests to edit.</p>;
+  return (
+    <>
+      <p className="text-muted">
+        You start from the text of #{number}.{" "}
+        {holdsMasks(files) && (
+          <>Type again any value that it gave a Secret: {shownMask} stands for the value that the stack has.</>
+        )}
+        <ServiceLink files={files} href={servicePath({ change: id })} />
+      </p>
+      <StackEditor {...place} start={stackIdOf(place.stack ?? intent)} startEdit={{ files, basedOn: intent.basedOn }} />
+    </>
+  );
+}
+
+function ServiceLink({ files, href }: { files: ManifestFile[]; href: string }): ReactNode {
+  const fits = useMemo(() => serviceValuesIn(files) !== undefined, [files]);
+  return (
+    fits && (
+      <Link href={href} className="link">
+        Open it in the service form
+      </Link>
+    )
   );
 }

@@ -1,9 +1,18 @@
 import type { ReactNode } from "react";
+import { AddNamespace } from "@/components/stacks/add-namespace";
 import { Button } from "@/components/ui/button";
 import type { Finding } from "@/lib/plan/finding";
 import type { Files } from "./use-files";
 
-export function FindingButtons({ finding, files }: { finding: Finding; files: Files }): ReactNode {
+export function FindingButtons({
+  cluster,
+  finding,
+  files,
+}: {
+  cluster: string;
+  finding: Finding;
+  files: Files;
+}): ReactNode {
   const { line, fix } = finding;
   if (!line) return null;
   return (
@@ -11,7 +20,8 @@ export function FindingButtons({ finding, files }: { finding: Finding; files: Fi
       <Button size="small" onClick={() => files.show(finding)}>
         Go to line {line}
       </Button>
-      {fix && (
+      {fix && <AddNamespace cluster={cluster} finding={finding} onAdd={() => files.fix(fix)} />}
+      {fix && fix.type !== "add-namespace" && (
         <Button size="small" onClick={() => files.fix(fix)}>
           {fix.label}
         </Button>

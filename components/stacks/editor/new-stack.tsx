@@ -2,8 +2,10 @@
 
 import type { ReactNode } from "react";
 import { IfRequester } from "@/components/requests/if-requester";
+import { Reopened } from "@/components/requests/reopen";
 import { Page } from "@/components/ui/page";
 import { useUrlState } from "@/components/ui/use-url-state";
+import { EditChange } from "./edit-stack";
 import { StackEditor } from "./stack-editor";
 
 export function NewStack(): ReactNode {
@@ -11,7 +13,17 @@ export function NewStack(): ReactNode {
   return (
     <Page title="Apply manifests">
       <IfRequester>
-        {(clusters, cluster) => <StackEditor clusters={clusters} start={{ cluster, ...named }} />}
+        {(clusters, cluster) => (
+          <Reopened>
+            {(change) =>
+              change ? (
+                <EditChange change={change} clusters={clusters} />
+              ) : (
+                <StackEditor clusters={clusters} start={{ cluster, ...named }} />
+              )
+            }
+          </Reopened>
+        )}
       </IfRequester>
     </Page>
   );

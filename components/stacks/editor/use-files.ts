@@ -1,12 +1,25 @@
 import { useCallback, useState } from "react";
+import { z } from "zod";
+import { useKept } from "@/components/drafts/kept-form";
+import { withoutSecrets } from "@/components/drafts/without-secrets";
 import { applyFix } from "@/lib/manifests/fix";
 import type { ManifestFile } from "@/lib/manifests/manifest";
 import type { Finding, Fix } from "@/lib/plan/finding";
 import { withFiles, withReplaced, type Clash } from "./add-files";
 
+const editSchema = z.object({
+  files: z.array(z.object({ path: z.string(), content: z.string() })),
+  basedOn: z.number().optional(),
+});
+
+/** `basedOn` is the revision that the text is from. The two are kept as one, since each is wrong without the other. */
+export type Edit = z.infer<typeof editSchema>;
+
 /** The files in the editor, and the one that is open. There is always at least one. */
 export type Files = {
   all: ManifestFile[];
+  basedOn: number | undefined;
+  rebase: (edit: Edit) => void;
   open: ManifestFile;
   goTo: { line: number } | undefined;
   show: (place: Pick<Finding, "file" | "line">) => void;
@@ -20,23 +33,40 @@ export type Files = {
 };
 
 const blank: ManifestFile = { path: "", content: "" };
-const orBlank = (files: ManifestFile[]): ManifestFile[] => (files.length > 0 ? files : [blank]);
+const onlyBlank = [blank];
+const orBlank = (files: ManifestFile[]): ManifestFile[] => (files.length > 0 ? files : onlyBlank);
 
-export function useFiles(start: ManifestFile[] = []): Files {
-  const [all, setAll] = useState(orBlank(start));
+export function useFiles(start: Edit = { files: [] }): Files {
+  function storable({ files, basedOn }: Edit): Edit {
+    const shown = new Map(start.files.map(({ path, content }) => [path, content]));
+    const cleaned = files.map(({ path, content }) => ({
+      path,
+      content: content === shown.get(path) ? content : withoutSecrets(content, shown.get(path)),
+    }));
+    return { files: cleaned, basedOn };
+  }
+  const [edit, setEdit] = useKept({ name: "files", schema: editSchema, storable }, start);
+  const all = orBlank(edit.files);
+  const setAll = useCallback(
+    (change: (files: ManifestFile[]) => ManifestFile[]) =>
+      setEdit(({ files, basedOn }) => ({ files: change(orBlank(files)), basedOn })),
+    [setEdit],
+  );
   const [place, setPlace] = useState<{ path: string; goTo?: { line: number } }>({ path: "" });
   const [clashes, setClashes] = useState<Clash[]>([]);
   const open = all.find(({ path }) => path === place.path) ?? all[0] ?? blank;
   const paths = new Set(all.map(({ path }) => path));
   return {
     all,
+    basedOn: edit.basedOn,
+    rebase: setEdit,
     open,
     goTo: place.goTo,
     show: ({ file = "", line }) => setPlace({ path: file, goTo: line ? { line } : undefined }),
     edit: (content) => setAll((files) => files.map((file) => (file.path === open.path ? { ...file, content } : file))),
     add(added) {
       const result = withFiles(all, added);
-      setAll(result.files);
+      setAll(() => result.files);
       setClashes(result.clashes);
       setPlace({ path: result.clashes[0]?.as ?? added[0]?.path ?? "" });
     },
@@ -48,9 +78,9 @@ export function useFiles(start: ManifestFile[] = []): Files {
       setPlace({ path: clashes[0]?.path ?? "" });
     },
     removeOpen() {
-      setAll((files) => orBlank(files.filter(({ path }) => path !== open.path)));
+      setAll((files) => files.filter(({ path }) => path !== open.path));
       setPlace({ path: "" });
     },
-    fix: useCallback((fix) => setAll((files) => applyFix(files, fix)), []),
+    fix: useCallback((fix) => setAll((files) => applyFix(files, fix)), [setAll]),
   };
 }

@@ -1,0 +1,92 @@
+import { valueAt } from "@/lib/kube/field-path";
+import { isJsonObject, jsonEqual, textAt, type Json, type JsonObject } from "@/lib/kube/json";
+import { mask, maskSecret } from "@/lib/kube/masking";
+import { readDocuments } from "@/lib/manifests/documents";
+import { printDocument } from "@/lib/manifests/print";
+import { isProblem } from "@/lib/wire/problem";
+
+/**
+ * Stands for text that was left out of a stored draft. A form that holds one cannot be submitted. The usual mask would
+ * not do, since it quietly keeps the value that the person had typed over.
+ */
+export const notKept = "(not kept)";
+
+const sign = /\bkind\W+secret|stringData|PRIVATE KEY|#.*\bdata\W*:/i;
+
+const metadataFields = ["name", "namespace", "labels", "annotations"];
+
+/** A name or a type that has taken in the words of the next line. */
+const isRunOn = (value: Json): boolean => typeof value === "string" && /\s/.test(value);
+
+/** Whether a document shows, without being parsed, that it is something other than a Secret. */
+function isPlain(text: string): boolean {
+  if (sign.test(text)) return false;
+  // A file's heading is only comments. What was commented out with a value in it is indented, or has a key.
+  if (!/^(?!---)[ \t]*[^#\s]/m.test(text)) return !/^[ \t]+#|#[ \t]{2}|=|# ?([a-z][\w.-]*|[A-Z_]+): /m.test(text);
+  if (!/^[ \t]*(kind: *["']?\w|apiVersion: *["']?[\w.]+\/)/m.test(text)) return false;
+  // A Secret whose kind is misspelt, or was not pasted with it, still has its data.
+  const sections = text.match(/^["']?data["']? *:/gm)?.length ?? 0;
+  return sections === 0 ? /^(kind|apiVersion):/m.test(text) : sections === 1 && /^kind: *["']?ConfigMap\b/m.test(text);
+}
+
+const mapValues = (object: JsonObject, map: (value: Json, key: string) => Json): JsonObject =>
+  Object.fromEntries(Object.entries(object).map(([key, value = null]) => [key, map(value, key)]));
+
+function secretWithoutValues(secret: JsonObject): JsonObject {
+  const masked = maskSecret(secret, (path) => (valueAt(secret, path) === mask ? mask : notKept));
+  return mapValues(masked, (member, key) => {
+    // With the line "data:" gone or commented out, the values belong to the field above it.
+    if (key === "metadata" && isJsonObject(member))
+      return mapValues(member, (value, field) => (metadataFields.includes(field) && !isRunOn(value) ? value : notKept));
+    return member === mask || isRunOn(member) ? notKept : member;
+  });
+}
+
+/** Secrets are also found in lists, and in other objects' templates. */
+function withoutValues(value: Json, isDocument: boolean): Json {
+  if (Array.isArray(value)) return value.map((item) => withoutValues(item, isDocument));
+  if (!isJsonObject(value)) return isDocument ? notKept : value;
+  const kind = textAt(value, "kind")?.trim() ?? "";
+  const hasData = "data" in value && kind !== "ConfigMap";
+  const isNamed = /^secrets?$/i.test(kind);
+  if ("stringData" in value || (isDocument ? isNamed || hasData || !kind : isNamed && hasData))
+    return secretWithoutValues(value);
+  return mapValues(value, (member, key) => withoutValues(member, key === "items" && kind.endsWith("List")));
+}
+
+function valuesIn(content: string): Json[] | undefined {
+  try {
+    const { documents, findings } = readDocuments({ path: "", content });
+    return findings.length === 0 ? documents.map(({ value }) => value) : undefined;
+  } catch (error) {
+    if (!isProblem(error)) throw error;
+    return undefined;
+  }
+}
+
+/** One mark stands for each run of lines that is left out. */
+function withoutLines(text: string, isSafe: (line: string) => boolean): string {
+  const lines = text.split("\n").map((line) => (/^(---)?\s*$/.test(line) || isSafe(line) ? line : `# ${notKept}`));
+  return lines.filter((line, i) => line !== `# ${notKept}` || line !== lines[i - 1]).join("\n");
+}
+
+function documentWithoutSecrets(text: string, shown: Set<string>): string {
+  if (isPlain(text)) return text;
+  const values = valuesIn(text);
+  if (!values) return withoutLines(text, (line) => shown.has(line));
+  const cleaned = values.map((value) => withoutValues(value, true));
+  if (!jsonEqual(values, cleaned))
+    return (text.startsWith("---") ? "---\n" : "") + cleaned.map(printDocument).join("---\n");
+  return withoutLines(text, (line) => !/(^|\s)#/.test(line) || shown.has(line));
+}
+
+/**
+ * YAML as it may lie in the browser's storage. It may be half typed, so whatever could be part of a Secret is left out,
+ * in comments too. Lines of `shown`, which the server gave, hold nothing secret.
+ */
+export function withoutSecrets(text: string, shown = ""): string {
+  const lines = new Set(shown.split(/\r?\n/));
+  const documents = text.replace(/\r\n?/g, "\n").split(/(?<=\n)(?=---(?:\s|$))/);
+  const cleaned = documents.map((document) => documentWithoutSecrets(document, lines));
+  return cleaned.every((document, i) => document === documents[i]) ? text : cleaned.join("");
+}
