@@ -145,7 +145,7 @@ export async function expectToOpen(release: Release) {
   for (const { id, status } of items) {
     const change = await loadChange(store, id);
     expect(await readCheckedIntent(store, change)).toMatchObject({ type: change.type });
-    expect(digestOf(app, change.cluster, await readCheckedPlan(store, change))).toBe(change.digest);
+    expect(await digestOf(app, change.cluster, await readCheckedPlan(store, change))).toBe(change.digest);
     expect((await readOpenAttempts(store, change)).size).toBe(status === "running" ? 1 : 0);
     if (status !== "pending") continue;
     // Each has one of the two approvals that it needs.

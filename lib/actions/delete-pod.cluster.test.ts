@@ -57,9 +57,9 @@ test("the executor refuses such a name in a row that was put straight into the d
   const intent = { cluster: "sandbox", ...deletePod(space, pod.metadata.name, { force: true }) };
   const plan = await planIntent(cs.app, cs.developer.actor, intent);
   const [step] = plan.steps;
-  const withTarget = (changes) => {
+  const withTarget = async (changes) => {
     const steps = [{ ...step, target: { ...step.target, ...changes } }];
-    return { ...plan, steps, digest: digestOf(cs.app, "sandbox", { ...plan, steps }) };
+    return { ...plan, steps, digest: await digestOf(cs.app, "sandbox", { ...plan, steps }) };
   };
   proxy.requests.length = 0;
 
@@ -69,8 +69,8 @@ test("the executor refuses such a name in a row that was put straight into the d
       { intent: { ...intent, namespace: bad }, plan },
       { intent: { type: "cordon", cluster: "sandbox", name: bad }, plan },
       { intent: { ...intent, force: bad }, plan },
-      { intent, plan: withTarget({ name: bad }) },
-      { intent, plan: withTarget({ namespace: bad }) },
+      { intent, plan: await withTarget({ name: bad }) },
+      { intent, plan: await withTarget({ namespace: bad }) },
     ];
     for (const row of rows) {
       const terms = {

@@ -30,6 +30,15 @@ test("a delta gives the text back, whatever was moved, repeated, cut or put in",
   fc.assert(property, { numRuns: 500 });
 });
 
+test("any document opens as it was, with its keys in their order", async () => {
+  const property = fc.asyncProperty(fc.dictionary(fc.string(), fc.jsonValue()), async (value) => {
+    const { add, open } = newShelf();
+    await add(value);
+    expect(JSON.stringify(await open(0))).toBe(JSON.stringify(value));
+  });
+  await fc.assert(property);
+});
+
 test("stores small differences from a whole document, and starts anew after a large one", async () => {
   const { rows, add, open } = newShelf();
   const [first, second] = [noise(), noise()];

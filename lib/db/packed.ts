@@ -7,7 +7,8 @@
  * Packing takes a while, so it comes before the transaction, which only seals.
  */
 import { promisify } from "node:util";
-import { brotliCompress, brotliDecompressSync, constants } from "node:zlib";
+import { brotliCompress, brotliDecompress, constants } from "node:zlib";
+import { isJsonObject, member, type Json } from "@/lib/kube/json";
 import { parseJson, stringifyJson } from "@/lib/kube/json-text";
 import { giveWay } from "@/lib/runtime/give-way";
 import type { Keys } from "@/lib/runtime/keys";
@@ -25,16 +26,54 @@ type Opened<Key> = { text: string; isPlain: boolean; whole: { key: Key; text: st
 const largestDelta = 2_000_000;
 const mostDifferent = 1 / 8;
 
+/**
+ * A plan can be tens of megabytes of JSON, too much to write or parse in one go. So the first line is the document with
+ * its lists empty, and each item of those has a line of its own, with its list's name. Plain JSON is such a text too.
+ */
+async function printLines(value: unknown): Promise<string> {
+  if (!isJsonObject(value)) return stringifyJson(value);
+  const entries = Object.entries(value);
+  const lines = [
+    stringifyJson(Object.fromEntries(entries.map(([name, one]) => [name, Array.isArray(one) ? [] : one]))),
+  ];
+  for (const [name, list] of entries) {
+    for (const item of Array.isArray(list) ? list : []) {
+      await giveWay();
+      lines.push(stringifyJson([name, item]));
+    }
+  }
+  return lines.join("\n");
+}
+
+async function parseLines(text: string): Promise<unknown> {
+  const [first = "", ...lines] = text.split("\n");
+  const value = parseJson(first);
+  for (const line of lines) {
+    // A small document may be read in a transaction, which should not wait for other work.
+    if (text.length > largestDelta) await giveWay();
+    const [name, item] = parseJson(line) as [string, Json];
+    const list = member(value, name);
+    if (Array.isArray(list)) list.push(item);
+  }
+  return value;
+}
+
 async function compress(form: Packed["form"], text: string): Promise<Packed> {
   const { BROTLI_PARAM_QUALITY, BROTLI_PARAM_SIZE_HINT } = constants;
   const params = { [BROTLI_PARAM_QUALITY]: text.length > largestDelta ? 3 : 5, [BROTLI_PARAM_SIZE_HINT]: text.length };
   return { form, bytes: await promisify(brotliCompress)(text, { params }) };
 }
 
+async function decompress(bytes: Buffer): Promise<string> {
+  // Each chunk takes a turn of the event loop, and the default is 16 KiB.
+  const chunkSize = Math.min(Math.max(bytes.length * 32, 16_384), 4_000_000);
+  return (await promisify(brotliDecompress)(bytes, { chunkSize })).toString("utf8");
+}
+
 /** `earlier` is a document that this one is probably like. */
 export async function pack<Key>(value: unknown, earlier?: { shelf: Shelf<Key>; key: Key }): Promise<Packed> {
   await giveWay();
-  const text = stringifyJson(value);
+  const text = await printLines(value);
   await giveWay();
   if (!earlier || text.length > largestDelta) return compress("whole", text);
   // A damaged row must not stop every later change to its stack.
@@ -54,7 +93,7 @@ async function unpack<Key>(shelf: Shelf<Key>, key: Key): Promise<Opened<Key>> {
   const [context, row] = [shelf.contextOf(key), await shelf.load(key)];
   const [prefix, form] = /^(whole|delta):/.exec(row) ?? [];
   const text = prefix
-    ? brotliDecompressSync(shelf.keys.openBytes(`${context}, ${form}`, row.slice(prefix.length))).toString("utf8")
+    ? await decompress(shelf.keys.openBytes(`${context}, ${form}`, row.slice(prefix.length)))
     : shelf.keys.open(context, row);
   if (form !== "delta") return { text, isPlain: !prefix, whole: { key, text } };
   const [baseKey, delta]: [Key, Delta] = JSON.parse(text);
@@ -64,7 +103,6 @@ async function unpack<Key>(shelf: Shelf<Key>, key: Key): Promise<Opened<Key>> {
 
 export async function openPacked<Key, Value>(shelf: Shelf<Key>, key: Key): Promise<{ value: Value; isPlain: boolean }> {
   const { text, isPlain } = await unpack(shelf, key);
-  if (text.length > largestDelta) await giveWay();
   // It opens only if it was sealed for this context, and each context holds one type.
-  return { value: parseJson(text) as Value, isPlain };
+  return { value: (await parseLines(text)) as Value, isPlain };
 }

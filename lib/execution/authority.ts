@@ -36,7 +36,7 @@ export async function checkAuthority(
   intent: PinnedIntent,
   plan: Plan,
 ): Promise<Authority | { why: string }> {
-  if (digestOf(engine, intent.cluster, plan) !== change.digest) {
+  if ((await digestOf(engine, intent.cluster, plan)) !== change.digest) {
     return { why: "The stored plan is not the one that was approved." };
   }
   const sealed = {

@@ -42,7 +42,7 @@ export async function finishBegun(
 ): Promise<Ending | undefined> {
   if (journal.open.size === 0 && !journal.isHalfReplaced()) return undefined;
   const reviewed = await readCheckedPlan(engine.store, change);
-  if (digestOf(engine, change.cluster, reviewed) !== change.digest) return undefined;
+  if ((await digestOf(engine, change.cluster, reviewed)) !== change.digest) return undefined;
   const cluster = boundTo({ ...engine.clusters.get(change.cluster), changeId: change.id }, reviewed.clusterIdentity);
   // Only targets that this run has already sent a write to are read, and those were authorised then.
   const planning = { cluster, config: engine.config(), reads: shareReads(cluster), authorise: () => undefined };

@@ -9,7 +9,7 @@ import { digestText } from "@/lib/plan/digest";
 import { blockersOf, type Finding } from "@/lib/plan/finding";
 import { writingSteps, type Draft, type Plan } from "@/lib/plan/plan";
 import { assessRisk } from "@/lib/plan/risk";
-import { giveWay } from "@/lib/runtime/give-way";
+import { giveWay, takeAll } from "@/lib/runtime/give-way";
 import { metrics } from "@/lib/runtime/metrics";
 import { missingPermissions } from "@/lib/stacks/permissions";
 import type { StackPlanning } from "@/lib/stacks/planning";
@@ -41,8 +41,12 @@ export async function startPlanning(
   return { cluster, config: engine.config(), reads: shareReads(cluster), authorise, store: engine.store, requester };
 }
 
-export function digestOf({ store }: Engine, cluster: string, plan: Pick<Plan, "steps" | "clusterIdentity">): string {
-  return store.keys.sign("plan", digestText(cluster, plan));
+export async function digestOf(
+  { store }: Engine,
+  cluster: string,
+  plan: Pick<Plan, "steps" | "clusterIdentity">,
+): Promise<string> {
+  return store.keys.sign("plan", (await takeAll(digestText(cluster, plan))).join(""));
 }
 
 const nothingToDo: Finding = {
@@ -85,8 +89,7 @@ export async function planIntent(
   if (writingSteps(draft).length === 0 && blockersOf(findings).length === 0) findings.push(nothingToDo);
   const assessed = await applyPolicy(planning, intent, { ...draft, findings });
   const bound = { ...assessed, clusterIdentity: planning.cluster.identity };
-  await giveWay();
-  const digest = digestOf(engine, intent.cluster, bound);
+  const digest = await digestOf(engine, intent.cluster, bound);
   await giveWay();
   stopTimer();
   return { ...bound, ...assessRisk(bound), digest, graph: impact.graph };

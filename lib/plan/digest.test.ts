@@ -1,8 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { cart, finding, marked, planOf, scale } from "@/testing/plans";
-import { digestText } from "./digest";
+import { digestText as partsOf } from "./digest";
 
+const digestText = (cluster, plan) => [...partsOf(cluster, plan)].join("");
 const textOf = (step, findings = []) => digestText("prod", planOf([step], findings));
 
 test("covers the cluster, the target, its UID, the effect and both values", () => {

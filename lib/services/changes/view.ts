@@ -8,6 +8,7 @@ import { listUsersNamedBy } from "@/lib/db/users";
 import { judgeOne, type Judged } from "@/lib/execution/judge";
 import type { Plan } from "@/lib/plan/plan";
 import { viewPlan } from "@/lib/plan/view";
+import { giveWay } from "@/lib/runtime/give-way";
 import type { Caller } from "@/lib/services/app";
 import type { AuditEntryView } from "@/lib/wire/audit";
 import type { ChangeProgress, ChangeSummary, ChangeView, Permission } from "@/lib/wire/changes";
@@ -131,10 +132,13 @@ export async function viewOf(caller: Caller, stored: ChangeRecord): Promise<Chan
   const stale = change.status === "stale" ? await readDocument(store, change, "staleness") : undefined;
   const timeline = await timelineOf(store, change.id);
   const lastComment = timeline.findLast(({ action }) => action === "change.commented")?.seq;
-  return {
+  const whole = {
     ...(await describeProgress(caller, change, timeline, lastComment)),
     intent: await readDocument(store, change, "intent-view"),
     plan: view(planToday(await readDocument(store, change, "plan"), change)),
     stale: stale && { differences: stale.differences, plan: stale.plan && view(stale.plan) },
   };
+  // Writing a large answer takes as long again.
+  await giveWay();
+  return whole;
 }
