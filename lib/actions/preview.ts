@@ -5,9 +5,10 @@ import { diffObjects } from "@/lib/diff/diff";
 import { budgetReason, describeOverlap, isOverlapRefusal, webhookReason } from "@/lib/impact/disruption-budget";
 import type { Reads } from "@/lib/impact/reads";
 import { printFieldPath } from "@/lib/kube/field-path";
-import type { JsonObject } from "@/lib/kube/json";
+import { jsonEqual, type JsonObject } from "@/lib/kube/json";
 import { mergePatchBetween } from "@/lib/kube/merge-patch";
 import { isTerminating, withoutServerFields } from "@/lib/kube/metadata";
+import { restartTimePath } from "@/lib/kube/pod-template";
 import { describeTarget, type Target } from "@/lib/kube/target";
 import { isTimestampField, writeOf } from "@/lib/plan/attempt";
 import type { Finding } from "@/lib/plan/finding";
@@ -83,7 +84,8 @@ async function overlapFinding(reads: Reads, target: Target, pod: JsonObject): Pr
 }
 
 function markField(operation: Operation, field: Field): Field {
-  if (isTimestampField(operation, field)) return { ...field, deferred: true };
+  if (isTimestampField(operation, field)) return { ...field, deferred: true, restartTime: true };
+  if (jsonEqual(field.at, restartTimePath)) return { ...field, restartTime: true };
   // A zero may have been somebody's decision: only KEDA goes there by itself.
   const autoscaled =
     operation.verb === "patch" &&
