@@ -18,7 +18,7 @@ export const barePath = (cluster: string): string => `/mutate/${cluster}`;
 export const maskedPath = (cluster: string): string => `${barePath(cluster)}/${mask}`;
 
 /** Each cluster has its own, so that the admin of one cannot ask about another's rules. */
-const secretOf = (keys: Signer, cluster: string): string => keys.sign("token", `webhook of ${cluster}`).slice(0, 32);
+const secretOf = (keys: Signer, cluster: string): string => keys.sign("webhook", cluster).slice(0, 32);
 
 export const secretPath = (keys: Signer, cluster: string): string => `${barePath(cluster)}/${secretOf(keys, cluster)}`;
 
