@@ -32,11 +32,12 @@ export async function assessPlan(policy: Policy, change: ChangeRecord, plan: Pla
 // a read from outside it would wait for ever on SQLite.
 const assessments = new WeakMap<Policy, LRUCache<string, Assessment>>();
 
-async function assessStored(reader: Reader, policy: Policy, change: ChangeRecord): Promise<Assessment> {
+async function assessStored(reader: Reader, policy: Policy, change: ChangeRecord, plan?: Plan): Promise<Assessment> {
   const known = assessments.get(policy) ?? new LRUCache<string, Assessment>({ max: 5000 });
   assessments.set(policy, known);
   const key = [change.id, change.revision, change.terms.glassBrokenBy].join("/");
-  const assessment = known.get(key) ?? (await readAndAssess(reader, policy, change));
+  const assessment =
+    known.get(key) ?? (await (plan ? assessPlan(policy, change, plan) : readAndAssess(reader, policy, change)));
   known.set(key, assessment);
   return assessment;
 }
@@ -48,6 +49,15 @@ async function readAndAssess(reader: Reader, policy: Policy, change: ChangeRecor
   if (plan) return assessPlan(policy, change, plan);
   // A plan that does not open must not take the inbox with it. Its page says so, and its run fails.
   return { verdict: { risk: change.risk, findings: [], needsAdmin: change.needsAdmin, writesIn: change.places } };
+}
+
+/** For a plan that has just been stored. Otherwise the next person to open a list would wait while it is read back. */
+export async function assessNew(
+  { store, config }: Pick<Engine, "store" | "config">,
+  change: ChangeRecord,
+  plan: Plan,
+): Promise<void> {
+  await assessStored(store, config().policy, change, plan);
 }
 
 const isWaiting = ({ status }: ChangeRecord): boolean => status === "pending" || status === "approved";

@@ -20,6 +20,8 @@ import { inTurn, type Turns } from "./turns";
 // At the limits, each thread takes some hundred megabytes.
 const mostThreads = 3;
 const idleMs = 30_000;
+// Merging two texts of many equal lines can take hours, and would hold a thread for as long.
+const longestJobMs = 120_000;
 
 type Pool = { turns: Turns; idle: Map<Worker, NodeJS.Timeout> };
 const shared: typeof globalThis & { countersignThreads?: Pool } = globalThis;
@@ -49,8 +51,12 @@ function keepWarm(worker: Worker): void {
 async function inThread(order: Order): Promise<unknown> {
   const worker = takeThread();
   worker.postMessage(order);
-  // An error ends its thread, and is thrown here.
-  const [outcome]: Outcome[] = await once(worker, "message");
+  const signal = AbortSignal.timeout(longestJobMs);
+  const [outcome]: Outcome[] = await once(worker, "message", { signal }).catch(async (error: unknown) => {
+    await worker.terminate();
+    if (!signal.aborted) throw error;
+    throw new Problem("too-large", "The manifests take over two minutes to read. Split them into several stacks.");
+  });
   keepWarm(worker);
   if (outcome && "tooLarge" in outcome) throw new Problem("too-large", outcome.tooLarge);
   return outcome?.result;

@@ -8,11 +8,12 @@ import { withField } from "@/lib/kube/field-path";
 import type { JsonObject } from "@/lib/kube/json";
 import { nameOf, withoutServerFields } from "@/lib/kube/metadata";
 import { targetOfObject } from "@/lib/kube/target";
-import { mergeText } from "@/lib/manifests/merge";
+import type { ManifestFile } from "@/lib/manifests/manifest";
 import { printManifests } from "@/lib/manifests/print";
 import { ruleApiVersion, ruleDefinition, ruleGroup, ruleKind, rulePlural } from "@/lib/mutation/definition";
-import { readRules } from "@/lib/mutation/read-rules";
+import { rulesAmong } from "@/lib/mutation/read-rules";
 import type { Draft } from "@/lib/plan/plan";
+import { mergeAside, readAside } from "@/lib/runtime/manifest-thread";
 import { inStack, previewOwnObject } from "./own-objects";
 
 export async function planInstall(planning: Planning): Promise<Draft> {
@@ -21,8 +22,10 @@ export async function planInstall(planning: Planning): Promise<Draft> {
 
 type RuleApply = IntentOf<"mutation-rule-apply">;
 
-function ruleIn(text: string): { object: JsonObject } | Preview {
-  const { manifests, findings } = readRules(text);
+const asFiles = (content: string): ManifestFile[] => [{ path: "", content }];
+
+async function ruleIn(files: ManifestFile[]): Promise<{ object: JsonObject } | Preview> {
+  const { manifests, findings } = rulesAmong(await readAside(files));
   if (findings.length > 0) return { steps: [], findings };
   const [manifest, ...others] = manifests;
   if (!manifest || others.length > 0) return blocked("invalid-rule", "Give exactly one rule. Several go in a stack.");
@@ -52,13 +55,13 @@ async function withLaterWork(
     );
   if (!live) return conflict("deleted");
   if (original === "") return conflict("created by someone else");
-  const { text, conflicts } = mergeText(original, rule, now);
-  return conflicts > 0 ? conflict("changed in the same lines") : ruleIn(text);
+  const { files, conflicted } = await mergeAside(asFiles(original), asFiles(rule), asFiles(now));
+  return conflicted.length > 0 ? conflict("changed in the same lines") : ruleIn(files);
 }
 
 export async function planRuleApply(planning: Planning, intent: RuleApply): Promise<Draft> {
   const title = "Write a mutation rule";
-  const typed = ruleIn(intent.rule);
+  const typed = await ruleIn(asFiles(intent.rule));
   if (!("object" in typed)) return { title, ...typed };
   if (!(await findResource(planning.cluster, { apiVersion: ruleApiVersion, kind: ruleKind }))) {
     return {

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { insertChange, packRequest } from "@/lib/db/change-plans";
 import { findSubmission, type ChangeRecord } from "@/lib/db/changes";
 import { transaction, type Reader, type Transaction } from "@/lib/db/store";
+import { assessNew } from "@/lib/execution/judge";
 import { submissionSchema, type Run } from "@/lib/intents/submission";
 import { canonicalJson } from "@/lib/kube/json-text";
 import { requireSignedIn } from "@/lib/services/accounts/current-actor";
@@ -70,13 +71,15 @@ export async function submitChange(
   const parties = { requester: actor, signIn: actor.signIn, onBehalfOf };
   const documents = await packRequest(store, intent, plan);
   const request = { intent, plan, documents, reason, run, ...parties, idempotencyKey, submissionDigest, ...terms };
-  const change = await transaction(store, async (tx) => {
+  const { change, isNew } = await transaction(store, async (tx) => {
     await requireSignedIn(tx, caller);
     const earlier = await earlierSubmission(tx);
-    if (earlier) return earlier;
+    if (earlier) return { change: earlier, isNew: false };
     const stored = await insertChange(tx, request);
     await prepared?.onInsert(tx, stored);
-    return breakGlass ? runWithoutWaiting(tx, caller, stored, reason) : approveIfRoutine(tx, stored);
+    const cleared = breakGlass ? runWithoutWaiting(tx, caller, stored, reason) : approveIfRoutine(tx, stored);
+    return { change: await cleared, isNew: true };
   });
+  if (isNew) await assessNew(caller, change, plan);
   return viewOf(caller, change);
 }
