@@ -39,7 +39,7 @@ export function checkPunctuation(document: string): void {
   for (let count = 1; mark.test(document); count++) if (count > limits.punctuation) throw pastLimit("punctuation");
 }
 
-// The API server reads no larger request. The largest published CRDs have under a third as many values.
+// The API server reads no request of over 3 MiB.
 const objectLimits = { characters: 3 * 1024 * 1024, values: 100_000 };
 
 /** Planning takes each object in one go, so this bounds how long that holds up other requests. */
