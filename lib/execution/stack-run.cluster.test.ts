@@ -160,8 +160,9 @@ test("dry-runs an unverified step before writing it, and waits for a new field's
     return kind;
   }
   const widget = (spec) => object(`${group}/v1`, "Widget", "one", { spec });
-  const size = { size: { type: "integer" } };
-  const failed = await cs.run(stackOf(space, [definition(size), widget({ size: "large" })]));
+  // Only the cluster can evaluate a rule that uses its own functions.
+  const size = { size: { type: "integer", "x-kubernetes-validations": [{ rule: "[0, self].isSorted()" }] } };
+  const failed = await cs.run(stackOf(space, [definition(size), widget({ size: -1 })]));
   expect(failed).toMatchObject({ status: "failed", results: [{ state: "written" }, { state: "failed" }] });
   expect(writesThrough(proxy)).toHaveLength(1);
 
