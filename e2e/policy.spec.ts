@@ -3,15 +3,20 @@ import { dirname, join } from "node:path";
 import { parse, stringify } from "yaml";
 import { expectAccessible } from "./setup/axe";
 import { expect, test } from "./setup/fixtures";
+import { expectFitsPhone } from "./setup/phone";
 
-// One test, because it edits the configuration that all share. Its policy names only its own namespace.
+// These tests edit the configuration that all share, and so are in one file. Each policy names only its own namespace.
+async function setPolicy(policy: object) {
+  const file = join(dirname(process.env.COUNTERSIGN_E2E_DEMO!), "sandbox.countersign.yaml");
+  await writeFile(file, stringify({ ...parse(await readFile(file, "utf8")), policy }));
+}
+
 test("a change takes two approvers, and break-glass passes a freeze and awaits review", async ({
   signedIn,
   workload,
   api,
 }) => {
   test.slow();
-  const file = join(dirname(process.env.COUNTERSIGN_E2E_DEMO!), "sandbox.countersign.yaml");
   const match = { namespaces: [workload.target.namespace] };
   const freeze = { name: "stocktaking", from: "2000-01-01 00:00", until: "2999-01-01 00:00", timeZone: "UTC" };
   const policy = {
@@ -19,7 +24,7 @@ test("a change takes two approvers, and break-glass passes a freeze and awaits r
     freezes: [{ ...freeze, match: { ...match, intents: ["restart"] } }],
     breakGlass: [{ match, groups: ["developers"] }],
   };
-  await writeFile(file, stringify({ ...parse(await readFile(file, "utf8")), policy }));
+  await setPolicy(policy);
   const [developer, approver, admin] = [
     await signedIn("developer"),
     await signedIn("approver"),
@@ -68,4 +73,46 @@ test("a change takes two approvers, and break-glass passes a freeze and awaits r
   await expectAccessible(developer.page);
   await developer.page.getByRole("button", { name: "Break glass and run" }).click();
   await expect.poll(workload.replicas).toBe(3);
+});
+
+test("an open page follows the policy, and the change runs once that asks for no more than it has", async ({
+  signedIn,
+  workload,
+  api,
+}) => {
+  test.slow();
+  const match = { namespaces: [workload.target.namespace] };
+  const rules = [{ name: "two people", match, approvals: 2 }];
+  await setPolicy({ rules });
+  const change = await api.submit(workload.scaleIntent(2));
+  await expect.poll(async () => (await api.change(change.id)).requiredApprovals).toBe(2);
+  await api.approve(change);
+  const { page, review, main, inbox } = await signedIn("admin");
+  await review.open(change);
+  await expect(review.decision).toContainText("1 of 2 approvals. Runs as soon as it is approved.");
+
+  const freezes = [
+    { name: "stocktaking", match, from: "2000-01-01 00:00", until: "2999-01-01 00:00", timeZone: "UTC" },
+    { name: "weekend", match: { namespaces: ["none"] }, from: "0 17 * * FRI", until: "0 8 * * MON", timeZone: "UTC" },
+  ];
+  await setPolicy({ rules, freezes });
+  await expect(main).toContainText(/The freeze "stocktaking" holds this change.*would expire first/);
+  await expect(review.decision).toContainText("An approval given now would expire before the freeze ends.");
+  await expectAccessible(page);
+  await expectFitsPhone(page);
+  await page.goto("/settings?tab=access");
+  await expect(main).toContainText("Starts at 17:00 on Friday. Ends at 08:00 on Monday (UTC)");
+  await inbox.open("review");
+  await inbox.row(workload.target.namespace).filter({ hasText: "a freeze outlasts its approval" }).click();
+  await expect(review.button("Approve")).toBeEnabled();
+
+  const few = { name: "few", match, expression: "object.spec.replicas < 2", message: "Too many.", severity: "blocker" };
+  await setPolicy({ rules, freezes, guardrails: [few] });
+  await expect(review.findings).toContainText('breaks the guardrail "few"');
+  await expect(review.button("Approve")).toBeDisabled();
+  await expectFitsPhone(page);
+
+  await setPolicy({});
+  await expect(review.status).toContainText("Succeeded");
+  expect(await workload.replicas()).toBe(2);
 });

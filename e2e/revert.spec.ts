@@ -46,7 +46,13 @@ test("a broken image on a StatefulSet shows its cause, and a revert ends healthy
   await expectFitsPhone(page);
   await main.getByRole("button", { name: "Request its eviction" }).click();
   await expect(heading).toContainText(`Evict Pod ${namespace}/db-0`);
-  await approveShown();
+  const eviction = await api.change(page.url().split("/").at(-1)!);
+  await page.goBack();
+  await expect(main).toContainText("Pod db-0 has to be evicted");
+  await expect(main.getByRole("button", { name: "Request its eviction" })).toBeHidden();
+  await expectFitsPhone(page);
+  await main.getByRole("link", { name: `Its eviction is requested in #${eviction.number}` }).click();
+  await api.approve(eviction);
   await expect(main).toContainText("No revert is offered. A Pod that was evicted");
   await review.open(revert);
   await expect(review.status).toContainText("Healthy");

@@ -143,6 +143,74 @@ test("a requester withdraws their request", async ({ signedIn, api, workload }) 
   await expect(review.status).toHaveText("Withdrawn");
 });
 
+test("a second tap on Approve neither withdraws nor executes, however late", async ({
+  signedIn,
+  visitor,
+  api,
+  workload,
+}) => {
+  const storageState = await (await signedIn("approver")).page.context().storageState();
+  const phone = { storageState, viewport: { width: 390, height: 760 }, hasTouch: true, isMobile: true };
+  const { page, review } = await visitor(undefined, phone);
+  for (const [run, second] of [
+    [{ at: new Date(Date.now() + 86_400_000).toISOString() }, "Withdraw"],
+    ["manual", "Execute"],
+  ] as const) {
+    const change = await api.submit(workload.scaleIntent(2), { run });
+    await review.open(change);
+    await expect(review.button("Approve")).toBeEnabled();
+    const { x, y, width, height } = (await review.button("Approve").boundingBox())!;
+    const tap = () => page.touchscreen.tap(x + width / 2, y + height / 2);
+    await tap();
+    await expect(review.button(second)).toBeEnabled();
+    await tap();
+    const question = page.getByRole("dialog", { name: `${second} #${change.number}` });
+    await expect(question).toBeVisible();
+    await tap();
+    expect((await api.change(change.id)).timeline.at(-1)?.action).toBe("change.approved");
+    await question.getByRole("button", { name: second }).tap();
+    await expect(review.status).toContainText(second === "Withdraw" ? "Withdrawn" : "Succeeded");
+  }
+});
+
+test("a button that has only just taken another's place takes no click", async ({ signedIn, api, workload }) => {
+  const { review } = await signedIn("approver");
+  const change = await api.submit(workload.scaleIntent(2), { run: "manual" });
+  await review.open(change);
+  await expect(review.button("Approve")).toBeEnabled();
+  // The page itself looks, since a test's own look could come after the pause.
+  await review.decision.evaluate((bar) =>
+    new MutationObserver(() => {
+      const execute = [...bar.querySelectorAll("button")].find(({ textContent }) => textContent === "Execute");
+      if (execute) bar.dataset.cameDisabled ??= String(execute.ariaDisabled);
+    }).observe(bar, { subtree: true, childList: true }),
+  );
+  await api.approve(change);
+  await expect(review.decision).toHaveAttribute("data-came-disabled", "true");
+  await expect(review.button("Execute")).toBeEnabled();
+});
+
+test("a scheduled change shows its time, and says so once that has passed", async ({ signedIn, api, workload }) => {
+  const { review, inbox, main } = await signedIn("approver");
+  const tomorrow = new Date(Date.now() + 86_400_000).toISOString();
+  const time = `time[datetime="${tomorrow}"]`;
+  await api.approve(await api.submit(workload.scaleIntent(2), { run: { at: tomorrow } }));
+  await inbox.open("all");
+  await inbox.search.fill(workload.target.namespace);
+  await inbox.row(workload.target.namespace).locator(time).click();
+  await expect(main.getByText("Set to run on").locator(time)).toBeVisible();
+  await expect(review.decision).toContainText("Approved. It runs on");
+
+  await review.open(
+    await api.submit(workload.scaleIntent(3), { run: { at: new Date(Date.now() + 4000).toISOString() } }),
+  );
+  await expect(review.decision).toContainText(
+    "Its time has passed. Once approved, it runs when someone presses Execute.",
+  );
+  await review.button("Approve").click();
+  await expect(review.decision).toContainText("Approved. Its time has passed. It runs when someone presses Execute.");
+});
+
 test("HTML in what people write stays text", async ({ signedIn, api, workload }) => {
   const [reason, comment] = ['<b class="written">reason</b>', '<i class="written">comment</i> &amp;'];
   const change = await api.submit(workload.scaleIntent(2), { reason });
@@ -152,6 +220,8 @@ test("HTML in what people write stays text", async ({ signedIn, api, workload })
   await review.open(change);
   await review.comment(comment);
   await expect(review.timeline).toContainText(comment);
+  await api.post("developer", `/changes/${change.id}/comment`, { comment: "And one from elsewhere." });
+  await expect(review.timeline.getByRole("listitem")).toHaveText([/requested/, /&amp;/, /from elsewhere/]);
   await expect(page.getByRole("blockquote")).toHaveText(reason);
   await expect(elements).toHaveCount(0);
 
