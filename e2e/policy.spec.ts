@@ -98,6 +98,7 @@ test("an open page follows the policy, and the change runs once that asks for no
   await setPolicy({ rules, freezes });
   await expect(main).toContainText(/The freeze "stocktaking" holds this change.*would expire first/);
   await expect(review.decision).toContainText("An approval given now would expire before the freeze ends.");
+  await expect(review.button("Approve")).toBeEnabled();
   await expectAccessible(page);
   await expectFitsPhone(page);
   await page.goto("/settings?tab=access");

@@ -2,9 +2,10 @@ import { useState } from "react";
 import { findingKey } from "@/lib/plan/finding";
 import type { PlanView } from "@/lib/wire/plans";
 
-// Findings are not part of the digest, yet a new warning is just as much news to the reader.
+// Findings are not part of the digest, yet a new warning is just as much news to the reader. A freeze comes and goes
+// by the clock, and has a notice of its own.
 function identityOf({ digest, risk, findings }: PlanView): string {
-  return [digest, risk, ...findings.map(findingKey)].join("\n");
+  return [digest, risk, ...findings.filter(({ code }) => code !== "freeze").map(findingKey)].join("\n");
 }
 
 /** Notices when a live update swaps the plan that the reader opened for another. */
