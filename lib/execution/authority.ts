@@ -1,7 +1,5 @@
 import { loadActors } from "@/lib/auth/actor";
 import type { ChangeRecord } from "@/lib/db/changes";
-import type { Reader } from "@/lib/db/store";
-import { findUser } from "@/lib/db/users";
 import type { PinnedIntent } from "@/lib/intents/intent";
 import type { Plan } from "@/lib/plan/plan";
 import type { Actor } from "@/lib/workflow/grants";
@@ -11,12 +9,6 @@ import { placesOf } from "@/lib/workflow/places";
 import type { Engine } from "./engine";
 import { assessPlan } from "./judge";
 import { digestOf } from "./plan-intent";
-
-/** A request made for someone ends with their account, as their own requests do. */
-export async function whyNotActedFor(reader: Reader, { onBehalfOf }: ChangeRecord): Promise<string | undefined> {
-  if (!onBehalfOf || (await findUser(reader, { id: onBehalfOf.id }))?.disabled === false) return undefined;
-  return `It was requested on behalf of ${onBehalfOf.name}, who is disabled.`;
-}
 
 export type Authority = {
   requester: Actor;

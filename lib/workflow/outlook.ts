@@ -52,7 +52,7 @@ export function partiesOf({ requesterId, onBehalfOf, approvers, terms }: ChangeS
 }
 
 /** A request made for someone ends with their account, as their own requests do. */
-function whyNotRequested(change: Judgeable, people: Today["people"]): string | undefined {
+export function whyNotRequested(change: Judgeable, people: Today["people"]): string | undefined {
   const { onBehalfOf } = change;
   const requester = people.get(change.requesterId);
   if (!requester || !hasRoleIn(requester, "requester", change.places))

@@ -165,6 +165,8 @@ test("a freeze holds a promotion into its scope, and not one that only copies fr
   expect(codes(await cs.plan(promotion))).toEqual(["warning secrets-copied", "info freeze"]);
   await freezeIn(source);
   expect(codes(await cs.plan(promotion))).toEqual(["warning secrets-copied"]);
+  const run = { at: new Date(Date.now() + 60_000).toISOString() };
+  expect((await cs.submit(promotion, { run })).status).toBe("pending");
   await applied(cs, promotion);
 });
 

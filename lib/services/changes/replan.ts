@@ -1,12 +1,12 @@
-import { loadActor } from "@/lib/auth/actor";
+import { loadActors } from "@/lib/auth/actor";
 import { packPlan, replacePlan } from "@/lib/db/change-plans";
 import { readCheckedIntent } from "@/lib/db/documents";
-import { whyNotActedFor } from "@/lib/execution/authority";
 import { planIntent } from "@/lib/execution/plan-intent";
 import type { Caller } from "@/lib/services/app";
 import { withinPlanningLimits } from "@/lib/services/planning-limit";
 import type { ChangeView } from "@/lib/wire/changes";
 import { parseInput, Problem } from "@/lib/wire/problem";
+import { partiesOf, whyNotRequested } from "@/lib/workflow/outlook";
 import { placesOf, requireRole } from "@/lib/workflow/places";
 import { requireAllowed } from "@/lib/workflow/rules";
 import { actOn, changeInput, loadVisibleChange } from "./access";
@@ -19,9 +19,10 @@ export async function replanChange(caller: Caller, input: unknown): Promise<Chan
   requireAllowed("replan", before, actor);
 
   // It stays the requester's request, within the requester's grants, whoever asks for the new plan.
-  const requester = await loadActor(store, caller.config(), before.requesterId);
+  const people = await loadActors(store, caller.config(), partiesOf(before));
+  const requester = people.get(before.requesterId);
   if (!requester) throw new Problem("forbidden", `${before.requester.name} is disabled. Make a new request instead.`);
-  const gone = await whyNotActedFor(store, before);
+  const gone = whyNotRequested(before, people);
   if (gone) throw new Problem("forbidden", `${gone} Make a new request instead.`);
   const intent = await readCheckedIntent(store, before);
   const plan = await withinPlanningLimits(caller, { cluster: intent.cluster }, () =>

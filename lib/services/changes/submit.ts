@@ -10,12 +10,11 @@ import type { Caller } from "@/lib/services/app";
 import type { ChangeView } from "@/lib/wire/changes";
 import { invalidAt, parseInput, Problem } from "@/lib/wire/problem";
 import { planPastPolicy } from "@/lib/workflow/break-glass";
-import { describeFreeze, freezeOn } from "@/lib/workflow/freezes";
 import { loadVisibleChange } from "./access";
 import { runWithoutWaiting } from "./break-glass";
 import { personActedFor } from "./on-behalf";
 import { planRequest, type Planned } from "./plan-request";
-import { approveIfRoutine, governed, termsOfReview } from "./terms";
+import { approveIfRoutine, requireUnfrozen, termsOfReview } from "./terms";
 import { viewOf } from "./view";
 
 export const idempotencyKeySchema = z
@@ -62,8 +61,7 @@ export async function submitChange(
   const onBehalfOf = await personActedFor(caller, submission.onBehalfOf);
   const { intent, plan: planned } = prepared?.planned ?? (await planRequest(caller, submission.intent));
   const plan = breakGlass ? planPastPolicy(planned) : planned;
-  const frozen = typeof run !== "string" && freezeOn(caller.config().policy, governed(intent, plan), new Date(run.at));
-  if (frozen) throw invalidAt("run.at", `That time is in a freeze. ${describeFreeze(frozen)}`);
+  if (typeof run !== "string") requireUnfrozen(caller, intent, plan, run.at);
   const terms = termsOfReview(caller, intent, plan);
   if (digest !== undefined && digest !== plan.digest) {
     throw new Problem("digest-mismatch", "The cluster has changed since the preview. Look at the new plan first.");
