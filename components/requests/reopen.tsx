@@ -16,7 +16,9 @@ const endedUndone: ChangeView["status"][] = ["stale", "failed", "rejected", "wit
 function editorOf(intent: Intent): string | undefined {
   if (intent.type === "mutation-rule-apply") return "/mutations/playground";
   if (intent.type !== "stack-apply" || intent.source || intent.revision) return undefined;
-  return intent.basedOn === undefined ? "/stacks/new" : stackPath(intent, "/edit");
+  if (intent.create) return "/stacks/new";
+  // With no revision to merge from, an old text would undo whatever came after it.
+  return intent.basedOn === undefined ? undefined : stackPath(intent, "/edit");
 }
 
 /** Leads from a change that did not get through back to the text that was typed for it. */
