@@ -18,9 +18,13 @@ test("merges a changed value with lines that were added beside it, unless they c
   expect(mergeText(base, changed, `${added}port: 80\n`).conflicts).toBe(1);
 });
 
-test("keeps both versions of a line that both changed", () => {
-  const { text, conflicts } = mergeText(base, base.replace("100m", "200m"), base.replace("100m", "300m"));
-  expect(text).toContain("cart:1\n<<<<<<< yours\ncpu: 200m\n=======\ncpu: 300m\n>>>>>>> theirs\nport");
+test("keeps both versions of a line that both changed, and of no other", () => {
+  const { text, conflicts } = mergeText(
+    base,
+    base.replace("100m", "200m"),
+    base.replace("100m", "300m").replace("cart:1", "cart:2"),
+  );
+  expect(text).toContain("cart:2\n<<<<<<< yours\ncpu: 200m\n=======\ncpu: 300m\n>>>>>>> theirs\nport");
   expect([conflicts, conflictLines(text), conflictLines(base)]).toEqual([1, [3], []]);
 });
 

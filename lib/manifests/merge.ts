@@ -14,38 +14,46 @@ const keyOf = (line = ""): string => /^[^:]*:/.exec(line)?.[0] ?? line;
 // Each place is compared with each line.
 const mostLinesAligned = 1_000;
 
-/**
- * diff3 takes changes of neighbouring lines for a conflict, but in YAML those are most often two fields. They are
- * merged if `one` only changed values, and the same keys stand in just one place of `other`, which may have added lines.
- */
-function lineByLine(base: string[], one: string[], other: string[]): string[] | undefined {
-  if (base.length === 0 || one.length !== base.length || other.length > mostLinesAligned) return undefined;
+/** Where the keys of `base` stand in `lines`, in their order. Undefined unless that is just one place. */
+function placeOf(base: string[], lines: string[]): number | undefined {
+  if (base.length === 0 || lines.length > mostLinesAligned) return undefined;
   const keys = base.map(keyOf);
-  const hasKeysAt = (lines: string[], start: number): boolean =>
-    keys.every((key, i) => keyOf(lines[start + i]) === key);
-  const [start, second] = [...other.keys()].filter((at) => at + base.length <= other.length && hasKeysAt(other, at));
-  if (!hasKeysAt(one, 0) || start === undefined || second !== undefined) return undefined;
-  const merged = base.map((line, i) => {
-    const theirs = other[start + i];
-    if (one[i] === line) return theirs;
-    return theirs === line || theirs === one[i] ? one[i] : undefined;
+  const [start, second] = [...lines.keys()].filter(
+    (at) => at + keys.length <= lines.length && keys.every((key, i) => keyOf(lines[at + i]) === key),
+  );
+  return second === undefined ? start : undefined;
+}
+
+type Clash = { yours: string[]; theirs: string[] };
+
+/**
+ * diff3 takes changes of neighbouring lines for one conflict, but in YAML those are most often separate fields. Where
+ * one side only changed values, and the other at most added lines around them, each line is merged by itself.
+ */
+function lineByLine(base: string[], yours: string[], theirs: string[]): (string | Clash)[] {
+  const [ourStart, theirStart] = [placeOf(base, yours), placeOf(base, theirs)];
+  if (ourStart === undefined || theirStart === undefined || Math.min(yours.length, theirs.length) > base.length)
+    return [{ yours, theirs }];
+  const merged = base.map((line, i): string | Clash => {
+    const [ours = line, others = line] = [yours[ourStart + i], theirs[theirStart + i]];
+    if (ours === line) return others;
+    return others === line || others === ours ? ours : { yours: [ours], theirs: [others] };
   });
-  return merged.every((line) => line !== undefined) ? other.toSpliced(start, base.length, ...merged) : undefined;
+  const [longer, start] = yours.length > theirs.length ? [yours, ourStart] : [theirs, theirStart];
+  return [...longer.slice(0, start), ...merged, ...longer.slice(start + base.length)];
 }
 
 /** Makes the edit that led from `base` to `yours` once more, on `theirs`. */
 export function mergeText(base: string, yours: string, theirs: string): MergedText {
   if (theirs === base || theirs === yours) return { text: yours, conflicts: 0 };
   if (yours === base) return { text: theirs, conflicts: 0 };
-  let conflicts = 0;
-  const lines = diff3Merge(linesOf(yours), linesOf(base), linesOf(theirs)).flatMap(({ ok, conflict }) => {
-    if (!conflict) return ok;
-    const merged = lineByLine(conflict.o, conflict.a, conflict.b) ?? lineByLine(conflict.o, conflict.b, conflict.a);
-    if (merged) return merged;
-    conflicts++;
-    return [markers.start, ...conflict.a, markers.middle, ...conflict.b, markers.end];
-  });
-  return { text: lines.join("\n"), conflicts };
+  const parts = diff3Merge(linesOf(yours), linesOf(base), linesOf(theirs)).flatMap(({ ok, conflict }) =>
+    conflict ? lineByLine(conflict.o, conflict.a, conflict.b) : ok,
+  );
+  const lines = parts.flatMap((part) =>
+    typeof part === "string" ? part : [markers.start, ...part.yours, markers.middle, ...part.theirs, markers.end],
+  );
+  return { text: lines.join("\n"), conflicts: parts.filter((part) => typeof part !== "string").length };
 }
 
 /** The same for files, by their paths. A file that one side removed counts as emptied by it. */

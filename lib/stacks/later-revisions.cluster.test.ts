@@ -46,6 +46,7 @@ test("a waiting edit goes stale on a later revision, and its replan keeps that r
   await applied(cs, stackOf(space, [settings]));
   const opened = await textOf(cs, space, 1);
   const waiting = await cs.submit(stackOf(space, opened.replace("low", "high"), { basedOn: 1 }));
+  const rival = await cs.submit(stackOf(space, opened.replace("low", "medium"), { basedOn: 1 }));
   // No step of the waiting change differs for this, but its revision would lack the object.
   await applied(cs, stackOf(space, [settings, configMap("theirs")]));
   const approve = async (change) => (await cs.finish(await cs.approve(change))).status;
@@ -55,6 +56,7 @@ test("a waiting edit goes stale on a later revision, and its replan keeps that r
   expect(effects(again.plan)).toEqual(["update ConfigMap web", "unchanged ConfigMap theirs"]);
   expect(await approve(again)).toBe("succeeded");
   expect(await textOf(cs, space, 3)).toMatch(/cpu: high[^]*name: theirs/);
+  await expect(replanChange(cs.developer, { id: rival.id })).rejects.toThrow("both changed the same lines");
 });
 
 test("a promotion adds the Namespace that it is asked to, and adopts none", async ({ cs, space }) => {

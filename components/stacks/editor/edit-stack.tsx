@@ -36,12 +36,11 @@ function EditRevision({ stack, number, basedOn }: { stack: StackView; number: nu
     <Loaded query={useRevisionToEdit(stack, number)} what="the manifests">
       {({ files, source }) => (
         <>
-          <p className="text-muted">
-            You start from revision {number}.{" "}
+          <p className="text-muted empty:hidden">
             {holdsMasks(files) && (
               <>
                 A Secret&apos;s values are shown as {shownMask}. Leave one as it is to keep its value, or type over it
-                to change it.
+                to change it.{" "}
               </>
             )}
             <ServiceLink files={files} href={servicePath(stackIdOf(stack))} />
