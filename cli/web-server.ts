@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { pathToFileURL } from "node:url";
 import { createLog } from "@/lib/runtime/log";
 import { isCheckout, packagePath } from "@/lib/runtime/package";
 import { nextProgram } from "./build";
@@ -27,7 +28,8 @@ const heapFlags = ["--max-semi-space-size=32", "--heap-growing-percent=50"];
 export async function runWebServer({ port, host, dev, env, log, stopping }: WebServerOptions): Promise<number> {
   stopping.throwIfAborted();
   const program = isCheckout() ? [nextProgram, dev ? "dev" : "start"] : [packagePath("cli/bundle/packaged-server.js")];
-  const args = [...heapFlags, ...program, "--port", String(port), ...(host ? ["--hostname", host] : [])];
+  const preload = dev ? [] : [`--import=${pathToFileURL(packagePath("cli/early-bodies.js"))}`];
+  const args = [...heapFlags, ...preload, ...program, "--port", String(port), ...(host ? ["--hostname", host] : [])];
   if (!dev) args.push("--keepAliveTimeout", String(keepAliveMs));
   const output = log === undefined && !dev ? "pipe" : "inherit";
   const child = spawn(process.execPath, args, {

@@ -15,7 +15,7 @@ import { startTracker } from "./tracking/tracker";
 import { screenBodies } from "./web/screen-bodies";
 import { watchTraffic, type Traffic } from "./web/traffic";
 
-// Next.js gives its start-up hook and each route their own copy of this module.
+// Next.js gives its start-up hook and each route their own copy of this module. cli/early-bodies.js reads this too.
 const shared: typeof globalThis & { countersign?: Promise<App>; countersignStop?: AbortController } = globalThis;
 const stop = (shared.countersignStop ??= new AbortController());
 // Each event stream listens.

@@ -6,7 +6,7 @@ import { packageVersion } from "@/lib/runtime/package";
 import { thirdPartyNotices } from "./notices";
 
 /** What the code reads through `packagePath`, and what the web server serves as it is. */
-const assets = ["prisma/migrations", "public", ".next/static"];
+const assets = ["cli/early-bodies.js", "prisma/migrations", "public", ".next/static"];
 
 const leftOut = [
   // npm installs it, with the binary for the platform.
