@@ -14,6 +14,8 @@ test.each([
   [{ ...verified, email_verified: false }, verified, "unverified-email"],
   [{ email: "other@example.com" }, verified, "unvouched-email"],
   [{ email: verified.email, xms_edov: true }, {}, undefined],
+  [{ email: verified.email, xms_edov: "1" }, {}, undefined],
+  [{ email: verified.email, xms_edov: "0" }, {}, "unverified-email"],
   [{ email: verified.email, xms_edov: false }, {}, "unverified-email"],
   [{ ...verified, email_verified: false, xms_edov: true }, {}, "unverified-email"],
   [{ xms_edov: true }, { email: verified.email }, "unvouched-email"],

@@ -37,8 +37,9 @@ export function identityIn(
     .flatMap((source) => [source.email_verified, source.xms_edov])
     .find((value) => value !== undefined);
   if (flag === undefined && !assumeEmailVerified) return { refusal: "unvouched-email", email };
-  // Amazon Cognito sends it as text.
-  if (flag !== undefined && flag !== true && flag !== "true") return { refusal: "unverified-email", email };
+  // Amazon Cognito sends it as text, and Entra ID sometimes as a digit.
+  if (flag !== undefined && flag !== true && flag !== "true" && flag !== "1")
+    return { refusal: "unverified-email", email };
   if (areWithheld(claims, groupsClaim)) return { refusal: "too-many-groups", email };
   const name = nameSchema.safeParse(claims.name).data ?? email;
   return { subject: idToken.sub, name, email, groups: groupsIn(claims[groupsClaim]) };
