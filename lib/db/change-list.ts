@@ -23,7 +23,6 @@ function conditionsOf(view: ChangeFilter["view"], { id }: Actor): Prisma.ChangeW
   return view === "mine" ? [{ requesterId: id }, { onBehalfOfId: id }] : undefined;
 }
 
-/** `judge` brings the stored changes up to date with the policy and the people. */
 /** "#13" is that change's number, and also text, as when a reason names a ticket. */
 function numberIn(word: string): number | undefined {
   return /^#\d{1,9}$/.test(word) ? Number(word.slice(1)) : undefined;
@@ -36,6 +35,7 @@ function roughlyHaving(word: string): Prisma.ChangeWhereInput {
   return number === undefined ? inText : { OR: [inText, { number }] };
 }
 
+/** `judge` brings the stored changes up to date with the policy and the people. */
 export async function listChanges(
   reader: Reader,
   viewer: Actor,
