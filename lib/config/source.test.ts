@@ -1,11 +1,17 @@
 import { readFile, rm, writeFile } from "node:fs/promises";
 import { afterAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
+import { loadChange } from "@/lib/db/changes";
 import { isHeld } from "@/lib/execution/hold";
+import { digestOf } from "@/lib/execution/plan-intent";
 import { createLog } from "@/lib/runtime/log";
+import { join, offerFirstAdmin } from "@/lib/services/accounts/join";
 import { listAuditEntries } from "@/lib/services/audit/list";
 import { openApp } from "@/lib/services/app";
 import { clusterStatus } from "@/lib/services/clusters/describe";
 import { eventually, install } from "@/testing/installation";
+import { planOf, scale } from "@/testing/plans";
+import { password } from "@/testing/sign-in";
+import { storeChange } from "@/testing/stored-changes";
 
 const cs = await install();
 const { configSource, settings } = cs.app;
@@ -95,11 +101,13 @@ const strict = { approvals: 2, freezes: [freeze] };
 
 /** An installation with the default wait, on a clock that the test moves. */
 async function patient(policy) {
-  const { app, admin, close } = await install({ settleSeconds: "", config: { policy } });
+  const cs = await install({ settleSeconds: "", config: { policy } });
+  const { app, admin, close } = cs;
   vi.useFakeTimers({ toFake: ["performance"] });
   onTestFinished(() => (vi.useRealTimers(), close()));
   const whole = await readFile(app.settings.configFile, "utf8");
   return {
+    cs,
     app,
     whole,
     half: whole.slice(0, whole.indexOf("policy:")),
@@ -146,6 +154,44 @@ test("no run starts while a half-written file takes its grants away", async () =
   expect([app.config().grants.length, await isHeld(app, "any")]).toEqual([1, true]);
   await after(10_000, whole);
   expect([app.config().grants.length, await isHeld(app, "any")]).toEqual([7, false]);
+});
+
+test("nor while such a file is invalid further on, but an invalid edit by itself holds nothing", async () => {
+  const { app, whole, after } = await patient({});
+  await after(1000, `${whole}policy: [`);
+  expect(await isHeld(app, "any")).toBe(false);
+  await after(1000, whole.slice(0, whole.indexOf("grants:")));
+  await after(60_000, whole.slice(0, whole.indexOf("grants:") + "gra".length));
+  expect([app.config().grants.length, await isHeld(app, "any")]).toEqual([1, true]);
+  await after(10_000, whole);
+  expect([app.config().grants.length, await isHeld(app, "any")]).toEqual([7, false]);
+});
+
+test("a run that is under way waits while a half-written file takes its grants away", async () => {
+  const { cs, app, whole, after } = await patient({});
+  const steps = planOf([scale(1, 2)]);
+  const plan = { ...steps, digest: await digestOf(app, "sandbox", steps) };
+  const change = await cs.approve(await cs.read(await storeChange(cs, { plan, run: "auto" })));
+  const stored = () => loadChange(app.store, change.id);
+  const shows = (text) => eventually(async () => expect((await stored()).statusDetail).toContain(text), 20_000);
+  cs.work();
+  await shows("Waiting for the cluster");
+  await after(1000, whole.slice(0, whole.indexOf("grants:")));
+  await shows("configuration");
+  await after(10_000, whole);
+  await shows("Waiting for the cluster");
+  expect((await stored()).status).toBe("running");
+});
+
+test("an unused link for the first admin stays shut while a half-written file names no admin", async () => {
+  const { app, whole, after } = await patient({});
+  await after(10_000, whole.slice(0, whole.indexOf("grants:")));
+  const token = (await offerFirstAdmin(app)).split("/").at(-1);
+  const use = () => join(app, { token, email: "stranger@test.example", password });
+  await after(10_000, whole);
+  await expect(use()).rejects.toMatchObject({ code: "not-found" });
+  await after(1000, whole.slice(0, whole.indexOf("grants:")));
+  await expect(use()).rejects.toMatchObject({ code: "wrong-state" });
 });
 
 test("a server that starts on a half-written file waits for the rest, and on a known file does not wait", async () => {

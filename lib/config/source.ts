@@ -4,6 +4,7 @@
 import { isUtf8 } from "node:buffer";
 import { readFile, stat } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "@/lib/runtime/errors";
 import type { Log } from "@/lib/runtime/log";
 import type { Settings } from "@/lib/runtime/settings";
@@ -17,7 +18,7 @@ export type ConfigSource = {
   current(): Config;
   /** Why the newest edit is not in force. */
   error(): string | undefined;
-  /** The newest edit is valid, and only what it restricts is in force yet. */
+  /** What is in force may be short of what the file will permit, so nothing should be refused for good. */
   isSettling(): boolean;
   reload(): Promise<void>;
   close(): void;
@@ -75,6 +76,8 @@ export async function openConfig(location: Location, log: Log, keeper: Keeper): 
   await keeper.accept(first.config, first.text, true);
 
   let inForce = first.config;
+  /** By an edit that never settled. It outlasts that edit if the file goes on to be invalid. */
+  let isRestricted = false;
   /** What the file held at the last look. Undefined if that was no valid configuration. */
   let seenText: string | undefined = first.text;
   let edit: { config: Config; since: number } | undefined;
@@ -86,7 +89,9 @@ export async function openConfig(location: Location, log: Log, keeper: Keeper): 
       if (text !== seenText) edit = { config: parseConfig(text, file), since: performance.now() };
       if (edit) keeper.check(edit.config);
       if (edit && text !== seenText) {
-        inForce = tighten(inForce, edit.config);
+        const stricter = tighten(inForce, edit.config);
+        isRestricted ||= !isDeepStrictEqual(stricter, inForce);
+        inForce = stricter;
         log.info("The configuration was edited. What it restricts is in force, and the rest once it has settled");
       }
       seenText = text;
@@ -102,7 +107,7 @@ export async function openConfig(location: Location, log: Log, keeper: Keeper): 
     const text = await look(configFile);
     if (!edit || performance.now() - edit.since < configSettleMs) return;
     await keeper.accept(edit.config, text, false);
-    [inForce, edit] = [edit.config, undefined];
+    [inForce, edit, isRestricted] = [edit.config, undefined, false];
   }
 
   async function loadOrKeep(): Promise<void> {
@@ -122,7 +127,7 @@ export async function openConfig(location: Location, log: Log, keeper: Keeper): 
   return {
     current: () => inForce,
     error: () => error,
-    isSettling: () => edit !== undefined,
+    isSettling: () => edit !== undefined || isRestricted,
     reload,
     close: () => clearInterval(timer),
   };

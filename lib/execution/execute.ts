@@ -15,6 +15,9 @@ import { settle } from "./send";
 import { withEach, writeStages } from "./write-stages";
 import type { Shutdown, Writer } from "./writer";
 
+/** A half-written file may lack the very grant that a run rests on, and a run that is refused has failed for good. */
+export class ConfigSettling extends Error {}
+
 /**
  * Finishes what was begun, which takes nobody's permission: it settles the requests that are in doubt, and creates what
  * a replace has deleted. Answers with an ending if the run cannot go on.
@@ -51,8 +54,8 @@ export async function finishBegun(
 }
 
 /**
- * One pass over a claimed change, from wherever the journal says that it stands. It throws if the cluster is down, and
- * can then be called again.
+ * One pass over a claimed change, from wherever the journal says that it stands. It throws if the cluster is down or the
+ * configuration has not settled, and can then be called again.
  */
 export async function execute(
   engine: Engine,
@@ -64,6 +67,7 @@ export async function execute(
   const intent = await readCheckedIntent(engine.store, change);
   const reviewed = await readCheckedPlan(engine.store, change);
   const authority = await checkAuthority(engine, change, intent, reviewed);
+  if (engine.isConfigSettling()) throw new ConfigSettling("An edit of the configuration has not settled.");
   if ("why" in authority) return failed(authority.why);
 
   const planning = await startPlanning(engine, authority.requester, intent, change.id, reviewed.clusterIdentity);

@@ -11,7 +11,7 @@ import { findingsOfInput, isInvalidInput, isProblem } from "@/lib/wire/problem";
 import { durationMs } from "@/lib/workflow/duration";
 import { cancelled, failed, type Ending } from "./ending";
 import type { Engine } from "./engine";
-import { execute, finishBegun } from "./execute";
+import { ConfigSettling, execute, finishBegun } from "./execute";
 import { finish } from "./finish";
 import { Journal } from "./journal";
 import type { Shutdown } from "./writer";
@@ -60,14 +60,15 @@ async function executeThroughOutages(
       return claim.crashes < mostCrashes ? await execute(engine, change, journal, shutdown) : failed(crashed);
     } catch (error) {
       const isLate = Date.now() >= giveUpAt;
+      const isSettling = error instanceof ConfigSettling;
       // Half a replace outlasts a shutdown, a cancel and the deadline. Only the last two together end it.
       const persists = isOutage(error) && journal.isHalfReplaced() && !(isLate && change.cancelRequested);
       if (!persists) {
         if (stopping.aborted || error instanceof LeaseLost || isStorageError(error)) throw error;
-        if (!isOutage(error) || isLate) return endingOfError(engine, error);
+        if (!isSettling && (!isOutage(error) || isLate)) return endingOfError(engine, error);
         if (change.cancelRequested) return cancelled;
       }
-      await journal.waiting(`Waiting for the cluster. ${messageOf(error)}`);
+      await journal.waiting(`Waiting${isSettling ? "" : " for the cluster"}. ${messageOf(error)}`);
       await sleep(stopping.aborted ? firstWaitMs : waitMs, undefined, { signal: persists ? outOfTime : stopping });
     }
   }

@@ -2,7 +2,7 @@ import { hashPassword } from "better-auth/crypto";
 import { passwordSessionMs, setCookie } from "@/lib/auth/auth";
 import { signInOf } from "@/lib/auth/credential";
 import { knownBrowser, knownBrowserMark } from "@/lib/auth/guesses";
-import { operatorGroup, type Config } from "@/lib/config/schema";
+import { operatorGroup } from "@/lib/config/schema";
 import { appendAudit } from "@/lib/db/audit";
 import { readFact, saveFact } from "@/lib/db/facts";
 import { deleteInvitation, findInvitation, saveInvitation, type Invitation } from "@/lib/db/invitations";
@@ -42,11 +42,15 @@ export function offerFirstAdmin({ store, settings, config }: App): Promise<strin
   });
 }
 
-async function requireInvitation(reader: Reader, config: Config, token: string): Promise<Invitation> {
+async function requireInvitation(reader: Reader, app: App, token: string): Promise<Invitation> {
+  const [config, isSettling] = [app.config(), app.isConfigSettling()];
   requirePasswords(config);
   const invitation = await openInvitation(reader, config, { token });
   if (!invitation)
     throw new Problem("not-found", "This link has been used or has expired. Ask an admin for a new one.");
+  // A half-written file may lack the grant that makes someone an admin already.
+  if (invitation.issuerId === null && isSettling)
+    throw new Problem("wrong-state", "The configuration has just been edited. Try again once it has settled.");
   return invitation;
 }
 
@@ -71,14 +75,15 @@ async function setPassword(tx: Transaction, email: string, passwordHash: string)
 }
 
 /** Creates the account that a link stands for, or gives it a new password. Answers with the cookies of a sign-in. */
-export async function join({ store, settings, auth, config }: App, input: unknown): Promise<string[]> {
+export async function join(app: App, input: unknown): Promise<string[]> {
+  const { store, settings, auth } = app;
   const { token, name, password, email: typed } = parseInput(joinInput, input);
   // Checked before the password is hashed, which is slow on purpose, and again in the transaction that uses it up.
-  const email = (await requireInvitation(store, config(), token)).email ?? typed;
+  const email = (await requireInvitation(store, app, token)).email ?? typed;
   if (email === undefined) throw new Problem("invalid-input", "The first admin needs an email address.");
   const passwordHash = await hashPassword(password);
   const session = await transaction(store, async (tx) => {
-    const { id, purpose, groups, handovers } = await requireInvitation(tx, config(), token);
+    const { id, purpose, groups, handovers } = await requireInvitation(tx, app, token);
     await deleteInvitation(tx, id);
     const user =
       purpose === "reset"

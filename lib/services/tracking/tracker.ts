@@ -15,6 +15,8 @@ export function startTracker(app: App, pollMs = 1000): { stop(): Promise<void> }
   const lastLooks = new Map<string, { entry: string; at: number }>();
 
   function startDueLooks(): void {
+    // A half-written file may lack the owner's grant, and the refusal would be shown until the next look.
+    if (app.isConfigSettling()) return;
     const due = app.config().tracked.flatMap((tracked) => {
       const [key, entry] = [trackingKey(tracked), JSON.stringify(tracked)];
       const last = lastLooks.get(key);
