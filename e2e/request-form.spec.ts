@@ -81,6 +81,8 @@ test("refreshes an outdated preview instead of submitting, and keeps what was ty
 }) => {
   const { newRequest: form, main, heading } = await signedIn("developer");
   await form.open({ type: "scale", ...workload.target });
+  // The count that the form has read is part of the request, so its arrival would ask for another preview.
+  await expect(form.field("Replicas")).toHaveValue("1");
   await form.field("Replicas").fill("4");
   await expect(form.preview).toContainText("from 1 to 4");
   await workload.scaleDirectly(2);
