@@ -12,7 +12,13 @@ import { spend, type Budget } from "@/lib/mutation/limits";
 
 const compiled = new LRUCache<string, ReturnType<typeof compileExpression>>({ max: 1000 });
 
+/** An object pays once for parsing each rule, cached or not, so that its verdict is the same on every replica. */
+const paidFor = new WeakMap<Budget, Set<string>>();
+
 function evaluate(source: string, variables: Record<string, CelValue>, budget: Budget): Json | undefined {
+  const paid = paidFor.get(budget) ?? new Set();
+  spend(budget, paid.has(source) ? 50 : 1000 + 10 * source.length);
+  paidFor.set(budget, paid.add(source));
   const expression = compiled.get(source) ?? compileExpression(source, Object.keys(variables));
   compiled.set(source, expression);
   return typeof expression === "function" ? expression({ variables, budget }) : undefined;
@@ -78,7 +84,7 @@ function toCel(schema: JsonObject, value: Json, name: string, unlike: Unlike, bu
 
 function mayDiffer(rule: string, { typed, unordered }: Unlike): boolean {
   const last = (found: RegExpMatchArray): string => (found[1] ?? "").split(".").at(-1) ?? "";
-  const operands = [/\b([\w.]+)\s*(?:==|!=|\+)/g, /(?:==|!=|\+)\s*([\w.]+)(?![\w.[(])/g].flatMap((side) =>
+  const operands = [/(?<![\w.])([\w.]+)\s*(?:==|!=|\+)/g, /(?:==|!=|\+)\s*([\w.]+)(?![\w.[(])/g].flatMap((side) =>
     Array.from(rule.matchAll(side), last),
   );
   const spellings = (names: Set<string>): string[] => [...names].flatMap((name) => [name, escaped(name)]);

@@ -21,14 +21,53 @@ import {
   type JsonObject,
 } from "@/lib/kube/json";
 import { canonicalJson, stringifyJson } from "@/lib/kube/json-text";
-import { newBudget, type Budget } from "@/lib/mutation/limits";
+import { RuleFailure } from "@/lib/mutation/fault";
+import { charactersInStep, newBudget, spend, type Budget } from "@/lib/mutation/limits";
 import { brokenRules, matchesPattern } from "./rules";
 
 type Path = (string | number)[];
 export type SchemaFault = { path: Path; message: string };
 
-/** `doubts` counts the keywords that passed without being decided. */
-type Run = { budget: Budget; doubts: number };
+/**
+ * `walk` pays for the walk itself, since a small schema can ask for endless work: each default may hold many more. Rules
+ * and patterns have their own `budget`, so that the rest is still checked once that is spent. `doubts` counts the
+ * keywords that passed without being decided.
+ */
+type Run = { walk: Budget; budget: Budget; doubts: number };
+
+const sizes = new WeakMap<object, number>();
+
+function sizeOf(value: Json | undefined): number {
+  if (typeof value === "string") return 1 + value.length / charactersInStep;
+  if (typeof value !== "object" || value === null) return 1;
+  const size =
+    sizes.get(value) ??
+    (Array.isArray(value) ? value : Object.entries(value).flat()).reduce<number>((sum, one) => sum + sizeOf(one), 1);
+  sizes.set(value, size);
+  return size;
+}
+
+const listKeywords = [
+  "enum",
+  "required",
+  "allOf",
+  "anyOf",
+  "oneOf",
+  "x-kubernetes-list-map-keys",
+  "x-kubernetes-validations",
+];
+
+/** At worst, each item of these lists makes a pass over the whole value. */
+function costOf(schema: JsonObject, value: Json): number {
+  const passes = listKeywords.reduce((sum, key) => sum + (Array.isArray(schema[key]) ? schema[key].length : 0), 1);
+  return 5 + (passes * sizeOf(value) + sizeOf(schema.enum) + sizeOf(schema["x-kubernetes-validations"])) / 4;
+}
+
+function fieldsOf(schema: JsonObject, { walk }: Run): string[] {
+  const fields = Object.keys(objectAt(schema, "properties"));
+  spend(walk, 5 + fields.length);
+  return fields;
+}
 
 const ownFields = ["apiVersion", "kind", "metadata"];
 
@@ -42,37 +81,37 @@ function entriesIn(map: JsonObject): [string, Json][] {
 }
 
 /** An apply takes any field below one that preserves unknown fields, and in a map that declares none at all. */
-function* unknownFields(schema: JsonObject, value: Json, path: Path): Generator<SchemaFault> {
+function* unknownFields(schema: JsonObject, value: Json, path: Path, run: Run): Generator<SchemaFault> {
   if (schema["x-kubernetes-preserve-unknown-fields"] === true) return;
   if (Array.isArray(value)) {
     for (const [index, item] of value.entries())
-      yield* unknownFields(objectAt(schema, "items"), item, [...path, index]);
+      yield* unknownFields(objectAt(schema, "items"), item, [...path, index], run);
   }
-  const declaresFields =
-    Object.keys(objectAt(schema, "properties")).length > 0 || isJsonObject(schema.additionalProperties);
+  const declaresFields = fieldsOf(schema, run).length > 0 || isJsonObject(schema.additionalProperties);
   if (!isJsonObject(value) || !declaresFields) return;
   const isResource = path.length === 0 || schema["x-kubernetes-embedded-resource"] === true;
   for (const [key, inner] of entriesIn(value)) {
     if (isResource && ownFields.includes(key)) continue;
     const own = schemaOfField(schema, key);
-    if (own) yield* unknownFields(own, inner, [...path, key]);
+    if (own) yield* unknownFields(own, inner, [...path, key], run);
     else if (schema.additionalProperties !== true)
       yield { path: [...path, key], message: "is not a field of the schema" };
   }
 }
 
-function withDefaults(schema: JsonObject, given: Json): Json {
+function withDefaults(schema: JsonObject, given: Json, run: Run): Json {
+  const fields = fieldsOf(schema, run);
   const value = given === null && schema.nullable !== true ? (schema.default ?? null) : given;
-  if (Array.isArray(value)) return value.map((item) => withDefaults(objectAt(schema, "items"), item));
+  if (Array.isArray(value)) return value.map((item) => withDefaults(objectAt(schema, "items"), item, run));
   if (!isJsonObject(value)) return value;
-  const missing = Object.keys(objectAt(schema, "properties")).flatMap((key): [string, Json][] => {
+  const missing = fields.flatMap((key): [string, Json][] => {
     const fallback = dig(schema, "properties", key, "default");
     return fallback === undefined || member(value, key) !== undefined ? [] : [[key, fallback]];
   });
   return Object.fromEntries(
     [...entriesIn(value), ...missing].map(([key, inner]) => [
       key,
-      withDefaults(schemaOfField(schema, key) ?? {}, inner),
+      withDefaults(schemaOfField(schema, key) ?? {}, inner, run),
     ]),
   );
 }
@@ -180,6 +219,7 @@ function* faultsOf(
   path: Path,
   run: Run,
 ): Generator<SchemaFault> {
+  spend(run.walk, costOf(schema, value));
   if (jsonEqual(value, old) || (value === null && schema.nullable === true)) return;
   const wrong = wrongType(schema, value);
   if (wrong) return yield { path, message: wrong };
@@ -222,7 +262,12 @@ export function* schemaFaults(version: JsonObject, { sent, result, old }: Writte
   const required = textsAt(whole, "required").filter((key) => !dropsStatus || key !== "status");
   const schema = { ...whole, required };
   const status = dropsStatus ? undefined : sent.status;
-  const stored = (object: JsonObject): Json => withDefaults(schema, { ...object, status });
-  yield* unknownFields(schema, { ...sent, status }, []);
-  yield* faultsOf(schema, stored(result), old && stored(old), [], { budget: newBudget(), doubts: 0 });
+  const run = { walk: newBudget(), budget: newBudget(), doubts: 0 };
+  const stored = (object: JsonObject): Json => withDefaults(schema, { ...object, status }, run);
+  try {
+    yield* unknownFields(schema, { ...sent, status }, [], run);
+    yield* faultsOf(schema, stored(result), old && stored(old), [], run);
+  } catch (error) {
+    if (!(error instanceof RuleFailure)) throw error;
+  }
 }
