@@ -24,6 +24,7 @@ test.each([
   ["cpu", "64"],
   ["cpu", "500m"],
   ["nvidia.com/gpu", "1"],
+  ["volcano.sh/vgpu-memory", "3000"],
 ])("believes a limit of %s of %j", (resource, quantity) => {
   expect(doubtAboutQuantity(resource, quantity, true)).toBeUndefined();
 });

@@ -23,7 +23,8 @@ export function doubtAboutQuantity(resource: string, quantity: Json | undefined,
       ? `That is ${amount} whole cores. Thousandths of one are written ${digits}m.`
       : undefined;
   }
-  if (!/(memory|storage)$/.test(resource)) return undefined;
+  // An extended resource, such as the memory of a GPU, has units of its own.
+  if (!/(^|\.)(memory|(ephemeral-)?storage)$/.test(resource)) return undefined;
   if (written.endsWith("m") && amount < mebibyte)
     return `An "m" means thousandths of a byte. Mebibytes are written ${digits}Mi.`;
   if (amount < mebibyte) return `That is ${amount} bytes. Give it a unit such as Mi or Gi.`;

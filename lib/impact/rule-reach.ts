@@ -21,6 +21,7 @@ import { changesOf, findingsOf, type Reached } from "./reached-object";
 import { listRules, mutationContext, ruleSetOf } from "./rules";
 
 const mostListed = 200;
+const mostUnknown = 20;
 const question = "which objects a mutation rule reaches";
 
 /** The live objects of the kinds that the rules name. One Pod stands for all those of its controller that the same rules have mutated. */
@@ -71,6 +72,7 @@ function nearestKind(written: string, known: Pick<ApiResource, "group" | "kind">
       0,
     );
   const [nearest] = known
+    .filter(({ kind }) => Math.abs(kind.length - name.length) <= 3)
     .map((one) => ({ ...one, distance: distanceTo(one.kind) }))
     .filter(({ distance }) => distance <= Math.min(3, name.length / 2))
     .sort((a, b) => a.distance - b.distance);
@@ -93,13 +95,17 @@ async function unknownKinds({ cluster, steps }: Scene, rules: Rule[]): Promise<F
   };
   if (await cluster.discovery.find((catalog) => unknownIn(catalog).length === 0 || undefined)) return [];
   const catalog = await cluster.discovery.catalog();
-  return unknownIn(catalog).map(({ rule, written }) => {
-    const nearest = nearestKind(written, [...catalog.resources, ...planned]);
-    const advice = nearest ? `Did you mean ${nearest}?` : "Check its spelling, or install its CRD.";
-    const message = `The cluster ${cluster.name} has no kind ${written}, so the rule ${rule} will match nothing by it. ${advice}`;
-    const target = steps.find((step) => isKind(step.target, ruleGroup, ruleKind) && step.target.name === rule)?.target;
-    return { code: "unknown-kind", severity: "warning", target, path: "spec.match.kinds", message };
-  });
+  return unknownIn(catalog)
+    .slice(0, mostUnknown)
+    .map(({ rule, written }) => {
+      const nearest = nearestKind(written, [...catalog.resources, ...planned]);
+      const advice = nearest ? `Did you mean ${nearest}?` : "Check its spelling, or install its CRD.";
+      const message = `The cluster ${cluster.name} has no kind ${written}, so the rule ${rule} will match nothing by it. ${advice}`;
+      const target = steps.find(
+        (step) => isKind(step.target, ruleGroup, ruleKind) && step.target.name === rule,
+      )?.target;
+      return { code: "unknown-kind", severity: "warning", target, path: "spec.match.kinds", message };
+    });
 }
 
 export const ruleReachCheck: Check = {
