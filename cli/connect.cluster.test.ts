@@ -58,6 +58,14 @@ test("what it prints adds a cluster, for some namespaces or the whole of it", as
   expect(warnings(change.plan)).toEqual([]);
   await cs.until(change, { health: "healthy" });
   expect(warnings(await cs.plan(inProd(space.scale("web", 2))))).toEqual([]);
+  const claim = { spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } } };
+  const secrets = ["one", "two"].map((name) => object("v1", "Secret", name, { stringData: { key: "value" } }));
+  const next = structuredClone(web);
+  next.spec.template.spec.containers[0].envFrom = [{ secretRef: { name: "one" } }];
+  next.spec.template.spec.volumes = [{ name: "data", persistentVolumeClaim: { claimName: "data" } }];
+  const grown = [account, next, service("web"), ...secrets, object("v1", "PersistentVolumeClaim", "data", claim)];
+  const ordinary = await cs.plan(inProd(stackOf(space, grown)));
+  expect([warnings(ordinary), ordinary.needsAdmin]).toEqual([[], false]);
   const outside = inProd(stackOf(await newSpace(), [account]));
   expect(said(await cs.plan(outside), "missing-permission")).toContain("get serviceaccounts in the namespace");
 

@@ -131,7 +131,7 @@ describe.concurrent("code that gets powers which exist already", () => {
     const volumes = ["script", "later"].map((name) => ({ name, configMap: { name, optional: true } }));
     const container = {
       envFrom: [{ secretRef: { name: "env" } }],
-      args: ["--configmap=$(NS)/flagged", "--class=other"],
+      args: ["--configmap=$(NS)/flagged", "--class=other", `-${"secret".repeat(100_000)}`],
     };
     await create(space, "operator", 0, container, { serviceAccountName: "strong", volumes });
     await create(space, "web", 0, { envFrom: [{ configMapRef: { name: "other" } }] });
@@ -159,6 +159,46 @@ describe.concurrent("code that gets powers which exist already", () => {
     const weakened = { spec: { paused: true, template: { spec: { serviceAccountName: "weak" } } } };
     await admin.patch(space.apps("deployments/web"), weakened);
     expect(await gate(cs, setKey(space, "cm", "script"))).toContain("run as ServiceAccount strong");
+  });
+
+  test("counts what those Pods have of the node, unless admission gave it to them", async ({ cs, space }) => {
+    await admin.post(space.core("configmaps"), configMap("script"));
+    const volumes = [{ name: "script", configMap: { name: "script" } }];
+    const root = { name: "root", hostPath: { path: "/" } };
+    await space.deploy("web", 1, { template: template("web", {}, { volumes: [...volumes, root] }) });
+    await admin.patch(space.apps("deployments/web"), { spec: { paused: true, template: { spec: { volumes } } } });
+    expect(await gate(cs, setKey(space, "cm", "script"))).toContain("have the node's path /");
+
+    // The record of managers is as it would be had a webhook added the volume, like the token's.
+    const [{ metadata, spec }] = (await admin.get(space.core("pods"))).items;
+    const owned = metadata.managedFields.find(({ fieldsV1 }) => fieldsV1["f:spec"]).fieldsV1["f:spec"]["f:volumes"];
+    expect(spec.volumes.map(({ name }) => `k:{"name":"${name}"}` in owned)).toEqual([true, true, false]);
+    delete owned['k:{"name":"root"}'];
+    await admin.patch(space.core(`pods/${metadata.name}`), { metadata: { managedFields: metadata.managedFields } });
+    expect(await gate(cs, setKey(space, "cm", "script"))).toBe("");
+  });
+
+  test("counts a CronJob's Job that has yet to run, and does not go stale when one starts", async ({ cs, space }) => {
+    await account(space, "strong", "admin");
+    await admin.post(space.core("configmaps"), configMap("script"));
+    const volumes = [{ name: "script", configMap: { name: "script" } }];
+    const job = { template: template("task", {}, { serviceAccountName: "strong", restartPolicy: "Never", volumes }) };
+    const cronJobs = space.path("batch/v1", "cronjobs");
+    const spec = { schedule: "0 0 1 1 *", suspend: true, jobTemplate: { spec: job } };
+    const { uid } = (await admin.post(cronJobs, { metadata: { name: "task" }, spec })).metadata;
+    const change = await cs.approve(await cs.submit(setKey(space, "cm", "script")), cs.admin);
+
+    const ownerReferences = [{ apiVersion: "batch/v1", kind: "CronJob", name: "task", uid, controller: true }];
+    const metadata = { name: "task-1", ownerReferences };
+    await admin.post(space.path("batch/v1", "jobs"), { metadata, spec: { ...job, suspend: true } });
+    await admin.post(space.core("pods"), { metadata: { name: "passing" }, spec: job.template.spec });
+    expect((await cs.finish(change)).status).toBe("succeeded");
+
+    await admin.delete(space.core("pods/passing"));
+    const weakened = { template: { spec: { automountServiceAccountToken: false } } };
+    await admin.patch(`${cronJobs}/task`, { spec: { jobTemplate: { spec: weakened } } });
+    const again = about(space, "set-config", "cm", "script", { set: { key: "again" } });
+    expect(await gate(cs, again)).toContain("Job task-1");
   });
 
   test("lets a CronJob run now, and not a Job that only claims to be its", async ({ cs, space }) => {
@@ -259,6 +299,17 @@ describe.concurrent("code that gets powers which exist already", () => {
     await bind(space, { kind: "User", name: `system:serviceaccount:${space.name}:default` });
     expect((await cs.finish(change)).stale.differences).toEqual(["There is a new warning: privilege-escalation."]);
   });
+});
+
+proxied("reads only its own volume for a workload whose claim is bound", async ({ cs, space, proxy }) => {
+  const spec = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
+  await admin.post(space.core("persistentvolumeclaims"), { metadata: { name: "data" }, spec });
+  await eventually(async () =>
+    expect((await admin.get(space.core("persistentvolumeclaims/data"))).status.phase).toBe("Bound"),
+  );
+  await create(space, "web", 0, {}, { volumes: [{ name: "data", persistentVolumeClaim: { claimName: "data" } }] });
+  proxy.intercept(({ url }) => (url.includes("/persistentvolumes?") ? { status: 403 } : undefined));
+  expect(await gate(cs, setImage(space, "web"))).toBe("");
 });
 
 proxied("takes an admin whenever a check of privileges cannot be made", async ({ cs, space, proxy }) => {

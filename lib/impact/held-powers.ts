@@ -7,8 +7,8 @@
  * cluster, and most applications in a cloud have one, so gating each new image would gate everything.
  */
 import { jsonEqual, objectAt, objectsAt, textAt, textsAt, type JsonObject } from "@/lib/kube/json";
-import { nameOf } from "@/lib/kube/metadata";
-import { codeOf, getsToken, runsOf } from "@/lib/kube/pod-code";
+import { controllerOf, nameOf } from "@/lib/kube/metadata";
+import { codeOf, getsToken, runsOf, withoutInjected } from "@/lib/kube/pod-code";
 import { containersOf } from "@/lib/kube/pod-resources";
 import { podSpecOf } from "@/lib/kube/pod-template";
 import { bindsAccount, powersOf } from "@/lib/kube/rbac";
@@ -23,14 +23,14 @@ import { gather, groupBy } from "./gather";
 import { predecessorOf } from "./privilege";
 import { cloudIdentitiesOf, isBootstrapToken, nodePathsFor, nodeReachOf, tokenAccountsOf } from "./privilege-sources";
 import { distinct, listed, named } from "./words";
-import { activePods, workloadsAfter } from "./workloads-after";
+import { activePods, isOver, workloadsAfter } from "./workloads-after";
 
 /** `words` follow "will". `lasts` is false for what needs an admin only when it is taken. */
 type Holding = { id: string; words: string; through: Target[]; lasts: boolean };
 
 const escalation = { code: "privilege-escalation", severity: "warning" } as const;
 
-function coreTarget(kind: string, namespace: string, name: string): Target | undefined {
+function coreTarget(kind: string, namespace: string | undefined, name: string): Target | undefined {
   return targetSchema.safeParse({ apiVersion: "v1", kind, namespace, name }).data;
 }
 
@@ -99,25 +99,38 @@ function claimTemplatesOf(workload: JsonObject): JsonObject[] {
   ];
 }
 
+/** A cluster may have thousands, so they are listed only for a claim that has none yet. */
+async function volumesFor(inquiry: Inquiry, claim: JsonObject): Promise<JsonObject[]> {
+  const bound = coreTarget("PersistentVolume", undefined, textAt(claim, "spec", "volumeName") ?? "");
+  if (!bound) return listAfter(inquiry, "", "PersistentVolume", undefined);
+  const volume = await getMeanwhile(inquiry, bound);
+  return volume ? [volume] : [];
+}
+
 /** A claim leads to a node's path where Pod Security sees no `hostPath`. */
 async function byClaims(inquiry: Inquiry, namespace: string, workload: JsonObject): Promise<Holding[]> {
   const claims = await Promise.all(
     readBy(workload, namespace, "PersistentVolumeClaim").map((one) => getMeanwhile(inquiry, one)),
   );
   const templates = claimTemplatesOf(workload);
-  if (claims.length + templates.length === 0) return [];
-  const volumes = await listAfter(inquiry, "", "PersistentVolume", undefined);
-  return [
-    ...claims.flatMap((claim) => (claim ? nodePathsFor(claim, namespace, volumes) : [])),
-    ...templates.flatMap((claim) => nodePathsFor(claim, namespace, volumes, nameOf(workload))),
-  ].map(({ volume, path }) => {
+  const paths = await gather([...claims, ...templates], async (claim) => {
+    if (!claim) return [];
+    const owner = templates.includes(claim) ? nameOf(workload) : undefined;
+    return nodePathsFor(claim, namespace, await volumesFor(inquiry, claim), owner);
+  });
+  return paths.map(({ volume, path }) => {
     const words = `have the node's path ${path} through PersistentVolume ${volume.name}`;
     return { id: targetKey(volume), words, through: [volume], lasts: true };
   });
 }
 
 async function holdingsOf(inquiry: Inquiry, { namespace }: Target, workload: JsonObject): Promise<Holding[]> {
-  const ofNode = nodeReachOf(workload).map((what) => ({ id: what, words: `have ${what}`, through: [], lasts: true }));
+  const ofNode = nodeReachOf(withoutInjected(workload)).map((what) => ({
+    id: what,
+    words: `have ${what}`,
+    through: [],
+    lasts: true,
+  }));
   if (!namespace) return ofNode;
   const found = await Promise.all([byAccounts, byTokens, byClaims].map((find) => find(inquiry, namespace, workload)));
   return [...found.flat(), ...ofNode];
@@ -145,22 +158,29 @@ async function checkWorkload(inquiry: Inquiry, step: Step): Promise<Finding[]> {
 
 /** A controller is often told of a ConfigMap by a flag, such as `--configmap=$(POD_NAMESPACE)/settings`. */
 function namedInFlags(workload: JsonObject, kind: string): string[] {
-  const flag = kind === "Secret" ? /^-[\w-]*secret[\w-]*=/i : /^-[\w-]*config-?map[\w-]*=/i;
+  const flag = kind === "Secret" ? /secret/i : /config-?map/i;
   return containersOf(podSpecOf(workload))
     .flatMap((container) => [...textsAt(container, "command"), ...textsAt(container, "args")])
-    .flatMap((argument) => (flag.test(argument) ? argument.split(/[=/]/).slice(-1) : []));
+    .filter((argument) => flag.test(/^-[\w-]*=/.exec(argument)?.[0] ?? ""))
+    .flatMap((argument) => argument.split(/[=/]/).slice(-1));
 }
 
-/** By the name of the ConfigMap or Secret. `hasOwnSpec` is false for a Pod, which admission may have added to. */
+/** By the name of the ConfigMap or Secret. */
 const readersIn = oncePerPlan(async (inquiry: Inquiry, namespace: string, kind: string) => {
-  const [planned, pods] = await Promise.all([workloadsAfter(inquiry, namespace), activePods(inquiry, namespace)]);
+  const [planned, jobs, pods] = await Promise.all([
+    workloadsAfter(inquiry, namespace),
+    listAfter(inquiry, "batch", "Job", namespace),
+    activePods(inquiry, namespace),
+  ]);
   const readers = [
     // A workload that the plan creates has a finding of its own.
-    ...planned
-      .filter((one) => stepOn(inquiry, one.target)?.effect !== "create")
-      .map((one) => ({ ...one, hasOwnSpec: true })),
+    ...planned.filter((one) => stepOn(inquiry, one.target)?.effect !== "create"),
+    // A CronJob's Job keeps the template that it was made from, and may be suspended for as long as its maker likes.
+    ...jobs
+      .filter((job) => controllerOf(job)?.kind === "CronJob" && !isOver(job))
+      .map((job) => ({ target: targetOfObject(job), object: job })),
     // Pods of an earlier template run on while a rollout is paused or stuck, and their mounted files follow the change.
-    ...pods.map(({ owner, pod }) => ({ target: owner, object: pod, hasOwnSpec: owner.kind === "DaemonSet" })),
+    ...pods.map(({ owner, pod }) => ({ target: owner, object: pod })),
   ];
   const uses = await gather(readers, (reader) =>
     [...readBy(reader.object, namespace, kind).map(({ name }) => name), ...namedInFlags(reader.object, kind)].map(
@@ -178,11 +198,8 @@ async function checkData(inquiry: Inquiry, { target, before, after }: Step): Pro
     return [{ ...escalation, target, message }];
   }
   const readers = (await readersIn(inquiry, namespace, target.kind)).get(target.name) ?? [];
-  const powerful = await gather(readers, async ({ target: reader, object, hasOwnSpec }) => {
-    // Meshes and monitoring agents inject access to the node into an application's Pods, for their own containers.
-    const holdings = (await holdingsOf(inquiry, reader, object)).filter(
-      ({ lasts, through }) => lasts && (hasOwnSpec || through.length > 0),
-    );
+  const powerful = await gather(readers, async ({ target: reader, object }) => {
+    const holdings = (await holdingsOf(inquiry, reader, object)).filter(({ lasts }) => lasts);
     return holdings.length > 0 ? [{ reader, holdings }] : [];
   });
   if (powerful.length === 0) return [];
@@ -191,13 +208,14 @@ async function checkData(inquiry: Inquiry, { target, before, after }: Step): Pro
     powerful.flatMap((one) => one.holdings),
   ];
   const message = `${describeTarget(target)} is read by ${named(workloads)}, whose Pods ${wordsOf(holdings)}. A script or a setting in it acts with those powers, so make sure that the new values are trusted.`;
-  return [{ ...escalation, target, related: [...workloads, ...throughOf(holdings)], message }];
+  // The readers are left out: Jobs and Pods come and go while a change waits, and each new one would make it stale.
+  return [{ ...escalation, target, related: throughOf(holdings), message }];
 }
 
 /** A workload may name a claim before there is one. */
 async function checkClaim(inquiry: Inquiry, { target, effect, before, after }: Step): Promise<Finding[]> {
   if (!after || !target.namespace || (effect === "update" && textAt(before, "spec", "volumeName"))) return [];
-  const volumes = await listAfter(inquiry, "", "PersistentVolume", undefined);
+  const volumes = await volumesFor(inquiry, after);
   const had = before ? nodePathsFor(before, target.namespace, volumes).map(({ volume }) => volume.name) : [];
   const found = nodePathsFor(after, target.namespace, volumes).filter(({ volume }) => !had.includes(volume.name));
   if (found.length === 0) return [];

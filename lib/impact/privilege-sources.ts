@@ -30,6 +30,7 @@ export function nodeReachOf(object: JsonObject | undefined): string[] {
     dig(container, "securityContext", "privileged") === true ||
     [container, spec].some((holder) => dig(holder, "securityContext", "windowsOptions", "hostProcess") === true);
   const mounts = containers.flatMap((container) => objectsAt(container, "volumeMounts"));
+  const writable = new Set(mounts.filter(({ readOnly }) => readOnly !== true).map(({ name }) => name));
   return [
     ...containers
       .filter(isPrivileged)
@@ -44,8 +45,7 @@ export function nodeReachOf(object: JsonObject | undefined): string[] {
       if (volume.gitRepo) return "a gitRepo volume, which the kubelet clones as root";
       const path = textAt(volume, "hostPath", "path");
       if (path === undefined) return [];
-      const isWritable = mounts.some(({ name, readOnly }) => name === volume.name && readOnly !== true);
-      return [`the node's path ${path}`, ...(isWritable ? [`write access to ${path}`] : [])];
+      return [`the node's path ${path}`, ...(writable.has(volume.name) ? [`write access to ${path}`] : [])];
     }),
   ];
 }

@@ -23,10 +23,13 @@ const kinds = [
   ["batch", "Job"],
 ] as const;
 
+export function isOver(job: JsonObject): boolean {
+  return hasCondition(job, "Complete") || hasCondition(job, "Failed");
+}
+
 /** A CronJob stands for its Jobs, whose names come and go. */
 function isSpentJob(object: JsonObject): boolean {
-  const isOver = hasCondition(object, "Complete") || hasCondition(object, "Failed");
-  return object.kind === "Job" && (isOver || controllerOf(object)?.kind === "CronJob");
+  return object.kind === "Job" && (isOver(object) || controllerOf(object)?.kind === "CronJob");
 }
 
 /** What runs Pods in a namespace once the plan is written. A controller of another kind is shown by one of its Pods. */

@@ -3,10 +3,11 @@
  * any number, anywhere, whole or in parts (`spec.podTemplate`, a list of steps, a bare `serviceAccountName`), so it is
  * searched for the field names of a Pod, and the finds are put together as one.
  */
-import { withField } from "./field-path";
+import { withField, type FieldPath } from "./field-path";
 import { dig, isJsonObject, objectAt, objectsAt, textAt, type Json, type JsonObject } from "./json";
 import { stringifyJson } from "./json-text";
-import { annotationsOf, labelsOf } from "./metadata";
+import { managersNaming } from "./managed-fields";
+import { annotationsOf, controllerOf, labelsOf } from "./metadata";
 import { containersOf } from "./pod-resources";
 import { podTemplateOf } from "./pod-template";
 import { isBuiltInGroup } from "./resource";
@@ -69,6 +70,20 @@ export function runsOf(object: JsonObject | undefined): Runs {
   if (!template) return object && mayEmbedPods(object) ? embeddedIn(object) : { pod: {}, accounts: [] };
   const accounts = [accountIn(objectAt(template, "spec")) || "default"];
   return { pod: { ...template, apiVersion: "v1", kind: "Pod" }, accounts };
+}
+
+/**
+ * A controller's Pod less the containers and volumes that admission added, as meshes and monitoring agents do. No
+ * manager owns those. A bare Pod stays whole, since a stack that takes it over can rewrite the record of its managers.
+ */
+export function withoutInjected(pod: JsonObject): JsonObject {
+  const isOwned = (...path: FieldPath): boolean => managersNaming(pod, ["spec", ...path]).length > 0;
+  if (!isKind(typeOf(pod), "", "Pod") || !controllerOf(pod) || !isOwned("containers")) return pod;
+  const own = ["containers", "initContainers", "volumes"].map((list) => [
+    list,
+    objectsAt(pod, "spec", list).filter((item) => isOwned(list, [["name", textAt(item, "name") ?? ""]])),
+  ]);
+  return { ...pod, spec: { ...objectAt(pod, "spec"), ...Object.fromEntries(own) } };
 }
 
 /** Only the Pod's own word counts. It overrides the account's, which anyone could change afterwards. */
