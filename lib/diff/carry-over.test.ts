@@ -55,6 +55,7 @@ test.each([
   ["an added and a removed line", "a b c d", "n a b c d", "a b d", "n a b d", []],
   ["the same line, and another", "a b c", "A b c", "Z b C", "A b C", ["file"]],
   ["lines added in one place", "a b", "a n b", "a z b", "a n b", ["file"]],
+  ["a value, and a line added beside it", "a:1 b:1 z", "a:1 b:2 z", "a:1 b:1 c:1 z", "a:1 b:2 c:1 z", []],
   ["a single line", "a", "b", "c", "b", ["file"]],
 ])("merges a text in which both changed %s", (_name, base, edited, live, wanted, conflicts) => {
   const file = (lines) => ({ file: lines.replaceAll(" ", "\r\n") });

@@ -1,8 +1,8 @@
-import { diff3Merge } from "node-diff3";
 import { distinctPaths, missingItem, valueAt, withField, type FieldPath } from "@/lib/kube/field-path";
 import { isJsonObject, jsonEqual, member, objectAt, type Json, type JsonObject } from "@/lib/kube/json";
 import { diffObjects } from "./diff";
 import { matchItems } from "./list-keys";
+import { mergeLines } from "./merge-lines";
 
 // A three-way merge of objects. `base` is the object as someone saw it, `edited` what they made of it, and `live` what
 // it is by now. `base` may leave out whatever the edit does not touch.
@@ -81,20 +81,6 @@ export type Merged = { object: JsonObject; conflicts: FieldPath[] };
 // For all of an object's texts together. Matching lines takes quadratic time at worst, and nothing else runs meanwhile.
 const mostLines = 4_000;
 
-/** As Git merges a file, but where both changed the same lines the edit wins. */
-function mergeLines(base: string[], edited: string[], live: string[]): { text: string; clean: boolean } {
-  let clean = true;
-  const lines = diff3Merge(edited, base, live).flatMap(({ ok, conflict }) => {
-    if (!conflict) return ok;
-    const { a: ours, o: was, b: theirs } = conflict;
-    // To diff3, changes to neighbouring lines are one conflict. In a file of settings they are two settings.
-    const linesUp = ours.length === was.length && theirs.length === was.length;
-    clean &&= linesUp && ours.every((line, i) => line === was[i] || theirs[i] === was[i] || theirs[i] === line);
-    return linesUp ? ours.map((line, i) => (line === was[i] ? (theirs[i] ?? line) : line)) : ours;
-  });
-  return { text: lines.join("\n"), clean };
-}
-
 /**
  * Holds what `live` is to become against what its author saw. A text of several lines keeps the lines that only others
  * changed. Any other value that is no longer the one in `base` is overwritten, and is a conflict.
@@ -108,9 +94,12 @@ export function reconcile(base: JsonObject, wanted: JsonObject, live: JsonObject
     const [was, ours, theirs] = [seen, after, before].map((text) => typeof text === "string" && text.split("\n"));
     if (was && ours && theirs && was.length > 1 && seen !== after) {
       linesLeft -= Math.max(was.length, ours.length, theirs.length);
-      const lines = linesLeft >= 0 ? mergeLines(was, ours, theirs) : undefined;
-      if (lines) object = withField(object, at, lines.text);
-      if (lines?.clean) continue;
+      if (linesLeft >= 0) {
+        const parts = mergeLines(was, ours, theirs);
+        const lines = parts.flatMap((part) => (typeof part === "string" ? part : part.yours));
+        object = withField(object, at, lines.join("\n"));
+        if (parts.every((part) => typeof part === "string")) continue;
+      }
     }
     conflicts.push(missingItem(live, at) ?? missingItem(base, at) ?? at);
   }

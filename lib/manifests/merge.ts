@@ -1,4 +1,4 @@
-import { diff3Merge } from "node-diff3";
+import { mergeLines } from "@/lib/diff/merge-lines";
 import type { ManifestFile } from "./manifest";
 
 /** Where both changed the same lines, `text` has both versions between the markers that Git uses. */
@@ -9,47 +9,11 @@ const markers = { start: "<<<<<<< yours", middle: "=======", end: ">>>>>>> their
 // The editor turns each CRLF into LF, which must not count as a change of every line.
 const linesOf = (text: string): string[] => text.split(/\r?\n/);
 
-const keyOf = (line = ""): string => /^[^:]*:/.exec(line)?.[0] ?? line;
-
-// Each place is compared with each line.
-const mostLinesAligned = 1_000;
-
-/** Where the keys of `base` stand in `lines`, in their order. Undefined unless that is just one place. */
-function placeOf(base: string[], lines: string[]): number | undefined {
-  if (base.length === 0 || lines.length > mostLinesAligned) return undefined;
-  const keys = base.map(keyOf);
-  const [start, second] = [...lines.keys()].filter(
-    (at) => at + keys.length <= lines.length && keys.every((key, i) => keyOf(lines[at + i]) === key),
-  );
-  return second === undefined ? start : undefined;
-}
-
-type Clash = { yours: string[]; theirs: string[] };
-
-/**
- * diff3 takes changes of neighbouring lines for one conflict, but in YAML those are most often separate fields. Where
- * one side only changed values, and the other at most added lines around them, each line is merged by itself.
- */
-function lineByLine(base: string[], yours: string[], theirs: string[]): (string | Clash)[] {
-  const [ourStart, theirStart] = [placeOf(base, yours), placeOf(base, theirs)];
-  if (ourStart === undefined || theirStart === undefined || Math.min(yours.length, theirs.length) > base.length)
-    return [{ yours, theirs }];
-  const merged = base.map((line, i): string | Clash => {
-    const [ours = line, others = line] = [yours[ourStart + i], theirs[theirStart + i]];
-    if (ours === line) return others;
-    return others === line || others === ours ? ours : { yours: [ours], theirs: [others] };
-  });
-  const [longer, start] = yours.length > theirs.length ? [yours, ourStart] : [theirs, theirStart];
-  return [...longer.slice(0, start), ...merged, ...longer.slice(start + base.length)];
-}
-
 /** Makes the edit that led from `base` to `yours` once more, on `theirs`. */
 export function mergeText(base: string, yours: string, theirs: string): MergedText {
   if (theirs === base || theirs === yours) return { text: yours, conflicts: 0 };
   if (yours === base) return { text: theirs, conflicts: 0 };
-  const parts = diff3Merge(linesOf(yours), linesOf(base), linesOf(theirs)).flatMap(({ ok, conflict }) =>
-    conflict ? lineByLine(conflict.o, conflict.a, conflict.b) : ok,
-  );
+  const parts = mergeLines(linesOf(base), linesOf(yours), linesOf(theirs));
   const lines = parts.flatMap((part) =>
     typeof part === "string" ? part : [markers.start, ...part.yours, markers.middle, ...part.theirs, markers.end],
   );
