@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { notKept, withoutSecrets } from "./without-secrets";
+import { notKept, withoutRefusedRepository, withoutSecretEdits, withoutSecrets } from "./without-secrets";
 
 const settings =
   "# Shared\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\ndata:\n  level: info # or: debug\n";
@@ -16,6 +16,8 @@ test.each([
   ["a masked Secret", secret.replace("swordfish", '"(hidden)"')],
   ["JSON", '{\n  "kind": "Service",\n  "metadata": { "name": "web" }\n}'],
   ["a heading", "# Licence: MIT\n---\nkind: Service\n"],
+  ["a comment as the server masked it", `${settings}# password: (hidden)\n`],
+  ["a file in a ConfigMap, which every viewer is shown", `${settings}  ini: |\n    # password: example\n`],
   ["nothing", ""],
 ])("keeps %s as it is", (_, text) => {
   expect(withoutSecrets(text)).toBe(text);
@@ -50,6 +52,16 @@ test.each([
   expect(stored).toContain(settings);
 });
 
+test.each([
+  "# was password: swordfish\n",
+  "  url: db # postgres://app:swordfish@db/app\n",
+  "# kubectl create secret generic db --from-literal=pw=swordfish\n",
+])("leaves out what viewers are not shown of a comment in another object: %j", (comment) => {
+  const stored = withoutSecrets(settings + comment);
+  expect(stored).toBe(settings + comment.replace("swordfish", notKept));
+  expect(withoutSecrets(stored)).toBe(stored);
+});
+
 test("keeps the lines of a broken Secret that the server gave", () => {
   const shown = secret.replace("swordfish", '"(hidden)"');
   expect(withoutSecrets(`${shown}  token: "swordfish\n`, shown)).toBe(`${shown}# ${notKept}\n`);
@@ -65,4 +77,16 @@ test("no slip of the keyboard lets a value through", () => {
     }),
     { seed: 1, numRuns: 3000 },
   );
+});
+
+test("a form keeps nothing about a Secret, or about an object into which one was pasted", () => {
+  const kept = { name: "db", "typed c": settings };
+  const others = { "secret a": "true", "edits a": "swordfish", "typed b": settings + secret, "seen b": "{}" };
+  expect(withoutSecretEdits({ ...kept, ...others })).toEqual(kept);
+});
+
+test("a repository's address is kept unless it has a token in it", () => {
+  const stored = (git: string) => withoutRefusedRepository({ git, ref: "main" });
+  expect(stored("https://swordfish@git.example.com/app")).toEqual({ git: "", ref: "main" });
+  expect(stored("git@example.com:team/app.git").git).toBe("git@example.com:team/app.git");
 });

@@ -1,6 +1,9 @@
+import type { Values } from "@/components/requests/request-form";
+import { repositoryUrlSchema } from "@/lib/intents/source";
 import { valueAt } from "@/lib/kube/field-path";
 import { isJsonObject, jsonEqual, textAt, type Json, type JsonObject } from "@/lib/kube/json";
 import { mask, maskSecret } from "@/lib/kube/masking";
+import { maskComments } from "@/lib/manifests/comments";
 import { readDocuments } from "@/lib/manifests/documents";
 import { printDocument } from "@/lib/manifests/print";
 import { isProblem } from "@/lib/wire/problem";
@@ -70,8 +73,17 @@ function withoutLines(text: string, isSafe: (line: string) => boolean): string {
   return lines.filter((line, i) => line !== `# ${notKept}` || line !== lines[i - 1]).join("\n");
 }
 
+/** What the server would hide in the comments of an object that is no Secret. */
+function withoutCommentedValues(text: string): string {
+  // Telling a comment from a "#" in a value takes a parse, which few documents need.
+  if (maskComments(text, { isObject: false }) === text) return text;
+  const typed = new Set(text.split("\n"));
+  const masked = maskComments(text, { isObject: valuesIn(text) !== undefined }).split("\n");
+  return masked.map((line) => (typed.has(line) ? line : line.replaceAll(mask, notKept))).join("\n");
+}
+
 function documentWithoutSecrets(text: string, shown: Set<string>): string {
-  if (isPlain(text)) return text;
+  if (isPlain(text)) return withoutCommentedValues(text);
   const values = valuesIn(text);
   if (!values) return withoutLines(text, (line) => shown.has(line));
   const cleaned = values.map((value) => withoutValues(value, true));
@@ -89,4 +101,21 @@ export function withoutSecrets(text: string, shown = ""): string {
   const documents = text.replace(/\r\n?/g, "\n").split(/(?<=\n)(?=---(?:\s|$))/);
   const cleaned = documents.map((document) => documentWithoutSecrets(document, lines));
   return cleaned.every((document, i) => document === documents[i]) ? text : cleaned.join("");
+}
+
+/** What is typed about one object is under fields named "<what> <its UID>". */
+export const uidIn = (field: string): string | undefined => / (\S*)$/.exec(field)?.[1];
+
+/** Nothing about an object is stored if it is a Secret, or if one has been pasted into its text. */
+export function withoutSecretEdits(typed: Values): Values {
+  const entries = Object.entries(typed);
+  const secrets = entries.flatMap(([field, text = ""]) =>
+    field.startsWith("secret ") || /^[# ]*kind\W+secret\b|stringData/im.test(text) ? (uidIn(field) ?? []) : [],
+  );
+  return Object.fromEntries(entries.filter(([field]) => !secrets.some((uid) => uid === uidIn(field))));
+}
+
+/** An address that is refused may have a password or a token in it. */
+export function withoutRefusedRepository(typed: Values): Values {
+  return typed.git && !repositoryUrlSchema.safeParse(typed.git).success ? { ...typed, git: "" } : typed;
 }

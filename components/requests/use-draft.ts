@@ -1,6 +1,7 @@
 import { useMemo } from "react";
 import { z } from "zod";
 import { useKept } from "@/components/drafts/kept-form";
+import { uidIn, withoutSecretEdits } from "@/components/drafts/without-secrets";
 import { intentSchema, type Intent, type ActionType } from "@/lib/intents/intent";
 import { namesSecret } from "@/lib/kube/masking";
 import { intentTypes, requestForms } from "./registry";
@@ -18,18 +19,6 @@ type DraftState = {
   setCluster: (cluster: string) => void;
   showAllErrors: () => void;
 };
-
-/** What is typed about one object is under fields named "<what> <its UID>". */
-const uidIn = (field: string): string | undefined => / (\S*)$/.exec(field)?.[1];
-
-/** Nothing about an object is stored if it is a Secret, or if one has been pasted into its text. */
-function withoutSecretEdits(typed: Values): Values {
-  const entries = Object.entries(typed);
-  const secrets = entries.flatMap(([field, text = ""]) =>
-    field.startsWith("secret ") || /^[# ]*kind\W+secret\b|stringData/im.test(text) ? (uidIn(field) ?? []) : [],
-  );
-  return Object.fromEntries(entries.filter(([field]) => !secrets.some((uid) => uid === uidIn(field))));
-}
 
 export function useDraft(start: Start): DraftState {
   const [type, setType] = useKept({ name: "type", schema: z.enum(intentTypes) }, start.type);

@@ -1,4 +1,5 @@
 import { useMemo } from "react";
+import { withoutRefusedRepository } from "@/components/drafts/without-secrets";
 import type { Draft, Values } from "@/components/requests/request-form";
 import { useValues } from "@/components/requests/use-values";
 import { sourceSchema, type Source } from "@/lib/intents/source";
@@ -14,7 +15,7 @@ type StackDraft = {
 
 /** The fields that name a stack, and those of a Git source. */
 export function useStackDraft(start: Values): StackDraft {
-  const { values, set, suggest, errorsOf, setAllErrors } = useValues(start);
+  const { values, set, suggest, errorsOf, setAllErrors } = useValues(start, withoutRefusedRepository);
   const { cluster = "", namespace, stack, git, ref, path } = values;
   const id = useMemo(() => stackIdSchema.safeParse({ cluster, namespace, stack }), [cluster, namespace, stack]);
   const source = useMemo(

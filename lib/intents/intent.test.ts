@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
+import { maskAside } from "@/lib/runtime/manifest-thread";
 import { readJsonBody } from "@/lib/services/web/body";
 import { intentSchema } from "./intent";
+import { viewIntent } from "./view";
 
 const target = { cluster: "c", namespace: "n", kind: "deploy", name: "web" };
 const image = (image) => ({ type: "set-image", container: "app", image });
@@ -46,13 +48,19 @@ test("a patch keeps a large integer and a key named __proto__, from the request'
 test("an intent has no property that could show a Secret's value unmasked", () => {
   const harmless = `type cluster namespace kind name replicas force deleteEmptyDirData container image requests limits
     remove restartConsumers toRevision stack source revision create prune takeOver replace restore except rule registered
-    basedOn addNamespaces original`.split(/\s+/);
+    basedOn addNamespaces`.split(/\s+/);
   const others = intentSchema.options.flatMap(({ shape }) =>
     Object.keys(shape).flatMap((key) => (harmless.includes(key) ? [] : `${shape.type.value} ${key}`)),
   );
   const masked = [
     ...["scale base", "set-image base", "set-resources base", "set-config set", "set-config base"],
-    ...["edit patch", "edit base", "stack-apply manifests", "stack-apply files"],
+    ...["edit patch", "edit base", "stack-apply manifests", "stack-apply files", "mutation-rule-apply original"],
   ];
   expect(others, "Mask a new property in view.ts, or list it as harmless").toEqual(masked);
+});
+
+test("a Secret that was given as a rule's original is masked", async () => {
+  const original = "apiVersion: v1\nkind: Secret\nstringData: { password: swordfish }\n";
+  const view = await viewIntent({ type: "mutation-rule-apply", cluster: "c", rule: "", original }, maskAside);
+  expect(view).toMatchObject({ original: expect.stringContaining('password: "(hidden)"') });
 });

@@ -23,7 +23,10 @@ type MaskFiles = (files: ManifestFile[]) => Promise<ManifestFile[]>;
 export async function withMaskedTexts(intent: Intent, maskFiles: MaskFiles): Promise<Intent> {
   const maskText = async (content: string): Promise<string> =>
     (await maskFiles([{ path: "", content }]))[0]?.content ?? "";
-  if (intent.type === "mutation-rule-apply") return { ...intent, rule: await maskText(intent.rule) };
+  if (intent.type === "mutation-rule-apply") {
+    const { rule, original } = intent;
+    return { ...intent, rule: await maskText(rule), ...(original ? { original: await maskText(original) } : {}) };
+  }
   if (intent.type !== "stack-apply") return intent;
   if (intent.files) return { ...intent, files: await maskFiles(intent.files) };
   return intent.manifests === undefined ? intent : { ...intent, manifests: await maskText(intent.manifests) };

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { z } from "zod";
 import { useMutations } from "@/components/api/mutations";
 import { useKept } from "@/components/drafts/kept-form";
-import { withoutSecrets } from "@/components/drafts/without-secrets";
+import { notKept, withoutSecrets } from "@/components/drafts/without-secrets";
 import type { Access } from "@/components/mutations/with-cluster";
 import { Overtaken, OvertakenText } from "@/components/requests/overtaken";
 import { useRequest } from "@/components/requests/use-request";
@@ -54,7 +54,8 @@ export function Playground({ access, start }: { access: Access; start?: RuleEdit
   // The proposal has an address, so that the browser's Back returns to the text. A link has no text to propose.
   const url = useUrlState();
   const [proposed, setProposed] = useKept({ name: "proposed", schema: z.boolean() }, false);
-  const proposing = proposed && url.get("step") === "propose";
+  // A reload may have left out a value, and the mark in its place must not be proposed.
+  const proposing = proposed && url.get("step") === "propose" && !rule.includes(notKept);
   const request = useRequest(proposing ? { type: "mutation-rule-apply", cluster, rule, original } : undefined, {
     version: live,
   });
