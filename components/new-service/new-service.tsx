@@ -54,11 +54,12 @@ function ServiceForm({ clusters, start }: { clusters: string[]; start: Values })
   const { id, service, setMany, showAllErrors, ...fields } = useServiceDraft(start);
   const { cluster, values } = fields.draft;
   const [options, setOptions] = useApplyOptions();
-  const manifests =
-    service && serviceManifests(service, values.addNamespace === id?.namespace ? id?.namespace : undefined);
   const found = useExistingStack(id);
   // In another place or under another name, a service that was reopened is a new one.
   const isReopened = id?.cluster === start.cluster && id?.namespace === start.namespace && id?.stack === start.stack;
+  // Elsewhere the Namespace may exist, and a copy of a service must not claim its original's.
+  const addsNamespace = values.addNamespace === id?.namespace && (isReopened || values.addedIn === cluster);
+  const manifests = service && serviceManifests(service, addsNamespace ? id?.namespace : undefined);
   const basedOn = isReopened && values.basedOn ? Number(values.basedOn) : undefined;
   const existing = basedOn === undefined ? found : null;
   // Consent is to one stack, and does not pass to the next name that is typed.
@@ -117,7 +118,11 @@ function ServiceForm({ clusters, start }: { clusters: string[]; start: Values })
           cluster={cluster}
           preview={request.preview}
           actions={(finding) => (
-            <AddNamespace cluster={cluster} finding={finding} onAdd={(addNamespace) => setMany({ addNamespace })} />
+            <AddNamespace
+              cluster={cluster}
+              finding={finding}
+              onAdd={(addNamespace) => setMany({ addNamespace, addedIn: cluster })}
+            />
           )}
         >
           <Empty icon={FileCode} title="The YAML and the plan appear here">
