@@ -86,3 +86,22 @@ test("a preview says that it changes nothing, unless the stack's records would c
   const setConfig = (cpu) => ({ type: "set-config", namespace: space.name, kind: "cm", name: "web", set: { cpu } });
   expect([await changesNothing(setConfig("high")), await changesNothing(setConfig("low"))]).toEqual([true, false]);
 });
+
+test("typing over a Secret's value that a later revision changed is pointed out, whatever is typed", async ({
+  cs,
+  space,
+}) => {
+  const db = (password) => object("v1", "Secret", "db", { stringData: { password, user: "app" } });
+  await applied(cs, stackOf(space, [db("swordfish")]));
+  const opened = await textOf(cs, space, 1);
+  await applied(cs, stackOf(space, [db("rotated")]));
+  async function conflictsOn(key, value) {
+    const text = opened.replace(`${key}: "(hidden)"`, `${key}: ${value}`);
+    const { findings } = await cs.plan(stackOf(space, text, { basedOn: 1 }));
+    return findings.filter(({ code }) => code === "edit-conflict");
+  }
+  const found = await conflictsOn("password", "hunter2");
+  expect(found).toMatchObject([{ severity: "warning", message: expect.stringContaining("password of Secret") }]);
+  for (const guess of ["swordfish", "rotated"]) expect(await conflictsOn("password", guess)).toEqual(found);
+  expect(await conflictsOn("user", "other")).toEqual([]);
+});

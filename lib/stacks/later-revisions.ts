@@ -1,14 +1,17 @@
-import { readRevision } from "@/lib/db/revisions";
+import { readRevision, type Revision } from "@/lib/db/revisions";
 import type { StackRecord } from "@/lib/db/stacks";
 import type { Reader } from "@/lib/db/store";
 import { filesIn, stackName } from "@/lib/intents/stack";
+import { member, objectAt } from "@/lib/kube/json";
+import { describeTarget, targetKey } from "@/lib/kube/target";
 import type { ManifestFile } from "@/lib/manifests/manifest";
 import type { Finding } from "@/lib/plan/finding";
 import { mergeAside } from "@/lib/runtime/manifest-thread";
+import type { Entry } from "./entries";
 import type { StackApply } from "./origin";
 
-/** `merged` are the manifests to apply in place of the intent's own. */
-type Meeting = { merged?: ManifestFile[]; findings: Finding[] };
+/** `merged` are the manifests to apply in place of the intent's own, and `between` the revisions that they are from. */
+type Meeting = { merged?: ManifestFile[]; between?: [base?: Revision, newest?: Revision]; findings: Finding[] };
 
 function refused(code: Finding["code"], message: string): Meeting {
   return { findings: [{ code, severity: "blocker", message }] };
@@ -38,9 +41,8 @@ export async function meetLaterRevisions(
     const message = `${since}. This takes the place of that work.`;
     return { findings: [{ code: "edit-conflict", severity: "warning", message }] };
   }
-  const filesOf = async (number: number): Promise<ManifestFile[]> =>
-    (await readRevision(store, stack, number))?.files ?? [];
-  const { files, conflicted } = await mergeAside(await filesOf(basedOn), yours, await filesOf(stack.revision));
+  const [base, newest] = [await readRevision(store, stack, basedOn), await readRevision(store, stack, stack.revision)];
+  const { files, conflicted } = await mergeAside(base?.files ?? [], yours, newest?.files ?? []);
   if (conflicted.length > 0) {
     const where = conflicted.map((path) => path || "the manifests").join(", ");
     return refused(
@@ -49,5 +51,22 @@ export async function meetLaterRevisions(
     );
   }
   const message = `${since}. That work stays: only what this request edited is changed.`;
-  return { merged: files, findings: [{ code: "changed-since", severity: "info", message }] };
+  return { merged: files, between: [base, newest], findings: [{ code: "changed-since", severity: "info", message }] };
+}
+
+/**
+ * A mask reads the same in every revision, so the merge cannot see that both changed a Secret's value. What was typed is
+ * never compared, or the finding would confirm a guess.
+ */
+export function secretsChangedByBoth({ between = [] }: Meeting, entries: Entry[]): Finding[] {
+  const [was, now] = between.map(
+    (revision) => new Map(revision?.applied.map(({ target, sent }) => [targetKey(target), objectAt(sent, "data")])),
+  );
+  return entries.flatMap(({ target, supplied = {} }): Finding[] => {
+    const [before, after] = [was?.get(targetKey(target)), now?.get(targetKey(target))];
+    const keys = Object.keys(supplied).filter((key) => member(before, key) !== member(after, key));
+    if (keys.length === 0) return [];
+    const message = `A later revision has changed ${keys.join(", ")} of ${describeTarget(target)} too. This request's value takes its place.`;
+    return [{ code: "edit-conflict", severity: "warning", target, message }];
+  });
 }

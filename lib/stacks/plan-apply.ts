@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { loadMutator } from "@/lib/actions/mutator";
-import { readRevision, type Revision } from "@/lib/db/revisions";
+import { listRevisions, readRevision, type Revision } from "@/lib/db/revisions";
 import { uidsWrittenBy } from "@/lib/db/stack-history";
 import { readInventory, type InventoryItem, type StackRecord } from "@/lib/db/stacks";
 import { counted } from "@/lib/impact/words";
@@ -13,7 +13,7 @@ import { blockersOf, type Finding } from "@/lib/plan/finding";
 import type { Draft, Step } from "@/lib/plan/plan";
 import { withAddedNamespaces } from "./added-namespaces";
 import { entriesOf, noManifests, type Entry } from "./entries";
-import { meetLaterRevisions } from "./later-revisions";
+import { meetLaterRevisions, secretsChangedByBoth } from "./later-revisions";
 import { liveObjects } from "./live-objects";
 import { historyOf } from "./operation";
 import { originOf, type Origin, type StackApply } from "./origin";
@@ -104,13 +104,21 @@ function repeats(newest: Revision | undefined, steps: Step[]): boolean {
   return newest !== undefined && sent.size === steps.length && steps.every(isSame);
 }
 
+/** A stack's later edits start from the Git source of its newest revision. */
+async function keepsSource({ store }: StackPlanning, { source }: StackApply, stack?: StackRecord): Promise<boolean> {
+  if (!source || !stack) return true;
+  const [newest] = await listRevisions(store, stack, stack.revision);
+  return (["git", "ref", "path"] as const).every((field) => newest?.source?.[field] === source[field]);
+}
+
 export async function planStackApply(planning: StackPlanning, intent: StackApply): Promise<Draft> {
   const id = stackIdOf(intent);
   const stack = await findOwnStack(planning, id);
   const taken = nameTaken(planning, intent, stack);
   if (taken) return { title: titleOf(intent, []), steps: [], findings: [taken] };
   const source = intent.revision?.of && (await findOwnStack(planning, intent.revision.of));
-  const { merged, findings: later } = await meetLaterRevisions(planning.store, intent, stack);
+  const meeting = await meetLaterRevisions(planning.store, intent, stack);
+  const { merged, findings: later } = meeting;
   if (blockersOf(later).length > 0) return { title: titleOf(intent, []), steps: [], findings: later };
   const meant = await originOf(planning.store, merged ? { ...intent, manifests: undefined, files: merged } : intent);
   const origin = { ...meant, files: await withAddedNamespaces(planning, intent, meant.files) };
@@ -150,11 +158,13 @@ export async function planStackApply(planning: StackPlanning, intent: StackApply
   const { copiesFrom, findings: copied } = copiedSecrets(source, origin);
   const existing = backTo ? [] : supplanted(stack, owned, pruned.steps);
   const steps = [...applied.steps, ...pruned.steps];
+  const recorded = released.length === 0 && repeats(newest, steps) && (await keepsSource(planning, intent, stack));
   return {
     title: titleOf(intent, steps),
     steps,
     findings: [
       ...later,
+      ...secretsChangedByBoth(meeting, entries),
       ...existing,
       ...faults,
       ...mutator.findings,
@@ -169,7 +179,7 @@ export async function planStackApply(planning: StackPlanning, intent: StackApply
       commit: intent.pinned?.commit,
       files: merged || origin.files !== meant.files ? origin.files : undefined,
       follows: intent.basedOn === undefined ? undefined : (stack?.revision ?? 0),
-      recorded: (released.length === 0 && repeats(newest, steps)) || undefined,
+      recorded: recorded || undefined,
     },
     copiesFrom,
     comparedSecrets: comparedSecrets(entries),

@@ -55,6 +55,16 @@ test("applies a plain folder as it was approved, wherever the ref moves afterwar
   expect([await git.value("a"), await git.value("b")]).toEqual(["reviewed", "1"]);
 });
 
+test("naming a Git source for the same objects is a change, and naming it again is none", async ({ cs, git }) => {
+  git.set("1");
+  const { source, ...stack } = git.intent;
+  await cs.run({ ...stack, manifests: configMap("a", "1") });
+  const changesNothing = async (ref) => (await cs.plan({ ...stack, source: { ...source, ref } })).changesNothing;
+  expect(await changesNothing("main")).toBe(false);
+  await cs.run(git.intent);
+  expect([await changesNothing("main"), await changesNothing("HEAD")]).toEqual([true, false]);
+});
+
 test("tracks a kustomization in the background, through to the cluster", async ({ cs, git }) => {
   await git.track({ every: "1s" });
   const tracker = startTracker(cs.app, 20);
