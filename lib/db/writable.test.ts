@@ -38,6 +38,18 @@ test("a full disk is an outage to requests and to both probes, until there is ro
   await transaction(store, (tx) => saveFact(tx, "a", large));
 });
 
+test("a full disk that a request meets outside a transaction fails the probes too", async () => {
+  const { cs, store, probes } = await installed();
+  expect(await probes()).toEqual([200, 1]);
+  const makeRoom = await fillDisk(store);
+  documentOfError(
+    cs.app,
+    await store.client.fact.create({ data: { name: "a", value: large } }).catch((error) => error),
+  );
+  expect(await probes()).toEqual([503, 0]);
+  await makeRoom();
+});
+
 test("nothing of a transaction that met a full disk is stored, even if it goes on", async () => {
   const { store } = await newStore();
   const makeRoom = await fillDisk(store);

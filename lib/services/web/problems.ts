@@ -9,6 +9,7 @@ export function documentOfError({ store }: App, error: unknown): ProblemDocument
   if (isProblem(error)) return problemDocument(error);
   if (isClusterError(error)) return problemDocument(new Problem(error.code, error.message));
   if (isDatabaseOutage(error)) {
+    store.outages.isSuspected = true;
     store.log.warn({ why: messageOf(error) }, "A request found the database unavailable");
     const advice = "The database is unavailable. In a moment, check whether the request took effect, and try again.";
     return problemDocument(new Problem("database-unavailable", advice));
