@@ -18,6 +18,7 @@ export class LeaseLost extends Error {
 }
 
 type Queued = { id: string; cluster: string };
+type Claimable = Queued & { hasBegun: boolean; crashes: number };
 
 /** A worker that is alive hands its lease back. So one that has lapsed with its holder's id still on it is a crash. */
 function crashesOf({ crashes, leaseId, status }: { crashes: number; leaseId: string | null; status: string }): number {
@@ -25,7 +26,7 @@ function crashesOf({ crashes, leaseId, status }: { crashes: number; leaseId: str
 }
 
 /** Changes that are due, and those whose worker has gone, longest waiting first. */
-export async function claimable({ client, database }: Reader, now: Date): Promise<(Queued & { crashes: number })[]> {
+export async function claimable({ client, database }: Reader, now: Date): Promise<Claimable[]> {
   const rows = await client.change.findMany({
     where: {
       OR: [
@@ -36,7 +37,12 @@ export async function claimable({ client, database }: Reader, now: Date): Promis
     orderBy: [{ dueAt: "asc" }, { number: "asc" }],
     select: { id: true, cluster: true, status: true, crashes: true, leaseId: true },
   });
-  return rows.map((row) => ({ id: row.id, cluster: row.cluster, crashes: crashesOf(row) }));
+  return rows.map((row) => ({
+    id: row.id,
+    cluster: row.cluster,
+    hasBegun: row.status === "running",
+    crashes: crashesOf(row),
+  }));
 }
 
 /** The approved changes that have to wait, because a running one has a target of theirs. */

@@ -1,8 +1,9 @@
-import { expect } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { cancelChange } from "@/lib/services/changes/control";
 import { admin, isWrite, test, writesThrough } from "@/testing/cluster-test";
 import { eventually } from "@/testing/installation";
 import { applied, configMap, service, stackOf } from "@/testing/stacks";
+import { startWorker } from "./worker";
 
 const frozen = (name, key) => ({ ...configMap(name, { key }), immutable: true });
 const valueOf = async (space, name = "a") =>
@@ -131,9 +132,38 @@ test.for([
   const change = await approvedReplace(cs, space);
   if (status === "failed") await cs.configure({ execution: { readyDeadline: "1s" } });
   proxy.intercept((request) => {
-    const isCreation = request.method !== "GET" && request.url.includes("/configmaps") && !isDeletion(request);
-    if (isCreation && writesThrough(proxy).some(isDeletion) && refusals-- > 0)
+    const isTry = request.method !== "GET" && request.url.includes("/configmaps") && !isDeletion(request);
+    if (isTry && writesThrough(proxy).some(isDeletion) && refusals-- > 0)
       return { status: 403, body: { message: "exceeded quota" } };
   });
   expect(await cs.finish(change)).toMatchObject({ status, statusDetail: expect.stringContaining(detail) });
+});
+
+const isCreation = (request) => isWrite(request) && !isDeletion(request) && request.url.includes("/configmaps");
+const isRead = ({ method, url }) => method === "GET" && url.includes("/configmaps/a");
+
+test.for([
+  ["a read meets a 500", isRead, 500],
+  ["its creation meets a 500 that the dry run did not", isCreation, 500],
+  ["its creation meets a 403 that the dry run did not", isCreation, 403],
+])("a replace that has deleted creates, although %s", async ([, fits, status], { cs, space, proxy }) => {
+  const change = await approvedReplace(cs, space);
+  let refusals = 2;
+  proxy.intercept((request) => {
+    if (fits(request) && writesThrough(proxy).some(isDeletion) && refusals-- > 0)
+      return { status, body: { message: "Not now." } };
+  });
+  expect([(await cs.finish(change)).status, await valueOf(space)]).toEqual(["succeeded", "new"]);
+});
+
+test("a resumed replace creates while the configuration has not settled, and nothing more is written", async ({
+  cs,
+  space,
+}) => {
+  const change = await leftHalfway(cs, space);
+  const worker = startWorker({ ...cs.app, isConfigSettling: () => true });
+  onTestFinished(worker.stop);
+  await cs.until(change, { status: "running", statusDetail: expect.stringContaining("has not settled") });
+  expect([await valueOf(space), (await admin.get(space.core("services"))).items]).toEqual(["new", []]);
+  await worker.stop();
 });

@@ -5,10 +5,9 @@ import { readObject } from "@/lib/cluster/read";
 import { uidOf } from "@/lib/kube/metadata";
 import { describeTarget } from "@/lib/kube/target";
 import { oldObjectStepId } from "@/lib/plan/attempt";
-import { blockersOf } from "@/lib/plan/finding";
 import type { Step } from "@/lib/plan/plan";
 import { failed, type Ending } from "./ending";
-import { previewAgain, writeStep } from "./write-step";
+import { writeStep } from "./write-step";
 import type { Writer } from "./writer";
 
 const firstWaitMs = 25;
@@ -16,25 +15,18 @@ const longestWaitMs = 1000;
 // Most objects go at once, which is not worth a word.
 const silentMs = 1000;
 
-async function awaitRoom(writer: Writer, reviewed: Step, create: Step): Promise<Ending | undefined> {
+async function awaitGone(writer: Writer, reviewed: Step): Promise<Ending | undefined> {
   const { planning, journal, readyMs, outOfTime } = writer;
-  const name = describeTarget(reviewed.target);
   const startedAt = Date.now();
   for (let waitMs = firstWaitMs; ; waitMs = Math.min(waitMs * 2, longestWaitMs)) {
     const live = await readObject(planning.cluster, reviewed.target);
+    if (!live || uidOf(live) !== reviewed.basis?.uid) return undefined;
     const waitedMs = Date.now() - startedAt;
-    const isLate = waitedMs >= readyMs;
-    if (!live) {
-      // A quota counts the old object for a moment longer, and a webhook may have depended on it.
-      const [refusal] = isLate ? [] : blockersOf((await previewAgain(planning, create)).findings);
-      if (!refusal) return undefined;
-      if (waitedMs >= silentMs)
-        await journal.waiting(`${name} is deleted, and waits to be created. ${refusal.message}`);
-    } else if (uidOf(live) !== reviewed.basis?.uid) return undefined;
-    else if (waitedMs >= silentMs) {
-      const held = `${name} is still being deleted. Look at its finalizers.`;
+    if (waitedMs >= silentMs) {
+      const held = `${describeTarget(reviewed.target)} is still being deleted. Look at its finalizers.`;
       const isWanted = await journal.waiting(`${held} It is created again as soon as it has gone.`);
-      if (isLate && !isWanted) return failed(`${held} Someone asked to stop waiting, so it will not be created again.`);
+      if (waitedMs >= readyMs && !isWanted)
+        return failed(`${held} Someone asked to stop waiting, so it will not be created again.`);
     }
     await sleep(waitMs, undefined, { signal: outOfTime });
   }
@@ -42,12 +34,24 @@ async function awaitRoom(writer: Writer, reviewed: Step, create: Step): Promise<
 
 /** The second half of a replace. */
 export async function createAgain(writer: Writer, reviewed: Step): Promise<Ending | undefined> {
-  const create: Step = { ...reviewed, effect: "create", verified: false, basis: undefined };
-  const givenUp = await awaitRoom(writer, reviewed, create);
+  const { journal, readyMs, outOfTime } = writer;
+  const givenUp = await awaitGone(writer, reviewed);
   if (givenUp) return givenUp;
-  const ending = await writeStep(writer, reviewed.id, create);
-  if (ending?.status !== "failed" || writer.journal.stateOf(reviewed.id) !== "failed") return ending;
-  return failed(`${describeTarget(reviewed.target)} was deleted, and could not be created again. ${ending.why}`);
+  const create: Step = { ...reviewed, effect: "create", verified: false, basis: undefined };
+  const name = describeTarget(reviewed.target);
+  const startedAt = Date.now();
+  for (let waitMs = firstWaitMs; ; waitMs = Math.min(waitMs * 2, longestWaitMs)) {
+    const waitedMs = Date.now() - startedAt;
+    // A quota counts the old object for a moment longer, and a webhook may have depended on it.
+    const triesAgain = waitedMs < readyMs;
+    const ending = await writeStep({ ...writer, triesAgain }, reviewed.id, create);
+    if (ending?.status !== "failed") return ending;
+    if (journal.stateOf(reviewed.id) === "failed")
+      return failed(`${name} was deleted, and could not be created again. ${ending.why}`);
+    if (!triesAgain || !journal.owesCreation(reviewed.id)) return ending;
+    if (waitedMs >= silentMs) await journal.waiting(`${name} is deleted, and waits to be created. ${ending.why}`);
+    await sleep(waitMs, undefined, { signal: outOfTime });
+  }
 }
 
 export async function replace(writer: Writer, reviewed: Step, verified?: Step): Promise<Ending | undefined> {

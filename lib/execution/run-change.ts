@@ -61,8 +61,8 @@ async function executeThroughOutages(
     } catch (error) {
       const isLate = Date.now() >= giveUpAt;
       const isSettling = error instanceof ConfigSettling;
-      // Half a replace outlasts a shutdown, a cancel and the deadline. Only the last two together end it.
-      const persists = isOutage(error) && journal.isHalfReplaced() && !(isLate && change.cancelRequested);
+      // Half a replace outlasts a read that fails, a shutdown, a cancel and the deadline. Only the last two together end it.
+      const persists = isClusterError(error) && journal.isHalfReplaced() && !(isLate && change.cancelRequested);
       if (!persists) {
         if (stopping.aborted || error instanceof LeaseLost || isStorageError(error)) throw error;
         if (!isSettling && (!isOutage(error) || isLate)) return endingOfError(engine, error);

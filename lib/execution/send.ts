@@ -86,7 +86,11 @@ export async function send(
       return { heldBy: error };
     }
     const message = `The cluster refused the write to ${describeTarget(step.target)}: ${error.message}`;
-    await journal.end({ stepId, state: journal.isInDoubt(stepId) ? "unknown" : "failed", message });
+    if (!writer.triesAgain)
+      await journal.end({ stepId, state: journal.isInDoubt(stepId) ? "unknown" : "failed", message });
+    // A write that timed out in etcd can still land, and the next try must know it for its own.
+    else if (error.status >= 500) journal.notLanded.delete(stepId);
+    else if (!journal.isInDoubt(stepId)) await journal.forget(stepId);
     return failed(message);
   }
   const mark = statusMark(object);

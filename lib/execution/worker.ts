@@ -70,7 +70,9 @@ export function startWorker(
     let blocked = new Set<string>();
     for (const change of queue) {
       if (stopping.signal.aborted || change.crashes >= mostCrashes - 1) continue;
-      if (blocked.has(change.id) || !runs.admits(change) || (await isHeld(engine, change.id))) continue;
+      if (blocked.has(change.id) || !runs.admits(change)) continue;
+      // One that has begun may owe a creation, which waits for nothing.
+      if (!change.hasBegun && (await isHeld(engine, change.id))) continue;
       // A claim takes a transaction, so hundreds of changes to one object do not each try for themselves.
       if (!(await start(change, false))) blocked = await behindRunning(store);
     }

@@ -12,7 +12,7 @@ import { awaitEviction } from "./held-eviction";
 import { isHeldBack, send, settle } from "./send";
 import type { Writer } from "./writer";
 
-export function previewAgain(planning: Planning, { target, operation, basis }: Step): Promise<Preview> {
+function previewAgain(planning: Planning, { target, operation, basis }: Step): Promise<Preview> {
   if (operation.verb === "apply") return previewApply(planning, target, operation);
   if (operation.verb === "create") return previewCreate(planning, target, operation);
   const owner = operation.verb === "delete" && operation.owner;
@@ -51,7 +51,7 @@ export async function writeStep(
       // This is the first dry run of a step that had to wait for its prerequisites.
       const [refusal] = reviewed.verified ? [] : blockersOf(fresh.findings);
       if (refusal) {
-        await writer.journal.end({ stepId, state: "failed", message: refusal.message });
+        if (!writer.triesAgain) await writer.journal.end({ stepId, state: "failed", message: refusal.message });
         return failed(refusal.message);
       }
       step = onlyStep(fresh);

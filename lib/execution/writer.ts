@@ -17,4 +17,6 @@ export type Writer = Shutdown & {
   reviewed: Plan;
   /** How long to wait for a CRD to be served, or for a deleted object to go. */
   readyMs: number;
+  /** A write that is refused will be tried again, so the refusal is not recorded as the end of its step. */
+  triesAgain?: boolean;
 };
