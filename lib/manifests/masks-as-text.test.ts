@@ -25,6 +25,12 @@ test.each([
   expect(foldStringData(typed).data).toEqual({ password: btoa("Password1234"), keystore: mask });
 });
 
+test("an object that is commented out below a Secret stays", () => {
+  const later = "# apiVersion: v1\n# kind: Secret\n# data:\n#   token: Yg==\n";
+  const [shown] = masksAsText(maskFiles(filesOf(secret("data: {password: YQ==}") + later)));
+  expect(shown.content).toContain(`stringData:\n  password: "${mask}"\n${later.replace("Yg==", mask)}`);
+});
+
 test("a Secret's value that ends in a line break is pointed out on its line, and not shown", () => {
   const body = `data:\n  a: ${btoa("hunter2\n")}\n  b: "${mask}"\nstringData:\n  c: |\n    hunter2\n  d: |\n    one\n    two`;
   const findings = checkManifests(readManifests(filesOf(secret(body))).manifests, { namespace: "shop" });

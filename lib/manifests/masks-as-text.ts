@@ -1,6 +1,7 @@
 import { isJsonObject, objectAt, type Json } from "@/lib/kube/json";
 import { isSecret, mask } from "@/lib/kube/masking";
 import { typeOf } from "@/lib/kube/target";
+import { commentedOutBelow } from "./comments";
 import { parseFiles } from "./documents";
 import { itemsOfList } from "./lists";
 import type { ManifestFile } from "./manifest";
@@ -37,7 +38,7 @@ export function masksAsText(files: ManifestFile[]): ManifestFile[] {
       const moved = document && withMasksAsText(document.value);
       if (!moved || moved === document.value) continue;
       const marker = /^\uFEFF?---/.test(piece.text) ? "---\n" : "";
-      result += content.slice(copied, piece.start) + marker + printDocument(moved);
+      result += content.slice(copied, piece.start) + marker + printDocument(moved) + commentedOutBelow(piece.text);
       copied = piece.start + piece.text.length;
     }
     return { ...file, content: result + content.slice(copied) };
