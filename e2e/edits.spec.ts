@@ -87,7 +87,7 @@ test("a password that is typed over a mask is stored as typed", async ({ signedI
   const app = await signedIn("developer");
   const form = app.newRequest;
   await form.open({ type: "edit", namespace, kind: "Secret", name: "db" });
-  await retype(app, "password:", '"(hidden)"', '"Password1234\\n"');
+  await retype(app, "password:", "'(hidden)'", '"Password1234\\n"');
   await expect(form.preview).toContainText("ends in a line break");
   await retype(app, "password:", '"Password1234\\n"', "Password1234");
   await expect(form.preview).not.toContainText("ends in a line break");

@@ -12,11 +12,18 @@ test("an untouched text is no edit", () => {
 });
 
 test("what is typed over a mask is sent as text, even if it is valid base64", () => {
-  expect(edit(secret, `password: "${mask}"`, "password: Password1234")).toEqual({
+  expect(edit(secret, `password: '${mask}'`, "password: Password1234")).toEqual({
     patch: { stringData: { password: "Password1234" } },
     base: { metadata: { resourceVersion: "7" }, data: secret.data },
   });
 });
+
+test.each([String.raw`pa\tss\\w\0rd`, 'a"b #c', "0123", "&x !y"])(
+  "%s is sent as typed between a mask's quotes",
+  (typed) => {
+    expect(edit(secret, mask, typed).patch).toEqual({ stringData: { password: typed } });
+  },
+);
 
 test("deleting a Secret's whole section removes its keys", () => {
   expect(edit(secret, /stringData:.*/s, "").patch).toEqual({ stringData: { password: null, keystore: null } });

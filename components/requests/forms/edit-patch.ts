@@ -1,6 +1,6 @@
 import { isJsonObject, member, objectAt, textAt, type JsonObject } from "@/lib/kube/json";
 import { withLineEndsOf, withLineFeeds } from "@/lib/kube/line-breaks";
-import { isSecret } from "@/lib/kube/masking";
+import { isSecret, mask } from "@/lib/kube/masking";
 import { mergePatchBetween } from "@/lib/kube/merge-patch";
 import { resourceVersionOf, withoutServerFields } from "@/lib/kube/metadata";
 import { isKind, typeOf } from "@/lib/kube/target";
@@ -49,8 +49,12 @@ function editable(seen: JsonObject): JsonObject {
   return withStringData(objectAt(withMasksAsText(withoutServerFields(seen))));
 }
 
+const maskedKey = /^( {2}\S+: )"\(hidden\)"$/gm;
+
 /** The YAML that someone starts from. */
 export function textToEdit(seen: JsonObject): string {
+  // Between double quotes, a backslash in a password would be an escape, and no preview shows what became of it.
+  if (isSecret(typeOf(seen))) return printDocument(editable(seen)).replace(maskedKey, `$1'${mask}'`);
   return printDocument(keysWithCrlf(seen).length > 0 ? withTexts(editable(seen), withLineFeeds) : editable(seen));
 }
 
