@@ -135,6 +135,15 @@ for (const type of ["set-config", "edit"]) {
   });
 }
 
+test("a conflict quotes nothing of a Secret that was given as another object's base", async ({ cs, space }) => {
+  await admin.post(space.core("configmaps"), { metadata: { name: "db" }, data: { url: "one" } });
+  const base = { apiVersion: "v1", kind: "Secret", data: { url: btoa("hunter2") } };
+  const intent = { type: "set-config", namespace: space.name, kind: "cm", name: "db", set: { url: "two" }, base };
+  const change = await cs.submit(intent);
+  expect(conflicts(change.plan)).toHaveLength(1);
+  expect(JSON.stringify(change)).not.toContain(btoa("hunter2"));
+});
+
 test("a write to another key of a Secret makes no approved change stale", async ({ cs, space }) => {
   await admin.post(space.core("secrets"), { metadata: { name: "db" }, stringData: { a: "1", b: "1" } });
   const intent = { type: "set-config", namespace: space.name, kind: "secret", name: "db", set: { a: "2" } };

@@ -2,9 +2,9 @@ import { readCheckedPlan } from "@/lib/db/documents";
 import type { Reader } from "@/lib/db/store";
 import { takesBase, type PinnedIntent } from "@/lib/intents/intent";
 import { isWithin, printFieldPath, valueAt, withField, type FieldPath } from "@/lib/kube/field-path";
-import { objectAt, type Json, type JsonObject } from "@/lib/kube/json";
+import { objectAt, textAt, type Json, type JsonObject } from "@/lib/kube/json";
 import { stringifyJson } from "@/lib/kube/json-text";
-import { isSecret, isSecretValue, mask } from "@/lib/kube/masking";
+import { isSecret, isSecretValue, mask, namesSecret } from "@/lib/kube/masking";
 import { resourceVersionOf, withoutServerFields } from "@/lib/kube/metadata";
 import { describeTarget } from "@/lib/kube/target";
 import { withMetadata } from "@/lib/plan/attempt";
@@ -79,8 +79,10 @@ export function withConflicts(
     if (first)
       findings.push({ code: "edit-conflict", severity: "warning", target, path: printFieldPath(first), message });
   }
+  // The base may be the wrong file.
+  const isHidden = isSecret(target) || namesSecret(textAt(base, "kind") ?? "");
   const changes = overwritten.map(
-    (at) => `${printFieldPath(at)} (${describeChange(valueAt(base, at), valueAt(step.before, at), isSecret(target))})`,
+    (at) => `${printFieldPath(at)} (${describeChange(valueAt(base, at), valueAt(step.before, at), isHidden)})`,
   );
   warn(overwritten, `: ${inWords(changes)}. The request overwrites that.`);
 
