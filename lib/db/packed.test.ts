@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { stringifyJson } from "@/lib/kube/json-text";
 import { deriveKeys } from "@/lib/runtime/keys";
 import { applyDelta, deltaOf } from "./delta";
 import { openPacked, pack, sealPacked } from "./packed";
@@ -34,7 +35,7 @@ test("any document opens as it was, with its keys in their order", async () => {
   const property = fc.asyncProperty(fc.dictionary(fc.string(), fc.jsonValue()), async (value) => {
     const { add, open } = newShelf();
     await add(value);
-    expect(JSON.stringify(await open(0))).toBe(JSON.stringify(value));
+    expect(stringifyJson(await open(0))).toBe(stringifyJson(value));
   });
   await fc.assert(property);
 });
