@@ -11,8 +11,15 @@ async function approvedAndWaiting() {
   onTestFinished(cs.close);
   const change = await cs.approve(await cs.read(await storeChange(cs, { findings: [finding("warning", "downtime")] })));
   const moves = async () => (await cs.read(change)).timeline.slice(2).map(({ action }) => action);
-  return { cs, moves };
+  return { cs, change, moves };
 }
+
+const hourMs = 3_600_000;
+const backdate = (cs, { id }, hours) =>
+  cs.app.store.client.approval.updateMany({
+    where: { changeId: id },
+    data: { at: new Date(Date.now() - hours * hourMs) },
+  });
 
 test("replicas with different policies do not take turns, and the change is approved again once they agree", async () => {
   const { cs, moves } = await approvedAndWaiting();
@@ -38,4 +45,29 @@ test("an edit that has not settled moves nothing until it has", async () => {
   expect(await moves()).toEqual([]);
   await reviewTerms(cs.app, seen);
   expect(await moves()).toEqual(["change.reopened"]);
+});
+
+test("a change that is approved again has the time that its approval had left, and no more", async () => {
+  const { cs, change } = await approvedAndWaiting();
+  await cs.configure(blocking);
+  await reviewTerms(cs.app);
+  await backdate(cs, change, 23);
+  await cs.configure({});
+  await reviewTerms(cs.app);
+  const { status, approvals, expiresAt } = await cs.read(change);
+  expect([status, Date.parse(expiresAt) - Date.parse(approvals[0].at)]).toEqual(["approved", 24 * hourMs]);
+});
+
+test.for([
+  ["auto", "expired"],
+  [{ at: "2999-01-01T00:00:00.000Z" }, "approved"],
+])("lowered terms, with an approval older than its expiry and the run %j, leave it %s", async ([run, status]) => {
+  const cs = await install();
+  onTestFinished(cs.close);
+  await cs.configure({ policy: { approvals: 2 } });
+  const change = await cs.approve(await cs.read(await storeChange(cs, { run })));
+  await backdate(cs, change, 25);
+  await cs.configure({});
+  await reviewTerms(cs.app);
+  expect((await cs.read(change)).status).toBe(status);
 });

@@ -28,6 +28,12 @@ function isMisplaced(change: Judged, now: Date): boolean {
   return outlook.obstacle !== undefined && (dueAt === null || dueAt > now || outlook.freeze !== undefined);
 }
 
+/** Nobody approves anew when terms come to be met, so the time counts from the last approval that still does. */
+function expiryOfApprovals(change: Judged): Date {
+  const last = change.approvals.findLast(({ approver }) => !change.lapsed?.includes(approver.id));
+  return last ? cleared(change, last.at).expiresAt : change.expiresAt;
+}
+
 function move(engine: Engine, id: string): Promise<unknown> {
   return transaction(engine.store, async (tx) => {
     const [change, now] = [await judgeOne(engine, tx, await loadChange(tx, id)), new Date()];
@@ -41,11 +47,17 @@ function move(engine: Engine, id: string): Promise<unknown> {
       return saveTransition(tx, change, { status: "pending", statusDetail: null, dueAt: null, terms }, event);
     }
     const { terms, digest } = change;
+    const expiresAt = expiryOfApprovals(change);
+    if (expiresAt <= now) {
+      const summary = `It has come to have enough approvals, but the last is older than the ${terms.approvalExpiry} that one lasts.`;
+      const event = { action: "change.expired", actor: null, details: { summary } } as const;
+      return saveTransition(tx, change, { status: "expired", statusDetail: summary, terms }, event);
+    }
     const asked = terms.requirements.map((one) => `${describeRequirement(one)} (${one.rule})`).join(" and ");
     const summary = `The policy asks for ${asked}, which it has.`;
     const details = { summary, digest, rules: terms.requirements.map(({ rule }) => rule) };
     const event = { action: "change.terms-met", actor: null, details } as const;
-    return saveTransition(tx, change, { ...cleared(change, now), terms }, event);
+    return saveTransition(tx, change, { ...cleared(change, now), expiresAt, terms }, event);
   });
 }
 
