@@ -2,7 +2,7 @@ import type { StackId } from "@/lib/intents/stack";
 import type { Drift } from "@/lib/wire/stacks";
 import { checkTakenMs } from "./queue";
 import { openJson, sealJson } from "./sealed";
-import { tellOfDrift } from "./stack-news";
+import { marksPutRight, tellOfDrift } from "./stack-news";
 import { isUnchanged, stackColumns, type StackRecord } from "./stacks";
 import { transaction, type Reader, type Store } from "./store";
 
@@ -15,13 +15,14 @@ export async function readDrift({ client, keys }: Reader, stack: StackRecord): P
   return row?.sealedDrift ? openJson<Drift>(keys, contextOf(stack), row.sealedDrift) : undefined;
 }
 
-export function saveDrift(store: Store, stack: StackRecord, drift: Drift): Promise<void> {
+export async function saveDrift(store: Store, stack: StackRecord, drift: Drift): Promise<void> {
   const { objects, ...summary } = drift;
   const data = { driftSummary: JSON.stringify(summary), sealedDrift: sealJson(store.keys, contextOf(stack), drift) };
+  const putRight = await marksPutRight(store, stack);
   return transaction(store, async (tx) => {
     if (!(await isUnchanged(tx, stack, drift.checkedAt, (one) => one.drift?.checkedAt))) return;
     await tx.client.stack.updateMany({ where: { number: stack.number }, data });
-    await tellOfDrift(tx, stack, drift);
+    await tellOfDrift(tx, stack, drift, putRight);
   });
 }
 

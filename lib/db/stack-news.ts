@@ -10,7 +10,7 @@ import { appendAudit } from "./audit";
 import { readDocument } from "./documents";
 import { enqueue } from "./outbox";
 import type { StackRecord } from "./stacks";
-import type { Transaction } from "./store";
+import type { Reader, Transaction } from "./store";
 
 type Told = {
   /** A mark for each drifted field and missing object that has not been seen put right. */
@@ -23,7 +23,7 @@ type Told = {
 
 const mostNamed = { objects: 5, fields: 3 };
 
-async function readTold({ client }: Transaction, { number }: StackRecord): Promise<Told> {
+async function readTold({ client }: Reader, { number }: StackRecord): Promise<Told> {
   const row = await client.stack.findUnique({ where: { number }, select: { told: true } });
   return JSON.parse(row?.told ?? "{}");
 }
@@ -51,10 +51,15 @@ function describeDrift({ target, missing, fields }: DriftedObject): string {
 
 const markOf = (key: string, path = ""): string => `${key} ${path}`;
 
-/** A restore and the same drift again can both fall between two checks. */
-async function marksPutRight(tx: Transaction, { lastChange }: StackRecord): Promise<Set<string>> {
-  if (lastChange.status !== "succeeded") return new Set();
-  const { steps } = await readDocument(tx, lastChange, "plan");
+/**
+ * A restore and the same drift again can both fall between two checks. This reads a whole plan, and so precedes the
+ * transaction.
+ */
+export async function marksPutRight(reader: Reader, stack: StackRecord): Promise<Set<string>> {
+  const { lastChange } = stack;
+  const told = await readTold(reader, stack);
+  if (!told.drift?.length || told.changeId === lastChange.id || lastChange.status !== "succeeded") return new Set();
+  const { steps } = await readDocument(reader, lastChange, "plan");
   return new Set(
     steps.flatMap(({ target, effect, fields }) => [
       ...(effect === "create" ? [markOf(targetKey(target))] : []),
@@ -63,11 +68,15 @@ async function marksPutRight(tx: Transaction, { lastChange }: StackRecord): Prom
   );
 }
 
-export async function tellOfDrift(tx: Transaction, stack: StackRecord, { objects, error }: Drift): Promise<void> {
+export async function tellOfDrift(
+  tx: Transaction,
+  stack: StackRecord,
+  { objects, error }: Drift,
+  putRight: Set<string>,
+): Promise<void> {
   const told = await readTold(tx, stack);
   const changeId = stack.lastChange.id;
-  const putRight = told.drift?.length && told.changeId !== changeId ? await marksPutRight(tx, stack) : undefined;
-  const known = new Set(told.drift?.filter((mark) => !putRight?.has(mark)));
+  const known = new Set(told.drift?.filter((mark) => told.changeId === changeId || !putRight.has(mark)));
   const fresh = objects.flatMap((object) => {
     const key = targetKey(object.target);
     const fields = object.fields.filter(({ path }) => !known.has(markOf(key, path)));
