@@ -9,8 +9,11 @@ import type { Range } from "./locate";
 import { parseSyntax, unpadded } from "./syntax";
 
 const kindField = /(?<![\w-])kind[\\"']*[ \t]*:[ \t]*[\\"']*(\w+)/gi;
-const separator = /(?=^[ \t#]{1,100}---)/m;
-const objectStart = /^(?:[ \t#]{1,100}---|#[ #]{0,4}(?:apiVersion|kind):)/m;
+// Not the "-----BEGIN" of a key.
+const separator = /(?=^[ \t#]{1,100}-{3,200}(?![\w-]))/m;
+// With no indent before or after the "#", where it could be a line of a value.
+const objectStart = /^(?:# ?){1,4}(?:apiVersion|kind):/m;
+const documentStart = /^(?:# ?){1,4}---[ \t]*$/gm;
 const line = /([ \t#]*)([^\r\n]*)([\r\n]*)/g;
 
 // In a Secret, these start its values wherever they stand: also in one line of JSON, or in an annotation's copy.
@@ -57,9 +60,24 @@ function hideValues(section: string, opener: RegExp): string {
   });
 }
 
+/** One for each document. A "---" that is indented below `data` is part of a value. */
+function sectionsOf(run: string): string[] {
+  const sections: string[] = [];
+  let valuesColumn = Infinity;
+  for (const piece of run.split(separator)) {
+    // One column more may be only a space after the "#".
+    const isInValue = piece.search(/[^ \t#]/) > valuesColumn + 1;
+    sections.push(isInValue ? `${sections.pop()}${piece}` : piece);
+    if (isInValue) continue;
+    const fields = piece.split(/[\r\n]/).filter((text) => valuesField.test(text));
+    valuesColumn = fields.reduce((least, text) => Math.min(least, text.search(/[^ \t#]/)), Infinity);
+  }
+  return sections;
+}
+
 /** Comments with nothing else between them. In an object that is no Secret, a `data` with no kind is that object's. */
 function maskRun(run: string, isInObject: boolean): string {
-  const sections = run.split(separator).map((section) => {
+  const sections = sectionsOf(run).map((section) => {
     const kinds = Array.from(section.matchAll(kindField), ([, kind = ""]) => kind);
     if (kinds.some((kind) => /^secret(s|list)?$/i.test(kind))) return hideValues(section, valuesField);
     // It would be shown if it were not commented out, and has to work when it is taken back in.
@@ -120,6 +138,8 @@ export function commentedOutBelow(secret: string): string {
   for (const run of runsIn(secret, scalarsIn(secret))) last = run;
   if (!last || secret.slice(last.end).trim() !== "") return "";
   const below = secret.slice(last.start);
-  const start = objectStart.exec(below)?.index;
-  return start === undefined ? "" : maskRun(below.slice(start), false).replace(/(?<!\n)$/, "\n");
+  const field = objectStart.exec(below)?.index;
+  if (field === undefined) return "";
+  const start = [...below.slice(0, field).matchAll(documentStart)].at(-1)?.index ?? field;
+  return maskRun(below.slice(start), false).replace(/(?<!\n)$/, "\n");
 }

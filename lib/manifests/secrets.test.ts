@@ -25,6 +25,7 @@ describe("maskFiles", () => {
     `${JSON.stringify({ apiVersion: "v1", kind, metadata: { name: "a" }, ...rest })}\n`;
   const readable = [
     `# was hunter2\n${head}stringData:\n  a: hunter2 # hunter2\n`,
+    `${head}stringData:\n  a: b\n# --- Before May ---\n#  a: hunter2\n`,
     `${head}data: {<<: {a: hunter2}}\nstringData:\n`,
     "kind: List\nshared: &a hunter2\nitems:\n- {apiVersion: v1, kind: Secret, metadata: {name: a}, data: {a: *a}}\n",
     "apiVersion: v1\nkind: SecretList\nitems:\n- {metadata: {name: a}, data: {a: hunter2}}\n",
@@ -49,8 +50,12 @@ describe("maskFiles", () => {
     `apiVersion: v1\ndata:\n  a: hunter2\nkind: "Secret"\nmetadata:\n  name: a\n`,
     `${head}data: {a: hunter2,\n  b: hunter2}\n`,
     `${head}data:\na: hunter2\n`,
+    `${head}stringData:\n  tls.key: |\n    -----BEGIN PRIVATE KEY-----\n    hunter2\n    -----END PRIVATE KEY-----\n`,
+    `${head}stringData:\n  a: "\n-----BEGIN PRIVATE KEY-----\nhunter2"\n`,
+    `${head}stringData:\n  a.yaml: |\n    ---\n    apiVersion: v1\n    kind: Config\n    a: hunter2\n    ---\n  b: hunter2\n`,
     `kind: List\nitems:\n- kind: Secret\n  data:\n    a: >\n      hunter2\n`,
     `kind: Secret\nmetadata:\n  annotations:\n    last-applied: |\n      {"data":{"a":"hunter2"}}\n`,
+    `kind: Secret\nmetadata:\n  annotations:\n    copy: '{"data":{}}'\nstringData:\n  a: |\n    ---\n    hunter2\n`,
     json("Secret", { data: { a: "hunter2" } }),
     `${JSON.stringify({ data: { a: "hunter2", b: "hunter2" }, kind: "Secret" }, null, 2)}\n`,
     "stringData:\n  a: hunter2\n",
@@ -81,6 +86,7 @@ describe("maskFiles", () => {
     `${plain}# data:\n#   a: b\n`,
     `${plain}data:\n  script: |\n${off(off(secrets[0]), "    ")}  text: "a\n    # password: b"\n`,
     `${plain}---\n${off(`${plain}data:\n  password: b\n`)}`,
+    ...["---", "--------"].map((rule) => off(`${head}data:\n  a: ${mask}\n${rule}\n${plain}data:\n  a: b\n`)),
     "# Test data: see the wiki.\n# automountServiceAccountToken: false\n# secretName: a\n",
   ])("leaves %j as it is", (content) => {
     expect(masked(content)).toBe(content);
@@ -90,6 +96,16 @@ describe("maskFiles", () => {
     expect(masked(`${head}# was hunter2\n# ---\n${off(plain)}`)).toBe(
       `apiVersion: v1\nkind: Secret\nmetadata:\n  name: a\n# ---\n${off(plain)}`,
     );
+  });
+
+  test.each([
+    "-----BEGIN PRIVATE KEY-----\nhunter2",
+    "---\na: hunter2",
+    "apiVersion: v1\nkind: Config\nusers: [{user: {token: hunter2}}]",
+  ])("hides a Secret's own key that is commented out, with the value %j", (value) => {
+    const old = `old: |\n${off(value, "  ")}\n`;
+    for (const comment of [off(old, "  # "), off(old, "#  "), off(old, "#   "), old.replace(/^ *(?=.)/gm, "  $&# ")])
+      expect(masked(`${head}stringData:\n  a: b\n${comment}`), comment).not.toContain("hunter2");
   });
 
   test("prints a Secret anew, and leaves the text around it", () => {
