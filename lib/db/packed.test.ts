@@ -47,10 +47,18 @@ test("stores small differences from a whole document, and starts anew after a la
   const forms = [];
   for (const value of values) forms.push(await add(value));
   expect(forms).toEqual(["whole", "delta", "delta", "whole", "delta"]);
-  expect(rows[2].length).toBeLessThan(300);
+  expect(rows[2].length).toBeLessThan(1700);
   expect(await Promise.all(values.map((_, key) => open(key)))).toEqual(values);
   rows[1] = "";
   expect(await open(2)).toEqual(values[2]);
+});
+
+test("a row's size does not tell whether a guess repeats the Secret beside it", async () => {
+  const secret = "correct-horse-battery";
+  const sizesWith = (guess: string) =>
+    Promise.all(Array.from({ length: 50 }, async () => (await pack({ secret, guess })).bytes.length));
+  const [right, wrong] = [await sizesWith(secret), await sizesWith("Zq8/kX3+mW7&vJ1%tB5#y")];
+  expect(Math.max(...right)).toBeGreaterThan(Math.min(...wrong));
 });
 
 test("a row as 0.1.0 stored it opens, and serves as a base", async () => {

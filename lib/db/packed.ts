@@ -2,10 +2,11 @@
  * How intents, plans and revisions are stored. One apply of a stack is nearly the same as the last, so a document is
  * kept as its differences from an earlier one of its kind, its base, for as long as they are few. A base is always a
  * whole document, so any document opens from at most two rows, and such rows are never changed or deleted. Either form
- * is compressed, and then sealed.
+ * is compressed, padded, and then sealed.
  *
  * Packing takes a while, so it comes before the transaction, which only seals.
  */
+import { randomInt } from "node:crypto";
 import { promisify } from "node:util";
 import { brotliCompress, brotliDecompress, constants } from "node:zlib";
 import { isJsonObject, member, type Json } from "@/lib/kube/json";
@@ -25,6 +26,7 @@ type Opened<Key> = { text: string; isPlain: boolean; whole: { key: Key; text: st
 // Finding differences does not give way, and takes some tens of milliseconds at this size.
 const largestDelta = 2_000_000;
 const mostDifferent = 1 / 8;
+const mostPadding = 1024;
 
 /**
  * A plan can be tens of megabytes of JSON, too much to write or parse in one go. So the first line is the document with
@@ -58,13 +60,20 @@ async function parseLines(text: string): Promise<unknown> {
   return value;
 }
 
+/**
+ * A guess that repeats a Secret takes less room than one that does not, which a requester who can read the database
+ * would see. So the bytes start with a random amount of padding, which starts with its own length.
+ */
 async function compress(form: Packed["form"], text: string): Promise<Packed> {
   const { BROTLI_PARAM_QUALITY, BROTLI_PARAM_SIZE_HINT } = constants;
   const params = { [BROTLI_PARAM_QUALITY]: text.length > largestDelta ? 3 : 5, [BROTLI_PARAM_SIZE_HINT]: text.length };
-  return { form, bytes: await promisify(brotliCompress)(text, { params }) };
+  const padding = Buffer.alloc(randomInt(2, mostPadding));
+  padding.writeUInt16BE(padding.length);
+  return { form, bytes: Buffer.concat([padding, await promisify(brotliCompress)(text, { params })]) };
 }
 
-async function decompress(bytes: Buffer): Promise<string> {
+async function decompress(padded: Buffer): Promise<string> {
+  const bytes = padded.subarray(padded.readUInt16BE());
   // Each chunk takes a turn of the event loop, and the default is 16 KiB.
   const chunkSize = Math.min(Math.max(bytes.length * 32, 16_384), 4_000_000);
   return (await promisify(brotliDecompress)(bytes, { chunkSize })).toString("utf8");
