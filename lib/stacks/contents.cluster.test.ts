@@ -16,12 +16,12 @@ test("deleting a stack keeps a Namespace with another team's objects, and names 
   const home = homeOf(space);
   await applied(cs, stackOf(home, [namespace(home), configMap("ours")]));
   await applied(cs, stackOf(home, [service("theirs")], { stack: "other" }));
-  await admin.post(pathOf(home, "/serviceaccounts"), object("v1", "ServiceAccount", "by-hand"));
+  await admin.post(pathOf(home, "/serviceaccounts"), object("v1", "ServiceAccount", "deployer"));
 
   const { plan } = await applied(cs, deletion(home));
   expect([effects(plan), await phaseOf(home)]).toEqual([["delete ConfigMap ours"], "Active"]);
   expect(kept(plan)).toEqual([
-    `Namespace ${home.name} is kept, and leaves the stack. It holds Service theirs and ServiceAccount by-hand, which would go with it. To delete it even so, request its own deletion.`,
+    `Namespace ${home.name} is kept, and leaves the stack. It holds Service theirs and ServiceAccount deployer, which would go with it. To delete it even so, request its own deletion.`,
   ]);
   const meant = await cs.plan({ type: "delete", kind: "Namespace", name: home.name });
   expect(effects(meant)).toEqual([`delete Namespace ${home.name}`]);
@@ -36,6 +36,18 @@ test("deletes a Namespace that holds only the stack's objects and what was made 
   });
   const { plan, results } = await applied(cs, deletion(home));
   expect([kept(plan), results.map(({ state }) => state)]).toEqual([[], ["written", "written", "written"]]);
+});
+
+test("deletes a Namespace that holds only what OpenShift puts into each", async ({ cs, space }) => {
+  const home = homeOf(space);
+  await applied(cs, stackOf(home, [namespace(home)]));
+  await admin.post(pathOf(home, "/serviceaccounts"), object("v1", "ServiceAccount", "deployer"));
+  const roleRef = { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name: "system:deployer" };
+  await admin.post(
+    `/apis/rbac.authorization.k8s.io/v1/namespaces/${home.name}/rolebindings`,
+    object("rbac.authorization.k8s.io/v1", "RoleBinding", "system:deployers", { roleRef }),
+  );
+  expect(effects(await cs.plan(deletion(home)))).toEqual([`delete Namespace ${home.name}`]);
 });
 
 test("neither prunes nor replaces a CRD of which others have objects", async ({ cs, space }) => {

@@ -19,12 +19,20 @@ import { concurrency } from "./planning";
 
 const mostNamed = 5;
 
-// What the control plane, OpenShift and Istio put into every Namespace.
-const furniture: Record<string, string[]> = {
-  ServiceAccount: ["default", "builder", "deployer"],
-  ConfigMap: ["kube-root-ca.crt", "openshift-service-ca.crt", "istio-ca-root-cert", "istio-ca-crl"],
-  RoleBinding: ["system:image-pullers", "system:image-builders", "system:deployers"],
-};
+/** What the control plane, OpenShift and Istio put into every Namespace, by kind. */
+function furnitureAmong(objects: JsonObject[]): Record<string, string[]> {
+  const bindings = objects.filter((object) => typeOf(object).kind === "RoleBinding").map(nameOf);
+  return {
+    ServiceAccount: [
+      "default",
+      // Where OpenShift has not made them, people give these names to accounts of their own.
+      ...(bindings.includes("system:image-builders") ? ["builder"] : []),
+      ...(bindings.includes("system:deployers") ? ["deployer"] : []),
+    ],
+    ConfigMap: ["kube-root-ca.crt", "openshift-service-ca.crt", "istio-ca-root-cert", "istio-ca-crl"],
+    RoleBinding: ["system:image-pullers", "system:image-builders", "system:deployers"],
+  };
+}
 
 export function isContainer(typed: Typed): boolean {
   return isKind(typed, "", "Namespace") || isDefinition(typed);
@@ -96,6 +104,7 @@ export async function describeStrangers(
   goes: (object: JsonObject) => boolean,
 ): Promise<string | undefined> {
   const objects = await objectsIn(cluster, target, live);
+  const furniture = isDefinition(target) ? {} : furnitureAmong(objects);
   const byUid = new Map<unknown, JsonObject>(objects.map((object) => [uidOf(object), object]));
   const verdicts = new Map<unknown, boolean>([[uidOf(live), true]]);
 
