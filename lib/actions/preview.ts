@@ -14,7 +14,7 @@ import { isTimestampField, writeOf } from "@/lib/plan/attempt";
 import type { Finding } from "@/lib/plan/finding";
 import { matchOf } from "@/lib/plan/match";
 import { stepIdOf, subresourceOf, type Field, type LiveOperation, type Operation, type Step } from "@/lib/plan/plan";
-import { isUnsent, markDeferred } from "@/lib/stacks/deferred";
+import { anyUnsent, markDeferred } from "@/lib/stacks/deferred";
 import { notFound } from "./locate";
 import type { Planning, Preview } from "./planning";
 import { rebased } from "./rebase";
@@ -116,7 +116,7 @@ async function dryRunStep(
     if (operation.verb !== "patch") return { steps: [step], findings };
     const after = withoutServerFields(documentOf(object, operation.subresource));
     let fields = diffObjects(before, after).map((field) => markField(operation, field));
-    if (wanted && fields.some((field) => isUnsent(wanted, field)))
+    if (wanted && anyUnsent(wanted, fields))
       fields = markDeferred(target, wanted, fields, (await dryRun(cluster, write)).object);
     const effect = fields.length > 0 ? "update" : "unchanged";
     return { steps: [{ ...step, effect, fields, after, ...(wanted && { write }) }], findings };

@@ -106,3 +106,18 @@ test("a field that one side changed has that side's value, and one that both cha
     }),
   );
 });
+
+test("a merge looks at each item of a list a few times, however many have changed", () => {
+  let looks = 0;
+  const list = (value) => ({
+    env: Array.from({ length: 500 }, (_, i) => ({
+      get name() {
+        looks++;
+        return `V${i}`;
+      },
+      value,
+    })),
+  });
+  expect(mergeEdit(list("a"), list("b"), list("c")).conflicts).toHaveLength(500);
+  expect(looks).toBeLessThan(500 * 50);
+});

@@ -1,4 +1,4 @@
-import { distinctPaths, missingItem, valueAt, withField, type FieldPath } from "@/lib/kube/field-path";
+import { distinctPaths, lookupIn, missingItem, withField, type FieldPath } from "@/lib/kube/field-path";
 import { isJsonObject, jsonEqual, member, objectAt, type Json, type JsonObject } from "@/lib/kube/json";
 import { diffObjects } from "./diff";
 import { matchItems } from "./list-keys";
@@ -40,19 +40,22 @@ function carryCollection(name: string, ...versions: Maybe[]): Json[] | JsonObjec
   if (!given.every(Array.isArray)) return undefined;
   const [base = [], edited = [], live = []] = versions.map((version) => (Array.isArray(version) ? version : []));
   if (name !== "finalizers") return carryItems(name, base, edited, live);
-  const added = edited.filter((item) => !base.includes(item) && !live.includes(item));
-  return [...live.filter((item) => edited.includes(item) || !base.includes(item)), ...added];
+  const [was, ours, theirs] = [new Set(base), new Set(edited), new Set(live)];
+  const added = edited.filter((item) => !was.has(item) && !theirs.has(item));
+  return [...live.filter((item) => ours.has(item) || !was.has(item)), ...added];
 }
 
 /** `leading`, with each id that only `other` has put after the one that it follows there. */
 function interleave(leading: string[], other: string[]): string[] {
-  const order = [...leading];
-  let next = 0;
+  const first: string[] = [];
+  const runs = new Map(leading.map((id) => [id, [id]]));
+  let run = first;
   for (const id of other) {
-    if (!order.includes(id)) order.splice(next, 0, id);
-    next = order.indexOf(id) + 1;
+    const own = runs.get(id);
+    if (own) run = own;
+    else run.push(id);
   }
-  return order;
+  return [first, ...runs.values()].flat();
 }
 
 /** Undefined if the items cannot be told apart. */
@@ -88,8 +91,9 @@ const mostLines = 4_000;
 export function reconcile(base: JsonObject, wanted: JsonObject, live: JsonObject): Merged {
   let [object, linesLeft] = [wanted, mostLines];
   const conflicts: FieldPath[] = [];
+  const [inBase, inLive] = [lookupIn(base), lookupIn(live)];
   for (const { at, before, after, reordered } of diffObjects(live, wanted)) {
-    const seen = valueAt(base, at);
+    const seen = inBase(at);
     if (reordered || jsonEqual(before, seen) || at.at(-1) === "finalizers") continue;
     const [was, ours, theirs] = [seen, after, before].map((text) => typeof text === "string" && text.split("\n"));
     if (was && ours && theirs && was.length > 1 && seen !== after) {
@@ -101,7 +105,7 @@ export function reconcile(base: JsonObject, wanted: JsonObject, live: JsonObject
         if (parts.every((part) => typeof part === "string")) continue;
       }
     }
-    conflicts.push(missingItem(live, at) ?? missingItem(base, at) ?? at);
+    conflicts.push(missingItem(inLive, at) ?? missingItem(inBase, at) ?? at);
   }
   return { object, conflicts: distinctPaths(conflicts) };
 }

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { printFieldPath, valueAt } from "./field-path";
+import { lookupIn, printFieldPath, valueAt } from "./field-path";
 
 test("prints keys and quotes what is not a plain word", () => {
   expect(printFieldPath(["spec", "containers", [["name", "app"]], "image"])).toBe("spec.containers[name: app].image");
@@ -38,4 +38,17 @@ test("finds nothing that the object does not itself hold", () => {
   expect(
     [["constructor"], ["a", "length"], ["b", [["name", "x"]]]].map((path) => valueAt({ a: [], b: {} }, path)),
   ).toEqual([undefined, undefined, undefined]);
+});
+
+test("a lookup finds what valueAt finds", () => {
+  const [key, value] = [fc.constantFrom("name", "protocol"), fc.constantFrom("TCP", "1", "null")];
+  const items = fc.array(fc.oneof(fc.dictionary(key, fc.oneof(value, fc.constant(1))), fc.constant(null)));
+  const selectors = fc.array(fc.array(fc.tuple(key, value), { maxLength: 2 }));
+  fc.assert(
+    fc.property(items, selectors, (list, all) => {
+      const lookUp = lookupIn({ list });
+      for (const keys of all) expect(lookUp(["list", keys])).toBe(valueAt({ list }, ["list", keys]));
+    }),
+    { seed: 1 },
+  );
 });

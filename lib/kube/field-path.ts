@@ -35,6 +35,27 @@ export function valueAt(root: Json | undefined, path: FieldPath): Json | undefin
   }, root);
 }
 
+export type Lookup = (path: FieldPath) => Json | undefined;
+
+/** `valueAt`, for when there may be thousands of paths. Each list is gone through once, so `root` must not change. */
+export function lookupIn(root: Json | undefined): Lookup {
+  const indexes = new Map<Json[], Map<string, Map<string, Json>>>();
+  function itemIn(items: Json[], keys: ItemKeys): Json | undefined {
+    const names = JSON.stringify(keys.map(([key]) => key));
+    const ofList = indexes.get(items) ?? new Map<string, Map<string, Json>>();
+    const idOf = (item: Json): string => JSON.stringify(keys.map(([key]) => itemKeyValue(item, key)));
+    // Reversed, so that the first of two alike is found.
+    const index = ofList.get(names) ?? new Map(items.toReversed().map((item) => [idOf(item), item]));
+    indexes.set(items, ofList.set(names, index));
+    return index.get(JSON.stringify(keys.map(([, wanted]) => wanted)));
+  }
+  return (path) =>
+    path.reduce<Json | undefined>((value, part) => {
+      if (typeof part === "string") return member(value, part);
+      return Array.isArray(value) ? itemIn(value, part) : undefined;
+    }, root);
+}
+
 function withValueAt(root: Json | undefined, [part, ...rest]: FieldPath, value: Json | undefined): Json | undefined {
   if (part === undefined) return value;
   const current = valueAt(root, [part]);
@@ -57,10 +78,9 @@ export function withField(object: JsonObject, path: FieldPath, value: Json | und
 }
 
 /** The path up to the first list item on it that the object lacks. Undefined if it has them all. */
-export function missingItem(object: JsonObject, path: FieldPath): FieldPath | undefined {
-  const at = path.findIndex(
-    (part, i) => typeof part !== "string" && valueAt(object, path.slice(0, i + 1)) === undefined,
-  );
+export function missingItem(object: JsonObject | Lookup, path: FieldPath): FieldPath | undefined {
+  const lookUp: Lookup = typeof object === "function" ? object : (part) => valueAt(object, part);
+  const at = path.findIndex((part, i) => typeof part !== "string" && lookUp(path.slice(0, i + 1)) === undefined);
   return at < 0 ? undefined : path.slice(0, at + 1);
 }
 

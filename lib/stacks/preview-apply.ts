@@ -12,7 +12,7 @@ import type { Apply, Field, Step } from "@/lib/plan/plan";
 import { ownershipIn } from "./apply-write";
 import { bareStep, stepByBody } from "./by-body";
 import { conflictFindings, inTheWayFindings } from "./conflicts";
-import { isUnsent, markDeferred } from "./deferred";
+import { anyUnsent, markDeferred } from "./deferred";
 import type { ReadLive } from "./live-objects";
 import { ownerAt } from "./ownership";
 import type { Recall } from "./recent-dry-runs";
@@ -59,7 +59,7 @@ async function dryRunApply(
   const bare = bareStep(target, operation, live);
   const after = withoutServerFields(tried.object);
   const changed = diffObjects(bare.before, after);
-  const mayBeRandom = changed.some((field) => isUnsent(sent, field));
+  const mayBeRandom = anyUnsent(sent, changed);
   const other = mayBeRandom ? withoutServerFields((await dryRun(cluster, tried.write)).object) : after;
   const fields = markDeferred(target, sent, operation.autoscaled ? changed.map(markAutoscaled) : changed, other);
 
