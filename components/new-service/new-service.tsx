@@ -25,7 +25,7 @@ import type { Intent } from "@/lib/intents/intent";
 import { filesIn, stackIdSchema, stackName } from "@/lib/intents/stack";
 import { FromManifests, FromStack, NewerService } from "./reopen-service";
 import { ServiceFields } from "./service-fields";
-import { serviceManifests } from "./service-values";
+import { serviceContents, serviceManifests } from "./service-values";
 import { useServiceDraft } from "./use-service-draft";
 
 export function NewServiceScreen(): ReactNode {
@@ -36,7 +36,13 @@ export function NewServiceScreen(): ReactNode {
     if (intent?.type === "stack-apply")
       return (
         <FromManifests id={intent} files={filesIn(intent) ?? []} basedOn={intent.basedOn}>
-          {form}
+          {(start) =>
+            form(
+              intent.addNamespaces
+                ? { ...start, addNamespace: intent.addNamespaces[0], addedIn: intent.cluster }
+                : start,
+            )
+          }
         </FromManifests>
       );
     return named ? <FromStack id={named}>{form}</FromStack> : form({ cluster, ...place });
@@ -59,8 +65,11 @@ function ServiceForm({ clusters, start }: { clusters: string[]; start: Values })
   const isReopened = id?.cluster === start.cluster && id?.namespace === start.namespace && id?.stack === start.stack;
   // Elsewhere the Namespace may exist, and a copy of a service must not claim its original's.
   const addsNamespace = values.addNamespace === id?.namespace && (isReopened || values.addedIn === cluster);
-  const manifests = service && serviceManifests(service, addsNamespace ? id?.namespace : undefined);
+  const manifests = service && serviceManifests(service);
   const basedOn = isReopened && values.basedOn ? Number(values.basedOn) : undefined;
+  const isHeld = basedOn !== undefined && !values.addedIn;
+  const contents =
+    manifests && serviceContents(manifests, id && addsNamespace ? { name: id.namespace, isHeld } : undefined);
   const existing = basedOn === undefined ? found : null;
   // Consent is to one stack, and does not pass to the next name that is typed.
   const [consentedTo, setConsentedTo] = useState("");
@@ -68,7 +77,7 @@ function ServiceForm({ clusters, start }: { clusters: string[]; start: Values })
   const checking = id && existing === undefined ? "Checking whether the name is free…" : undefined;
   const origin = basedOn === undefined && found === null ? { create: true as const } : { basedOn };
   const request = useRequest(
-    id && manifests ? { type: "stack-apply", ...id, manifests, ...origin, ...options } : undefined,
+    id && contents ? { type: "stack-apply", ...id, ...contents, ...origin, ...options } : undefined,
     {
       version: found?.revision,
       onTry: showAllErrors,

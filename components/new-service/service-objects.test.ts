@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { filesIn } from "@/lib/intents/stack";
 import { checkManifests } from "@/lib/manifests/check";
 import { suggestPortName } from "@/lib/manifests/port-name";
 import { printManifests } from "@/lib/manifests/print";
@@ -7,7 +8,7 @@ import { readManifests } from "@/lib/manifests/read";
 import type { Body } from "@/testing/kube";
 import { serviceObjects } from "./service-objects";
 import { serviceSchema } from "./service-schema";
-import { serviceManifests, serviceValuesIn } from "./service-values";
+import { serviceContents, serviceManifests, serviceValuesIn } from "./service-values";
 
 const blank = Object.fromEntries(Object.keys(serviceSchema.shape).map((field) => [field, ""]));
 const http = { name: "http", number: "80" };
@@ -79,10 +80,16 @@ test("the form is filled in again from whatever it made", () => {
   fc.assert(
     fc.property(forms, fc.constantFrom(undefined, "shop"), (form, addNamespace) => {
       const service = serviceSchema.parse(typed(form));
-      const found = serviceValuesIn([{ path: "", content: serviceManifests(service, addNamespace) }]);
+      const contents = serviceContents(serviceManifests(service), addNamespace && { name: addNamespace, isHeld: true });
+      const found = serviceValuesIn(filesIn(contents));
       expect(found).toMatchObject({ service, values: { addNamespace, "ports-0-number": form.ports[0].number } });
     }),
   );
+});
+
+test("a Namespace that is added is asked for, and not written into the manifests", () => {
+  const manifests = serviceManifests(serviceSchema.parse(typed({})));
+  expect(serviceContents(manifests, { name: "shop", isHeld: false })).toEqual({ manifests, addNamespaces: ["shop"] });
 });
 
 test("manifests with anything that the form would drop are not opened in it", () => {

@@ -1,7 +1,9 @@
 import { withQuery, type Query } from "@/components/api/request";
 import type { Values } from "@/components/requests/request-form";
-import { dig, isJsonObject, objectsAt, textAt, type Json, type JsonObject } from "@/lib/kube/json";
+import type { IntentOf } from "@/lib/intents/intent";
+import { dig, isJsonObject, jsonEqual, objectsAt, textAt, type Json, type JsonObject } from "@/lib/kube/json";
 import { nameOf } from "@/lib/kube/metadata";
+import { addNamespace } from "@/lib/manifests/fix";
 import type { ManifestFile } from "@/lib/manifests/manifest";
 import { printManifests } from "@/lib/manifests/print";
 import { readManifests } from "@/lib/manifests/read";
@@ -13,10 +15,20 @@ const mostCharacters = 200_000;
 
 export const servicePath = (query: Query): string => withQuery("/new/service", query);
 
-/** With `addNamespace`, the Namespace of that name comes first. */
-export function serviceManifests(service: NewService, addNamespace?: string): string {
-  const namespace = addNamespace ? [{ apiVersion: "v1", kind: "Namespace", metadata: { name: addNamespace } }] : [];
-  return printManifests([...namespace, ...serviceObjects(service)]);
+export function serviceManifests(service: NewService): string {
+  return printManifests(serviceObjects(service));
+}
+
+/**
+ * A Namespace that the edited revision holds stays among the files. Any other is left to each plan to add, or a replan
+ * would adopt one that someone has made meanwhile.
+ */
+export function serviceContents(
+  manifests: string,
+  namespace?: { name: string; isHeld: boolean },
+): Pick<IntentOf<"stack-apply">, "manifests" | "files" | "addNamespaces"> {
+  if (namespace?.isHeld) return { files: addNamespace([{ path: "", content: manifests }], namespace.name) };
+  return { manifests, addNamespaces: namespace && [namespace.name] };
 }
 
 /** What would have been typed to make these objects, if the form did make them. */
@@ -60,13 +72,15 @@ export function valuesOf(service: JsonObject): Values {
  * comment, since submitting the form would drop it.
  */
 export function serviceValuesIn(files: ManifestFile[]): { service: NewService; values: Values } | undefined {
-  const [file, other] = files;
-  if (!file || other || file.content.length > mostCharacters) return undefined;
+  if (files.length > 2 || files.some(({ content }) => content.length > mostCharacters)) return undefined;
   const objects = readManifests(files).manifests.map(({ object }) => object);
   const ofKind = (kind: string): JsonObject | undefined => objects.find((object) => textAt(object, "kind") === kind);
   const service = serviceSchema.safeParse(typedFor(ofKind("Deployment"), ofKind("Ingress"))).data;
   const namespace = ofKind("Namespace");
-  const addNamespace = namespace && nameOf(namespace);
-  if (!service || serviceManifests(service, addNamespace) !== file.content) return undefined;
-  return { service, values: { ...valuesOf(service), addNamespace } };
+  if (!service) return undefined;
+  const name = namespace && nameOf(namespace);
+  const own = [{ path: "", content: serviceManifests(service) }];
+  const contentsOf = (some: ManifestFile[]): string[] => some.map(({ content }) => content);
+  if (!jsonEqual(contentsOf(name ? addNamespace(own, name) : own), contentsOf(files))) return undefined;
+  return { service, values: { ...valuesOf(service), addNamespace: name } };
 }
