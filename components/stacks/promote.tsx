@@ -19,15 +19,17 @@ export function Promote({ stack, clusters }: { stack: StackView; clusters: strin
   const { draft, id, showAllErrors } = useStackDraft({ cluster: stack.cluster, stack: stack.stack });
   const [options, setOptions] = useApplyOptions();
   const { addNamespaces, actions } = useAddedNamespaces(draft.cluster, id?.namespace);
-  // The preview is of the target as it is now. A replan tells of any revision after that.
-  const basedOn = useExistingStack(id)?.revision;
+  // The preview is of the target as it is now. A replan tells of any revision after that, or of a stack made since.
+  const existing = useExistingStack(id);
+  const origin = existing === null ? { create: true } : { basedOn: existing?.revision };
+  const checking = id && existing === undefined ? "Checking whether the stack exists…" : undefined;
   const isItself = id !== undefined && stackPath(id) === stackPath(stack);
   const revision = { number: choice.number, of: stackIdOf(stack) };
   const request = useRequest(
-    id && !isItself ? { type: "stack-apply", ...id, revision, basedOn, addNamespaces, ...options } : undefined,
+    id && !isItself ? { type: "stack-apply", ...id, revision, ...origin, addNamespaces, ...options } : undefined,
     {
       onTry: showAllErrors,
-      hindrance: isItself ? "Choose another cluster, namespace or name." : undefined,
+      hindrance: isItself ? "Choose another cluster, namespace or name." : checking,
     },
   );
   const head = "Applies a revision, with its Secrets, to the stack that you name here. This stack is left alone.";
