@@ -2,7 +2,8 @@ import { boundTo, whyNotSame } from "@/lib/cluster/identity";
 import type { ChangeRecord } from "@/lib/db/changes";
 import { readCheckedIntent, readCheckedPlan } from "@/lib/db/documents";
 import { shareReads } from "@/lib/impact/reads";
-import { planDifferences } from "@/lib/plan/compare";
+import { differencesByStep } from "@/lib/plan/compare";
+import { takeAll } from "@/lib/runtime/give-way";
 import { planPastPolicy } from "@/lib/workflow/break-glass";
 import { durationMs } from "@/lib/workflow/duration";
 import { checkAuthority } from "./authority";
@@ -86,7 +87,7 @@ export async function execute(
   // A slow request of ours may have landed while the plan was made.
   const late = (await tieUp(writer)) ?? (await resume(writer));
   if (late) return late;
-  const differences = planDifferences(authority.expected, fresh);
+  const differences = (await takeAll(differencesByStep(authority.expected, fresh))).flat();
   if (differences.length > 0) return { status: "stale", differences, plan: fresh };
   return writeStages(writer, fresh.steps);
 }

@@ -109,11 +109,8 @@ function newFindings(reviewed: Comparable, fresh: Comparable): Finding[] {
   );
 }
 
-/**
- * How a fresh plan departs from the reviewed one, in words. None means that it may be written. The words go to
- * everyone who sees the change, so they hold no Secret's value, and nothing of an object that was not reviewed.
- */
-export function planDifferences(stored: Comparable, planned: Comparable): string[] {
+/** `planDifferences`, in a part for each step, so that a large plan can give way between them. */
+export function* differencesByStep(stored: Comparable, planned: Comparable): Generator<string[]> {
   const [reviewed, fresh] = withoutMatched(stored, planned);
   const freshSteps = new Map(fresh.steps.map((step) => [targetKey(step.target), step]));
   const reviewedKeys = new Set(reviewed.steps.map(({ target }) => targetKey(target)));
@@ -121,16 +118,19 @@ export function planDifferences(stored: Comparable, planned: Comparable): string
   const said = new Set(fresh.findings.flatMap(({ code, target }) => (target ? `${code} ${targetKey(target)}` : [])));
   // The reviewed manifests become the next revision, which would lack whatever a later one has added.
   const [then, now] = [stored.stack?.follows, planned.stack?.follows];
-  return [
-    ...(now !== undefined && now !== then
-      ? [`The stack is at revision ${now}, and was at ${then} when reviewed.`]
-      : []),
-    ...reviewed.steps.flatMap((step) =>
-      stepDifferences(step, freshSteps.get(targetKey(step.target)), said).map(
-        (text) => `${describeTarget(step.target)}: ${text}.`,
-      ),
-    ),
-    ...(added.length > 0 ? [`The plan now writes to ${added.length} more than the reviewed objects.`] : []),
-    ...new Set(newFindings(reviewed, fresh).map(({ severity, code }) => `There is a new ${severity}: ${code}.`)),
-  ];
+  if (now !== undefined && now !== then) yield [`The stack is at revision ${now}, and was at ${then} when reviewed.`];
+  for (const step of reviewed.steps) {
+    const differences = stepDifferences(step, freshSteps.get(targetKey(step.target)), said);
+    yield differences.map((text) => `${describeTarget(step.target)}: ${text}.`);
+  }
+  if (added.length > 0) yield [`The plan now writes to ${added.length} more than the reviewed objects.`];
+  yield [...new Set(newFindings(reviewed, fresh).map(({ severity, code }) => `There is a new ${severity}: ${code}.`))];
+}
+
+/**
+ * How a fresh plan departs from the reviewed one, in words. None means that it may be written. The words go to
+ * everyone who sees the change, so they hold no Secret's value, and nothing of an object that was not reviewed.
+ */
+export function planDifferences(stored: Comparable, planned: Comparable): string[] {
+  return [...differencesByStep(stored, planned)].flat();
 }

@@ -44,7 +44,7 @@ export async function submitChange(
   const { store, actor } = caller;
   const submission = parseInput(submissionSchema, input);
   const idempotencyKey = parseInput(idempotencyKeySchema, key);
-  const submissionDigest = store.keys.sign("submission", canonicalJson(submission));
+  const submissionDigest = idempotencyKey && store.keys.sign("submission", canonicalJson(submission));
 
   async function earlierSubmission(reader: Reader): Promise<ChangeRecord | undefined> {
     const earlier = idempotencyKey === undefined ? undefined : await findSubmission(reader, actor.id, idempotencyKey);
