@@ -15,6 +15,11 @@ const mostBlockers = 1_000;
 
 type Read = { manifests: { object: string; lines: string; file?: string; line: number }[]; findings: Finding[] };
 
+function asShown(files: ManifestFile[]): string {
+  const texts = masksAsText(maskFiles(files)).map(({ path, content }) => [path, content.replaceAll("\r\n", "\n")]);
+  return JSON.stringify(texts.toSorted());
+}
+
 export const jobs = {
   /** With `checkIn`, the namespace of the objects that name none, they are checked too. */
   read(files: ManifestFile[], checkIn?: string): Read {
@@ -37,6 +42,9 @@ export const jobs = {
   /** Each as the editor shows it, or every Secret would count as edited. */
   merge: (base: ManifestFile[], yours: ManifestFile[], theirs: ManifestFile[]): ReturnType<typeof mergeFiles> =>
     mergeFiles(masksAsText(base), masksAsText(yours), masksAsText(theirs)),
+
+  /** Whether the editor would show both alike, once they are stored. */
+  same: (one: ManifestFile[], other: ManifestFile[]): boolean => asShown(one) === asShown(other),
 };
 
 export type Jobs = typeof jobs;

@@ -109,3 +109,7 @@ export function maskAside(files: ManifestFile[], leftOut: string[] = []): Promis
 export function mergeAside(...versions: Parameters<Jobs["merge"]>): Promise<ReturnType<Jobs["merge"]>> {
   return run("merge", ...versions);
 }
+
+export function sameTextAside(one: ManifestFile[], other: ManifestFile[]): Promise<boolean> {
+  return run("same", one, other);
+}

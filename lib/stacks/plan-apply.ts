@@ -11,6 +11,7 @@ import { isKind, targetKey, type Target } from "@/lib/kube/target";
 import { ruleFaultsIn } from "@/lib/mutation/read-rules";
 import { blockersOf, type Finding } from "@/lib/plan/finding";
 import type { Draft, Step } from "@/lib/plan/plan";
+import { sameTextAside } from "@/lib/runtime/manifest-thread";
 import { withAddedNamespaces } from "./added-namespaces";
 import { entriesOf, noManifests, type Entry } from "./entries";
 import { meetLaterRevisions, secretsChangedByBoth } from "./later-revisions";
@@ -104,6 +105,11 @@ function repeats(newest: Revision | undefined, steps: Step[]): boolean {
   return newest !== undefined && sent.size === steps.length && steps.every(isSame);
 }
 
+/** A comment is in no object, and is part of the revision. A promotion's text is not its requester's edit. */
+async function keepsText({ revision }: StackApply, { files }: Origin, newest?: Revision): Promise<boolean> {
+  return revision?.of !== undefined || sameTextAside(files, newest?.files ?? []);
+}
+
 /** A stack's later edits start from the Git source of its newest revision. */
 async function keepsSource({ store }: StackPlanning, { source }: StackApply, stack?: StackRecord): Promise<boolean> {
   if (!source || !stack) return true;
@@ -158,7 +164,11 @@ export async function planStackApply(planning: StackPlanning, intent: StackApply
   const { copiesFrom, findings: copied } = copiedSecrets(source, origin);
   const existing = backTo ? [] : supplanted(stack, owned, pruned.steps);
   const steps = [...applied.steps, ...pruned.steps];
-  const recorded = released.length === 0 && repeats(newest, steps) && (await keepsSource(planning, intent, stack));
+  const recorded =
+    released.length === 0 &&
+    repeats(newest, steps) &&
+    (await keepsSource(planning, intent, stack)) &&
+    (await keepsText(intent, origin, newest));
   return {
     title: titleOf(intent, steps),
     steps,
