@@ -103,7 +103,7 @@ test("the same in a stack's manifests", async ({ signedIn, kube, api }) => {
   await expect.poll(async () => (await api.change(first.id)).status).toBe("succeeded");
   const app = await signedIn("developer");
   await app.stacks.open(namespace, "/edit");
-  await retype(app, "password:", '"(hidden)"', "Password1234");
+  await retype(app, "password:", "'(hidden)'", "Password1234");
   await expect(app.newRequest.preview).toContainText("Value changed");
   await submitAndRun(app, api);
   const stored = await kube.get(`/api/v1/namespaces/${namespace}/secrets/db`);

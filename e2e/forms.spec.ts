@@ -46,7 +46,7 @@ test("manifests outlast Back and a reload, and no Secret's value is stored", asy
   await expect(form.submitButton).toBeDisabled();
   await expectAccessible(page);
 
-  await stacks.retype('password: "(not kept)"', "password: swordfish");
+  await stacks.retype("password: '(not kept)'", "password: swordfish");
   await stacks.drop("flags.yaml", Buffer.from(object("ConfigMap", "from-here", "")));
   await expect(stacks.editor).toContainText("from-here");
   await stacks.drop("flags.yaml", Buffer.from(object("ConfigMap", "from-there", "")));
@@ -216,4 +216,6 @@ test("a service makes its namespace, is reopened in its form, and is promoted to
   await addNamespace.click();
   await expect(form.preview).toContainText(`Namespace ${namespace}-next`);
   await expect(form.submitButton).toBeEnabled();
+  const { intent } = await api.change(await submitted(developer, "A second team."));
+  expect(intent).toMatchObject({ create: true, addNamespaces: [`${namespace}-next`] });
 });

@@ -150,7 +150,7 @@ test("edits a stack with a masked Secret, restores it after drift, and rolls it 
   await expect(main).toContainText("Leave one as it is to keep its value");
   await stacks.line("level: info").click();
   await page.keyboard.type("rmal");
-  await stacks.line('password: "(hidden)"').click();
+  await stacks.line("password: '(hidden)'").click();
   await page.keyboard.type("\ntoken: abc");
   await expect(form.preview.getByRole("group", { name: `Secret ${namespace}/web`, exact: true })).toHaveText(
     /Updatedata.tokenSecret valueKey added$/,

@@ -24,8 +24,8 @@ test.each([
 });
 
 test("keeps a Secret's name and keys, and tells a value that was typed from one that is masked", () => {
-  const text = `${settings}---\n${secret}  user: "(hidden)"\n`;
-  expect(withoutSecrets(text)).toBe(text.replace("swordfish", `"${notKept}"`));
+  const text = `${settings}---\n${secret}  user: '(hidden)'\n`;
+  expect(withoutSecrets(text)).toBe(text.replace("swordfish", `'${notKept}'`));
 });
 
 test.each([

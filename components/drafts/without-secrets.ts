@@ -5,7 +5,7 @@ import { isJsonObject, jsonEqual, textAt, type Json, type JsonObject } from "@/l
 import { mask, maskSecret } from "@/lib/kube/masking";
 import { maskComments } from "@/lib/manifests/comments";
 import { readDocuments } from "@/lib/manifests/documents";
-import { printDocument } from "@/lib/manifests/print";
+import { printToTypeOver } from "@/lib/manifests/print";
 import { isProblem } from "@/lib/wire/problem";
 
 /**
@@ -88,7 +88,7 @@ function documentWithoutSecrets(text: string, shown: Set<string>): string {
   if (!values) return withoutLines(text, (line) => shown.has(line));
   const cleaned = values.map((value) => withoutValues(value, true));
   if (!jsonEqual(values, cleaned))
-    return (text.startsWith("---") ? "---\n" : "") + cleaned.map(printDocument).join("---\n");
+    return (text.startsWith("---") ? "---\n" : "") + cleaned.map(printToTypeOver).join("---\n");
   return withoutLines(text, (line) => !/(^|\s)#/.test(line) || shown.has(line));
 }
 

@@ -7,7 +7,7 @@ import type { Issue } from "./checks/issue";
 import { helmHookIssues, metadataIssues } from "./checks/metadata";
 import { nameIssues } from "./checks/object-name";
 import { planRenames, portIssues } from "./checks/ports";
-import { secretIssues } from "./checks/secret-values";
+import { commentIssues, secretIssues } from "./checks/secret-values";
 import { placeIn, type Manifest } from "./manifest";
 import { place } from "./placed";
 
@@ -43,7 +43,7 @@ export function checkManifests(manifests: Manifest[], { namespace }: { namespace
       ...nameIssues(target),
       ...metadataIssues(object),
       ...portIssues(placed, renames),
-      ...(isSecret(target) ? secretIssues(object) : []),
+      ...(isSecret(target) ? [...secretIssues(object), ...commentIssues(object, manifest)] : []),
       ...helmHookIssues(object),
     ];
     return issues.slice(0, mostPerObject).map(({ path, severity = "blocker", ...issue }): Finding => ({

@@ -16,6 +16,8 @@ export type Locator = {
   rangeOf(path: SourcePath): Range | undefined;
   /** Where the aliases of a scalar's anchor are written. */
   aliasesOf(path: SourcePath): Range[];
+  /** Whether a value has no quotes, and a comment follows it on its line or stands in its place. */
+  endsAtComment(path: SourcePath): boolean;
 };
 
 /** Turns offsets of a source that starts on `firstLine` into lines. */
@@ -68,6 +70,14 @@ function aliasesAfter(anchored: Event, { source, events }: Syntax): Event[] {
   return redefined === -1 ? named : named.slice(0, redefined);
 }
 
+function endsAtComment({ at, value }: Spot, { source }: Syntax): boolean {
+  if (value.type !== EVENT_ID.SCALAR || value.style !== SCALAR_STYLE.PLAIN) return false;
+  const isEmpty = value.valueStart < 0;
+  const comment = isEmpty ? /[^\s:]*:[ \t]+#/y : /[ \t]+#/y;
+  comment.lastIndex = isEmpty ? at : value.valueEnd;
+  return comment.test(source);
+}
+
 function survey(piece: Piece): Locator {
   const syntax = parseSyntax(piece.text, newBudget());
   const spots: Spots = new Map();
@@ -87,6 +97,10 @@ function survey(piece: Piece): Locator {
       const event = eventAt(path);
       return event ? aliasesAfter(event, syntax).flatMap((alias) => rangeInFile(alias) ?? []) : [];
     },
+    endsAtComment(path) {
+      const spot = follow(value, spots, path)[path.length - 1];
+      return spot !== undefined && endsAtComment(spot, syntax);
+    },
   };
 }
 
@@ -97,5 +111,6 @@ export function locator(piece: Piece): Locator {
     lineOf: (path) => (surveyed ??= survey(piece)).lineOf(path),
     rangeOf: (path) => (surveyed ??= survey(piece)).rangeOf(path),
     aliasesOf: (path) => (surveyed ??= survey(piece)).aliasesOf(path),
+    endsAtComment: (path) => (surveyed ??= survey(piece)).endsAtComment(path),
   };
 }

@@ -14,6 +14,8 @@ export type Manifest = {
   line: number;
   /** The line of a field, or of its nearest parent that was written. */
   lineOf(path: SourcePath): number;
+  /** As a `Locator`'s, where the text is at hand. */
+  endsAtComment?(path: SourcePath): boolean;
 };
 
 export function placeIn(file: string | undefined, line: number): { file?: string; line: number } {

@@ -21,14 +21,14 @@ test.each([
   const [shown] = masksAsText(maskFiles(filesOf(`${configMap}---\n${text}---\n${configMap}`)));
   expect(shown.content.split(configMap)).toHaveLength(3);
   expect(masksAsText([shown])).toEqual([shown]);
-  const [, typed] = objectsIn(filesOf(shown.content.replace(`password: "${mask}"`, "password: Password1234")));
+  const [, typed] = objectsIn(filesOf(shown.content.replace(`password: '${mask}'`, "password: Password1234")));
   expect(foldStringData(typed).data).toEqual({ password: btoa("Password1234"), keystore: mask });
 });
 
 test("an object that is commented out below a Secret stays", () => {
   const later = "# apiVersion: v1\n# kind: Secret\n# data:\n#   token: Yg==\n";
   const [shown] = masksAsText(maskFiles(filesOf(secret("data: {password: YQ==}") + later)));
-  expect(shown.content).toContain(`stringData:\n  password: "${mask}"\n${later.replace("Yg==", mask)}`);
+  expect(shown.content).toContain(`stringData:\n  password: '${mask}'\n${later.replace("Yg==", mask)}`);
 });
 
 test("a Secret's value that ends in a line break is pointed out on its line, and not shown", () => {
@@ -39,4 +39,32 @@ test("a Secret's value that ends in a line break is pointed out on its line, and
     { code: "trailing-newline", severity: "warning", path: "stringData.c", line: 9 },
   ]);
   expect(JSON.stringify(findings)).not.toMatch(/hunter|aHVudGVy/);
+});
+
+test.each([
+  ["under data", maskFiles(filesOf(secret("data: {password: YQ==}")))],
+  ["under stringData", maskFiles(filesOf(secret("stringData: {password: a}")))],
+])("a backslash that is typed between the quotes of a mask %s is stored", (_name, files) => {
+  const [typed] = objectsIn(filesOf(masksAsText(files)[0].content.replace(mask, String.raw`pa\tss`)));
+  expect(typed.stringData).toEqual({ password: String.raw`pa\tss` });
+});
+
+test.each([
+  ["a: hunter #2", true],
+  ["a: hunter\t#2\r", true],
+  ["a: #hunter2", true],
+  ["a: hunter#2", false],
+  ["a: 'hunter #2'", false],
+  ["a: 'hunter2' # Rotated in May", false],
+  ["a: '' # None", false],
+  ["a: hunter2\n  # Rotated in May", false],
+  ["a:\n  # Rotated in May", false],
+  ["a: |-\n    hunter #2", false],
+  [`a: ${mask} # Rotated in May`, false],
+])("whether a comment may have cut short the Secret's value %j: %s", (line, isCut) => {
+  const { manifests } = readManifests(filesOf(configMap + "---\n" + secret(`stringData:\n  ${line}`)));
+  const findings = checkManifests(manifests, { namespace: "shop" });
+  const cut = { code: "comment-after-value", severity: "warning", path: "stringData.a", line: 12 };
+  expect(findings).toMatchObject(isCut ? [cut] : []);
+  expect(JSON.stringify(findings)).not.toContain("hunter");
 });

@@ -3,9 +3,9 @@ import { isSecret, mask } from "@/lib/kube/masking";
 import { typeOf } from "@/lib/kube/target";
 import { commentedOutBelow } from "./comments";
 import { parseFiles } from "./documents";
-import { itemsOfList } from "./lists";
+import { flatten, itemsOfList } from "./lists";
 import type { ManifestFile } from "./manifest";
-import { printDocument } from "./print";
+import { printToTypeOver } from "./print";
 
 /**
  * Moves a Secret's masks from `data` to `stringData`, where they keep their values just the same. A password that is
@@ -28,6 +28,11 @@ export function withMasksAsText(value: Json): Json {
   };
 }
 
+/** As they are stored. What is typed between double quotes is read with escapes. */
+function hasDoubleQuotedMasks(text: string, value: Json): boolean {
+  return text.includes(`"${mask}"`) && [...flatten(value)].some((item) => isSecret(typeOf(objectAt(item.value))));
+}
+
 /** Masked manifests, for someone to edit. All but the documents that hold a Secret stay as they are written. */
 export function masksAsText(files: ManifestFile[]): ManifestFile[] {
   return files.map((file) => {
@@ -35,10 +40,11 @@ export function masksAsText(files: ManifestFile[]): ManifestFile[] {
     if (!content.includes(mask)) return file;
     let [result, copied] = ["", 0];
     for (const { piece, document } of parseFiles([file])[0] ?? []) {
-      const moved = document && withMasksAsText(document.value);
-      if (!moved || moved === document.value) continue;
+      if (!document) continue;
+      const moved = withMasksAsText(document.value);
+      if (moved === document.value && !hasDoubleQuotedMasks(piece.text, moved)) continue;
       const marker = /^\uFEFF?---/.test(piece.text) ? "---\n" : "";
-      result += content.slice(copied, piece.start) + marker + printDocument(moved) + commentedOutBelow(piece.text);
+      result += content.slice(copied, piece.start) + marker + printToTypeOver(moved) + commentedOutBelow(piece.text);
       copied = piece.start + piece.text.length;
     }
     return { ...file, content: result + content.slice(copied) };

@@ -16,32 +16,44 @@ function inline(text: string): string {
   );
 }
 
-function scalar(value: Json, indent: string): string {
+type Inline = typeof inline;
+
+function scalar(value: Json, indent: string, write: Inline): string {
   if (typeof value === "object" && value !== null) return Array.isArray(value) ? "[]" : "{}";
   if (typeof value !== "string") return String(value);
-  if (!value.includes("\n") || unfitForBlock.test(value)) return inline(value);
+  if (!value.includes("\n") || unfitForBlock.test(value)) return write(value);
   const lines = value.replace(/\n$/, "").split("\n");
   return [value.endsWith("\n") ? "|" : "|-", ...lines.map((line) => line && indent + line)].join("\n");
 }
 
-function entriesOf(value: Json, indent: string): string[] {
+function entriesOf(value: Json, indent: string, write: Inline): string[] {
   const deeper = `${indent}  `;
-  if (Array.isArray(value)) return value.map((item) => `- ${block(item, deeper) || scalar(item, deeper)}`);
+  if (Array.isArray(value))
+    return value.map((item) => `- ${block(item, deeper, write) || scalar(item, deeper, write)}`);
   return Object.entries(isJsonObject(value) ? value : {}).flatMap(([name, member]) => {
     if (member === undefined) return [];
-    const [key, nested] = [inline(name), block(member, deeper)];
+    const [key, nested] = [inline(name), block(member, deeper, write)];
     const head = key.length > longestSimpleKey ? `? ${key}\n${indent}:` : `${key}:`;
-    return nested ? `${head}\n${deeper}${nested}` : `${head} ${scalar(member, deeper)}`;
+    return nested ? `${head}\n${deeper}${nested}` : `${head} ${scalar(member, deeper, write)}`;
   });
 }
 
 /** Empty for a value that has no members. The caller indents the first line. */
-function block(value: Json, indent: string): string {
-  return entriesOf(value, indent).join(`\n${indent}`);
+function block(value: Json, indent: string, write: Inline): string {
+  return entriesOf(value, indent, write).join(`\n${indent}`);
+}
+
+function print(value: Json, write: Inline): string {
+  return `${block(value, "", write) || scalar(value, "  ", write)}\n`;
 }
 
 export function printDocument(value: Json): string {
-  return `${block(value, "") || scalar(value, "  ")}\n`;
+  return print(value, inline);
+}
+
+/** Puts placeholders, such as a mask, in single quotes. Between double ones, a backslash in a password is an escape. */
+export function printToTypeOver(value: Json): string {
+  return print(value, (text) => (/^\([a-z ]+\)$/.test(text) ? `'${text}'` : inline(text)));
 }
 
 /** YAML that `readManifests` and kubectl both read back to the same objects. */

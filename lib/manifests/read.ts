@@ -38,6 +38,7 @@ export function readItem(document: Document, { value, path }: Item): Manifest | 
       return path.length === 0 ? document.line : lineOf([]);
     },
     lineOf,
+    endsAtComment: (rest) => document.endsAtComment([...path, ...rest]),
   };
 }
 

@@ -7,6 +7,7 @@ export const findingCodes = [
   "check-failed",
   "cluster-replaced",
   "cluster-warning",
+  "comment-after-value",
   "config-in-use",
   "crd-version",
   "data-loss",

@@ -19,7 +19,7 @@ test("an edit of an older revision carries only its own lines, and the new revis
   const opened = await textOf(cs, space, 1);
   await applied(cs, stackOf(space, [configMap("web", { cpu: "low", image: "two" }), secret, configMap("theirs")]));
 
-  const edit = stackOf(space, opened.replace("low", "high").replace('"(hidden)"', "hunter2"), { basedOn: 1 });
+  const edit = stackOf(space, opened.replace("low", "high").replace("'(hidden)'", "hunter2"), { basedOn: 1 });
   const { plan } = await applied(cs, edit);
   expect(codes(plan)).toContain("info changed-since");
   expect(await dataOf(space, "configmaps/web")).toEqual({ cpu: "high", image: "two" });
@@ -71,12 +71,34 @@ test("a promotion adds the Namespace that it is asked to, and adopts none", asyn
   expect(effects(await cs.plan(rollBack))).toEqual(["unchanged ConfigMap web"]);
 });
 
+test("a replan neither adopts a Namespace nor takes the place of a stack that was made meanwhile", async ({
+  cs,
+  space,
+}) => {
+  const namespace = `${space.name}-next`;
+  const service = await cs.submit(stackOf(space, [settings], { namespace, addNamespaces: [namespace] }));
+  await admin.post("/api/v1/namespaces", object("v1", "Namespace", namespace));
+  expect(effects((await replanChange(cs.developer, { id: service.id })).plan)).toEqual(["create ConfigMap web"]);
+
+  await applied(cs, stackOf(space, [settings]));
+  const revision = { number: 1, of: idOf(space) };
+  const promotion = await cs.submit({ type: "stack-apply", namespace, stack: "copy", revision, create: true });
+  await applied(cs, stackOf(space, [configMap("theirs")], { namespace, stack: "copy" }));
+  expect((await cs.finish(await cs.approve(promotion))).status).toBe("stale");
+  await expect(replanChange(cs.developer, { id: promotion.id })).rejects.toThrow("exists already");
+});
+
 test("a preview says that it changes nothing, unless the stack's records would change", async ({ cs, space }) => {
   const kept = configMap("kept", {}, { annotations: { "countersign.dev/prune": "false" } });
   await applied(cs, stackOf(space, [settings, secret, kept]));
   const changesNothing = async (intent) => (await cs.plan(intent)).changesNothing;
   expect(await changesNothing(stackOf(space, await textOf(cs, space, 1)))).toBe(true);
   expect(await changesNothing(stackOf(space, [settings, secret]))).toBe(false);
+  const commented = stackOf(space, `# Ask Ann first\n${await textOf(cs, space, 1)}`, { basedOn: 1 });
+  expect(await changesNothing(commented)).toBe(false);
+  await applied(cs, commented);
+  expect(await textOf(cs, space, 2)).toContain("# Ask Ann first");
+  expect(await changesNothing(stackOf(space, (await textOf(cs, space, 2)).replaceAll("\n", "\r\n")))).toBe(true);
 
   // Nothing is written, but the manifests are brought in line with a hand's edit.
   await admin.patch(space.core("configmaps/web"), { data: { cpu: "high" } });
@@ -96,7 +118,7 @@ test("typing over a Secret's value that a later revision changed is pointed out,
   const opened = await textOf(cs, space, 1);
   await applied(cs, stackOf(space, [db("rotated")]));
   async function conflictsOn(key, value) {
-    const text = opened.replace(`${key}: "(hidden)"`, `${key}: ${value}`);
+    const text = opened.replace(`${key}: '(hidden)'`, `${key}: ${value}`);
     const { findings } = await cs.plan(stackOf(space, text, { basedOn: 1 }));
     return findings.filter(({ code }) => code === "edit-conflict");
   }

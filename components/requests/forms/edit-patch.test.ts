@@ -14,6 +14,7 @@ test("an untouched text is no edit", () => {
 test("what is typed over a mask is sent as text, even if it is valid base64", () => {
   expect(edit(secret, `password: '${mask}'`, "password: Password1234")).toEqual({
     patch: { stringData: { password: "Password1234" } },
+    warnings: [],
     base: { metadata: { resourceVersion: "7" }, data: secret.data },
   });
 });
@@ -25,6 +26,13 @@ test.each([String.raw`pa\tss\\w\0rd`, 'a"b #c', "0123", "&x !y"])(
   },
 );
 
+test("a value that a comment may have cut short is pointed out on its line, and not shown", () => {
+  const { warnings } = edit(secret, `'${mask}'`, "hunter #2");
+  expect(warnings).toEqual([{ line: 6, message: expect.stringMatching(/"password".*comment/) }]);
+  expect(JSON.stringify(warnings)).not.toContain("hunter");
+  expect(edit(secret, mask, "hunter #2").warnings).toEqual([]);
+});
+
 test("deleting a Secret's whole section removes its keys", () => {
   expect(edit(secret, /stringData:.*/s, "").patch).toEqual({ stringData: { password: null, keystore: null } });
 });
@@ -32,6 +40,7 @@ test("deleting a Secret's whole section removes its keys", () => {
 test("a ConfigMap's CRLF is shown as lines and kept, on new lines and under a new key too, unless asked otherwise", () => {
   expect(edit(configMap, "    b=1\n", "    b=2\n    c=3\n")).toEqual({
     patch: { data: { "app.ini": "a=1\r\nb=2\r\nc=3\r\n" } },
+    warnings: [],
     base: { data: { "app.ini": "a=1\r\nb=1\r\n" } },
   });
   expect(edit(configMap, "app.ini", "b.ini").patch).toEqual({ data: { "app.ini": null, "b.ini": "a=1\r\nb=1\r\n" } });

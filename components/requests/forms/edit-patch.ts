@@ -1,25 +1,26 @@
 import { isJsonObject, member, objectAt, textAt, type JsonObject } from "@/lib/kube/json";
 import { withLineEndsOf, withLineFeeds } from "@/lib/kube/line-breaks";
-import { isSecret, mask } from "@/lib/kube/masking";
+import { isSecret } from "@/lib/kube/masking";
 import { mergePatchBetween } from "@/lib/kube/merge-patch";
 import { resourceVersionOf, withoutServerFields } from "@/lib/kube/metadata";
 import { isKind, typeOf } from "@/lib/kube/target";
-import { readDocuments } from "@/lib/manifests/documents";
+import { commentIssues } from "@/lib/manifests/checks/secret-values";
+import { readDocuments, type Document } from "@/lib/manifests/documents";
 import { withMasksAsText } from "@/lib/manifests/masks-as-text";
-import { printDocument } from "@/lib/manifests/print";
+import { printToTypeOver } from "@/lib/manifests/print";
 import { withMetadata } from "@/lib/plan/attempt";
 import { isProblem } from "@/lib/wire/problem";
 
 type EditFault = { message: string; line?: number };
-export type Edit = { patch?: JsonObject; base?: JsonObject; fault?: EditFault };
+export type Edit = { patch?: JsonObject; base?: JsonObject; fault?: EditFault; warnings?: Required<EditFault>[] };
 
-function objectIn(content: string): { object: JsonObject } | { fault: EditFault } {
+function objectIn(content: string): { object: JsonObject; document: Document } | { fault: EditFault } {
   try {
     const { documents, findings } = readDocuments({ path: "", content });
     const [fault] = findings;
     if (fault) return { fault };
     const [first, second] = documents;
-    if (first && !second && isJsonObject(first.value)) return { object: first.value };
+    if (first && !second && isJsonObject(first.value)) return { object: first.value, document: first };
     return { fault: { message: "An edit takes exactly one object.", line: second?.line } };
   } catch (error) {
     if (!isProblem(error)) throw error;
@@ -49,13 +50,9 @@ function editable(seen: JsonObject): JsonObject {
   return withStringData(objectAt(withMasksAsText(withoutServerFields(seen))));
 }
 
-const maskedKey = /^( {2}\S+: )"\(hidden\)"$/gm;
-
 /** The YAML that someone starts from. */
 export function textToEdit(seen: JsonObject): string {
-  // Between double quotes, a backslash in a password would be an escape, and no preview shows what became of it.
-  if (isSecret(typeOf(seen))) return printDocument(editable(seen)).replace(maskedKey, `$1'${mask}'`);
-  return printDocument(keysWithCrlf(seen).length > 0 ? withTexts(editable(seen), withLineFeeds) : editable(seen));
+  return printToTypeOver(keysWithCrlf(seen).length > 0 ? withTexts(editable(seen), withLineFeeds) : editable(seen));
 }
 
 /** As much of an object as a merge patch replaces. */
@@ -85,5 +82,8 @@ export function editOf(seen: JsonObject, typed: string, keepsCrlf: boolean): Edi
   }
   const edited = keepsCrlf && originals.length > 0 ? withTexts(read.object, restore) : read.object;
   const patch = mergePatchBetween(editable(seen), withStringData(edited));
-  return { patch, base: baseFor(seen, patch) };
+  // The server gets only the patch, and cannot see how a value was written.
+  const issues = isSecret(typeOf(seen)) ? commentIssues(read.object, read.document) : [];
+  const warnings = issues.map(({ path, message }) => ({ line: read.document.lineOf(path), message }));
+  return { patch, base: baseFor(seen, patch), warnings };
 }

@@ -20,9 +20,11 @@ function Fields({ draft }: { draft: Draft }): ReactNode {
   const { object, error, editing } = useEditedObject(draft);
   const shown = useMemo(() => (object ? textToEdit(object) : ""), [object]);
   const notes = useMemo((): Note[] => {
-    const { fault } = editIn(values);
-    return fault?.line ? [{ line: fault.line, severity: "blocker", message: fault.message }] : [];
+    const { fault, warnings = [] } = editIn(values);
+    if (fault?.line) return [{ line: fault.line, severity: "blocker", message: fault.message }];
+    return warnings.map((warning) => ({ ...warning, severity: "warning" }));
   }, [values]);
+  const warning = notes.find(({ severity }) => severity === "warning");
 
   const typed = values[typedField(values)];
   const withCrlf = object ? keysWithCrlf(object) : [];
@@ -48,6 +50,11 @@ function Fields({ draft }: { draft: Draft }): ReactNode {
           <p role={fault ? "alert" : undefined} className={`text-xs ${fault ? "text-bad" : "text-muted"}`}>
             {fault || hint}
           </p>
+          {warning && (
+            <p role="status" className="text-xs text-warn">
+              Line {warning.line}: {warning.message}
+            </p>
+          )}
           {withCrlf.length > 0 && (
             <ConsentField
               draft={editing}

@@ -1,6 +1,7 @@
-import { isJsonObject, type Json, type JsonObject } from "@/lib/kube/json";
+import { isJsonObject, objectAt, type Json, type JsonObject } from "@/lib/kube/json";
 import { trailingNewlineIn } from "@/lib/kube/line-breaks";
 import { mask } from "@/lib/kube/masking";
+import type { Manifest } from "@/lib/manifests/manifest";
 import { notText, quoted, type Issue } from "./issue";
 
 /** As Go reads it: padded, with line breaks anywhere. */
@@ -30,5 +31,15 @@ export function secretIssues(secret: JsonObject): Issue[] {
       const newline = trailingNewlineIn(key, value, section === "data" ? "base64" : "text");
       return newline ? [{ code: "trailing-newline", severity: "warning", path, message: `${subject} ${newline}` }] : [];
     });
+  });
+}
+
+/** YAML reads `abc #d` as `abc`, and no preview shows a Secret's value. Base64 has no "#" to lose. */
+export function commentIssues(secret: JsonObject, written: Pick<Manifest, "endsAtComment">): Issue[] {
+  return Object.entries(objectAt(secret, "stringData")).flatMap(([key, value]): Issue[] => {
+    const path = ["stringData", key];
+    if (value === mask || !written.endsAtComment?.(path)) return [];
+    const message = `The value of ${quoted(key)} under stringData ends before the "#", which starts a comment. Put the whole value in single quotes.`;
+    return [{ code: "comment-after-value", severity: "warning", path, message }];
   });
 }
