@@ -98,8 +98,11 @@ test("a request's draft is its author's alone, and one that changes nothing is n
   await expect(form.field("Replicas")).toHaveValue("1");
 
   await form.field("Reason").fill("Not for the next person.");
+  // An open page would notice that its sign-in has ended, and leave by itself.
+  await page.goto("/healthz");
+  expect(await stored(page)).toContain("Not for the next person.");
   await signIn("approver");
-  await page.reload();
+  await form.open({ type: "scale", ...workload.target });
   await expect(form.field("Reason")).toHaveValue("");
   expect(await stored(page)).not.toContain("countersign.draft");
   await form.field("Reason").fill("Nor is this.");

@@ -95,7 +95,7 @@ test("a team with single sign-on alone approves what its service account request
 
     await approver.page.goto(path);
     await signIn(approver, "reviewer", ["sre"], false);
-    await expect(approver.main).toContainText("has not verified your email");
+    await expect(approver.main).toContainText("your email address is not verified");
     const refusals = await admin.page.request.get("/api/v1/audit?action=user.sign-in-failed");
     expect((await refusals.json()).items).toMatchObject([{ details: { address: "127.0.0.1" } }]);
     await approver.page.context().clearCookies();

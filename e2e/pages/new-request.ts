@@ -23,6 +23,8 @@ export class NewRequestPage {
 
   async choose(field: string, option: string) {
     await this.field(field).click();
+    // A list shows only its first 50, and each test adds a namespace.
+    await this.field(field).fill(option.slice(0, 3));
     await this.options.filter({ has: this.page.getByText(option, { exact: true }) }).click();
     await expect(this.field(field)).toHaveValue(option);
   }
