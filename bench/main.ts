@@ -1,5 +1,5 @@
 import { availableParallelism, cpus } from "node:os";
-import { rounds, table, type Row } from "./measure";
+import { table, type Row } from "./measure";
 
 // Each starts and stops what it needs, so that none is measured on what another left behind.
 const suites: Record<string, () => Promise<{ measure(): Promise<Row[]> }>> = {
@@ -24,4 +24,4 @@ const chosen = names.map((name) => {
 });
 
 for (const suite of chosen) console.log(`${table(await (await suite()).measure())}\n`);
-console.log(`Medians of ${rounds}, on ${availableParallelism()} cores (${cpus()[0]?.model}), Node ${process.version}.`);
+console.log(`On ${availableParallelism()} cores (${cpus()[0]?.model}), Node ${process.version}.`);
