@@ -1,6 +1,6 @@
 import { isJsonObject, objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
 import { jsonIn } from "@/lib/kube/json-text";
-import { collectionPath, joinSegments, objectPath } from "@/lib/kube/paths";
+import { collectionPath, listPath, objectPath, type Listed } from "@/lib/kube/paths";
 import { apiVersionOf, type ApiResource } from "@/lib/kube/resource";
 import type { Target } from "@/lib/kube/target";
 import type { Answer } from "./answer";
@@ -85,15 +85,10 @@ export async function listWithVersion(
 /** The metadata of a kind's objects, in a namespace or the whole cluster. A page is fetched only when it is asked for. */
 export async function* metadataPages(
   cluster: Cluster,
-  { group, version, plural }: Pick<ApiResource, "group" | "version" | "plural">,
+  resource: Listed,
   namespace?: string,
 ): AsyncGenerator<{ items: JsonObject[]; isLast: boolean }> {
-  const path = joinSegments([
-    ...(group === "" ? ["api"] : ["apis", group]),
-    version,
-    ...(namespace === undefined ? [] : ["namespaces", namespace]),
-    plural,
-  ]);
+  const path = listPath(resource, namespace);
   const accept = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
   let next: string | undefined;
   do {

@@ -21,6 +21,13 @@ export function collectionPath(resource: ApiResource, namespace: string | undefi
   if (!resource.namespaced && namespace !== undefined) {
     throw new Error(`A ${resource.kind} belongs to the whole cluster, so it cannot have a namespace.`);
   }
+  return listPath(resource, namespace);
+}
+
+/** Enough to list a kind that is known only by its definition. */
+export type Listed = Pick<ApiResource, "group" | "version" | "plural">;
+
+export function listPath(resource: Listed, namespace: string | undefined): string {
   return joinSegments([
     ...(resource.group === "" ? ["api"] : ["apis", resource.group]),
     resource.version,
