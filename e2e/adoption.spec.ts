@@ -40,6 +40,7 @@ test("a Helm release is adopted from the Stacks page with its secrets unseen, an
 
   // No change has been made in the namespace yet.
   await page.goto("/stacks");
+  await main.getByRole("combobox", { name: "Cluster" }).selectOption(demo.cluster);
   await main.getByRole("combobox", { name: "Namespace" }).selectOption(namespace);
   await expect(main.getByRole("list", { name: "Helm releases" })).toContainText(/web.*shop 1\.0\.0.*deployed/);
   await expectAccessible(page);

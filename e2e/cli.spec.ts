@@ -15,7 +15,7 @@ test("a pipeline plans a stack, proposes it and waits, and the answers fit the O
   http,
 }) => {
   const [cli, namespace] = [cliOf(demo), await kube.namespace("cli")];
-  const stack = `--stack web -n ${namespace} -f -`;
+  const stack = `--stack web --cluster ${demo.cluster} -n ${namespace} -f -`;
   const manifests = "apiVersion: v1\nkind: Secret\nmetadata: {name: db}\nstringData: {password: hunter2}\n";
 
   const planned = await cli("developer", `plan ${stack}`, manifests);
@@ -76,10 +76,10 @@ test("a blocker is trouble, a repeated key gives the same change, and a rejectio
   workload,
 }) => {
   const [cli, { namespace }] = [cliOf(demo), workload.target];
-  const blocked = await cli("developer", `plan restart deploy/missing -n ${namespace}`);
+  const blocked = await cli("developer", `plan restart deploy/missing --cluster ${demo.cluster} -n ${namespace}`);
   expect(blocked).toMatchObject({ code: 2, stdout: expect.stringMatching(/^blocker: .*\[not-found\]$/m) });
 
-  const proposal = `propose scale deploy/web --replicas 3 -n ${namespace} --reason=Busy --idempotency-key ${namespace}`;
+  const proposal = `propose scale deploy/web --replicas 3 --cluster ${demo.cluster} -n ${namespace} --reason=Busy --idempotency-key ${namespace}`;
   const link = /^http\S+$/m.exec((await cli("developer", proposal)).stdout)![0];
   expect(await cli("approver", `reject ${link} --comment=No`)).toMatchObject({ code: 0 });
   const [again, listed] = await Promise.all([

@@ -7,7 +7,15 @@ import { expectFitsPhone } from "./setup/phone";
 /** Proposes a stack with `--wait`, and approves it. `ended` is the command's end. */
 async function proposeAndWait({ demo, api, http }, namespace: string, object: object) {
   const env = { COUNTERSIGN_URL: demo.url, COUNTERSIGN_TOKEN: demo.accounts.developer.token };
-  const args = ["propose", "--stack=app", `-n${namespace}`, "-f-", "--reason=New", "--wait"];
+  const args = [
+    "propose",
+    "--stack=app",
+    `--cluster=${demo.cluster}`,
+    `-n${namespace}`,
+    "-f-",
+    "--reason=New",
+    "--wait",
+  ];
   const ended = runCli(args, { env, input: JSON.stringify(object) });
   const listed = async () => (await http.approver.get(`/changes?namespace=${namespace}`)).body.items;
   await expect.poll(listed, { timeout: 60_000 }).toHaveLength(1);

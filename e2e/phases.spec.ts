@@ -107,7 +107,10 @@ test("a hook that fails shows where the run stopped and why, and its log only wi
   const namespace = await kube.namespace("e2e");
   const input = printManifests([migration("failing", { "helm.sh/hook-delete-policy": "hook-failed" }), ...app(1)]);
   const env = { COUNTERSIGN_URL: demo.url, COUNTERSIGN_TOKEN: demo.accounts.developer.token };
-  const ended = runCli(["propose", "--stack=app", `-n${namespace}`, "-f-", "--reason=New", "--wait"], { env, input });
+  const ended = runCli(
+    ["propose", "--stack=app", `--cluster=${demo.cluster}`, `-n${namespace}`, "-f-", "--reason=New", "--wait"],
+    { env, input },
+  );
 
   const developer = await signedIn("developer");
   await developer.newRequest.open({ namespace });

@@ -8,12 +8,18 @@ import { checkStackDrift } from "@/lib/services/stacks/describe";
 import type { ChangeView } from "@/lib/wire/changes";
 import { waitFor } from "@/sandbox/wait";
 import { demoCaller } from "./accounts";
+import { staging } from "./config";
 import { driftGiftCards, giftCards, giftCardsId } from "./gift-cards";
+import { loyalty } from "./loyalty";
 import { ruleRequests } from "./rules";
 
 type Cast = Record<"developer" | "approver" | "admin" | "guest", Caller>;
 
-async function tellStory({ developer, approver, admin, guest }: Cast, kubeconfig: string): Promise<void> {
+async function tellStory(
+  { developer, approver, admin, guest }: Cast,
+  kubeconfig: string,
+  hasStaging: boolean,
+): Promise<void> {
   const request = (who: Caller, intent: object, reason: string, run = "auto"): Promise<ChangeView> =>
     submitChange(who, { intent: { cluster: "sandbox", ...intent }, reason, run });
   const scale = (name: string, replicas: number, namespace = "shop"): object => ({
@@ -34,6 +40,21 @@ async function tellStory({ developer, approver, admin, guest }: Cast, kubeconfig
   }
 
   for (const { intent, reason } of ruleRequests) await approveAndWait(await request(developer, intent, reason));
+
+  if (hasStaging) {
+    const inStaging = { cluster: staging.name, replicas: 1, host: "loyalty.staging.shop.example" };
+    const inProduction = { cluster: "sandbox", replicas: 4, host: "loyalty.shop.example" };
+    for (const [{ cluster, ...own }, version, reason] of [
+      [inStaging, "2.3.0", "First release of loyalty points."],
+      [inProduction, "2.3.0", "Loyalty points go live."],
+      [inStaging, "2.4.0", "Points can be spent at the checkout."],
+    ] as const) {
+      const files = loyalty({ ...own, version });
+      await approveAndWait(
+        await request(developer, { type: "stack-apply", cluster, namespace: "shop", stack: "loyalty", files }, reason),
+      );
+    }
+  }
 
   const apply = (release: 1 | 2 | 3): object => ({ type: "stack-apply", ...giftCardsId, files: giftCards(release) });
   await approveAndWait(await request(developer, apply(1), "First release of gift cards."));
@@ -81,7 +102,7 @@ async function tellStory({ developer, approver, admin, guest }: Cast, kubeconfig
 }
 
 /** A few changes in different states, made through the same services as any other. Only into an empty inbox. */
-export async function seedChanges(app: App, kubeconfig: string): Promise<void> {
+export async function seedChanges(app: App, kubeconfig: string, hasStaging: boolean): Promise<void> {
   if ((await listChanges(await demoCaller(app, "admin"), { limit: 1 })).items.length > 0) return;
   const worker = startWorker(app);
   try {
@@ -93,6 +114,7 @@ export async function seedChanges(app: App, kubeconfig: string): Promise<void> {
         guest: await demoCaller(app, "guest"),
       },
       kubeconfig,
+      hasStaging,
     );
   } finally {
     await worker.stop();

@@ -12,8 +12,20 @@ export const demoGroups: Record<string, string[]> = {
   guest: ["shop-team"],
 };
 
+/** The second sandbox. Its data folder has the same name. */
+export const staging = {
+  name: "staging",
+  environment: "staging",
+  context: "sandbox",
+  kubeconfig: "staging/kubeconfig",
+};
+
 /** Written once for each cluster, so that edits to it last. */
-export async function demoConfigFile(dataDir: string, cluster: { name: string; context: string }): Promise<string> {
+export async function demoConfigFile(
+  dataDir: string,
+  cluster: { name: string; context: string; environment?: string },
+  ...others: object[]
+): Promise<string> {
   const file = join(dataDir, `${cluster.name}.countersign.yaml`);
   const grants = [
     { role: "requester", groups: demoGroups.developer },
@@ -22,6 +34,9 @@ export async function demoConfigFile(dataDir: string, cluster: { name: string; c
   ];
   if (existsSync(file)) return file;
   const chartRepositories = [await demoChartRepository(dataDir)];
-  await writeFile(file, stringify({ clusters: [cluster], grants, chartRepositories, policy: { approvals: 1 } }));
+  await writeFile(
+    file,
+    stringify({ clusters: [cluster, ...others], grants, chartRepositories, policy: { approvals: 1 } }),
+  );
   return file;
 }

@@ -1,10 +1,11 @@
 import { mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { buildIfChanged } from "@/cli/build";
 import { print, printEarly } from "@/cli/output";
 import { stopOnSignals } from "@/cli/web-server";
 import { clusterNameOf, selectContext } from "@/lib/cluster/kubeconfig";
+import { readConfig } from "@/lib/config/source";
 import { messageOf } from "@/lib/runtime/errors";
 import { createLog } from "@/lib/runtime/log";
 import { defaultDataDir, isCheckout } from "@/lib/runtime/package";
@@ -12,6 +13,8 @@ import { readSettings, type Settings } from "@/lib/runtime/settings";
 import type { DemoLogins } from "@/lib/services/accounts/demo";
 import { openApp } from "@/lib/services/web/open-app";
 import { LOOPBACK } from "@/sandbox/ports";
+import { findPrograms } from "@/sandbox/programs/find";
+import { OFFICIAL_RELEASES } from "@/sandbox/programs/releases";
 import { offerRenderer, RENDERERS } from "@/sandbox/programs/renderers";
 import { whyNoRealNode } from "@/sandbox/real-node/real-node";
 import { startSandbox, type Sandbox } from "@/sandbox/sandbox";
@@ -19,21 +22,46 @@ import { seedShop } from "@/sandbox/shop";
 import { seedAccounts } from "./accounts";
 import { seedChanges } from "./changes";
 import { serveCharts } from "./chart-repository";
-import { demoConfigFile } from "./config";
+import { demoConfigFile, staging } from "./config";
 import { requireFreePort, serveUntilStopped } from "./server";
 
 type Options = { context?: string; realNode?: boolean; dev?: boolean };
-type Description = { url: string; cluster: string; kubeconfig: string; accounts: DemoLogins };
+type Reached = { cluster: string; kubeconfig: string };
+type Description = Reached & { url: string; staging?: Reached; accounts: DemoLogins };
 
-async function seed(settings: Settings, sandbox: Sandbox | undefined): Promise<DemoLogins> {
+async function seed(settings: Settings, sandboxes: Sandbox[]): Promise<DemoLogins> {
   const app = await openApp(settings, undefined, createLog("warn"));
   try {
     const logins = await seedAccounts(app);
-    if (sandbox) await seedShop(sandbox).then(() => seedChanges(app, sandbox.kubeconfig));
+    await Promise.all(sandboxes.map(seedShop));
+    if (sandboxes[0]) await seedChanges(app, sandboxes[0].kubeconfig, sandboxes.length > 1);
     return logins;
   } finally {
     await app.close();
   }
+}
+
+/** It takes 400 MB, so it runs only while the configuration lists it. */
+async function stagingFolder(dataDir: string, configFile: string): Promise<string | undefined> {
+  const file = resolve(dataDir, staging.kubeconfig);
+  const { clusters = [] } = (await readConfig(configFile)).config;
+  return clusters.some(({ name, kubeconfig }) => name === staging.name && kubeconfig === file)
+    ? dirname(file)
+    : undefined;
+}
+
+/** Side by side. If one fails, the other is stopped. */
+async function startSandboxes(folders: string[], realNode?: boolean): Promise<Sandbox[]> {
+  // Otherwise each would install them.
+  await findPrograms({ env: process.env, releases: OFFICIAL_RELEASES, log: printEarly });
+  const results = await Promise.allSettled(
+    folders.map((dataDir) => startSandbox({ dataDir, realNode, log: printEarly })),
+  );
+  const started = results.flatMap((result) => (result.status === "fulfilled" ? result.value : []));
+  const failure = results.find((result) => result.status === "rejected");
+  if (!failure) return started;
+  await Promise.all(started.map((sandbox) => sandbox.stop()));
+  throw failure.reason;
 }
 
 /** Only kustomizations and charts need them, so the demo starts without them too. */
@@ -52,10 +80,11 @@ async function announce(file: string, description: Description): Promise<void> {
   await rename(`${file}.new`, file);
   const accounts = Object.entries(description.accounts).map(([key, { email }]) => `  ${key.padEnd(10)} ${email}`);
   const { url, cluster, kubeconfig } = description;
+  const other = description.staging ? `\nFor staging: export KUBECONFIG=${description.staging.kubeconfig}` : "";
   const paragraphs = [
     `\nCountersign is running at ${url}`,
     `The sign-in page has a button for each account:\n${accounts.join("\n")}`,
-    `Passwords and API tokens: ${file}\nkubectl: export KUBECONFIG=${kubeconfig}\nCtrl-C stops everything.`,
+    `Passwords and API tokens: ${file}\nkubectl: export KUBECONFIG=${kubeconfig}${other}\nCtrl-C stops everything.`,
   ];
   print({ url, cluster, kubeconfig, accountsFile: file }, paragraphs.join("\n\n"));
 }
@@ -80,21 +109,33 @@ export async function demo(options: Options): Promise<void> {
   const descriptionFile = join(dataDir, "demo.json");
   await mkdir(dataDir, { recursive: true, mode: 0o700 });
   await rm(descriptionFile, { force: true });
-  let sandbox: Sandbox | undefined;
+  let sandboxes: Sandbox[] = [];
   try {
     if (!options.dev) await buildIfChanged(stopping);
-    if (options.context === undefined)
-      sandbox = await startSandbox({ dataDir: join(dataDir, cluster.name), realNode, log: printEarly });
+    // The shop's images do not exist, so only simulated nodes run it.
+    const hasShop = options.context === undefined && !realNode;
+    env.COUNTERSIGN_CONFIG ||= await (hasShop
+      ? demoConfigFile(dataDir, { ...cluster, environment: "production" }, staging)
+      : demoConfigFile(dataDir, cluster));
+    if (options.context === undefined) {
+      const second = hasShop && (await stagingFolder(dataDir, env.COUNTERSIGN_CONFIG));
+      sandboxes = await startSandboxes([join(dataDir, cluster.name), ...(second ? [second] : [])], realNode);
+    }
+    const [sandbox, stagingSandbox] = sandboxes;
     await offerRenderers();
     stopping.throwIfAborted();
     if (sandbox) env.KUBECONFIG = sandbox.kubeconfig;
-    env.COUNTERSIGN_CONFIG ||= await demoConfigFile(dataDir, cluster);
     await serveCharts(dataDir);
     const settings = readSettings();
-    // The shop's images do not exist.
-    const accounts = await seed(settings, realNode ? undefined : sandbox);
+    const accounts = await seed(settings, hasShop ? sandboxes : []);
     const kubeconfig = env.KUBECONFIG ?? join(homedir(), ".kube", "config");
-    const description = { url: settings.url, cluster: cluster.name, kubeconfig, accounts };
+    const description = {
+      url: settings.url,
+      cluster: cluster.name,
+      kubeconfig,
+      staging: stagingSandbox && { cluster: staging.name, kubeconfig: stagingSandbox.kubeconfig },
+      accounts,
+    };
     process.exitCode = await serveUntilStopped(settings, options, stopping, () =>
       announce(descriptionFile, description),
     );
@@ -102,6 +143,6 @@ export async function demo(options: Options): Promise<void> {
     // Whatever was under way fails when it is interrupted, and that is no news.
     if (!stopping.aborted) throw error;
   } finally {
-    await sandbox?.stop();
+    await Promise.all(sandboxes.map((sandbox) => sandbox.stop()));
   }
 }

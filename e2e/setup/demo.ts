@@ -10,6 +10,7 @@ export type Demo = {
   url: string;
   cluster: string;
   kubeconfig: string;
+  staging: { cluster: string; kubeconfig: string };
   accounts: Record<Account, { email: string; password: string; token: string }>;
 };
 

@@ -258,6 +258,13 @@ const limitsSchema = z
 const clusterSchema = z
   .strictObject({
     name: clusterNameSchema,
+    environment: z
+      .string()
+      .regex(
+        /^[a-z][a-z0-9-]{0,19}$/,
+        "must be a word of up to 20 small letters, digits and dashes, such as production",
+      )
+      .optional(),
     context: z.string().min(1).optional(),
     kubeconfig: file,
     inCluster: z.boolean().default(false),
@@ -323,3 +330,7 @@ export const configSchema = sections.superRefine(requireListedClusters, { when: 
 
 export type Config = z.infer<typeof configSchema>;
 export type ClusterConfig = z.infer<typeof clusterSchema>;
+
+export function environmentOf({ clusters }: Config, cluster: string): string | undefined {
+  return clusters?.find(({ name }) => name === cluster)?.environment;
+}

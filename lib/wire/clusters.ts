@@ -2,6 +2,7 @@ import { z } from "zod";
 
 export const clusterViewSchema = z.object({
   name: z.string(),
+  environment: z.string().optional().describe("As the configuration gives it, such as `production`"),
   wholeCluster: z.boolean().describe("Whether the caller may see all namespaces and cluster-scoped objects"),
 });
 export type ClusterView = z.infer<typeof clusterViewSchema>;

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { type Cluster, resourceOf } from "@/lib/cluster/cluster";
 import { isClusterError } from "@/lib/cluster/error";
 import { listObjects, serverVersion } from "@/lib/cluster/read";
+import { environmentOf } from "@/lib/config/schema";
 import { nameOf } from "@/lib/kube/metadata";
 import { clusterNameSchema } from "@/lib/kube/names";
 import type { ApiResource } from "@/lib/kube/resource";
@@ -19,9 +20,15 @@ export function visibleCluster({ clusters, actor }: Caller, input: unknown): Clu
   throw new Problem("forbidden", `You have no grant on the cluster ${cluster}. Ask an admin for one.`);
 }
 
-export function listClusters({ clusters, actor }: Caller): { items: ClusterView[] } {
+export function listClusters({ clusters, actor, config }: Caller): { items: ClusterView[] } {
   const names = clusters.names().filter((name) => grantsOn(actor, "viewer", name).length > 0);
-  return { items: names.map((name) => ({ name, wholeCluster: hasRole(actor, "viewer", { cluster: name }) })) };
+  return {
+    items: names.map((name) => ({
+      name,
+      environment: environmentOf(config(), name),
+      wholeCluster: hasRole(actor, "viewer", { cluster: name }),
+    })),
+  };
 }
 
 export async function clusterStatus(caller: Caller, input: unknown): Promise<ClusterStatus> {
