@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { wasTold } from "@/lib/db/change-news";
 import { changeTallies } from "@/lib/db/change-tallies";
-import { findReverted, findReverts, loadChange } from "@/lib/db/changes";
+import { findLink, findReverts, loadChange } from "@/lib/db/changes";
 import { guessesSince } from "@/lib/db/guesses";
 import { canonicalJson } from "@/lib/kube/json";
 import { offerRevert } from "@/lib/services/changes/revert";
@@ -51,7 +51,7 @@ test("what 0.1.0 kept only in its audit trail is whole after the upgrade, and ou
 
   expect(await read(done)).toMatchObject({ revertsId: null, ties: [] });
   expect(await findReverts(store, done.id)).toEqual([rejected, revert].map(linkTo));
-  expect(await findReverted(store, await read(revert))).toEqual(linkTo(done));
+  expect(await findLink(store, (await read(revert)).revertsId)).toEqual(linkTo(done));
   expect(await offerRevert(admin, { id: done.id })).toMatchObject({ possible: false, open: linkTo(revert) });
   expect((await read(tied)).ties).toEqual([reset, linked]);
   const told = [

@@ -1,44 +1,14 @@
-import { once } from "node:events";
 import { rm, writeFile } from "node:fs/promises";
-import { createServer } from "node:http";
-import { buffer } from "node:stream/consumers";
-import { beforeAll, expect, inject, onTestFinished, vi } from "vitest";
-import { createToken } from "@/lib/services/accounts/tokens";
+import { beforeAll, expect, inject, onTestFinished } from "vitest";
 import { offerRenderer } from "@/sandbox/programs/renderers";
 import { chartFiles, configMapTemplate } from "@/testing/chart-files";
 import { chartOf, secretTemplate } from "@/testing/charts";
-import { folderWith, runCli } from "@/testing/cli";
+import { folderWith } from "@/testing/cli";
 import { admin, test } from "@/testing/cluster-test";
 import { helmOn } from "@/testing/helm-releases";
-import type { Installation } from "@/testing/installation";
-import { routes } from "@/testing/routes";
+import { cliFor } from "@/testing/remote-cli";
 
 beforeAll(() => offerRenderer("helm"), 300_000);
-
-/** The real routes on a port, for a developer's CLI. */
-async function cliFor(cs: Installation) {
-  vi.stubGlobal("countersign", Promise.resolve(cs.app));
-  const server = createServer(async (asked, response) => {
-    const { method, url, headers } = asked;
-    const body = method === "POST" ? await buffer(asked) : undefined;
-    for (const [template, handlers] of routes) {
-      const found = new RegExp(`^/api/v1${template.replace(/\{(\w+)\}/g, "(?<$1>[^/]+)")}$`).exec(url.split("?")[0]);
-      if (!found) continue;
-      const request = new Request(new URL(url, cs.app.settings.url), { method, headers, body });
-      const answer = await handlers[method](request, { params: Promise.resolve({ ...found.groups }) });
-      return response.writeHead(answer.status).end(await answer.text());
-    }
-    response.writeHead(404).end();
-  }).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  onTestFinished(() => {
-    server.close();
-    vi.unstubAllGlobals();
-  });
-  const { token } = await createToken(cs.developer, { name: "cli" });
-  const env = { COUNTERSIGN_URL: `http://127.0.0.1:${server.address().port}`, COUNTERSIGN_TOKEN: token };
-  return (line: string, input?: string) => runCli(line.split(" "), { env, input });
-}
 
 const written = {
   "values.yaml": { image: { tag: "1" }, size: 1, auth: { password: "" } },

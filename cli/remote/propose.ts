@@ -25,6 +25,7 @@ type ProposeOptions = ServerOptions & {
   digest?: string;
   onBehalfOf?: string;
   breakGlass?: boolean;
+  supersede?: boolean;
   idempotencyKey?: string;
   wait?: boolean;
   /** In milliseconds. */
@@ -55,17 +56,31 @@ export async function submit(connection: Connection, body: object, key: string, 
 }
 
 export async function propose(draft: Draft, options: ProposeOptions): Promise<void> {
-  const { reason, run, digest, onBehalfOf, breakGlass, wait, timeout, idempotencyKey = randomUUID() } = options;
+  const {
+    reason,
+    run,
+    digest,
+    onBehalfOf,
+    breakGlass,
+    supersede,
+    wait,
+    timeout,
+    idempotencyKey = randomUUID(),
+  } = options;
   if (timeout !== undefined && !wait) throw new Problem("invalid-input", "--timeout only has a meaning with --wait.");
   const connection = await connect(options);
   const intent = await inCluster(connection, draft.intent);
-  const body = { intent, reason, run, digest, onBehalfOf, breakGlass };
+  const body = { intent, reason, run, digest, onBehalfOf, breakGlass, supersede };
   const proposed = await submit(connection, body, idempotencyKey);
 
   for (const finding of proposed.plan.findings.map(draft.located))
     process.stderr.write(`${findingLine(finding, coloursFor(process.stderr))}\n`);
   const url = linkTo(connection, proposed);
-  const receipt = `${oneLine(`Proposed #${proposed.number}: ${proposed.title}`)}\n${url}`;
+  const receipt = [
+    oneLine(`Proposed #${proposed.number}: ${proposed.title}`),
+    url,
+    ...proposed.supersedes.map(({ number }) => `It supersedes #${number}.`),
+  ].join("\n");
   if (!wait) return print({ ...proposed, url }, `${receipt}\n${standing(proposed)}`);
 
   printEarly(receipt);
@@ -74,6 +89,7 @@ export async function propose(draft: Draft, options: ProposeOptions): Promise<vo
   const phases = progressOf(change);
   const isHalfway = phases.some(({ state, onFailure }) => state && state !== "done" && !onFailure);
   const details = [
+    ...(change.supersededBy ? [linkTo(connection, change.supersededBy)] : []),
     ...(change.stale?.differences ?? []),
     ...(isHalfway ? phaseLines(phases) : []),
     ...causeLines(cause),

@@ -50,6 +50,7 @@ function facts(change: ChangeView, url: string, cause: string[]): [label: string
     ["For", onBehalfOf ? [`${onBehalfOf.name} <${onBehalfOf.email}>`] : []],
     ["Reason", change.reason.split(/\r?\n/)],
     ["Runs", [whenItRuns(change)]],
+    ["Replaces", change.supersedes.map(({ number }) => `#${number}`)],
     ["Glass", breakGlass ? [`broken by ${breakGlass.by.name}: ${breakGlass.reason}`] : []],
     ["Approved", change.approvals.map(({ approver, at }) => `${approver.name} <${approver.email}>, ${at}`)],
     ["Lapsed", (change.lapsedApprovers ?? []).map(({ name, email }) => `${name} <${email}> may no longer approve it`)],

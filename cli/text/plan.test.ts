@@ -184,6 +184,7 @@ test("no text from a change can steer the terminal, or start a line of its own",
         timeline: [{ actor: person, details: { comment: text } }],
         type: "drain",
         revertedBy: [],
+        supersedes: [],
         runs: [
           {
             status: text,

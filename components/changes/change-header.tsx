@@ -11,6 +11,7 @@ import type { ChangeView } from "@/lib/wire/changes";
 import { NextReview } from "./next-review";
 import { StackFacts } from "./stack-facts";
 import { StatusBadges } from "./status";
+import { Superseding } from "./superseding";
 
 function describeNamespaces(namespaces: string[]): string {
   if (namespaces.length === 0) return "outside any namespace";
@@ -72,6 +73,7 @@ export function ChangeHeader({ change }: { change: ChangeView }): ReactNode {
           )}
           <Reason text={change.reason} />
           {"stack" in intent && <StackFacts intent={intent} commit={plan.commit} />}
+          <Superseding change={change} />
           <ReopenLink change={change} />
         </div>
       </div>

@@ -150,6 +150,7 @@ export async function replacePlan(
     finishedAt: null,
     cancelRequested: false,
     ties: [],
+    supersededById: null,
   };
   const update = { ...planColumns(plan, change.reason, change.requester), ...terms, ...reset, runNumber };
   const event = { action: "change.replanned", actor, details: requestDetails(plan) } as const;

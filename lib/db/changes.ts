@@ -88,8 +88,13 @@ export function findReverts({ client }: Reader, revertsId: string, statuses?: St
   return client.change.findMany({ where, orderBy: { number: "asc" }, select: link });
 }
 
-export async function findReverted({ client }: Reader, { revertsId }: ChangeRecord): Promise<ChangeLink | undefined> {
-  return (revertsId && (await client.change.findUnique({ where: { id: revertsId }, select: link }))) || undefined;
+/** The changes that were withdrawn in favour of this one, oldest first. */
+export function findSuperseded({ client }: Reader, supersededById: string): Promise<ChangeLink[]> {
+  return client.change.findMany({ where: { supersededById }, orderBy: { number: "asc" }, select: link });
+}
+
+export async function findLink({ client }: Reader, id: string | null): Promise<ChangeLink | undefined> {
+  return (id && (await client.change.findUnique({ where: { id }, select: link }))) || undefined;
 }
 
 /** The pending and approved changes, oldest first, from after that number. */

@@ -13,20 +13,24 @@ type OpenChange = {
   keys: string[];
 };
 
+type Scope = { cluster: string; except: string | undefined; replaces?: () => Promise<{ id: string }[]> };
+
 /** The newest changes in a cluster that may yet write to one of these targets, each with the keys in common. */
 export async function openChangesOn(
   { client }: Reader,
-  { cluster, except }: { cluster: string; except: string | undefined },
+  { cluster, except, replaces }: Scope,
   keys: Set<string>,
   most: number,
 ): Promise<OpenChange[]> {
   // A plan can have more targets than a query can have parameters, so they are compared here.
   const change = { cluster, status: { in: openStatuses } };
   const targets = await client.changeTarget.findMany({ where: { change }, orderBy: { change: { number: "desc" } } });
-  const shared = targets.filter(({ changeId, key }) => changeId !== except && keys.has(key));
+  // Asked between the two reads, so that a proposal that comes or goes meanwhile is either among these or not open.
+  const leftOut = new Set([except, ...((await replaces?.()) ?? []).map(({ id }) => id)]);
+  const shared = targets.filter(({ changeId, key }) => !leftOut.has(changeId) && keys.has(key));
   if (shared.length === 0) return [];
   const rows = await client.change.findMany({
-    where: { id: { in: [...new Set(shared.map(({ changeId }) => changeId))].slice(0, most) } },
+    where: { ...change, id: { in: [...new Set(shared.map(({ changeId }) => changeId))].slice(0, most) } },
     orderBy: { number: "desc" },
     select: { id: true, number: true, type: true, title: true, status: true, places: true },
   });

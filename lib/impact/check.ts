@@ -15,7 +15,11 @@ import type { Reads } from "./reads";
 export type Planned = { cluster: Cluster; config: Config; reads: Reads; steps: Step[] };
 
 /** `blocked` holds the ids of the steps that have a blocker. What they would write may not even be valid. */
-export type Inquiry = Planned & { store: Reader; blocked: Set<string> };
+export type Inquiry = Planned & {
+  store: Reader;
+  blocked: Set<string>;
+  occasion?: { purpose: string; replaces?: () => Promise<{ id: string }[]> };
+};
 
 /** It looks at steps, never intents, so it applies to every request that can cause the harm. */
 export type Check = {

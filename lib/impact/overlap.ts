@@ -9,10 +9,10 @@ const mostChanges = 5;
 export const overlapCheck: Check = {
   question: "whether another change has the same target",
   finds: ["overlap"],
-  async run({ store, cluster, steps }) {
+  async run({ store, cluster, steps, occasion }) {
     const targets = new Map(writingSteps({ steps }).map(({ target }) => [targetKey(target), target]));
     if (targets.size === 0) return [];
-    const scope = { cluster: cluster.name, except: cluster.changeId };
+    const scope = { cluster: cluster.name, except: cluster.changeId, replaces: occasion?.replaces };
     const others = await openChangesOn(store, scope, new Set(targets.keys()), mostChanges);
     return others.flatMap(({ id, number, title, status, places, keys }) => {
       const [target, ...rest] = keys.sort().flatMap((key) => targets.get(key) ?? []);

@@ -128,3 +128,7 @@ export function stackName({ namespace, stack }: Omit<StackId, "cluster">): strin
 export function stackLock(id: StackId): string {
   return `stack ${stackName(id)}`;
 }
+
+export function isStackLock(key: string): boolean {
+  return key.startsWith("stack ");
+}

@@ -34,5 +34,6 @@ export const submissionSchema = z.strictObject({
   breakGlass: z.boolean().optional(),
   /** The email of the person whom the request is made for. A service account has to give it. */
   onBehalfOf: emailSchema.optional(),
+  supersede: z.boolean().optional().describe("Withdraw the requester's own waiting proposals for the same stack"),
 });
 export type Submission = z.input<typeof submissionSchema>;

@@ -83,6 +83,8 @@ export type Permission = z.infer<typeof permissionSchema>;
 export const changeProgressSchema = changeSummarySchema.extend({
   reverts: changeLinkSchema.optional().describe("The change that this one undoes"),
   revertedBy: z.array(changeLinkSchema).describe("The reverts proposed for it, oldest first, whatever became of them"),
+  supersedes: z.array(changeLinkSchema).describe("The proposals that were withdrawn in its favour, oldest first"),
+  supersededBy: changeLinkSchema.optional().describe("The change in whose favour it was withdrawn"),
   planVersion: z
     .string()
     .describe("While it stays the same, so do `intent`, `plan`, `stale` and the earlier `runs` for this caller"),

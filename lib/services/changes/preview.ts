@@ -55,21 +55,33 @@ export type Planned = { intent: PinnedIntent; plan: Plan };
 /** Marks a live preview: a plan that is only looked at, and so may reuse the same person's recent dry runs. */
 type Live = { signal: AbortSignal | undefined };
 
-export async function planPinned(caller: Caller, intent: PinnedIntent, live?: Live): Promise<Planned> {
+/** `replaces` finds the changes that a submission would supersede. */
+type Asking = { live?: Live; replaces?: () => Promise<{ id: string }[]> };
+
+export async function planPinned(
+  caller: Caller,
+  intent: PinnedIntent,
+  { live, replaces }: Asking = {},
+): Promise<Planned> {
   const { actor, recentDryRuns } = caller;
   // A submission that the cluster answers differently leads back to a preview, which must not show the old plan again.
   if (!live) forgetDryRuns(recentDryRuns, actor.id);
   const recent = { dryRuns: recentDryRuns, userId: actor.id };
-  const plan = await planIntent(caller, actor, intent, live ? { purpose: "preview", recent } : { purpose: "submit" });
+  const plan = await planIntent(
+    caller,
+    actor,
+    intent,
+    live ? { purpose: "preview", recent } : { purpose: "submit", replaces },
+  );
   await countGuess(caller, intent.cluster, plan);
   return { intent, plan };
 }
 
 /** Plans what a person asks for, in a preview and in a submission alike. */
-export async function planRequest(caller: Caller, asked: Intent, live?: Live): Promise<Planned> {
+export async function planRequest(caller: Caller, asked: Intent, asking: Asking = {}): Promise<Planned> {
   requireRole(caller.actor, "requester", { cluster: asked.cluster, namespace: namespaceOf(asked) });
-  return withinPlanningLimits(caller, { cluster: asked.cluster, signal: live?.signal }, async () =>
-    planPinned(caller, await pinIntent({ ...caller, dataDir: caller.settings.dataDir }, asked), live),
+  return withinPlanningLimits(caller, { cluster: asked.cluster, signal: asking.live?.signal }, async () =>
+    planPinned(caller, await pinIntent({ ...caller, dataDir: caller.settings.dataDir }, asked), asking),
   );
 }
 
@@ -85,7 +97,7 @@ export async function previewPlan(
   asker?: { signal: AbortSignal },
 ): Promise<PreviewView> {
   const { intent } = parseInput(planInput, input);
-  const { plan } = await planRequest(caller, intent, { signal: asker?.signal });
+  const { plan } = await planRequest(caller, intent, { live: { signal: asker?.signal } });
   const [{ policy }, change] = [caller.config(), governed(intent, plan)];
   const view = planViewFor(caller.actor, intent.cluster, plan);
   const unapproved = { ...change, needsAdmin: view.needsAdmin, approvers: [] };

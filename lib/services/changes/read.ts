@@ -3,7 +3,7 @@ import { z } from "zod";
 import { actorOf } from "@/lib/auth/actor";
 import { commentsOf, historyOf, lastCommentOf, timelineOf } from "@/lib/db/audit-list";
 import { listChanges as queryChanges } from "@/lib/db/change-list";
-import { type ChangeRecord, findChange, findReverted, findReverts } from "@/lib/db/changes";
+import { type ChangeRecord, findChange, findLink, findReverts, findSuperseded } from "@/lib/db/changes";
 import { readDocument } from "@/lib/db/documents";
 import { readResults, readWaits } from "@/lib/db/journal";
 import { placesWithChanges } from "@/lib/db/places";
@@ -133,8 +133,10 @@ async function progressOf(caller: Caller, change: ChangeToday): Promise<Progress
     change.lapsed?.includes(approver.id) ?? false;
   return {
     ...summaryOf(change),
-    reverts: await findReverted(store, change),
+    reverts: await findLink(store, change.revertsId),
     revertedBy: await findReverts(store, change.id),
+    supersedes: await findSuperseded(store, change.id),
+    supersededBy: await findLink(store, change.supersededById),
     planVersion: planVersionOf(actor, change),
     signIn: change.signIn ?? undefined,
     approvals: change.approvals.filter((approval) => !isLapsed(approval)).map(approvalView),

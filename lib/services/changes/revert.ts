@@ -20,7 +20,7 @@ import { changeInput, loadNamedChange, loadVisibleChange, planViewFor } from "./
 import { planPinned, type Planned } from "./preview";
 import { submitChange } from "./submit";
 
-export const revertInput = submissionSchema.omit({ intent: true }).extend(changeInput.shape);
+export const revertInput = submissionSchema.omit({ intent: true, supersede: true }).extend(changeInput.shape);
 
 const notFinished = "Only a change that has finished can be reverted. Withdraw or cancel this one instead.";
 const underWay = ({ number }: ChangeLink): string => `Its revert, #${number}, is already under way.`;

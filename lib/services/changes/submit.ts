@@ -5,9 +5,11 @@ import { saveTransition } from "@/lib/db/change-transitions";
 import { type ChangeRecord, findSubmission } from "@/lib/db/changes";
 import { readCheckedIntent } from "@/lib/db/documents";
 import { type Reader, transaction, type Transaction } from "@/lib/db/store";
+import { proposalsWithin, supersede } from "@/lib/db/supersede";
 import { findUser } from "@/lib/db/users";
 import { assessNew } from "@/lib/execution/as-of-today";
 import type { Intent } from "@/lib/intents/intent";
+import { stackIdOf, type StackId } from "@/lib/intents/stack";
 import { submissionSchema, type WhenToRun } from "@/lib/intents/submission";
 import { canonicalJson } from "@/lib/kube/json";
 import { blockersOf } from "@/lib/plan/finding";
@@ -90,6 +92,15 @@ function requireSoundRun(run: WhenToRun, breakGlass: boolean | undefined): void 
     throw invalidAt("run.at", "The time to run at must be within the next 90 days.");
 }
 
+/** The stacks whose locks the request will hold, and for which it takes the place of earlier proposals. */
+function stacksToSupersede(intent: Intent): StackId[] {
+  if (intent.type === "stack-apply" || intent.type === "stack-delete") return [stackIdOf(intent)];
+  throw invalidAt(
+    "supersede",
+    `Only a request that applies or deletes a stack can supersede earlier ones, and this is a ${intent.type} request.`,
+  );
+}
+
 /** The tracker of Git refs has planned already, and stores its own records in the change's transaction. */
 type Prepared = { planned: Planned; onInsert(tx: Transaction, change: ChangeRecord): Promise<void> };
 
@@ -116,8 +127,11 @@ export async function submitChange(
 
   const { reason, run, digest, breakGlass } = submission;
   requireSoundRun(run, breakGlass);
+  const stacks = submission.supersede ? stacksToSupersede(submission.intent) : undefined;
+  const replaces = async (reader: Reader = store): Promise<ChangeRecord[]> =>
+    stacks ? proposalsWithin(reader, actor.id, stacks) : [];
   const onBehalfOf = await personActedFor(caller, submission.onBehalfOf);
-  const { intent, plan: planned } = prepared?.planned ?? (await planRequest(caller, submission.intent));
+  const { intent, plan: planned } = prepared?.planned ?? (await planRequest(caller, submission.intent, { replaces }));
   const plan = breakGlass ? planPastPolicy(planned) : planned;
   if (typeof run !== "string") requireUnfrozen(caller, intent, plan, run.at);
   const terms = termsOfReview(caller, intent, plan);
@@ -131,7 +145,9 @@ export async function submitChange(
     await requireSignedIn(tx, caller);
     const earlier = await earlierSubmission(tx);
     if (earlier) return { change: earlier, isNew: false };
+    const replaced = await replaces(tx);
     const stored = await insertChange(tx, request);
+    await supersede(tx, replaced, { by: stored, actor, summary: `Superseded by #${stored.number}.` });
     await prepared?.onInsert(tx, stored);
     const cleared = breakGlass ? runWithoutWaiting(tx, caller, stored, reason) : approveIfRoutine(tx, stored);
     return { change: await cleared, isNew: true };

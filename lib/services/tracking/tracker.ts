@@ -1,9 +1,9 @@
 import { loadActor } from "@/lib/auth/actor";
 import { trackingKey, type TrackedRef } from "@/lib/config/schema";
-import { saveTransition } from "@/lib/db/change-transitions";
 import { findChange, type ChangeRecord } from "@/lib/db/changes";
 import { reportError } from "@/lib/db/outages";
-import { transaction, type Transaction } from "@/lib/db/store";
+import { transaction, type Reader, type Transaction } from "@/lib/db/store";
+import { canBeSuperseded, supersede } from "@/lib/db/supersede";
 import {
   insertProposal,
   openProposals,
@@ -33,18 +33,20 @@ class Overtaken extends Error {}
 
 const short = (commit: string): string => commit.slice(0, 7);
 
-/** An approved change that a freeze holds would run first, and make the newer one stale. Broken glass has its way. */
-function canBeSuperseded({ status, terms }: ChangeRecord): boolean {
-  return status === "pending" || (status === "approved" && terms.glassBrokenBy === undefined);
+async function waitingProposals(reader: Reader, tracked: TrackedRef): Promise<ChangeRecord[]> {
+  return (await openProposals(reader, tracked)).filter(canBeSuperseded);
 }
 
 /** Marks a version as dealt with, and withdraws what the tracker proposed before it. */
-async function settle(tx: Transaction, tracked: TrackedRef, version: Version, outcome: string): Promise<void> {
+async function settle(
+  tx: Transaction,
+  tracked: TrackedRef,
+  version: Version,
+  outcome: string,
+  by?: ChangeRecord,
+): Promise<void> {
   const summary = `Superseded by commit ${short(version.commit)}, ${outcome}.`;
-  for (const change of (await openProposals(tx, tracked)).filter(canBeSuperseded)) {
-    const event = { action: "change.superseded", actor: null, details: { summary } } as const;
-    await saveTransition(tx, change, { status: "withdrawn", statusDetail: summary }, event);
-  }
+  await supersede(tx, await waitingProposals(tx, tracked), { by, actor: null, summary });
   await updateTracking(tx, tracked, { settled: version });
 }
 
@@ -73,7 +75,7 @@ export async function propose(
 
   const open = await openProposals(store, tracked);
   const intent = { type: "stack-apply", ...stackIdOf(tracked), ...(chart ? { chart, values } : { source }) } as const;
-  const planned = await planPinned(owner, { ...intent, pinned });
+  const planned = await planPinned(owner, { ...intent, pinned }, { replaces: () => waitingProposals(store, tracked) });
   const workable = blockersOf(planned.plan.findings).length === 0;
   // The text differs and the plan does not, as after an edit to a comment.
   const last = changeId === undefined ? undefined : await findChange(store, changeId);
@@ -82,14 +84,14 @@ export async function propose(
   if (workable && writingSteps(planned.plan).length === 0) {
     return save(async (tx) => {
       // Once a change that is under way has run, this commit may well change something. The next look finds out.
-      const waiting = (await openProposals(tx, tracked)).filter(canBeSuperseded);
+      const waiting = await waitingProposals(tx, tracked);
       if (waiting.length === open.length) await settle(tx, tracked, version, "which the cluster already matches");
     });
   }
   const reason = `${source.ref} of ${source.git} is now at commit ${pinned.commit}.`;
   async function onInsert(tx: Transaction, change: ChangeRecord): Promise<void> {
     await requireFirst(tx);
-    await settle(tx, tracked, version, `in change #${change.number}`);
+    await settle(tx, tracked, version, `in change #${change.number}`, change);
     await insertProposal(tx, tracked, change.id, version);
     await updateTracking(tx, tracked, { changeId: change.id });
   }

@@ -108,6 +108,9 @@ test("supersedes its own pending change, and never its owner's or one whose glas
     actor: null,
     details: { summary },
   });
+  const { supersedes, plan: newest } = await cs.read(await git.latest());
+  expect(supersedes).toEqual([{ id: superseded.id, number: superseded.number }]);
+  expect(JSON.stringify(newest.findings)).not.toContain(superseded.id);
 });
 
 test("of two commits that were approved during a freeze, the newer one runs after it", async ({ cs, git }) => {

@@ -1,0 +1,26 @@
+import { expect } from "vitest";
+import { listChanges } from "@/lib/services/changes/read";
+import { test } from "@/testing/cluster-test";
+import { eventually } from "@/testing/installation";
+import { cliFor } from "@/testing/remote-cli";
+import { configMap } from "@/testing/stacks";
+
+test("a job that waits for a superseded change says which took its place", async ({ cs, space }) => {
+  const cli = await cliFor(cs);
+  const propose = (version: string, flag: string) =>
+    cli(
+      `propose --stack app -n ${space.name} -f - --reason Release ${flag}`,
+      JSON.stringify(configMap("a", { version })),
+    );
+  const waiting = propose("1", "--wait");
+  await eventually(async () => expect((await listChanges(cs.developer, {})).items).toHaveLength(1));
+
+  const { stdout } = await propose("2", "--supersede");
+
+  const [, url] = stdout.split("\n");
+  expect(stdout).toContain("It supersedes #1.");
+  expect(await waiting).toMatchObject({
+    code: 11,
+    stdout: expect.stringContaining(`#1 withdrawn: Superseded by #2.\n  ${url}\n`),
+  });
+});

@@ -1,0 +1,33 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { buffer } from "node:stream/consumers";
+import { onTestFinished, vi } from "vitest";
+import { createToken } from "@/lib/services/accounts/tokens";
+import { runCli } from "./cli";
+import type { Installation } from "./installation";
+import { routes } from "./routes";
+
+/** The real routes on a port, for a developer's CLI. */
+export async function cliFor(cs: Installation) {
+  vi.stubGlobal("countersign", Promise.resolve(cs.app));
+  const server = createServer(async (asked, response) => {
+    const { method, url, headers } = asked;
+    const body = method === "POST" ? await buffer(asked) : undefined;
+    for (const [template, handlers] of routes) {
+      const found = new RegExp(`^/api/v1${template.replace(/\{(\w+)\}/g, "(?<$1>[^/]+)")}$`).exec(url.split("?")[0]);
+      if (!found) continue;
+      const request = new Request(new URL(url, cs.app.settings.url), { method, headers, body });
+      const answer = await handlers[method](request, { params: Promise.resolve({ ...found.groups }) });
+      return response.writeHead(answer.status).end(await answer.text());
+    }
+    response.writeHead(404).end();
+  }).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  onTestFinished(() => {
+    server.close();
+    vi.unstubAllGlobals();
+  });
+  const { token } = await createToken(cs.developer, { name: "cli" });
+  const env = { COUNTERSIGN_URL: `http://127.0.0.1:${server.address().port}`, COUNTERSIGN_TOKEN: token };
+  return (line: string, input?: string) => runCli(line.split(" "), { env, input });
+}
