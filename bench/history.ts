@@ -56,7 +56,7 @@ function rowsOf(number: number, count: number, { developer, approver }: People):
       },
     ],
     ChangePlace: [{ changeNumber: number, cluster, namespace }],
-    ChangeTarget: [{ changeId, key: `apps/Deployment/${namespace}/${services[number % services.length]}` }],
+    ChangeTarget: [{ changeId, cluster, key: `apps/Deployment/${namespace}/${services[number % services.length]}` }],
     AuditEntry: events.slice(0, status === "pending" ? 1 : 3).map(([action, actor], i) => ({
       seq: number * 3 + i,
       at,

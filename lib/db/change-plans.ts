@@ -92,7 +92,7 @@ async function attachPlan(
   await tx.client.changeTarget.deleteMany({ where });
   const keys = [...new Set(plan.steps.map(({ target }) => targetKey(target)))];
   if (plan.stack) keys.push(stackLock(plan.stack.id));
-  await tx.client.changeTarget.createMany({ data: keys.map((key) => ({ ...where, key })) });
+  await tx.client.changeTarget.createMany({ data: keys.map((key) => ({ ...where, cluster: intent.cluster, key })) });
   // Places are only ever added: the timeline still tells of the earlier plans.
   for (const { cluster, namespace = "" } of placesOf(intent, plan)) {
     const create = { changeNumber: change.number, cluster, namespace };

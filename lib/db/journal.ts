@@ -82,11 +82,11 @@ export async function writeJournal(tx: Transaction, change: ChangeRecord, entrie
   if (entries.length === 0) return;
   const rows = entries.map(({ taskId, stepId = null, state, message = null, uid = null, attempt }) => {
     const sealed = attempt ? sealJson(tx.keys, attemptContext(change, taskId), attempt) : null;
-    return sql`(${join([change.id, change.runNumber, taskId, stepId, state, message, uid, sealed, new Date()])})`;
+    return sql`(${join([change.id, change.runNumber, taskId, change.cluster, stepId, state, message, uid, sealed, new Date()])})`;
   });
   await tx.client.$executeRaw`
     INSERT INTO "JournalEntry"
-      ("changeId", "runNumber", "taskId", "stepId", "state", "message", "uid", "sealedAttempt", "at")
+      ("changeId", "runNumber", "taskId", "cluster", "stepId", "state", "message", "uid", "sealedAttempt", "at")
     VALUES ${join(rows)}
     ON CONFLICT ("changeId", "runNumber", "taskId") DO UPDATE SET
       "state" = excluded."state", "message" = excluded."message", "uid" = excluded."uid", "at" = excluded."at",
@@ -115,7 +115,7 @@ export async function targetsWrittenSince(
       at: { gte: time },
       stepId: { in: steps.map((step) => step.id) },
       state: { in: ["sending", "written"] },
-      change: { cluster },
+      cluster,
     },
     select: { stepId: true, changeId: true, change: { select: { type: true } } },
   });

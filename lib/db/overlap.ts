@@ -23,8 +23,11 @@ export async function openChangesOn(
   most: number,
 ): Promise<OpenChange[]> {
   // A plan can have more targets than a query can have parameters, so they are compared here.
-  const change = { cluster, status: { in: openStatuses } };
-  const targets = await client.changeTarget.findMany({ where: { change }, orderBy: { change: { number: "desc" } } });
+  const change = { status: { in: openStatuses } };
+  const targets = await client.changeTarget.findMany({
+    where: { cluster, change },
+    orderBy: { change: { number: "desc" } },
+  });
   // Asked between the two reads, so that a proposal that comes or goes meanwhile is either among these or not open.
   const leftOut = new Set([except, ...((await replaces?.()) ?? []).map(({ id }) => id)]);
   const shared = targets.filter(({ changeId, key }) => !leftOut.has(changeId) && keys.has(key));

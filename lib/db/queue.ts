@@ -58,8 +58,8 @@ export async function behindRunning({ client }: Reader, only?: string): Promise<
   const rows = await client.$queryRaw<{ id: string }[]>`
     SELECT DISTINCT waiting."id"
     FROM "Change" waiting CROSS JOIN "ChangeTarget" wanted
-    WHERE waiting."status" = 'approved' AND wanted."changeId" = waiting."id" AND (waiting."cluster", wanted."key") IN (
-      SELECT running."cluster", held."key"
+    WHERE waiting."status" = 'approved' AND wanted."changeId" = waiting."id" AND (wanted."cluster", wanted."key") IN (
+      SELECT held."cluster", held."key"
       FROM "Change" running CROSS JOIN "ChangeTarget" held
       WHERE running."status" = 'running' AND held."changeId" = running."id")
     ${only === undefined ? Prisma.empty : Prisma.sql`AND waiting."id" = ${only}`}`;
@@ -67,14 +67,17 @@ export async function behindRunning({ client }: Reader, only?: string): Promise<
 }
 
 /** The changes that are due, and have a target of this one's. */
-export function queuedBehind({ client }: Reader, { id, cluster }: Queued): Promise<{ id: string; number: number }[]> {
+export function queuedBehind(
+  { client }: Reader,
+  { id }: Pick<Queued, "id">,
+): Promise<{ id: string; number: number }[]> {
   const now = new Date();
   return client.$queryRaw`
     SELECT waiting."id", waiting."number" FROM "Change" waiting
-    WHERE waiting."status" = 'approved' AND waiting."cluster" = ${cluster} AND waiting."dueAt" <= ${now}
-      AND waiting."expiresAt" > ${now} AND EXISTS (
+    WHERE waiting."status" = 'approved' AND waiting."dueAt" <= ${now} AND waiting."expiresAt" > ${now} AND EXISTS (
       SELECT 1 FROM "ChangeTarget" wanted CROSS JOIN "ChangeTarget" held
-      WHERE wanted."changeId" = waiting."id" AND held."changeId" = ${id} AND held."key" = wanted."key")
+      WHERE wanted."changeId" = waiting."id" AND held."changeId" = ${id}
+        AND held."cluster" = wanted."cluster" AND held."key" = wanted."key")
     ORDER BY waiting."number"`;
 }
 

@@ -11,7 +11,7 @@ import type { Reader, Store, Transaction } from "./store";
 export type RevisionContents = { files: ManifestFile[]; applied: AppliedObject[]; chart?: ChartRecord };
 
 /** `requestedAt` is when its change was submitted. */
-export type Revision = RevisionContents & { createdAt: Date; requestedAt: Date };
+export type Revision = RevisionContents & { createdAt: Date; requestedAt: Date; isDeletedSince: boolean };
 
 type RevisionKey = { stackNumber: number; number: number };
 
@@ -68,11 +68,16 @@ export async function readRevision(
   const key = { stackNumber: stack.number, number };
   const row = await reader.client.stackRevision.findUnique({
     where: { stackNumber_number: key },
-    select: { createdAt: true, change: { select: { createdAt: true } } },
+    select: { createdAt: true, deletedAt: true, change: { select: { createdAt: true } } },
   });
   if (!row) return undefined;
   const contents = await openPacked<RevisionKey, RevisionContents>(revisionShelf(reader), key);
-  return { ...contents, createdAt: row.createdAt, requestedAt: row.change.createdAt };
+  return {
+    ...contents,
+    createdAt: row.createdAt,
+    requestedAt: row.change.createdAt,
+    isDeletedSince: row.deletedAt !== null,
+  };
 }
 
 /** Newest first. With `only`, just that one. */

@@ -44,7 +44,11 @@ async function isUnchanged(
   checkedAt: string,
   lastCheckOf: (stack: StackRecord) => string | undefined,
 ): Promise<boolean> {
-  const running = { key: stackLock(stack.id), change: { status: "running", cluster: stack.id.cluster } };
+  const running = {
+    cluster: stack.id.cluster,
+    key: stackLock(stack.id),
+    change: { status: "running", betweenStages: false },
+  };
   if ((await tx.client.changeTarget.count({ where: running })) > 0) return false;
   const now = await findStack(tx, stack.id);
   if (now?.revision !== stack.revision || now.lastChange.id !== stack.lastChange.id) return false;

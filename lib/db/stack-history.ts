@@ -1,18 +1,12 @@
 import { stackLock, type StackId } from "@/lib/intents/stack";
 import type { ChangeRecord, RunKey } from "./changes";
 import { stackColumns } from "./stacks";
-import type { Reader } from "./store";
+import type { Reader, Transaction } from "./store";
 
-/** Whether a deletion of the stack succeeded in that time, other than the change `besides`. */
-export async function wasDeleted(
-  { client }: Reader,
-  id: StackId,
-  finishedAt: { gt: Date; lte?: Date },
-  besides = "",
-): Promise<boolean> {
-  const targets = { some: { key: stackLock(id) } };
-  const where = { cluster: id.cluster, type: "stack-delete", status: "succeeded", targets, finishedAt };
-  return (await client.change.count({ where: { ...where, id: { not: besides } } })) > 0;
+/** None of the stack's revisions stands any longer, whatever an apply that stops halfway brings back. */
+export async function markDeleted({ client }: Transaction, stackNumber: number, deletedById: string): Promise<void> {
+  const where = { stackNumber, deletedAt: null };
+  await client.stackRevision.updateMany({ where, data: { deletedAt: new Date(), deletedById } });
 }
 
 /** The revision that stood when a finished change began. Undefined if there was none, or the stack was deleted. */
@@ -22,16 +16,16 @@ export async function revisionBefore(reader: Reader, id: StackId, change: Change
   const revision = await reader.client.stackRevision.findFirst({
     where: { stack, changeId: { not: change.id }, createdAt: { lte } },
     orderBy: { number: "desc" },
-    select: { number: true, createdAt: true },
+    select: { number: true, deletedAt: true, deletedById: true },
   });
-  if (!revision || (await wasDeleted(reader, id, { gt: revision.createdAt, lte }, change.id))) return undefined;
-  return revision.number;
+  const wasDeleted = revision?.deletedAt && revision.deletedAt <= lte && revision.deletedById !== change.id;
+  return wasDeleted ? undefined : revision?.number;
 }
 
 /** The runs of single requests that may have set a count in the cluster since that time, by step, newest first. */
 export async function scalingsSince({ client }: Reader, cluster: string, time: Date): Promise<Map<string, RunKey[]>> {
   const rows = await client.journalEntry.findMany({
-    where: { at: { gte: time }, state: "written", change: { cluster, type: { in: ["scale", "edit"] } } },
+    where: { at: { gte: time }, state: "written", cluster, change: { type: { in: ["scale", "edit"] } } },
     orderBy: { at: "desc" },
     select: { stepId: true, changeId: true, runNumber: true },
   });
@@ -48,9 +42,10 @@ export async function uidsWrittenBy(
   steps: string[],
   time: Date,
 ): Promise<Set<string>> {
-  const change = { cluster: id.cluster, targets: { some: { key: stackLock(id) } } };
+  const { cluster } = id;
+  const change = { targets: { some: { cluster, key: stackLock(id) } } };
   const rows = await client.journalEntry.findMany({
-    where: { stepId: { in: steps }, at: { lte: time }, change },
+    where: { stepId: { in: steps }, at: { lte: time }, cluster, change },
     select: { uid: true },
   });
   return new Set(rows.flatMap(({ uid }) => uid ?? []));

@@ -19,8 +19,8 @@ export async function proposalsWithin(reader: Reader, requesterId: string, stack
   const within: ChangeRecord[] = [];
   for (const change of await findChanges(reader, { where, orderBy: { number: "asc" } })) {
     const keys = await reader.client.changeTarget.findMany({ where: { changeId: change.id } });
-    const isAmong = ({ key }: { key: string }): boolean =>
-      stacks.some((stack) => stack.cluster === change.cluster && stackLock(stack) === key);
+    const isAmong = ({ cluster, key }: { cluster: string; key: string }): boolean =>
+      stacks.some((stack) => stack.cluster === cluster && stackLock(stack) === key);
     if (canBeSuperseded(change) && keys.filter(({ key }) => isStackLock(key)).every(isAmong)) within.push(change);
   }
   return within;

@@ -49,6 +49,7 @@ test("a change whose run cannot even be loaded is failed too", async ({ cs, spac
     taskId: stepId,
     stepId,
     state: "sending",
+    cluster: "sandbox",
     sealedAttempt: "damaged",
     at: new Date(),
   };

@@ -2,6 +2,7 @@ import type { ChangeRecord } from "@/lib/db/changes";
 import { readDocument } from "@/lib/db/documents";
 import { readJournal, type JournalEntry } from "@/lib/db/journal";
 import { insertRevision, packRevision, type PackedRevision } from "@/lib/db/revisions";
+import { markDeleted } from "@/lib/db/stack-history";
 import { findStack, readInventory, saveStack, type InventoryItem } from "@/lib/db/stacks";
 import type { Store, Transaction } from "@/lib/db/store";
 import type { Engine } from "@/lib/engine";
@@ -135,6 +136,7 @@ export async function prepareRecord(
       driftDueAt: deleted ? null : new Date(Date.now() + driftInMs),
       inventory: deleted ? [] : [...inventory.values()],
     });
+    if (deleted) await markDeleted(tx, stackNumber, change.id);
     if (made) await insertRevision(tx, { stackNumber, number: revision }, { ...made, changeId: change.id });
   };
 }

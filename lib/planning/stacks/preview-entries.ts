@@ -5,7 +5,6 @@ import { isRefusal, type ClusterError } from "@/lib/cluster/error";
 import { ownerOf, stackManager, withOwner } from "@/lib/cluster/owner";
 import { readObject } from "@/lib/cluster/read";
 import { readRevision, type Revision } from "@/lib/db/revisions";
-import { wasDeleted } from "@/lib/db/stack-history";
 import { inventoryHolds, type InventoryItem, type StackRecord } from "@/lib/db/stacks";
 import { stackIdOf, stackName } from "@/lib/intents/stack";
 import type { FieldPath } from "@/lib/kube/field-path";
@@ -53,7 +52,7 @@ export async function standingRevision(
   if (!stack || stack.deleted || (await whyOtherCluster(cluster, stack.clusterIdentity))) return undefined;
   const newest = await readRevision(store, stack, stack.revision);
   // An apply that stops halfway brings a deleted stack back, and makes no revision.
-  return newest && (await wasDeleted(store, stack.id, { gt: newest.createdAt })) ? undefined : newest;
+  return newest?.isDeletedSince ? undefined : newest;
 }
 
 type Records = { inventory: Map<string, InventoryItem>; newest?: Revision; backTo?: Revision };
