@@ -68,7 +68,7 @@ test.for([
   ["delete deploy/ -n shop", "The name must not be empty."],
   ["restart deploy/cart -n shop --replicas 2", "unknown option '--replicas'"],
   ["-n shop scael deploy/cart --replicas 2", 'There is no request "scael"'],
-  ["--stack web -n shop", "Give exactly one of -f, --git, --chart and --revision."],
+  ["--stack web -n shop", "Give exactly one of -f, --git, --chart, --revision and --promote-stack."],
   ["--stack web -n shop -f FILE FILE", "too many arguments"],
   ["--stack web -n shop -f FILE --prune=false", "unknown option '--prune=false'"],
   ["--stack web -n shop --ref main", "--git: The repository is required."],

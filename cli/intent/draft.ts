@@ -30,7 +30,7 @@ function requireValid({ flags }: IntentUsage, draft: JsonObject): void {
   const { error } = intentSchema.safeParse({ ...draft, cluster: draft.cluster ?? "any" });
   if (!error) return;
   const faults = findingsOfInput(error).map(({ path = "", message }) => {
-    if (path === "manifests") return "Give exactly one of -f, --git, --chart and --revision.";
+    if (path === "manifests") return "Give exactly one of -f, --git, --chart, --revision and --promote-stack.";
     const flag = flags.find((each) => `${path}.`.startsWith(`${each.path.join(".")}.`))?.name;
     const name = flag ?? ["namespace", "cluster", "values"].find((each) => each === path);
     return name ? `--${name}: ${message}` : message;

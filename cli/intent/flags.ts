@@ -30,6 +30,11 @@ const shortNames: Record<string, string> = {
   "revision.of.cluster": "from-cluster",
   "revision.of.namespace": "from-namespace",
   "revision.of.stack": "from-stack",
+  "promote.from.cluster": "promote-cluster",
+  "promote.from.namespace": "promote-namespace",
+  "promote.from.stack": "promote-stack",
+  "promote.take": "take",
+  "promote.keep": "keep",
 };
 
 function formOf({ type, items, additionalProperties: values, contentMediaType }: Schema): Form {

@@ -1,3 +1,4 @@
+import type { Promoted } from "@/lib/intents/stack";
 import type { ManifestFile } from "@/lib/kube/manifest";
 import type { ChartRecord } from "@/lib/plan/chart";
 import type { AppliedObject } from "@/lib/plan/plan";
@@ -11,7 +12,12 @@ import type { Reader, Store, Transaction } from "./store";
 export type RevisionContents = { files: ManifestFile[]; applied: AppliedObject[]; chart?: ChartRecord };
 
 /** `requestedAt` is when its change was submitted. */
-export type Revision = RevisionContents & { createdAt: Date; requestedAt: Date; isDeletedSince: boolean };
+export type Revision = RevisionContents & {
+  createdAt: Date;
+  requestedAt: Date;
+  isDeletedSince: boolean;
+  promoted?: Promoted;
+};
 
 type RevisionKey = { stackNumber: number; number: number };
 
@@ -48,12 +54,19 @@ export async function insertRevision(
     changeId,
     source,
     chart,
+    promoted,
     objectCount,
     ...packed
-  }: PackedRevision & Pick<RevisionSummary, "source" | "chart"> & { changeId: string },
+  }: PackedRevision & Pick<RevisionSummary, "source" | "chart" | "promoted"> & { changeId: string },
 ): Promise<void> {
   const sealed = sealPacked(keys, contextOf(key), packed);
-  const columns = { changeId, createdAt: new Date(), objectCount, sealed };
+  const columns = {
+    changeId,
+    createdAt: new Date(),
+    objectCount,
+    sealed,
+    promoted: promoted && JSON.stringify(promoted),
+  };
   await client.stackRevision.create({
     data: { ...key, ...columns, source: source && JSON.stringify(source), chart: chart && JSON.stringify(chart) },
     select: { number: true },
@@ -68,7 +81,7 @@ export async function readRevision(
   const key = { stackNumber: stack.number, number };
   const row = await reader.client.stackRevision.findUnique({
     where: { stackNumber_number: key },
-    select: { createdAt: true, deletedAt: true, change: { select: { createdAt: true } } },
+    select: { createdAt: true, deletedAt: true, promoted: true, change: { select: { createdAt: true } } },
   });
   if (!row) return undefined;
   const contents = await openPacked<RevisionKey, RevisionContents>(revisionShelf(reader), key);
@@ -77,6 +90,7 @@ export async function readRevision(
     createdAt: row.createdAt,
     requestedAt: row.change.createdAt,
     isDeletedSince: row.deletedAt !== null,
+    promoted: row.promoted === null ? undefined : JSON.parse(row.promoted),
   };
 }
 
@@ -97,16 +111,19 @@ export async function listRevisions(
       },
     },
   });
-  return rows.map(({ number, createdAt, objectCount, change: { health, healthDetail, ...change }, source, chart }) => ({
-    number,
-    objectCount,
-    change,
-    // Only `saveTransition` writes this column.
-    health: (endedDegraded({ health, detail: healthDetail })
-      ? "degraded"
-      : (health ?? undefined)) as RevisionSummary["health"],
-    createdAt: createdAt.toISOString(),
-    source: source === null ? undefined : JSON.parse(source),
-    chart: chart === null ? undefined : JSON.parse(chart),
-  }));
+  return rows.map(
+    ({ number, createdAt, objectCount, change: { health, healthDetail, ...change }, source, chart, promoted }) => ({
+      number,
+      objectCount,
+      change,
+      // Only `saveTransition` writes this column.
+      health: (endedDegraded({ health, detail: healthDetail })
+        ? "degraded"
+        : (health ?? undefined)) as RevisionSummary["health"],
+      createdAt: createdAt.toISOString(),
+      source: source === null ? undefined : JSON.parse(source),
+      chart: chart === null ? undefined : JSON.parse(chart),
+      promoted: promoted === null ? undefined : JSON.parse(promoted),
+    }),
+  );
 }

@@ -60,8 +60,8 @@ function appliedObjects({ steps, stack }: Plan): AppliedObject[] {
 }
 
 /** The Namespaces that a promotion left out. A rollback would adopt them from the revision's manifests. */
-function namespacesLeftOut({ revision }: StackApply, { steps, findings }: Plan): string[] {
-  if (!revision?.of) return [];
+function namespacesLeftOut({ revision, promote }: StackApply, { steps, findings }: Plan): string[] {
+  if (!revision?.of && !promote) return [];
   const named = findings.flatMap(({ code, target }) => (code === "left-out" && target ? target : []));
   return named
     .filter((target) => isKind(target, "", "Namespace") && !steps.some(({ id }) => id === targetKey(target)))
@@ -79,12 +79,12 @@ async function maskedFiles(store: Store, change: ChangeRecord, view: StackApply,
 
 /** `applied` once all that the manifests ask for is written, though deletions that wait for a rollout may be left. */
 type Extent = "applied" | "partly";
-type Revision = PackedRevision & Pick<RevisionSummary, "source" | "chart">;
+type Revision = PackedRevision & Pick<RevisionSummary, "source" | "chart" | "promoted">;
 
 async function revisionOf(store: Store, change: ChangeRecord, plan: Plan): Promise<Revision | undefined> {
   const intent = await readDocument(store, change, "intent-view");
   if (!plan.stack || intent.type !== "stack-apply") return undefined;
-  const { id, commit } = plan.stack;
+  const { id, commit, promoted } = plan.stack;
   const record = plan.stack.chart?.record;
   const contents = {
     files: await maskedFiles(store, change, intent, plan),
@@ -93,7 +93,7 @@ async function revisionOf(store: Store, change: ChangeRecord, plan: Plan): Promi
   };
   const source = intent.source && commit ? { ...intent.source, commit } : undefined;
   const chart = record && chartSummarySchema.parse(record.shown);
-  return { ...(await packRevision(store, await findStack(store, id), contents)), source, chart };
+  return { ...(await packRevision(store, await findStack(store, id), contents)), source, chart, promoted };
 }
 
 /**

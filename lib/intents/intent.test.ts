@@ -46,7 +46,7 @@ test("a patch keeps a large integer and a key named __proto__, from the request'
 test("an intent has no property that could show a Secret's value unmasked", () => {
   const harmless = `type cluster namespace kind name replicas force deleteEmptyDirData container image requests limits
     remove restartConsumers toRevision stack source revision create prune takeOver replace restore except rule registered
-    basedOn addNamespaces regenerate`.split(/\s+/);
+    basedOn addNamespaces regenerate promote`.split(/\s+/);
   const others = intentSchema.options.flatMap(({ shape }) =>
     Object.keys(shape).flatMap((key) => (harmless.includes(key) ? [] : `${shape.type.value} ${key}`)),
   );

@@ -21,13 +21,39 @@ export const fileSchema = z.strictObject({
   content: z.string("A file's content must be text."),
 });
 
+const revisionNumber = z.int32("A revision's number must be a whole number.").min(1, "Revisions are numbered from 1.");
+
 const revisionSchema = z.strictObject({
-  number: z
-    .int32("A revision's number must be a whole number.")
-    .min(1, "Revisions are numbered from 1.")
-    .describe("An earlier revision to apply"),
-  of: stackIdSchema.optional().describe("Another stack, to promote from"),
+  number: revisionNumber.describe("An earlier revision to apply"),
+  of: stackIdSchema.optional().describe("Another stack, to copy from"),
 });
+
+const conflictNames = z
+  .array(
+    z.string("A conflict's name must be text.").max(4096, "A conflict's name is too long."),
+    "The conflicts to settle must be a list.",
+  )
+  .max(5000, "At most 5,000 conflicts can be settled.");
+
+const promoteSchema = z
+  .strictObject({
+    from: stackIdSchema.describe("The stack to promote from"),
+    revision: revisionNumber.optional().describe("The revision to promote. By default, the newest."),
+    secrets: z
+      .boolean()
+      .optional()
+      .describe("Copy the source's Secrets and masked values too. By default, only to a stack that does not exist."),
+    take: conflictNames.optional().describe("A conflict to settle with the source's value"),
+    keep: conflictNames.optional().describe("A conflict to settle with the target's value"),
+  })
+  .refine(({ take = [], keep = [] }) => new Set([...take, ...keep]).size === new Set(take).size + new Set(keep).size, {
+    error: "A conflict cannot be both taken from the source and kept.",
+    path: ["keep"],
+  });
+
+/** The revision of another stack that a stack has last been brought up to, by a promotion or a copy. */
+export const promotedSchema = z.object({ from: stackIdSchema, revision: z.int() });
+export type Promoted = z.infer<typeof promotedSchema>;
 
 export const stackApplySchema = stackIdSchema
   .extend({
@@ -39,6 +65,7 @@ export const stackApplySchema = stackIdSchema
     values: valuesSchema.optional().describe("The chart's values, as YAML text"),
     regenerate: z.boolean().optional().describe("Make the chart's generated passwords and certificates anew"),
     revision: revisionSchema.optional(),
+    promote: promoteSchema.optional(),
     create: z.boolean().optional().describe("Refuse if a stack of this name exists"),
     basedOn: z
       .int32("The revision that an edit is based on must be a whole number.")
@@ -67,10 +94,14 @@ export const stackApplySchema = stackIdSchema
       .describe("An object that a restore leaves as it is, as Kind/name or Kind/namespace/name"),
   })
   .refine(
-    ({ manifests, files, source, chart, revision }) =>
-      [manifests, files, source, chart, revision].filter((origin) => origin !== undefined).length === 1,
-    { error: "Give exactly one of manifests, files, source, chart and revision.", path: ["manifests"] },
+    ({ manifests, files, source, chart, revision, promote }) =>
+      [manifests, files, source, chart, revision, promote].filter((origin) => origin !== undefined).length === 1,
+    { error: "Give exactly one of manifests, files, source, chart, revision and promote.", path: ["manifests"] },
   )
+  .refine(({ promote, ...id }) => !promote || !isSameStack(promote.from, id), {
+    error: "A stack cannot be promoted to itself. Choose another cluster, namespace or name.",
+    path: ["promote", "from", "stack"],
+  })
   .refine(({ chart, values, regenerate }) => chart || (values === undefined && !regenerate), {
     error: "Only a chart takes values, or can regenerate them.",
     path: ["values"],
@@ -118,6 +149,10 @@ export type Pin = z.infer<typeof pinSchema>;
 
 export function stackIdOf({ cluster, namespace, stack }: StackId): StackId {
   return { cluster, namespace, stack };
+}
+
+export function isSameStack(one: StackId, other: StackId): boolean {
+  return one.cluster === other.cluster && one.namespace === other.namespace && one.stack === other.stack;
 }
 
 export function stackName({ namespace, stack }: Omit<StackId, "cluster">): string {

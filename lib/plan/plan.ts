@@ -1,5 +1,5 @@
 import type { Difference } from "@/lib/diff/diff";
-import type { StackId } from "@/lib/intents/stack";
+import type { Promoted, StackId } from "@/lib/intents/stack";
 import type { FieldPath } from "@/lib/kube/field-path";
 import type { JsonObject } from "@/lib/kube/json";
 import { type Place, type Target, targetKey } from "@/lib/kube/target";
@@ -145,7 +145,9 @@ export type StackEffect = {
   chart?: PlannedChart;
   /** The manifests, in clear, where the plan has merged or added something to those that the intent means. */
   files?: ManifestFile[];
-  /** For an edit: the newest revision when it was planned. */
+  /** What the new revision has as the base of the next promotion. */
+  promoted?: Promoted;
+  /** For an edit or a promotion: the newest revision when it was planned. */
   follows?: number;
   /** The stack has these very objects on record already. */
   recorded?: true;

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { objectHealths } from "@/lib/health/verdict";
 import { chartInGitSchema } from "@/lib/intents/chart";
 import { sourceSchema } from "@/lib/intents/source";
-import { fileSchema, stackIdSchema } from "@/lib/intents/stack";
+import { promotedSchema, fileSchema, stackIdSchema } from "@/lib/intents/stack";
 import { anyObjectSchema, flagSchema, timeSchema } from "@/lib/kube/schemas";
 import { targetSchema } from "@/lib/kube/target";
 import { appliedChartSchema, chartSummarySchema } from "@/lib/plan/chart";
@@ -62,6 +62,9 @@ export const revisionSummarySchema = z.object({
   health: z.enum(healths).optional().describe("Of its rollout, as last seen"),
   source: sourceSchema.extend({ commit: z.string() }).optional(),
   chart: chartSummarySchema.optional(),
+  promoted: promotedSchema
+    .optional()
+    .describe("What had last been promoted into the stack, by this revision or before"),
 });
 export type RevisionSummary = z.infer<typeof revisionSummarySchema>;
 
