@@ -5,7 +5,7 @@ import { messageOf } from "@/lib/runtime/errors";
 import { coloursFor, printable } from "./terminal";
 import { findingLine } from "./text/finding";
 
-export const formats = ["text", "json"] as const;
+export const formats = ["text", "json", "markdown"] as const;
 type Format = (typeof formats)[number];
 
 /** As with `diff`: 1 is an answer, such as "they differ" or "it is broken", and 2 means that there is no answer. */
@@ -15,6 +15,10 @@ let format: Format = "text";
 
 export function chooseFormat(chosen: Format): void {
   format = chosen;
+}
+
+export function wantsMarkdown(): boolean {
+  return format === "markdown";
 }
 
 /** A command's result, in the format that `-o` chose. `text` is printed as it is: pass others' words through `printable`. */
@@ -43,7 +47,7 @@ function errorText(error: unknown): string {
 }
 
 export function printError(error: unknown): void {
-  if (format === "text") return void process.stderr.write(`${errorText(error)}\n`);
+  if (format !== "json") return void process.stderr.write(`${errorText(error)}\n`);
   print({ error: isProblem(error) ? problemDocument(error) : { code: "failed", detail: messageOf(error) } }, "");
 }
 

@@ -1,4 +1,5 @@
 import { Command, CommanderError, Option } from "commander";
+import { Problem } from "@/lib/plan/problem";
 import { packageVersion } from "@/lib/runtime/package";
 import { requireValues, usageProblem } from "./mistakes";
 import { chooseFormat, exitCodes, flushOutput, formats, handleOutputErrors, printError } from "./output";
@@ -6,7 +7,11 @@ import { chooseFormat, exitCodes, flushOutput, formats, handleOutputErrors, prin
 /** Commands that are added to it inherit `-o` and its handling of errors. */
 export function createProgram(): Command {
   const program = new Command("countersign")
-    .addOption(new Option("-o, --output <format>", "how to print results and errors").choices(formats).default("text"))
+    .addOption(
+      new Option("-o, --output <format>", "how to print results and errors; markdown is for plan")
+        .choices(formats)
+        .default("text"),
+    )
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({ outputError: () => {} })
     .exitOverride();
@@ -20,7 +25,11 @@ export async function runProgram(program: Command): Promise<void> {
   if (!program.commands.some((command) => words.includes(command.name())))
     program.version(packageVersion(), "--version", "print the version");
   // By then -o has been read.
-  program.hook("preSubcommand", () => requireValues(program, words));
+  program.hook("preSubcommand", (_, command) => {
+    requireValues(program, words);
+    if (program.opts().output === "markdown" && command.name() !== "plan")
+      throw new Problem("invalid-input", `Only plan prints Markdown. With ${command.name()}, -o is text or json.`);
+  });
   try {
     await program.parseAsync();
   } catch (error) {

@@ -3,7 +3,7 @@ import { listChanges } from "@/lib/services/changes/read";
 import { test } from "@/testing/cluster-test";
 import { eventually } from "@/testing/installation";
 import { cliFor } from "@/testing/remote-cli";
-import { configMap } from "@/testing/stacks";
+import { configMap, object } from "@/testing/stacks";
 
 test("a job that waits for a superseded change says which took its place", async ({ cs, space }) => {
   const cli = await cliFor(cs);
@@ -23,4 +23,17 @@ test("a job that waits for a superseded change says which took its place", async
     code: 11,
     stdout: expect.stringContaining(`#1 withdrawn: Superseded by #2.\n  ${url}\n`),
   });
+});
+
+test("plan prints Markdown without a Secret's values, and no other command does", async ({ cs, space }) => {
+  const cli = await cliFor(cs);
+  const manifest = JSON.stringify(object("v1", "Secret", "db", { stringData: { password: "hunter2" } }));
+  const request = `--stack app -n ${space.name} -f - -o markdown`;
+  const [plan, propose] = await Promise.all([
+    cli(`plan ${request}`, manifest),
+    cli(`propose ${request} --reason Release`, manifest),
+  ]);
+  expect(plan).toMatchObject({ code: 1, stdout: expect.stringMatching(/^### Apply stack[^]*<details>[^]*password/) });
+  expect(plan.stdout).not.toMatch(/hunter2|aHVudGVy/);
+  expect(propose).toEqual({ code: 2, stdout: "", stderr: expect.stringContaining("Only plan prints Markdown") });
 });

@@ -1,6 +1,7 @@
 import type { Draft } from "@/cli/intent/draft";
-import { exitCodes, print } from "@/cli/output";
+import { exitCodes, print, wantsMarkdown } from "@/cli/output";
 import { coloursFor, oneLine } from "@/cli/terminal";
+import { planMarkdown } from "@/cli/text/markdown";
 import { planText } from "@/cli/text/plan";
 import { describeTerms } from "@/components/plans/terms";
 import { blockersOf } from "@/lib/plan/finding";
@@ -21,9 +22,11 @@ export async function plan(draft: Draft, options: ServerOptions & { unfold?: boo
     : differs
       ? describeTerms(preview.terms, preview.needsAdmin)
       : "Nothing would change.";
-  print(
-    preview,
-    () => `${planText(preview, coloursFor(process.stdout), { unfold: options.unfold })}\n\n${oneLine(verdict)}`,
+  const { unfold } = options;
+  print(preview, () =>
+    wantsMarkdown()
+      ? planMarkdown(preview, verdict, { unfold })
+      : `${planText(preview, coloursFor(process.stdout), { unfold })}\n\n${oneLine(verdict)}`,
   );
   process.exitCode = blocked ? exitCodes.trouble : differs ? exitCodes.no : 0;
 }

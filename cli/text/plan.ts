@@ -8,6 +8,7 @@ import { count } from "@/components/ui/count";
 import type { JsonObject } from "@/lib/kube/json";
 import { printDocument } from "@/lib/manifests/print";
 import type { FieldView } from "@/lib/plan/field-view";
+import { isRemoval } from "@/lib/plan/plan";
 import type { PlanView, StepView } from "@/lib/wire/plans";
 import { chartParagraphs } from "./chart";
 import { fieldLines, repeatedLines, ruleTag } from "./fields";
@@ -51,7 +52,7 @@ function foldedLines(folding: Folding, colours: Colours): string[] {
   ];
 }
 
-function tally(steps: StepView[]): string {
+export function tally(steps: StepView[]): string {
   const counts = new Map<string, number>();
   for (const effect of steps.map(actionOf).sort()) counts.set(effect, (counts.get(effect) ?? 0) + 1);
   const parts = [...counts].map(([effect, n]) => (effect === "unchanged" ? `${n} unchanged` : `${n} to ${effect}`));
@@ -75,6 +76,29 @@ function summaryLines(
   ];
 }
 
+/** What happens to one object, or to something that the plan's objects share, such as a chart's values. */
+export type Diff = { heading: string; lines: string[]; removes?: boolean };
+
+function diffOf([heading = "", ...lines]: string[]): Diff {
+  return { heading, lines };
+}
+
+/** The steps are in the order in which they run. */
+export function diffsOf(plan: PlanView, colours: Colours, unfold: boolean | undefined): Diff[] {
+  const phases = phasesToTell(plan);
+  const inOrder = hasOrder(phases) ? phases.flatMap((phase) => phase.steps) : [];
+  const writes = new Set([...inOrder, ...plan.steps].filter(({ effect }) => effect !== "unchanged"));
+  const folding = foldSteps(unfold ? [] : [...writes], plan.findings);
+  const shared = [...(plan.chart ? chartParagraphs(plan.chart, colours) : []), foldedLines(folding, colours)];
+  const steps = [...writes]
+    .filter((step) => !folding.away.has(step))
+    .map((step) => ({
+      ...diffOf(stepLines(step, folding.own.get(step), colours)),
+      removes: isRemoval(step.effect) || step.effect === "replace",
+    }));
+  return [...shared.filter((lines) => lines.length > 0).map(diffOf), ...steps];
+}
+
 /** The end is what stays on a terminal's screen, so the findings and the summary come after the steps. */
 export function planText(
   plan: PlanView,
@@ -82,20 +106,12 @@ export function planText(
   { run, unfold }: { run?: Progress; unfold?: boolean } = {},
 ): string {
   const phases = phasesToTell(plan);
-  const inOrder = hasOrder(phases) ? phases.flatMap((phase) => phase.steps) : [];
-  const writes = new Set([...inOrder, ...plan.steps].filter(({ effect }) => effect !== "unchanged"));
-  const folding = foldSteps(unfold ? [] : [...writes], plan.findings);
-  const steps = [...writes]
-    .filter((step) => !folding.away.has(step))
-    .map((step) => stepLines(step, folding.own.get(step), colours));
   const findings = plan.findings.flatMap((finding) => [
     findingLine(finding, colours),
     ...(finding.fields ?? []).flatMap((field) => fieldLines(field, colours)),
   ]);
   return [
-    ...(plan.chart ? chartParagraphs(plan.chart, colours) : []),
-    foldedLines(folding, colours),
-    ...steps,
+    ...diffsOf(plan, colours, unfold).map(({ heading, lines }) => [heading, ...lines]),
     findings,
     summaryLines(plan, run ? withProgress(phases, run) : phases, colours),
   ]
