@@ -21,6 +21,7 @@ test("a pipeline plans a stack, proposes it and waits, and the answers fit the O
   const planned = await cli("developer", `plan ${stack}`, manifests);
   expect(planned).toEqual({ code: 1, stderr: "", stdout: expect.stringContaining(`create Secret ${namespace}/db`) });
   expect(planned.stdout).toContain("(hidden)");
+  expect(planned.stdout).toContain("\nCluster: sandbox [production]\n");
   expect(planned.stdout).not.toMatch(/hunter2|aHVudGVyMg|\x1b/);
   const digest = /^Digest: +(\S+)$/m.exec(planned.stdout)![1];
 
@@ -87,6 +88,6 @@ test("a blocker is trouble, a repeated key gives the same change, and a rejectio
     cli("approver", `changes -n ${namespace} --status rejected`),
   ]);
   expect(again).toMatchObject({ code: 10, stdout: expect.stringContaining(link) });
-  expect(listed.stdout).toMatch(/^NUMBER .*\n\d+ +rejected .* from 1 to 3\n$/);
+  expect(listed.stdout).toMatch(/^NUMBER .*\n\d+ +rejected .* sandbox +production .* from 1 to 3\n$/);
   expect(await workload.replicas()).toBe(1);
 });

@@ -5,6 +5,7 @@ import { note, print, printEarly } from "@/cli/output";
 import { coloursFor, oneLine } from "@/cli/terminal";
 import { standing } from "@/cli/text/change";
 import { notesLines } from "@/cli/text/chart";
+import { clusterLines } from "@/cli/text/clusters";
 import { findingLine } from "@/cli/text/finding";
 import { phaseLines } from "@/cli/text/phases";
 import { progressOf } from "@/components/changes/phase-progress";
@@ -15,6 +16,7 @@ import type { ChangeView } from "@/lib/wire/changes";
 import { causeLines, readCause } from "./cause";
 import { connect, linkTo, type Connection, type ServerOptions } from "./connection";
 import { endingCodes } from "./endings";
+import { readEnvironments } from "./environments";
 import { inCluster } from "./in-cluster";
 import { isPassing, request } from "./request";
 import { waitFor } from "./wait";
@@ -78,6 +80,7 @@ export async function propose(draft: Draft, options: ProposeOptions): Promise<vo
   const url = linkTo(connection, proposed);
   const receipt = [
     oneLine(`Proposed #${proposed.number}: ${proposed.title}`),
+    ...clusterLines(proposed.plan, await readEnvironments(connection)),
     url,
     ...proposed.supersedes.map(({ number }) => `It supersedes #${number}.`),
   ].join("\n");

@@ -2,8 +2,10 @@ import { exitCodes, print } from "@/cli/output";
 import { standing } from "@/cli/text/change";
 import { Problem } from "@/lib/plan/problem";
 import type { ChangeView } from "@/lib/wire/changes";
+import type { Environments } from "@/lib/workflow/environments";
 import { confirm, type Terminal } from "./confirm";
 import { connect, linkTo, type Connection, type ServerOptions } from "./connection";
+import { readEnvironments } from "./environments";
 import { findChange } from "./find-change";
 import { request } from "./request";
 
@@ -17,13 +19,13 @@ function printOutcome(connection: Connection, change: ChangeView, verb: string):
 export async function sendApproval(
   connection: Connection,
   change: ChangeView,
-  { digest, comment, unfold }: Review,
+  { digest, comment, unfold, environments }: Review & { environments?: Environments },
   terminal: Terminal,
 ): Promise<ChangeView | undefined> {
   if (digest === undefined) {
     const permission = change.actions.approve;
     if (!permission.allowed) throw new Problem(permission.applies ? "forbidden" : "wrong-state", permission.why);
-    if (!(await confirm(change, linkTo(connection, change), terminal, unfold))) return undefined;
+    if (!(await confirm(change, linkTo(connection, change), terminal, { unfold, environments }))) return undefined;
   }
   const body = { digest: digest ?? change.plan.digest, comment };
   return request<ChangeView>(connection, `/changes/${change.id}/approve`, "plan", { body });
@@ -32,7 +34,8 @@ export async function sendApproval(
 export async function approve(reference: string, options: ServerOptions & Review): Promise<void> {
   const connection = await connect(options);
   const change = await findChange(connection, reference);
-  const approved = await sendApproval(connection, change, options, { input: process.stdin, output: process.stderr });
+  const review = { ...options, environments: await readEnvironments(connection) };
+  const approved = await sendApproval(connection, change, review, { input: process.stdin, output: process.stderr });
   printOutcome(connection, approved ?? change, approved ? "You approved it." : "You did not approve it.");
   if (!approved) process.exitCode = exitCodes.no;
 }

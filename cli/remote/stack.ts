@@ -5,7 +5,9 @@ import { stackIdSchema } from "@/lib/intents/stack";
 import type { AppliedChart } from "@/lib/plan/chart";
 import { parseInput, Problem } from "@/lib/plan/problem";
 import type { RevisionView, StackView } from "@/lib/wire/stacks";
+import { describeCluster } from "@/lib/workflow/environments";
 import { connect, type ServerOptions } from "./connection";
+import { readEnvironments } from "./environments";
 import { inCluster } from "./in-cluster";
 import { request } from "./request";
 
@@ -26,9 +28,16 @@ function chartFacts(chart: AppliedChart): Fact[] {
   ];
 }
 
-function revisionText(stack: StackView, { number, createdAt, change, source, chart }: RevisionView): string {
+function revisionText(
+  stack: StackView,
+  { number, createdAt, change, source, chart }: RevisionView,
+  environment: string | undefined,
+): string {
   const facts: Fact[] = [
-    ["Stack", `${stack.namespace}/${stack.stack} in ${stack.cluster}${stack.deleted ? ", deleted" : ""}`],
+    [
+      "Stack",
+      `${stack.namespace}/${stack.stack} in ${describeCluster(stack.cluster, environment)}${stack.deleted ? ", deleted" : ""}`,
+    ],
     ["Health", [stack.health, stack.healthDetail].filter(Boolean).join(": ")],
     ["Revision", `${number} of ${stack.revision}, ${createdAt}`],
     ["Change", `#${change.number} by ${change.requester.name}: ${change.title}`],
@@ -54,7 +63,10 @@ export async function stack(name: string, options: Options): Promise<void> {
   if (view.revision === 0) throw new Problem("not-found", `${name} has no revision: no apply has run to its end.`);
   const number = options.revision ?? view.revision;
   const revision = await request<RevisionView>(connection, `${path}/revisions/${number}`, "files");
-  if (!options.values) return print(revision, () => revisionText(view, revision));
+  if (!options.values) {
+    const environment = (await readEnvironments(connection)).get(id.cluster);
+    return print(revision, () => revisionText(view, revision, environment));
+  }
   if (!revision.chart) throw new Problem("not-found", `Revision ${number} of ${name} is not from a chart.`);
   print({ values: revision.chart.values }, printable(linesOf(revision.chart.values)));
 }

@@ -2,9 +2,12 @@ import { oneLine, type Colours } from "@/cli/terminal";
 import { earlierWrites, writtenIn } from "@/components/changes/earlier-writes";
 import { actionOf, describeStep } from "@/components/plans/step-words";
 import type { ChangeSummary, ChangeView, Run } from "@/lib/wire/changes";
+import type { Environments } from "@/lib/workflow/environments";
 import { describeRequirement } from "@/lib/workflow/terms";
 import { notesLines } from "./chart";
+import { describeClusters } from "./clusters";
 import { planText } from "./plan";
+import { tableText } from "./table";
 
 const labelWidth = 11;
 
@@ -38,14 +41,19 @@ function leftCordoned(change: ChangeView): string | undefined {
   return earlierWrites(change).find(({ step }) => step.target.kind === "Node")?.step.target.name;
 }
 
-function facts(change: ChangeView, url: string, cause: string[]): [label: string, lines: string[]][] {
+function facts(
+  change: ChangeView,
+  url: string,
+  cause: string[],
+  environments: Environments,
+): [label: string, lines: string[]][] {
   const { requester, onBehalfOf, breakGlass, waitingFor } = change;
   const failures = change.results.filter(({ state }) => state === "failed" || state === "unknown");
   const node = leftCordoned(change);
   const needed = (waitingFor?.requirements ?? []).map(describeRequirement);
   return [
     ["Change", [standing(change), url]],
-    ["Cluster", [change.cluster]],
+    ["Cluster", describeClusters(change.plan, environments, change.cluster)],
     ["Requester", [`${requester.name} <${requester.email}>, ${change.createdAt}`]],
     ["For", onBehalfOf ? [`${onBehalfOf.name} <${onBehalfOf.email}>`] : []],
     ["Reason", change.reason.split(/\r?\n/)],
@@ -82,32 +90,28 @@ export function changeText(
   change: ChangeView,
   url: string,
   colours: Colours,
-  { cause = [], unfold }: { cause?: string[]; unfold?: boolean } = {},
+  {
+    cause = [],
+    unfold,
+    environments = new Map(),
+  }: { cause?: string[]; unfold?: boolean; environments?: Environments } = {},
 ): string {
-  const lines = facts(change, url, cause).flatMap(([label, values]) =>
+  const lines = facts(change, url, cause, environments).flatMap(([label, values]) =>
     values.map((value, i) => (i === 0 ? `${label}:` : "").padEnd(labelWidth) + oneLine(value)),
   );
   return `${planText(change.plan, colours, { run: change, unfold })}\n\n${lines.join("\n")}`;
 }
 
-export function changesTable(changes: ChangeSummary[]): string {
+export function changesTable(changes: ChangeSummary[], environments: Environments = new Map()): string {
   const titleOf = ({ title, status, statusDetail }: ChangeSummary): string =>
     status === "running" && statusDetail ? `${title} (${statusDetail})` : title;
-  const rows = [
-    ["NUMBER", "STATUS", "HEALTH", "RISK", "CLUSTER", "REQUESTER", "CREATED", "TITLE"],
+  const ifAny = (cell = "-"): string[] => (environments.size > 0 ? [cell] : []);
+  return tableText([
+    ["NUMBER", "STATUS", "HEALTH", "RISK", "CLUSTER", ...ifAny("ENVIRONMENT"), "REQUESTER", "CREATED", "TITLE"],
     ...changes.map((change) => {
       const { number, status, health = "-", risk, cluster, requester, createdAt } = change;
-      const created = createdAt.replace(/\.\d+/, "");
-      return [String(number), status, health, risk, cluster, requester.email, created, titleOf(change)].map(oneLine);
+      const [where, created] = [[cluster, ...ifAny(environments.get(cluster))], createdAt.replace(/\.\d+/, "")];
+      return [String(number), status, health, risk, ...where, requester.email, created, titleOf(change)];
     }),
-  ];
-  const widths = (rows[0] ?? []).map((_, i) => rows.reduce((most, row) => Math.max(most, row[i]?.length ?? 0), 0));
-  return rows
-    .map((row) =>
-      row
-        .map((cell, i) => cell.padEnd(widths[i] ?? 0))
-        .join("  ")
-        .trimEnd(),
-    )
-    .join("\n");
+  ]);
 }

@@ -146,13 +146,21 @@ test("no text from a change can steer the terminal, or start a line of its own",
       ];
       const fields = [{ path: text, before: text, after: { [text]: [text] }, rules: [text] }];
       const steps = ["create", "update", "update", "update", text].map((effect) => ({
+        cluster: text,
         target,
         effect,
         fields,
         after: { [text]: text },
       }));
       const hook = { event: "pre-upgrade" };
-      steps.push({ id: "hook", target: { ...target, apiVersion: "v1" }, effect: "create", hook, fields });
+      steps.push({
+        id: "hook",
+        cluster: text,
+        target: { ...target, apiVersion: "v1" },
+        effect: "create",
+        hook,
+        fields,
+      });
       const phases = [{ steps: ["hook"], waits: [{ until: "complete", steps: ["hook"] }] }];
       const findings = [{ severity: text, code: text, message: text, file: text, fields }];
       const plan = {

@@ -2,6 +2,7 @@ import { skipToken, useQuery, type UseQueryResult } from "@tanstack/react-query"
 import type { Place } from "@/lib/kube/target";
 import type { ApiResource } from "@/lib/kube/resource";
 import type { ClusterStatus, ClusterView, NamespaceView } from "@/lib/wire/clusters";
+import { environmentsOf, type Environments } from "@/lib/workflow/environments";
 import { request } from "./request";
 
 export function clusterPath(cluster: string, rest: string): string {
@@ -19,6 +20,10 @@ function untilItAnswers({ state }: { state: { status: string } }): number | fals
 
 export function useClusters(): UseQueryResult<ClusterView[]> {
   return useQuery({ queryKey: ["clusters"], queryFn: () => itemsAt<ClusterView>("/clusters"), staleTime: 30_000 });
+}
+
+export function useEnvironments(): Environments {
+  return environmentsOf(useClusters().data ?? []);
 }
 
 export function usePlaces(): UseQueryResult<Place[]> {

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { ClusterChip } from "@/components/plans/cluster-chip";
 import { PlanOrder } from "@/components/plans/plan-summary";
 import { Button } from "@/components/ui/button";
 import { Dialog, DialogButtons } from "@/components/ui/dialog";
@@ -12,7 +13,15 @@ type Props = Draft & { change: ChangeView; onApprove: () => void; onClose: () =>
 /** It opens with the focus in the comment, where the rest of a sentence typed by mistake can press no button. */
 export function ApproveDialog({ change, onApprove, onClose, ...draft }: Props): ReactNode {
   return (
-    <Dialog title={`Approve #${change.number}`} lead={`${change.plan.title} on ${change.cluster}.`} onClose={onClose}>
+    <Dialog
+      title={`Approve #${change.number}`}
+      lead={
+        <>
+          {change.plan.title} on <ClusterChip cluster={change.cluster} />
+        </>
+      }
+      onClose={onClose}
+    >
       <form
         className="space-y-3"
         onSubmit={(event) => {

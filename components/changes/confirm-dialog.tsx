@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { ClusterChip } from "@/components/plans/cluster-chip";
 import { Button } from "@/components/ui/button";
 import { Dialog, DialogButtons } from "@/components/ui/dialog";
 import type { ChangeView } from "@/lib/wire/changes";
@@ -26,7 +27,15 @@ export function ConfirmDialog({ change, action, onConfirm, onClose }: Props): Re
   const { verb, effect, variant } = questions[action];
   const left = action === "cancel" ? leftByCancel(change) : [];
   return (
-    <Dialog title={`${verb} #${change.number}`} lead={`${change.plan.title} on ${change.cluster}.`} onClose={onClose}>
+    <Dialog
+      title={`${verb} #${change.number}`}
+      lead={
+        <>
+          {change.plan.title} on <ClusterChip cluster={change.cluster} />
+        </>
+      }
+      onClose={onClose}
+    >
       <p className="mb-3">{effect}</p>
       {left.length > 0 && (
         <ul className="mb-3 list-disc space-y-1 pl-4 wrap-anywhere">

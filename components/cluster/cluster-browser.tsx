@@ -3,13 +3,12 @@
 import { Lock, Unplug } from "lucide-react";
 import type { ReactNode } from "react";
 import { useClusters, useClusterStatus } from "@/components/api/clusters";
-import { ClusterChip } from "@/components/plans/cluster-chip";
-import { FilterSelect } from "@/components/ui/filter-select";
 import { Page } from "@/components/ui/page";
 import { Empty, Loaded } from "@/components/ui/states";
 import { useUrlState } from "@/components/ui/use-url-state";
 import type { ClusterView } from "@/lib/wire/clusters";
 import { ClusterObjects } from "./cluster-objects";
+import { ClusterPicker } from "./cluster-picker";
 
 export function ClusterBrowser(): ReactNode {
   const url = useUrlState();
@@ -18,19 +17,9 @@ export function ClusterBrowser(): ReactNode {
   const name = url.get("cluster") || all[0]?.name;
   const cluster = all.find((each) => each.name === name);
 
-  const picker =
-    cluster && all.length === 1 ? (
-      <ClusterChip cluster={cluster.name} />
-    ) : (
-      name && (
-        <FilterSelect
-          label="Cluster"
-          value={name}
-          options={all.map((each) => ({ value: each.name }))}
-          onChange={(chosen) => url.set({ cluster: chosen, namespace: undefined })}
-        />
-      )
-    );
+  const picker = name && (
+    <ClusterPicker value={name} onChange={(chosen) => url.set({ cluster: chosen, namespace: undefined })} />
+  );
   return (
     <Page title="Cluster" aside={picker}>
       <Loaded query={clusters} what="the clusters">

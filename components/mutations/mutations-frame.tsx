@@ -1,7 +1,5 @@
 import type { ReactNode } from "react";
-import { useClusters } from "@/components/api/clusters";
-import { ClusterChip } from "@/components/plans/cluster-chip";
-import { FilterSelect } from "@/components/ui/filter-select";
+import { ClusterPicker } from "@/components/cluster/cluster-picker";
 import { Page } from "@/components/ui/page";
 import { Tabs } from "@/components/ui/tabs";
 import { useUrlState } from "@/components/ui/use-url-state";
@@ -11,18 +9,7 @@ type Props = { cluster: string; tab: "rules" | "playground"; children: ReactNode
 
 export function MutationsFrame({ cluster, tab, children }: Props): ReactNode {
   const url = useUrlState();
-  const { data: clusters = [] } = useClusters();
-  const picker =
-    clusters.length > 1 ? (
-      <FilterSelect
-        label="Cluster"
-        value={cluster}
-        options={clusters.map(({ name }) => ({ value: name }))}
-        onChange={(chosen) => url.set({ cluster: chosen })}
-      />
-    ) : (
-      <ClusterChip cluster={cluster} />
-    );
+  const picker = <ClusterPicker value={cluster} onChange={(chosen) => url.set({ cluster: chosen })} />;
   return (
     <Page title="Mutations" aside={picker}>
       <Tabs

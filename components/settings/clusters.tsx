@@ -1,6 +1,7 @@
 import { CircleCheck, CircleHelp, LoaderCircle, Server, Unplug } from "lucide-react";
 import type { ReactNode } from "react";
 import { useClusters, useClusterStatus } from "@/components/api/clusters";
+import { ClusterChip } from "@/components/plans/cluster-chip";
 import { StateBadge, type Look } from "@/components/ui/badge";
 import { Section } from "@/components/ui/card";
 import { Empty, Loaded } from "@/components/ui/states";
@@ -48,7 +49,9 @@ function ClusterRow({ cluster: { name, wholeCluster } }: { cluster: ClusterView 
   const { details, ...look } = reachability(data, error);
   return (
     <tr>
-      <Cell className="font-medium">{name}</Cell>
+      <Cell>
+        <ClusterChip cluster={name} small />
+      </Cell>
       <Cell>
         <StateBadge look={look} />
       </Cell>

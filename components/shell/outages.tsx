@@ -2,6 +2,7 @@ import { Unplug } from "lucide-react";
 import type { ReactNode } from "react";
 import { useClusters, useClusterStatus } from "@/components/api/clusters";
 import { useLiveChanges } from "@/components/api/use-live-changes";
+import { ClusterChip } from "@/components/plans/cluster-chip";
 
 /** Says on every page when what it shows may be out of date. */
 export function Outages(): ReactNode {
@@ -17,8 +18,8 @@ function ClusterOutage({ cluster }: { cluster: string }): ReactNode {
   if (status?.reachable !== false) return null;
   return (
     <Banner>
-      The cluster <strong className="font-semibold">{cluster}</strong> cannot be reached. Stored changes still show, but
-      nothing can be planned or applied there until it is back.
+      The cluster <ClusterChip cluster={cluster} small /> cannot be reached. Stored changes still show, but nothing can
+      be planned or applied there until it is back.
     </Banner>
   );
 }

@@ -3,6 +3,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { stackPath } from "@/components/api/stacks";
 import { statusLooks } from "@/components/changes/status";
+import { ClusterChip } from "@/components/plans/cluster-chip";
 import { StateBadge } from "@/components/ui/badge";
 import { count } from "@/components/ui/count";
 import { Time } from "@/components/ui/time";
@@ -29,7 +30,7 @@ export function StackRows({ stacks, outdated }: { stacks: StackSummary[]; outdat
               <div className="min-w-0 flex-1 space-y-0.5 wrap-anywhere">
                 <p className="font-medium">{stackName(stack)}</p>
                 <p className="text-xs text-muted">
-                  On <span className="font-medium text-ink">{stack.cluster}</span> · <StackFigures stack={stack} /> ·{" "}
+                  On <ClusterChip cluster={stack.cluster} small /> · <StackFigures stack={stack} /> ·{" "}
                   {stack.lastChange.requester.name} · <Time at={stack.lastChange.updatedAt} />
                 </p>
                 {stack.lastChange.status === "running" && (

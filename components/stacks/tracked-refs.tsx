@@ -2,6 +2,7 @@ import { CircleAlert, CircleCheck, CircleDashed } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { stackPath, useTrackedRefs } from "@/components/api/stacks";
+import { ClusterChip } from "@/components/plans/cluster-chip";
 import { StateBadge, type Look } from "@/components/ui/badge";
 import { Section } from "@/components/ui/card";
 import { Loaded } from "@/components/ui/states";
@@ -44,7 +45,7 @@ function TrackedRef({ tracked }: { tracked: TrackedRefView }): ReactNode {
         <p className="font-medium">{stackName(tracked)}</p>
         <GitSource source={source} commit={commit} />
         <p className="text-xs text-muted">
-          On <span className="font-medium text-ink">{cluster}</span> · in the name of {owner}
+          On <ClusterChip cluster={cluster} small /> · in the name of {owner}
           {checkedAt && (
             <>
               {" "}

@@ -3,7 +3,7 @@ import { Dialog as Primitive } from "radix-ui";
 import { useState, type ReactNode } from "react";
 import { Button } from "./button";
 
-type Props = { title: string; lead: string; onClose: () => void; children: ReactNode };
+type Props = { title: string; lead: ReactNode; onClose: () => void; children: ReactNode };
 
 /** A modal dialog, open for as long as it is rendered. */
 export function Dialog({ title, lead, onClose, children }: Props): ReactNode {

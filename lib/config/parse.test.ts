@@ -51,6 +51,7 @@ test.each([
   ["grants:\n  - role: admin", "line 2: grants.0: a grant needs users or groups"],
   ["policy:\n  approvals: 0", "line 2: policy.approvals"],
   ["policy:\n  requestExpiry: 3", "line 2: policy.requestExpiry: must be a whole number and a unit"],
+  ["clusters: [{ name: a, environment: Live EU }]", "clusters.0.environment: must be a word of up to 20 small letters"],
   ["clusters: [{ name: a }, { name: a }]", "two clusters have the same name"],
   ["clusters: [{ name: a, inCluster: true, context: b }]", "takes no context or kubeconfig"],
 ])("refuses %j", (text, why) => {
