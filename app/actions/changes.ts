@@ -1,6 +1,7 @@
 "use server";
 
 import type { Caller } from "@/lib/services/app";
+import * as amend from "@/lib/services/changes/amend";
 import * as approve from "@/lib/services/changes/approve";
 import * as control from "@/lib/services/changes/control";
 import * as submit from "@/lib/services/changes/submit";
@@ -19,6 +20,10 @@ function actQuietly(
 
 export async function submitChange(submission: unknown, idempotencyKey: string): Promise<Outcome<ChangeView>> {
   return act((caller) => submit.submitChange(caller, submission, idempotencyKey));
+}
+
+export async function amendChange(input: unknown): Promise<Outcome<ChangeView>> {
+  return act((caller) => amend.amendChange(caller, input));
 }
 
 export async function approveChange(input: unknown): Promise<Outcome<null>> {

@@ -1,7 +1,7 @@
 import type { ChangeView } from "@/lib/wire/changes";
 import type { ChangeAction, Status } from "@/lib/workflow/change";
 
-export type BarAction = Exclude<ChangeAction, "comment">;
+export type BarAction = Exclude<ChangeAction, "comment" | "amend">;
 
 const leftToRight: BarAction[] = [
   "withdraw",

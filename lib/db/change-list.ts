@@ -1,5 +1,5 @@
 import type { Page } from "@/lib/wire/lists";
-import type { Status } from "@/lib/workflow/change";
+import { seenIn, type Status } from "@/lib/workflow/change";
 import { hasRoleIn, type Actor, type Role } from "@/lib/workflow/grants";
 import { refusalOf } from "@/lib/workflow/rules";
 import { findChanges, type ChangeRecord } from "./changes";
@@ -21,7 +21,7 @@ type ChangeFilter = PageRequest & {
 /** A change is in the view if any of these columns has its value. */
 function columnsOf(view: ChangeFilter["view"], { id }: Actor): Partial<Change> | undefined {
   if (view === "review") return { status: "pending", awaitsReview: true };
-  return view === "mine" ? { requesterId: id, onBehalfOfId: id } : undefined;
+  return view === "mine" ? { requesterId: id, onBehalfOfId: id, amenderId: id } : undefined;
 }
 
 /** "#13" is that change's number, and also text, as when a reason names a ticket. */
@@ -69,7 +69,8 @@ export async function listChanges(
   ];
   const now = new Date();
   const keep = (change: ChangeRecord): boolean =>
-    hasRoleIn(viewer, "viewer", change.places) &&
+    hasRoleIn(viewer, "viewer", seenIn(change)) &&
+    (namespace === undefined || change.places.some((place) => place.namespace === namespace)) &&
     words.every((word) => change.searchText.includes(word) || numberIn(word) === change.number) &&
     (view !== "review" || !refusalOf("approve", change, viewer, now) || !refusalOf("review", change, viewer, now));
   const indexes = indexesFor(reader, viewer, role, words, filter);

@@ -1,4 +1,5 @@
 import type { ChangeEventType, ChangeNews } from "@/lib/wire/notifications";
+import { seenIn } from "@/lib/workflow/change";
 import { personOf } from "@/lib/workflow/person";
 import { namespacesOf } from "@/lib/workflow/places";
 import type { AuditEvent } from "./audit";
@@ -10,7 +11,7 @@ function newsOf(change: ChangeRecord, riskReasons?: string[]): ChangeNews["chang
   const { id, number, runNumber: revision, title, cluster, status, risk, reason, requester } = change;
   const namespaces = namespacesOf(change);
   const health = change.health ?? undefined;
-  const people = { requester, onBehalfOf: change.onBehalfOf ?? undefined };
+  const people = { requester, onBehalfOf: change.onBehalfOf ?? undefined, amendedBy: change.amendments.at(-1)?.by };
   return { id, number, revision, title, cluster, namespaces, status, health, risk, riskReasons, reason, ...people };
 }
 
@@ -46,10 +47,11 @@ export async function tellOfPlan(
   change: ChangeRecord,
   actor: AuditEvent["actor"],
   riskReasons: string[],
+  detail?: string,
 ): Promise<void> {
   if (change.terms.automatic) return;
-  const news = { change: newsOf(change, riskReasons), actor: actor && personOf(actor) };
-  await enqueue(tx, { type: "change.needs_review", places: change.places, news });
+  const news = { change: newsOf(change, riskReasons), actor: actor && personOf(actor), detail };
+  await enqueue(tx, { type: "change.needs_review", places: seenIn(change), news });
 }
 
 export async function tellOfTransition(
@@ -66,7 +68,7 @@ export async function tellOfTransition(
   const detail = type === "change.stale" ? undefined : (event.details?.comment ?? event.details?.summary);
   await enqueue(tx, {
     type,
-    places: after.places,
+    places: seenIn(after),
     news: { change: newsOf(after), actor: event.actor && personOf(event.actor), detail },
   });
 }

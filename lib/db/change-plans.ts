@@ -8,15 +8,16 @@ import { withMetadata } from "@/lib/plan/attempt";
 import { writingSteps, type Plan } from "@/lib/plan/plan";
 import { needsAdmin } from "@/lib/plan/risk";
 import { newId } from "@/lib/runtime/ids";
+import type { Amendment } from "@/lib/workflow/change";
 import type { Person, SignIn } from "@/lib/workflow/person";
 import { placesOf } from "@/lib/workflow/places";
 import type { Terms } from "@/lib/workflow/terms";
 import { appendAudit, type AuditEvent } from "./audit";
 import { tellOfPlan } from "./change-news";
-import { saveTransition } from "./change-transitions";
+import { saveTransition, type ChangeUpdate } from "./change-transitions";
 import { loadChange, type ChangeRecord } from "./changes";
 import { packDocument, saveDocument, storablePlan, type PackedDocument } from "./documents";
-import { keepRun } from "./runs";
+import { hasWritten, keepRun } from "./runs";
 import { findStack } from "./stacks";
 import type { Store, Transaction } from "./store";
 
@@ -41,10 +42,11 @@ type NewChange = {
 
 type PlanColumn = "title" | "risk" | "digest" | "needsAdmin" | "searchText";
 
-function planColumns(plan: Plan, reason: string, requester: Person): Pick<Change, PlanColumn> {
+function planColumns(plan: Plan, reason: string, requesters: Person[]): Pick<Change, PlanColumn> {
   const written = writingSteps(plan).slice(0, mostObjectsSearched);
   const objects = written.map(({ target }) => describeTarget(target));
-  const searchText = [plan.title, reason, requester.name, requester.email, ...objects].join("\n").toLowerCase();
+  const people = new Set(requesters.flatMap(({ name, email }) => [name, email]));
+  const searchText = [plan.title, reason, ...people, ...objects].join("\n").toLowerCase();
   return { title: plan.title, risk: plan.risk, digest: plan.digest, needsAdmin: needsAdmin(plan), searchText };
 }
 
@@ -93,10 +95,14 @@ async function attachPlan(
   const keys = [...new Set(plan.steps.map(({ target }) => targetKey(target)))];
   if (plan.stack) keys.push(stackLock(plan.stack.id));
   await tx.client.changeTarget.createMany({ data: keys.map((key) => ({ ...where, cluster: intent.cluster, key })) });
-  // Places are only ever added: the timeline still tells of the earlier plans.
+  // No place is ever removed: the timeline still tells of the earlier plans.
   for (const { cluster, namespace = "" } of placesOf(intent, plan)) {
     const create = { changeNumber: change.number, cluster, namespace };
-    await tx.client.changePlace.upsert({ where: { changeNumber_cluster_namespace: create }, create, update: {} });
+    await tx.client.changePlace.upsert({
+      where: { changeNumber_cluster_namespace: create },
+      create,
+      update: { former: null },
+    });
   }
 }
 
@@ -106,7 +112,7 @@ export async function insertChange(tx: Transaction, request: NewChange): Promise
   const row = await tx.client.change.create({
     data: {
       ...columns,
-      ...planColumns(plan, request.reason, requester),
+      ...planColumns(plan, request.reason, [requester]),
       id: newId(),
       terms: JSON.stringify(request.terms),
       type: intent.type,
@@ -131,15 +137,19 @@ export async function insertChange(tx: Transaction, request: NewChange): Promise
   return change;
 }
 
-/** Starts a new run. Approvals and results belong to the old one, and so no longer count. */
-export async function replacePlan(
+type NextRun = Pick<NewChange, "intent" | "plan" | "documents" | "terms" | "expiresAt">;
+type Amended = ChangeUpdate & Pick<ChangeRecord, "reason" | "amendments">;
+
+/** Approvals and results belong to the old run, and so no longer count. */
+async function startRun(
   tx: Transaction,
   change: ChangeRecord,
-  next: Pick<NewChange, "intent" | "plan" | "documents" | "terms" | "expiresAt">,
-  actor: Person,
+  next: NextRun,
+  event: Omit<AuditEvent, "changeId">,
+  amended?: Amended,
 ): Promise<ChangeRecord> {
-  const { intent, plan, documents, ...terms } = next;
-  await keepRun(tx, change);
+  const { plan, terms, expiresAt } = next;
+  await keepRun(tx, change, amended !== undefined);
   const runNumber = change.runNumber + 1;
   await attachPlan(tx, { ...change, runNumber }, next);
   const reset = {
@@ -152,9 +162,58 @@ export async function replacePlan(
     ties: [],
     supersededById: null,
   };
-  const update = { ...planColumns(plan, change.reason, change.requester), ...terms, ...reset, runNumber };
-  const event = { action: "change.replanned", actor, details: requestDetails(plan) } as const;
-  const replanned = await saveTransition(tx, change, { ...update, status: "pending" }, event);
-  await tellOfPlan(tx, replanned, actor, plan.riskReasons);
-  return replanned;
+  const { reason, amendments } = amended ?? change;
+  const columns = planColumns(plan, reason, [change.requester, ...amendments.map(({ by }) => by)]);
+  const update = { ...columns, ...reset, ...amended, terms, expiresAt, runNumber };
+  const started = await saveTransition(tx, change, { ...update, status: "pending" }, event);
+  const detail = amended && "It was amended, so earlier approvals are void.";
+  await tellOfPlan(tx, started, event.actor, plan.riskReasons, detail);
+  return started;
+}
+
+export function replacePlan(
+  tx: Transaction,
+  change: ChangeRecord,
+  next: NextRun,
+  actor: Person,
+): Promise<ChangeRecord> {
+  return startRun(tx, change, next, { action: "change.replanned", actor, details: requestDetails(next.plan) });
+}
+
+/** Starts a run with another intent, which the documents have to include. */
+export async function replaceRequest(
+  tx: Transaction,
+  change: ChangeRecord,
+  next: NextRun & Pick<NewChange, "reason" | "run">,
+  amender: Omit<Amendment, "run" | "at">,
+): Promise<ChangeRecord> {
+  const { intent, plan, reason, run } = next;
+  const { by, signIn, onBehalfOf } = amender;
+  // Where it has written stays one of its places, as after a replan: a revert goes there.
+  if (!(await hasWritten(tx, change.id)))
+    await tx.client.changePlace.updateMany({ where: { changeNumber: change.number }, data: { former: true } });
+  await tx.client.toldNews.deleteMany({ where: { changeId: change.id } });
+  const details = {
+    ...requestDetails(plan),
+    comment: reason === change.reason ? undefined : reason,
+    onBehalfOf,
+    signIn,
+  };
+  return startRun(
+    tx,
+    change,
+    next,
+    { action: "change.amended", actor: by, details },
+    {
+      reason,
+      amendments: [...change.amendments, { ...amender, run: change.runNumber + 1, at: new Date().toISOString() }],
+      amenderId: by.id,
+      type: intent.type,
+      cluster: intent.cluster,
+      // An earlier version's commits may live on in this one, as pasted text.
+      authors: JSON.stringify([...new Set([...change.authors, ...(intent.pinned?.authors ?? [])])]),
+      revertsId: intent.reverts ?? null,
+      run: typeof run === "string" ? run : run.at,
+    },
+  );
 }

@@ -10,8 +10,8 @@ import type { Change } from "./generated/client";
 import type { Transaction } from "./store";
 
 export type ChangeUpdate = Partial<
-  Omit<Change, "id" | "number" | "version" | "status" | "health" | "terms" | "breakGlass" | "ties"> &
-    Pick<ChangeRecord, "status" | "health" | "terms" | "ties"> & { breakGlass: BreakGlass }
+  Omit<Change, "id" | "number" | "version" | "status" | "health" | "terms" | "breakGlass" | "ties" | "amendments"> &
+    Pick<ChangeRecord, "status" | "health" | "terms" | "ties" | "amendments"> & { breakGlass: BreakGlass }
 >;
 
 export async function addApproval(
@@ -38,7 +38,7 @@ export async function addApproval(
 export async function saveTransition(
   tx: Transaction,
   change: ChangeRecord,
-  { terms, breakGlass, ties, ...update }: ChangeUpdate,
+  { terms, breakGlass, ties, amendments, ...update }: ChangeUpdate,
   event: Omit<AuditEvent, "changeId">,
 ): Promise<ChangeRecord> {
   const now = new Date();
@@ -50,6 +50,7 @@ export async function saveTransition(
       ...update,
       terms: JSON.stringify(terms),
       breakGlass: JSON.stringify(breakGlass),
+      amendments: JSON.stringify(amendments),
       ties: JSON.stringify(ties),
       version: change.version + 1,
       updatedAt: now,

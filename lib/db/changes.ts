@@ -21,7 +21,7 @@ type Approval = { approver: Person; digest: string; at: Date; signIn?: SignIn };
 
 export type ChangeRecord = Omit<
   Change,
-  "status" | "run" | "type" | "risk" | "health" | "authors" | "terms" | "breakGlass" | "signIn" | "ties"
+  "status" | "run" | "type" | "risk" | "health" | "authors" | "terms" | "breakGlass" | "signIn" | "ties" | "amendments"
 > &
   ChangeState & {
     type: IntentType;
@@ -50,7 +50,9 @@ export function recordOf(row: ChangeRow): ChangeRecord {
     // The database has no enums, and only this folder writes these columns.
     ...(row as Pick<ChangeRecord, "status" | "type" | "risk" | "health">),
     run: row.run === "auto" || row.run === "manual" ? row.run : { at: row.run },
-    places: row.places.map(placeOfRow),
+    places: row.places.filter(({ former }) => !former).map(placeOfRow),
+    formerPlaces: row.places.filter(({ former }) => former).map(placeOfRow),
+    amendments: JSON.parse(row.amendments ?? "[]"),
     authors: JSON.parse(row.authors ?? "[]"),
     signIn: JSON.parse(row.signIn ?? "null"),
     approvals: approvals.map(approvalOf),

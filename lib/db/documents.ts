@@ -29,9 +29,15 @@ export function documentShelf({ client, keys }: Reader, kind: string): Shelf<Run
   };
 }
 
-/** A replan keeps the intent, so there is only the first. */
-function keyOf({ id, runNumber }: RunKey, kind: keyof Documents): RunKey {
-  return { id, runNumber: kind === "intent" || kind === "intent-view" ? 1 : runNumber };
+/** A replan keeps the intent, which is stored with the first run and with each amendment's. */
+async function keyOf({ client }: Reader, { id, runNumber }: RunKey, kind: keyof Documents): Promise<RunKey> {
+  if (runNumber === 1 || (kind !== "intent" && kind !== "intent-view")) return { id, runNumber };
+  const row = await client.changeDocument.findFirst({
+    where: { changeId: id, kind, runNumber: { lte: runNumber } },
+    orderBy: { runNumber: "desc" },
+    select: { runNumber: true },
+  });
+  return { id, runNumber: row?.runNumber ?? 1 };
 }
 
 /** Not in a transaction. `like` is a change whose document of this kind is probably much the same. */
@@ -41,7 +47,10 @@ export async function packDocument<Kind extends keyof Documents>(
   document: Documents[Kind],
   like?: RunKey,
 ): Promise<PackedDocument> {
-  return { kind, ...(await pack(document, like && { shelf: documentShelf(store, kind), key: keyOf(like, kind) })) };
+  return {
+    kind,
+    ...(await pack(document, like && { shelf: documentShelf(store, kind), key: await keyOf(store, like, kind) })),
+  };
 }
 
 export async function saveDocument(
@@ -54,20 +63,21 @@ export async function saveDocument(
   await client.changeDocument.create({ data, select: { kind: true } });
 }
 
-export function readDocument<Kind extends keyof Documents>(
+export async function readDocument<Kind extends keyof Documents>(
   reader: Reader,
   change: RunKey,
   kind: Kind,
 ): Promise<Documents[Kind]> {
-  return openPacked(documentShelf(reader, kind), keyOf(change, kind));
+  return openPacked(documentShelf(reader, kind), await keyOf(reader, change, kind));
 }
 
 /** For anything that will reach a cluster: what is stored is parsed again, whoever stored it. */
 export async function readCheckedIntent(reader: Reader, change: RunKey): Promise<PinnedIntent> {
-  const { pinned, reverts, ...intent } = await readDocument(reader, change, "intent");
+  const { pinned, reverts, kept, ...intent } = await readDocument(reader, change, "intent");
   return {
     ...intentSchema.parse(intent),
     ...(pinned ? { pinned: pinSchema.parse(pinned) } : {}),
+    ...(kept ? { kept } : {}),
     ...(reverts ? { reverts } : {}),
   };
 }

@@ -42,5 +42,5 @@ export function roughlyWithinGrants(actor: Actor, role: Role): Prisma.ChangeWher
       { OR: namespaces.map((namespace) => ({ namespace: roughly(namespace) })) },
     ],
   }));
-  return { places: { every: { OR } } };
+  return { places: { every: { OR: role === "viewer" ? OR : [...OR, { former: true }] } } };
 }

@@ -107,15 +107,32 @@ export async function listRevisions(
     omit: { sealed: true },
     include: {
       change: {
-        select: { id: true, number: true, title: true, reason: true, health: true, healthDetail: true, requester },
+        select: {
+          id: true,
+          number: true,
+          title: true,
+          reason: true,
+          health: true,
+          healthDetail: true,
+          requester,
+          amendments: true,
+        },
       },
     },
   });
   return rows.map(
-    ({ number, createdAt, objectCount, change: { health, healthDetail, ...change }, source, chart, promoted }) => ({
+    ({
+      number,
+      createdAt,
+      objectCount,
+      change: { health, healthDetail, amendments, ...change },
+      source,
+      chart,
+      promoted,
+    }) => ({
       number,
       objectCount,
-      change,
+      change: { ...change, requester: JSON.parse(amendments ?? "[]").at(-1)?.by ?? change.requester },
       // Only `saveTransition` writes this column.
       health: (endedDegraded({ health, detail: healthDetail })
         ? "degraded"

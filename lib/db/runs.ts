@@ -1,14 +1,15 @@
 /**
  * A change is a request and its discussion, and each attempt at it is a run. A run's plan, staleness, approvals and
  * journal are stored under its number, and stay. How the current run stands is in its change's row, where the lists and
- * the queue look. A replan copies that to a row of EarlierRun, which never changes again.
+ * the queue look. A replan or an amendment copies that to a row of EarlierRun, which never changes again.
  */
 import type { BreakGlass, Health, Status } from "@/lib/workflow/change";
 import { approvalOf, changeRelations, type ChangeRecord } from "./changes";
 import type { EarlierRun } from "./generated/client";
 import type { Reader, Transaction } from "./store";
 
-export type RunRecord = Omit<EarlierRun, "status" | "health" | "breakGlass" | "replacedAt"> & {
+export type RunRecord = Omit<EarlierRun, "status" | "health" | "breakGlass" | "replacedAt" | "reason"> & {
+  reason: string;
   status: Status;
   health: Health | null;
   breakGlass: BreakGlass | null;
@@ -22,6 +23,7 @@ function currentRun(change: ChangeRecord): Omit<RunRecord, "plannedAt"> {
     changeId: id,
     number: runNumber,
     digest,
+    reason: change.reason,
     status,
     statusDetail,
     health,
@@ -34,9 +36,14 @@ function currentRun(change: ChangeRecord): Omit<RunRecord, "plannedAt"> {
   };
 }
 
-export async function keepRun({ client }: Transaction, change: ChangeRecord): Promise<void> {
-  const { approvals, breakGlass, ...run } = currentRun(change);
-  const data = { ...run, breakGlass: breakGlass && JSON.stringify(breakGlass), replacedAt: new Date() };
+export async function keepRun({ client }: Transaction, change: ChangeRecord, isAmended: boolean): Promise<void> {
+  const { approvals, breakGlass, reason, ...run } = currentRun(change);
+  const data = {
+    ...run,
+    reason: isAmended ? reason : null,
+    breakGlass: breakGlass && JSON.stringify(breakGlass),
+    replacedAt: new Date(),
+  };
   await client.earlierRun.create({ data, select: { number: true } });
 }
 
@@ -47,8 +54,9 @@ export async function listRuns({ client }: Reader, change: ChangeRecord): Promis
   const where = { changeId, number: { lt: change.runNumber } };
   const rows = await client.earlierRun.findMany({ where, orderBy: { number: "asc" } });
   const approvals = await client.approval.findMany({ where: { changeId }, ...changeRelations.approvals });
-  const earlier = rows.map((row) => ({
+  const earlier = rows.map((row, i) => ({
     ...row,
+    reason: rows.slice(i).find(({ reason }) => reason !== null)?.reason ?? change.reason,
     // The database has no enums, and only this folder writes these columns.
     status: row.status as Status,
     health: row.health as Health | null,
@@ -59,4 +67,11 @@ export async function listRuns({ client }: Reader, change: ChangeRecord): Promis
     ...run,
     plannedAt: rows[i - 1]?.replacedAt ?? change.createdAt,
   }));
+}
+
+/** Whether any run has written to a cluster, or may have. */
+export async function hasWritten({ client }: Reader, changeId: string): Promise<boolean> {
+  const where = { changeId, stepId: { not: null }, state: { notIn: ["failed", "in-place", "skipped"] } };
+  if ((await client.journalEntry.count({ where })) > 0) return true;
+  return (await client.stack.count({ where: { lastChangeId: changeId } })) > 0;
 }

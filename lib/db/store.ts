@@ -23,7 +23,7 @@ export type Store = Reader & {
 
 export type Transaction = Reader & {
   afterCommit(action: (store: Store) => void): void;
-  announce(notice: ChangeNotice): void;
+  announce(change: ChangeNotice & { formerPlaces?: Place[] }): void;
 };
 
 export const outdated = "A newer release has upgraded the database. Replace this server.";
@@ -49,7 +49,7 @@ export async function transaction<Result>(store: Store, work: (tx: Transaction) 
       keys,
       database,
       afterCommit: (action) => actions.push(action),
-      announce: ({ id, places }) => announced.set(id, { id, places }),
+      announce: ({ id, places, formerPlaces = [] }) => announced.set(id, { id, places: [...places, ...formerPlaces] }),
     });
     for (const id of announced.keys()) await database.tellReplicas(client, id);
     return value;

@@ -49,11 +49,15 @@ export async function insertProposal(
 }
 
 export async function wasRejected({ client }: Reader, tracked: TrackedRef, version: Version): Promise<boolean> {
-  const where = { stack: trackingKey(tracked), ...version, change: { status: "rejected" } };
+  // Someone may have amended it since.
+  const rejected = [{ status: "rejected", amenderId: null }, { earlierRuns: { some: { status: "rejected" } } }];
+  const where = { stack: trackingKey(tracked), ...version, change: { OR: rejected } };
   return (await client.proposal.count({ where })) > 0;
 }
 
-/** The tracker's own changes to the stack that may still write, under any owner. Never one that a person requested. */
+/** The tracker's own changes to the stack that may still write, under any owner. Never one that a person requested or amended. */
 export function openProposals(reader: Reader, tracked: TrackedRef): Promise<ChangeRecord[]> {
-  return findChanges(reader, { where: { proposal: { stack: trackingKey(tracked) }, status: { in: openStatuses } } });
+  return findChanges(reader, {
+    where: { proposal: { stack: trackingKey(tracked) }, amenderId: null, status: { in: openStatuses } },
+  });
 }

@@ -22,6 +22,7 @@ import { planIntent, planningUnasked, startPlanning } from "@/lib/planning/plan-
 import { concurrency, type Occasion } from "@/lib/planning/preview/planning";
 import { collectYielding } from "@/lib/runtime/event-loop";
 import { planPastPolicy } from "@/lib/workflow/break-glass";
+import { lastRequest } from "@/lib/workflow/change";
 import { describeFreeze } from "@/lib/workflow/freezes";
 import type { Actor } from "@/lib/workflow/grants";
 import { partiesOf, withOutlook } from "@/lib/workflow/outlook";
@@ -77,8 +78,9 @@ async function checkAuthority(
   const people = await loadActors(engine.store, config, partiesOf(sealed));
   const { verdict } = await assessPlan(policy, sealed, reviewed);
   const { obstacle, freeze } = withOutlook(sealed, { policy, people, verdict, now: new Date() }).outlook;
-  const requester = people.get(change.requesterId);
-  if (!requester) return { why: `${change.requester.name}, who requested it, is disabled.` };
+  const { by } = lastRequest(change);
+  const requester = people.get(by.id);
+  if (!requester) return { why: `${by.name}, who requested it, is disabled.` };
   if (obstacle && obstacle.cause !== "policy") return { why: obstacle.message };
   const whyNotBegin = obstacle?.message ?? (freeze && describeFreeze(freeze));
   return { requester, whyNotBegin, expected: { ...reviewed, findings: verdict.findings } };

@@ -6,6 +6,7 @@ import { loadChange, waitingChanges, type ChangeRecord } from "@/lib/db/changes"
 import { reportError } from "@/lib/db/outages";
 import { transaction } from "@/lib/db/store";
 import { cleared, describeRequirement, outstanding, termsOf } from "@/lib/workflow/terms";
+import { seenIn } from "@/lib/workflow/change";
 import { isCleared } from "@/lib/workflow/outlook";
 import { statusAt } from "@/lib/workflow/rules";
 import type { Engine } from "@/lib/engine";
@@ -67,7 +68,7 @@ function shownOf({ terms, approvers, lapsed = [], outlook = {}, reassessed }: Ch
 }
 
 async function attend(engine: Engine, stored: ChangeRecord, change: ChangeToday, seen?: Sighting): Promise<Sighting> {
-  const { id, places, outlook = {} } = change;
+  const { id, outlook = {} } = change;
   const decisions = `${change.runNumber}/${change.approvals.length}`;
   const sighting = { decisions, isCleared: isCleared({ ...change, outlook }), shown: shownOf(change) };
   // Replicas that hold different configurations for a moment must not take turns at correcting each other.
@@ -75,7 +76,8 @@ async function attend(engine: Engine, stored: ChangeRecord, change: ChangeToday,
   const isOverdue = Date.now() - stored.updatedAt.getTime() > disagreementMs;
   if (isMisplaced(change, new Date()) && (isNews || isOverdue)) await move(engine, id);
   // Each replica looks for itself, and so tells only its own readers.
-  else if (sighting.shown !== (seen?.shown ?? shownOf(stored))) engine.store.notices.emit("change", { id, places });
+  else if (sighting.shown !== (seen?.shown ?? shownOf(stored)))
+    engine.store.notices.emit("change", { id, places: seenIn(change) });
   return sighting;
 }
 

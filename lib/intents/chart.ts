@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { JsonObject } from "@/lib/kube/json";
 import { trimmedText } from "@/lib/kube/names";
 import { pathSchema, sourceSchema } from "./source";
 
@@ -48,6 +49,9 @@ export type ChartSource = z.infer<typeof chartSourceSchema>;
 export const valuesSchema = z
   .string("The values must be YAML text.")
   .max(longestValues, "The values are longer than the limit of 1 MiB.");
+
+/** The values of a change's earlier version, in clear. An amendment's masks stand for those at `hidden`. */
+export type KeptValues = { values: JsonObject; hidden: (string | number)[][] };
 
 /** Which chart a source gave. */
 export const chartIdSchema = z.object({

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { clusterNameSchema, kindSchema, nameSchema, namespaceSchema } from "@/lib/kube/names";
+import type { KeptValues } from "./chart";
 import { helmRetireSchema, stackApplySchema, stackDeleteSchema, type Pin } from "./stack";
 import {
   baseSchema,
@@ -147,8 +148,8 @@ export type IntentType = Intent["type"];
 /** A request about live objects, as opposed to one about a stack or mutation rules. */
 export type ActionType = Exclude<IntentType, `stack-${string}` | "helm-retire" | `mutation-${string}`>;
 export type IntentOf<Type extends IntentType> = Extract<Intent, { type: Type }>;
-/** An intent as it is stored. No request can supply `pinned`, or `reverts`, the id of the change that it undoes. */
-export type PinnedIntent<Some extends Intent = Intent> = Some & { pinned?: Pin; reverts?: string };
+/** An intent as it is stored. No request can supply `pinned`, `kept`, or `reverts`, the id of the change that it undoes. */
+export type PinnedIntent<Some extends Intent = Intent> = Some & { pinned?: Pin; kept?: KeptValues; reverts?: string };
 
 type WithBase<Some> = Some extends unknown ? ("base" extends keyof Some ? Some : never) : never;
 

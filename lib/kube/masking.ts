@@ -1,4 +1,4 @@
-import type { FieldPath } from "./field-path";
+import { valueAt, withField, type FieldPath } from "./field-path";
 import { isJsonObject, type Json, type JsonObject, objectAt, stringifyJson } from "./json";
 import { annotationsOf } from "./metadata";
 import { isKind } from "./target";
@@ -61,4 +61,31 @@ export function maskSecret(secret: JsonObject, maskOf: (path: FieldPath) => stri
     masked.metadata = { ...objectAt(secret, "metadata"), annotations: hidden };
   }
   return masked;
+}
+
+// Under either of the first two, a key is the same key, and stringData wins.
+const valueSections = [[["stringData"], ["data"]], [["metadata", "annotations"]]];
+
+/**
+ * Undoes `maskSecret`, for a Secret or a patch of one: each mask gives way to what `earlier` has under the same key. One
+ * that finds nothing there stays.
+ */
+export function withValuesOf(secret: JsonObject, earlier: JsonObject): JsonObject {
+  let result = secret;
+  for (const sections of valueSections) {
+    for (const section of sections) {
+      for (const [key, value] of Object.entries(objectAt(secret, ...section))) {
+        const places = sections.map((one) => [...one, key]);
+        const isTyped = (object: JsonObject, at: FieldPath): boolean => (valueAt(object, at) ?? mask) !== mask;
+        // What is typed under the other section takes the value's place.
+        if (value !== mask || places.some((at) => isTyped(secret, at))) continue;
+        const from = places.find((at) => typeof valueAt(earlier, at) === "string");
+        if (!from || !isTyped(earlier, from)) continue;
+        result = withField(withField(result, [...section, key], undefined), from, valueAt(earlier, from));
+      }
+      const isEmptied = result !== secret && stringifyJson(valueAt(result, section) ?? null) === "{}";
+      if (isEmptied) result = withField(result, section, undefined);
+    }
+  }
+  return result;
 }

@@ -1,6 +1,6 @@
 import { toBase64 } from "@exodus/bytes/base64.js";
 import { isJsonObject, type Json, type JsonObject, objectAt, textAt } from "@/lib/kube/json";
-import { isSecret, mask, maskSecret } from "@/lib/kube/masking";
+import { isSecret, mask, maskSecret, withValuesOf } from "@/lib/kube/masking";
 import { typeOf } from "@/lib/kube/target";
 import { commentedOutBelow, maskComments } from "./comments";
 import { flatten, itemsOfList, type Parsed, parseFiles } from "./documents";
@@ -124,6 +124,38 @@ export function masksAsText(files: ManifestFile[]): ManifestFile[] {
       if (moved === document.value && !hasDoubleQuotedMasks(text, moved)) return [];
       const marker = /^\uFEFF?---/.test(text) ? "---\n" : "";
       return { start, end: start + text.length, text: marker + printToTypeOver(moved) + commentedOutBelow(text) };
+    });
+    return { ...file, content: withEdits(file.content, edits) };
+  });
+}
+
+/** Edited manifests, with the values that the same Secrets have in `earlier` in place of their masks. */
+export function unmaskFiles(files: ManifestFile[], earlier: ManifestFile[], namespace: string): ManifestFile[] {
+  function keyOf(secret: JsonObject): string {
+    const [within, name, prefix] = ["namespace", "name", "generateName"].map((key) => textAt(secret, "metadata", key));
+    return JSON.stringify([within || namespace, name ?? [prefix]]);
+  }
+  const documents = parseFiles(earlier).flatMap((parsed) => [...parsed].flatMap(({ document }) => document ?? []));
+  const objects = documents.flatMap((document) => [...flatten(document.value)].map(({ value }) => objectAt(value)));
+  const secrets = new Map(objects.filter((one) => isSecret(typeOf(one))).map((secret) => [keyOf(secret), secret]));
+
+  function unmasked(value: Json): Json {
+    if (!isJsonObject(value)) return value;
+    const listed = itemsOfList(value);
+    if (listed) {
+      const items = listed.map(unmasked);
+      return items.every((item, i) => item === listed[i]) ? value : { ...value, items };
+    }
+    const before = isSecret(typeOf(value)) ? secrets.get(keyOf(value)) : undefined;
+    return before ? withValuesOf(value, before) : value;
+  }
+  return files.map((file) => {
+    if (!file.content.includes(mask)) return file;
+    const edits = [...(parseFiles([file])[0] ?? [])].flatMap(({ piece: { start, text }, document }) => {
+      const whole = document && unmasked(document.value);
+      if (whole === undefined || whole === document?.value) return [];
+      const marker = /^\uFEFF?---/.test(text) ? "---\n" : "";
+      return { start, end: start + text.length, text: marker + printDocument(whole) + commentedOutBelow(text) };
     });
     return { ...file, content: withEdits(file.content, edits) };
   });

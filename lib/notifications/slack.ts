@@ -48,16 +48,18 @@ function headlineOf(type: ChangeEventType, { change }: ChangeNews): string {
 
 function whatHappened(type: ChangeEventType, { change, actor, detail }: ChangeNews): string | undefined {
   if (!actor) return detail;
-  if (type === "change.needs_review") return change.revision > 1 ? `Planned again by ${nameOf(actor)}` : undefined;
+  if (type === "change.needs_review")
+    return detail ?? (change.revision > 1 ? `Planned again by ${nameOf(actor)}` : undefined);
   return `By ${nameOf(actor)}${detail && detail !== change.reason ? `: ${detail}` : ""}`;
 }
 
 function blocksOf(type: ChangeEventType, news: ChangeNews): JsonObject[] {
-  const { title, cluster, namespaces, risk, riskReasons = [], requester, onBehalfOf, reason } = news.change;
+  const { title, cluster, namespaces, risk, riskReasons = [], requester, onBehalfOf, amendedBy, reason } = news.change;
   const happened = whatHappened(type, news);
   const fields = [
     `Where: ${cluster}${namespaces.length > 0 ? ` / ${namespaces.join(", ")}` : ""}`,
     `Requested by: ${nameOf(requester)}${onBehalfOf ? `, for ${nameOf(onBehalfOf)}` : ""}`,
+    ...(amendedBy ? [`Amended by: ${nameOf(amendedBy)}`] : []),
     [`Risk: ${risk}`, ...riskReasons].join(". "),
   ];
   return [

@@ -50,11 +50,13 @@ export function kindOf<Type extends IntentType>({ type }: { type: Type }): Reque
   return kinds[type];
 }
 
-export type Finished = Omit<Done, "step"> & { intent: Intent };
+/** `isMixed` if it wrote under several versions of its request, and no one inverse undoes them all. */
+export type Finished = Omit<Done, "step"> & { intent: Intent; isMixed?: boolean };
 
-export function inverseOf({ intent, ...done }: Finished): Inverse {
+export function inverseOf({ intent, isMixed, ...done }: Finished): Inverse {
   const [step] = done.written;
   if (!step) return { why: "Nothing was written." };
+  if (isMixed) return { why: "It wrote both before and after it was amended. Request the way back as a new change." };
   // What its author saw is no base for the way back.
   return kindOf(intent).inverse(takesBase(intent) ? { ...intent, base: undefined } : intent, { ...done, step });
 }
@@ -68,7 +70,7 @@ function withBaseMasked(intent: Intent): Intent {
 
 /** The only form in which an intent leaves the server: without the values of its Secrets. */
 export async function viewIntent(
-  { pinned, reverts, ...asked }: PinnedIntent,
+  { pinned, reverts, kept, ...asked }: PinnedIntent,
   plan: Pick<Draft, "stack"> = {},
 ): Promise<Intent> {
   const intent = withBaseMasked(asked);

@@ -5,12 +5,14 @@ import { readJournal } from "@/lib/db/journal";
 import { revisionBefore } from "@/lib/db/stack-history";
 import { findStack } from "@/lib/db/stacks";
 import type { Reader } from "@/lib/db/store";
+import type { PinnedIntent } from "@/lib/intents/intent";
 import { stackName } from "@/lib/intents/stack";
 import { printFieldPath, valueAt } from "@/lib/kube/field-path";
 import { jsonEqual } from "@/lib/kube/json";
 import { describeTarget, isKind } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
 import { isRemoval, writingSteps, type Draft, type Step } from "@/lib/plan/plan";
+import { versionOf } from "@/lib/workflow/change";
 import { inverseOf, type Finished } from "./kinds";
 
 const mostNamed = 3;
@@ -50,7 +52,9 @@ export function laterWorkFindings(written: Step[], undoing: Step[]): Finding[] {
 }
 
 /** A replan shows what an earlier run wrote as unchanged, so every run of the change counts. */
-async function writtenSteps(store: Reader, { id, runNumber: last }: ChangeRecord): Promise<Step[]> {
+async function writtenSteps(store: Reader, change: ChangeRecord): Promise<{ written: Step[]; versions: number[] }> {
+  const { id, runNumber: last } = change;
+  const versions = new Set<number>();
   const written = new Map<string, Step>();
   for (let runNumber = 1; runNumber <= last; runNumber += 1) {
     const entries = await readJournal(store, { id, runNumber });
@@ -58,17 +62,26 @@ async function writtenSteps(store: Reader, { id, runNumber: last }: ChangeRecord
       entries.flatMap(({ state, stepId }) => (state === "written" || state === "unknown" ? stepId : [])),
     );
     if (ids.size === 0) continue;
+    versions.add(versionOf(change, runNumber));
     for (const step of (await readCheckedPlan(store, { id, runNumber })).steps)
       if (ids.has(step.id)) written.set(step.id, { ...step, adopted: step.adopted ?? written.get(step.id)?.adopted });
   }
-  return [...written.values()];
+  return { written: [...written.values()], versions: [...versions] };
 }
 
 export async function readDone(store: Reader, change: ChangeRecord): Promise<Finished> {
-  const { pinned, reverts, ...intent } = await readCheckedIntent(store, change);
-  const plan = await readCheckedPlan(store, change);
-  const written = await writtenSteps(store, change);
-  return { intent, written, earlierRevision: plan.stack && (await revisionBefore(store, plan.stack.id, change)) };
+  const { written, versions } = await writtenSteps(store, change);
+  // What is undone is the request that wrote, whatever it has been amended to since.
+  const asked = (runNumber: number): Promise<PinnedIntent> => readCheckedIntent(store, { id: change.id, runNumber });
+  const { pinned, reverts, kept, ...intent } = await asked(versions.at(-1) ?? change.runNumber);
+  const { stack } = await readCheckedPlan(store, change);
+  // A revision holds all of a stack as it was. Any other inverse knows only the values before its own version's writes.
+  let isMixed = false;
+  for (const version of versions.length > 1 ? versions : []) {
+    const one = await asked(version);
+    isMixed ||= one.type !== "stack-apply" || one.restore === true;
+  }
+  return { intent, written, isMixed, earlierRevision: stack && (await revisionBefore(store, stack.id, change)) };
 }
 
 async function laterStackChange(store: Reader, change: ChangeRecord, { stack }: Draft): Promise<Finding[]> {

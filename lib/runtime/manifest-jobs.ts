@@ -6,7 +6,7 @@ import { withoutNamespaces } from "@/lib/manifests/edit";
 import type { Manifest, ManifestFile, SourcePath } from "@/lib/kube/manifest";
 import { mergeFiles } from "@/lib/manifests/merge";
 import { readManifests } from "@/lib/manifests/read";
-import { maskFiles, masksAsText } from "@/lib/manifests/secrets";
+import { maskFiles, masksAsText, unmaskFiles } from "@/lib/manifests/secrets";
 import type { Finding } from "@/lib/plan/finding";
 import { maskValues } from "@/lib/values/masks";
 import { linesOfValues, readValues } from "@/lib/values/read";
@@ -71,6 +71,8 @@ export const jobs = {
   },
 
   mask: (files: ManifestFile[], leftOut: string[] = []): ManifestFile[] => maskFiles(withoutNamespaces(files, leftOut)),
+
+  unmask: unmaskFiles,
 
   /** Each as the editor shows it, or every Secret would count as edited. */
   merge: (base: ManifestFile[], yours: ManifestFile[], theirs: ManifestFile[]): ReturnType<typeof mergeFiles> =>

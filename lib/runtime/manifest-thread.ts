@@ -114,6 +114,7 @@ export async function readRenderedOnThread(
 
 /** As `maskFiles`, and without the Namespaces that `leftOut` names. */
 export const maskOnThread = onThread("mask");
+export const unmaskOnThread = onThread("unmask");
 export const mergeOnThread = onThread("merge");
 export const sameTextOnThread = onThread("same");
 

@@ -111,11 +111,10 @@ function matchItems(given: Json[], shown: Json[]): Map<number, number> {
   return matches;
 }
 
-/** Puts back what each mask stands for. A mask that stands for nothing stays, and is listed as `unknown`. */
-export function unmaskValues(
-  given: JsonObject,
-  earlier: { values: JsonObject; hidden: ValuePath[] } = { values: {}, hidden: [] },
-): { values: JsonObject; hidden: ValuePath[]; unknown: ValuePath[] } {
+type Masked = { values: JsonObject; hidden: ValuePath[] };
+
+/** Gives, for a mask in `given`, the value that it stands for in `earlier`, if any. */
+function hiddenValuesOf(earlier: Masked, given: JsonObject): (path: ValuePath) => Json | undefined {
   const wasHidden = new Set(earlier.hidden.map(printValuePath));
   const shown = mapLeaves(earlier.values, ({ path, value }) => (wasHidden.has(printValuePath(path)) ? mask : value));
   const matchesOf = new Map<Json[], Map<Json[], Map<number, number>>>();
@@ -144,12 +143,24 @@ export function unmaskValues(
     return before === mask && wasHidden.has(printValuePath(found)) ? found : undefined;
   }
 
+  return (path) => {
+    const from = earlierPathOf(path);
+    return from && (valueAtPath(earlier.values, from) ?? null);
+  };
+}
+
+/**
+ * Puts back what each mask stands for, in the first of `sources` that has a value for it. A mask that stands for nothing
+ * stays, and is listed as `unknown`.
+ */
+export function unmaskValues(given: JsonObject, ...sources: (Masked | undefined)[]): Masked & { unknown: ValuePath[] } {
+  const finders = sources.flatMap((source) => (source ? hiddenValuesOf(source, given) : []));
   const [hidden, unknown]: [ValuePath[], ValuePath[]] = [[], []];
   const values = mapLeaves(given, ({ path, value }) => {
     if (value !== mask && value !== changedMask) return value;
-    const from = value === mask ? earlierPathOf(path) : undefined;
-    (from ? hidden : unknown).push(path);
-    return from ? (valueAtPath(earlier.values, from) ?? null) : value;
+    const found = value === mask ? finders.map((find) => find(path)).find((one) => one !== undefined) : undefined;
+    (found === undefined ? unknown : hidden).push(path);
+    return found === undefined ? value : found;
   });
   return { values, hidden, unknown };
 }

@@ -14,6 +14,7 @@ export const auditActions = {
   "change.superseded": "withdrew the change as out of date",
   "change.supersedes": "replaced an earlier proposal",
   "change.replanned": "planned the change again",
+  "change.amended": "amended the change",
   "change.execution-requested": "pressed Execute",
   "change.cancellation-requested": "asked to cancel",
   "change.expired": "let the change expire",

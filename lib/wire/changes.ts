@@ -3,7 +3,7 @@ import { intentSchema, intentTypeSchema } from "@/lib/intents/intent";
 import { runSchema } from "@/lib/intents/submission";
 import { flagSchema, timeSchema } from "@/lib/kube/schemas";
 import { risks } from "@/lib/plan/plan";
-import { breakGlassSchema, changeActions, healths, statuses } from "@/lib/workflow/change";
+import { amendmentSchema, breakGlassSchema, changeActions, healths, statuses } from "@/lib/workflow/change";
 import { outlookSchema } from "@/lib/workflow/outlook";
 import { personSchema, signInSchema, tieSchema } from "@/lib/workflow/person";
 import { requirementSchema, termsSchema } from "@/lib/workflow/terms";
@@ -25,6 +25,7 @@ export const changeSummarySchema = changeLinkSchema.extend({
   reason: z.string(),
   requester: personSchema,
   onBehalfOf: personSchema.optional().describe("Whom the requester acted for. They cannot approve it either."),
+  amendedBy: personSchema.optional().describe("Who last amended it. It runs within their grants."),
   run: runSchema,
   automatic: flagSchema.describe("The policy approved it, and no person"),
   breakGlass: breakGlassSchema
@@ -79,12 +80,17 @@ const permissionSchema = z.union([
 ]);
 export type Permission = z.infer<typeof permissionSchema>;
 
+const rejectionSchema = z.object({ by: personSchema, comment: z.string(), at: timeSchema });
+export type Rejection = z.infer<typeof rejectionSchema>;
+
 /** All of a change that can move while its plan stands. */
 export const changeProgressSchema = changeSummarySchema.extend({
   reverts: changeLinkSchema.optional().describe("The change that this one undoes"),
   revertedBy: z.array(changeLinkSchema).describe("The reverts proposed for it, oldest first, whatever became of them"),
   supersedes: z.array(changeLinkSchema).describe("The proposals that were withdrawn in its favour, oldest first"),
   supersededBy: changeLinkSchema.optional().describe("The change in whose favour it was withdrawn"),
+  amendments: z.array(amendmentSchema).describe("Oldest first. None of these people can approve it."),
+  rejection: rejectionSchema.optional().describe("While it is rejected. Afterwards the rejected run has it."),
   planVersion: z
     .string()
     .describe("While it stays the same, so do `intent`, `plan`, `stale` and the earlier `runs` for this caller"),
@@ -117,9 +123,11 @@ export type ChangeProgress = z.infer<typeof changeProgressSchema>;
 
 const staleSchema = z.object({ differences: z.array(z.string()), plan: planViewSchema.optional() });
 
-/** One attempt at a change. Each replan starts another. */
+/** One attempt at a change. Each replan or amendment starts another. */
 export const changeRunSchema = changeProgressSchema
   .pick({
+    reason: true,
+    rejection: true,
     statusDetail: true,
     health: true,
     healthDetail: true,
@@ -138,6 +146,7 @@ export const changeRunSchema = changeProgressSchema
     plan: planViewSchema
       .optional()
       .describe("In a change's `runs`: only of the last three earlier runs, and of any earlier one that has results"),
+    intent: intentSchema.optional().describe("For a run that has its `plan`. Without the values of any Secrets."),
     stale: staleSchema.optional().describe("For a stale run that has its `plan`"),
   });
 export type Run = z.infer<typeof changeRunSchema>;

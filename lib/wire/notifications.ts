@@ -36,8 +36,11 @@ type Subject = "id" | "number" | "title" | "cluster" | "namespaces";
 
 /** Only what every viewer of the change may read. Findings differ from viewer to viewer, so there are none. */
 export type ChangeNews = {
-  change: Pick<ChangeSummary, Subject | "status" | "health" | "risk" | "reason" | "requester" | "onBehalfOf"> & {
-    /** The number of its run, which each replan raises. */
+  change: Pick<
+    ChangeSummary,
+    Subject | "status" | "health" | "risk" | "reason" | "requester" | "onBehalfOf" | "amendedBy"
+  > & {
+    /** The number of its run, which each replan or amendment raises. */
     revision: number;
     /** With `change.needs_review`. */
     riskReasons?: string[];

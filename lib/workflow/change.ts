@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { WhenToRun } from "@/lib/intents/submission";
 import { timeSchema } from "@/lib/kube/schemas";
+import type { Place } from "@/lib/kube/target";
 import type { Outlook } from "./outlook";
 import { personSchema, signInSchema, type Person, type SignIn } from "./person";
 import type { Governed } from "./policy";
@@ -33,6 +34,7 @@ export const changeActions = [
   "execute",
   "cancel",
   "replan",
+  "amend",
   "comment",
   "break-glass",
   "review",
@@ -50,6 +52,15 @@ export type BreakGlass = z.infer<typeof breakGlassSchema>;
 /** `earlier` has the ids of those who broke the glass before, and whom the same review covers. */
 type StoredBreakGlass = BreakGlass & { earlier?: string[] };
 
+export const amendmentSchema = z.object({
+  run: z.int().describe("The number of the run that it started"),
+  by: personSchema,
+  at: timeSchema,
+  signIn: signInSchema.optional(),
+  onBehalfOf: personSchema.optional(),
+});
+export type Amendment = z.infer<typeof amendmentSchema>;
+
 /** What the rules of the workflow need to know about a change. */
 export type ChangeState = Governed & {
   status: Status;
@@ -57,7 +68,11 @@ export type ChangeState = Governed & {
   onBehalfOf: Person | null;
   /** How the requester was signed in. */
   signIn: SignIn | null;
-  /** For a change from Git: the emails, in lower case, of those behind its commits. */
+  /** Oldest first. Each amender counts as a requester. */
+  amendments: Amendment[];
+  /** Where it was requested before an amendment, and no longer is. */
+  formerPlaces: Place[];
+  /** For a change from Git: the emails, in lower case, of those behind the commits of any of its versions. */
   authors: string[];
   cluster: string;
   digest: string;
@@ -78,3 +93,20 @@ export type ChangeState = Governed & {
   expiresAt: Date;
   cancelRequested: boolean;
 };
+
+/** Seeing a change takes a grant on all of these, since its timeline and its earlier runs tell of every version. */
+export function seenIn({ places, formerPlaces }: Pick<ChangeState, "places" | "formerPlaces">): Place[] {
+  return [...places, ...formerPlaces];
+}
+
+type Requested = Pick<ChangeState, "onBehalfOf" | "amendments"> & { requester: Person };
+
+/** Who asked for the change as it now reads. It is planned and run within their grants, and nobody else's. */
+export function lastRequest({ requester, onBehalfOf, amendments }: Requested): Pick<Amendment, "by" | "onBehalfOf"> {
+  return amendments.at(-1) ?? { by: requester, onBehalfOf: onBehalfOf ?? undefined };
+}
+
+/** The run that the version of the request began with, to which that run belongs. */
+export function versionOf({ amendments }: Pick<ChangeState, "amendments">, runNumber: number): number {
+  return amendments.findLast(({ run }) => run <= runNumber)?.run ?? 1;
+}

@@ -8,7 +8,7 @@ import { blockersOf, type Finding } from "@/lib/plan/finding";
 import type { Risk } from "@/lib/plan/plan";
 import { cleared, describeRequirement, isApproved, outstanding, standingOf, termsOf } from "./terms";
 import { breakGlassRefusal } from "./break-glass";
-import type { ChangeState } from "./change";
+import { lastRequest, type ChangeState } from "./change";
 import { durationMs } from "./duration";
 import { describeFreeze, formatTime, freezeOn, thawAfter } from "./freezes";
 import { hasRoleIn, type Actor } from "./grants";
@@ -49,16 +49,17 @@ type Today = { policy: Policy; people: Map<string, Actor>; verdict: PolicyVerdic
 
 type Requested = ChangeState & { requester: Person };
 
-export function partiesOf({ requesterId, onBehalfOf, approvers, terms }: ChangeState): string[] {
-  return [requesterId, onBehalfOf?.id, terms.glassBrokenBy, ...approvers.map(({ id }) => id)].flatMap((id) => id ?? []);
+export function partiesOf(change: Requested): string[] {
+  const [{ by, onBehalfOf }, { approvers, terms }] = [lastRequest(change), change];
+  return [by.id, onBehalfOf?.id, terms.glassBrokenBy, ...approvers.map(({ id }) => id)].flatMap((id) => id ?? []);
 }
 
 /** A request made for someone ends with their account, as their own requests do. */
 export function whyNotRequested(change: Requested, people: Today["people"]): string | undefined {
-  const { onBehalfOf } = change;
-  const requester = people.get(change.requesterId);
+  const { by, onBehalfOf } = lastRequest(change);
+  const requester = people.get(by.id);
   if (!requester || !hasRoleIn(requester, "requester", change.places))
-    return `${change.requester.name} may no longer request this change.`;
+    return `${by.name} may no longer request this change.`;
   if (!onBehalfOf || people.has(onBehalfOf.id)) return undefined;
   return `It was requested on behalf of ${onBehalfOf.name}, who is disabled.`;
 }

@@ -15,6 +15,8 @@ const change = (more = {}) => ({
   approvers: [],
   terms: { requirements: [{ rule: "default", approvals: 1 }] },
   authors: [],
+  amendments: [],
+  formerPlaces: [],
   dueAt: null,
   expiresAt: new Date(2000),
   cancelRequested: false,
@@ -25,14 +27,23 @@ const allowed = (state, actor) =>
 const approval = (state, actor) => refusalOf("approve", state, actor, now)?.code;
 
 test.each([
-  [{ status: "pending" }, "withdraw replan comment", "approve reject replan comment"],
+  [{ status: "pending" }, "withdraw replan amend comment", "approve reject replan amend comment"],
   [{ status: "approved" }, "withdraw execute comment", "withdraw execute comment"],
   [{ status: "approved", dueAt: now }, "withdraw comment", "withdraw comment"],
   [{ status: "running" }, "cancel comment", "cancel comment"],
   [{ status: "running", cancelRequested: true }, "comment", "comment"],
-  ...["pending", "approved"].map((status) => [{ status, expiresAt: now }, "replan comment", "replan comment"]),
-  ...["stale", "failed", "cancelled", "expired"].map((status) => [{ status }, "replan comment", "replan comment"]),
-  ...["succeeded", "rejected", "withdrawn"].map((status) => [{ status }, "comment", "comment"]),
+  ...["pending", "approved"].map((status) => [
+    { status, expiresAt: now },
+    "replan amend comment",
+    "replan amend comment",
+  ]),
+  ...["stale", "failed", "cancelled", "expired"].map((status) => [
+    { status },
+    "replan amend comment",
+    "replan amend comment",
+  ]),
+  ...["rejected", "withdrawn"].map((status) => [{ status }, "amend comment", "amend comment"]),
+  [{ status: "succeeded" }, "comment", "comment"],
 ])("with %j its requester may: %s; an approver: %s", (state, requester, approver) => {
   expect(allowed(change(state), person("requester", "requester"))).toBe(requester);
   expect(allowed(change(state), person("other", "approver"))).toBe(approver);
@@ -47,6 +58,18 @@ test("nobody approves their own change, whatever their role and its state", () =
       expect(approval(change(more), person("requester", role))).toMatch(/self-approval|wrong-state/);
     }),
   );
+});
+
+test("nobody approves who had a part in any amendment", () => {
+  const signIn = { handovers: [{ how: "token", by: { id: "c" } }] };
+  const amendments = [{ by: { id: "a" }, onBehalfOf: { id: "b" }, signIn }, { by: { id: "d" } }];
+  const refusals = [..."abcde"].map((id) => approval(change({ amendments }), person(id, "admin")));
+  expect(refusals).toEqual([...Array(4).fill("self-approval"), undefined]);
+});
+
+test("a break-glass is reviewed before its change is amended", () => {
+  const state = change({ status: "failed", awaitsReview: true });
+  expect(refusalOf("amend", state, person("requester", "requester"), now).message).toMatch("has to be reviewed");
 });
 
 test("one person approves once, and only with the role in every place", () => {

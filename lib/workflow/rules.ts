@@ -1,7 +1,8 @@
 import { Problem } from "@/lib/plan/problem";
 import { unreviewedBreakers } from "./break-glass";
-import type { ChangeAction, ChangeState, Status } from "./change";
+import { seenIn, type ChangeAction, type ChangeState, type Status } from "./change";
 import { hasRoleIn, type Actor } from "./grants";
+import type { SignIn } from "./person";
 import { countsFor, describeRequirement, lacksAdmin, outstanding, standingOf } from "./terms";
 
 const allowedFrom: Record<ChangeAction, Status[] | "any"> = {
@@ -11,6 +12,7 @@ const allowedFrom: Record<ChangeAction, Status[] | "any"> = {
   execute: ["approved"],
   cancel: ["running"],
   replan: ["pending", "stale", "failed", "cancelled", "expired"],
+  amend: ["pending", "rejected", "stale", "failed", "cancelled", "expired", "withdrawn"],
   comment: "any",
   "break-glass": ["pending", "approved"],
   review: "any",
@@ -30,19 +32,25 @@ function stateRefusal(action: ChangeAction, change: ChangeState, now: Date): str
   if (action === "execute" && change.dueAt !== null) return "This change is already set to run.";
   if (action === "cancel" && change.cancelRequested) return "This change is already being cancelled.";
   if (action === "break-glass" && change.terms.glassBrokenBy) return "The glass is already broken.";
+  if (action === "amend" && change.awaitsReview)
+    return "Its break-glass has to be reviewed before it is amended. If that cannot wait, make a new request.";
   if (action === "review" && !change.awaitsReview) return "This change awaits no review of a break-glass.";
   return undefined;
 }
 
 /** The part that this person had in making the request, if any. */
 function partInRequest(
-  { requesterId, onBehalfOf, signIn, authors }: ChangeState,
+  { requesterId, onBehalfOf, signIn, authors, amendments }: ChangeState,
   { id, email }: Actor,
 ): string | undefined {
+  const madeToken = (used: SignIn | null | undefined): boolean =>
+    used?.handovers.some(({ how, by }) => how === "token" && by.id === id) ?? false;
   if (id === requesterId) return "You requested this change";
   if (id === onBehalfOf?.id) return "This change was requested on your behalf";
-  if (signIn?.handovers.some(({ how, by }) => how === "token" && by.id === id))
-    return "You made the token that requested this change";
+  if (madeToken(signIn)) return "You made the token that requested this change";
+  if (amendments.some(({ by }) => by.id === id)) return "You amended this change";
+  if (amendments.some((one) => one.onBehalfOf?.id === id)) return "This change was amended on your behalf";
+  if (amendments.some((one) => madeToken(one.signIn))) return "You made the token that amended this change";
   return authors.includes(email) ? "You wrote or committed part of this change" : undefined;
 }
 
@@ -54,6 +62,7 @@ export function approverRefusal(change: ChangeState, actor: Actor): Problem | un
   if (!hasRoleIn(actor, "approver", change.places)) {
     return new Problem("forbidden", "Approving takes the approver role everywhere that this change writes.");
   }
+  if (!hasRoleIn(actor, "viewer", seenIn(change))) return new Problem("forbidden", "You cannot see this change.");
   return undefined;
 }
 
@@ -76,7 +85,11 @@ function surplusRefusal(change: ChangeState, actor: Actor): Problem | undefined 
 }
 
 function personRefusal(action: ChangeAction, change: ChangeState, actor: Actor): Problem | undefined {
-  const isRequester = actor.id === change.requesterId && hasRoleIn(actor, "requester", change.places);
+  const { amendments } = change;
+  const hasAsked = actor.id === change.requesterId || amendments.some(({ by }) => by.id === actor.id);
+  const wasAskedFor = [change, ...amendments].some(({ onBehalfOf }) => onBehalfOf?.id === actor.id);
+  const mayRequest = hasRoleIn(actor, "requester", change.places);
+  const isRequester = hasAsked && mayRequest;
   const isApprover = hasRoleIn(actor, "approver", change.places);
   const unless = (allowed: boolean, why: string): Problem | undefined =>
     allowed ? undefined : new Problem("forbidden", why);
@@ -86,28 +99,31 @@ function personRefusal(action: ChangeAction, change: ChangeState, actor: Actor):
         ? new Problem("already-approved", "You have approved this plan. It needs another person's approval.")
         : (approverRefusal(change, actor) ?? surplusRefusal(change, actor));
     case "reject":
-      if (actor.id === change.requesterId) return new Problem("forbidden", "This is your own request: withdraw it.");
+      if (hasAsked) return new Problem("forbidden", "This is your own request: withdraw it.");
       return unless(isApprover, "Rejecting takes the approver role everywhere that this change writes.");
     case "withdraw":
       // An approver cannot reject what is already approved, and must still be able to stop it.
       return unless(
-        actor.id === change.requesterId ||
-          actor.id === change.onBehalfOf?.id ||
-          (isApprover && change.status === "approved"),
+        hasAsked || wasAskedFor || (isApprover && change.status === "approved"),
         "Only its requester can withdraw a pending change. Once it is approved, an approver can too.",
       );
     case "execute":
     case "cancel":
     case "replan":
       return unless(isRequester || isApprover, `Only its requester or an approver can ${action} this change.`);
+    case "amend":
+      return unless(
+        isRequester || (wasAskedFor && mayRequest) || isApprover,
+        "Only its requester or an approver can amend this change.",
+      );
     case "break-glass":
       // Who may is for the policy to say: see `breakGlassRefusal`.
-      return unless(hasRoleIn(actor, "requester", change.places), "Break-glass takes the requester role.");
+      return unless(mayRequest, "Break-glass takes the requester role.");
     case "review":
       if (!unreviewedBreakers(change).includes(actor.id)) return approverRefusal(change, actor);
       return new Problem("self-approval", "You broke the glass, so someone else has to review it.");
     case "comment":
-      return unless(hasRoleIn(actor, "viewer", change.places), "You cannot see this change.");
+      return unless(hasRoleIn(actor, "viewer", seenIn(change)), "You cannot see this change.");
   }
 }
 

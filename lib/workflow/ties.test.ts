@@ -11,7 +11,7 @@ const person = (name, signIn = {}) => ({
 });
 const through = (how, admin, name) => person(name, { handovers: handedOver(how, admin, name, then) });
 const ties = (requester, reviewer, more = {}, now = then) =>
-  tiesOf({ requester, signIn: requester.signIn, authors: [], approvals: [], ...more }, reviewer, now);
+  tiesOf({ requester, signIn: requester.signIn, authors: [], amendments: [], approvals: [], ...more }, reviewer, now);
 
 const [admin, other] = [person("admin"), person("other")];
 const reset = through("reset", admin, "b");

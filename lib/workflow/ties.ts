@@ -2,7 +2,7 @@ import type { ChangeState } from "./change";
 import { personOf, type Handover, type Person, type SignIn, type Tie } from "./person";
 
 type Party = Person & { signIn?: SignIn | null };
-type Parties = Pick<ChangeState, "signIn" | "onBehalfOf" | "authors" | "breakGlass"> & {
+type Parties = Pick<ChangeState, "signIn" | "onBehalfOf" | "authors" | "breakGlass" | "amendments"> & {
   requester: Person;
   approvals: { approver: Person; signIn?: SignIn }[];
   /** The accounts of those parties whose sign-in the change does not hold. */
@@ -62,6 +62,7 @@ export function tiesOf(change: Parties, reviewer: Party, now: Date): Tie[] {
   const parties: Party[] = [
     { ...requester, signIn },
     ...(onBehalfOf ? [onBehalfOf] : []),
+    ...change.amendments.flatMap(({ by, signIn, onBehalfOf }) => [{ ...by, signIn }, onBehalfOf ?? []].flat()),
     ...(breakGlass ? [{ ...breakGlass.by, signIn: breakGlass.signIn }] : []),
     ...change.authors.map((email) => ({ id: email, name: email, email })),
     ...change.approvals.map(({ approver, signIn }) => ({ ...approver, signIn })),

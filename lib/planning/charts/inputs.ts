@@ -2,11 +2,13 @@
 import type { Revision } from "@/lib/db/revisions";
 import { filesOfChart, type ChartFiles } from "@/lib/helm/archive";
 import { readRelease, type HelmRelease } from "@/lib/helm/releases";
-import { shownSource, type ChartSource } from "@/lib/intents/chart";
+import { shownSource, type ChartSource, type KeptValues } from "@/lib/intents/chart";
 import { isJsonObject, jsonEqual, type JsonObject } from "@/lib/kube/json";
 import type { ManifestFile } from "@/lib/kube/manifest";
+import { mask } from "@/lib/kube/masking";
 import type { ChartRecord, ChartSummary, ChartView } from "@/lib/plan/chart";
 import { blockersOf, type Finding } from "@/lib/plan/finding";
+import type { Draft } from "@/lib/plan/plan";
 import type { Planning } from "@/lib/planning/preview/planning";
 import type { StackApply } from "@/lib/planning/stacks/origin";
 import { linesOfValuesOnThread, maskValuesOnThread, readValuesOnThread } from "@/lib/runtime/manifest-thread";
@@ -84,6 +86,15 @@ export async function onTheirLines(layers: Layer[], found: [ValuePath, Finding][
   return (await Promise.all(placed)).flat();
 }
 
+/** The secrets that a version of a change was given. Its other masks stand for the stack's values, and go on doing so. */
+export async function keptValuesOf(version: { intent: StackApply; plan: Pick<Draft, "stack"> }): Promise<KeptValues> {
+  const { intent, plan } = version;
+  const typed = await readLayer({ path: ownFile, content: intent.values ?? "" });
+  const { values } = unmaskValues(typed.values, intent.kept);
+  const hidden = plan.stack?.chart?.record.hidden ?? [];
+  return { values, hidden: hidden.filter((path) => (valueAtPath(values, path) ?? mask) !== mask) };
+}
+
 export async function inputsOfRequest(intent: StackApply, earlier: Earlier | undefined): Promise<Inputs> {
   const { chart, pinned } = intent;
   if (!chart || !pinned?.chart) throw new Error("The chart was not pinned before planning.");
@@ -94,7 +105,7 @@ export async function inputsOfRequest(intent: StackApply, earlier: Earlier | und
     readLayer({ path: ownFile, content: intent.values ?? "" }),
     ...pinned.files.map(readLayer),
   ]);
-  const own = unmaskValues(typed.values, earlier);
+  const own = unmaskValues(typed.values, intent.kept, earlier);
   const layers = [...fromGit, typed];
   if (own.unknown.length > 0) {
     const findings = own.unknown.map((path): [ValuePath, Finding] => {

@@ -16,9 +16,9 @@ import type { RecentDryRuns } from "./recent-dry-runs";
 /** Why a plan is made. */
 export type Occasion =
   /** It is only looked at, so its reads may lag, and it may reuse the same person's recent dry runs. */
-  | { purpose: "preview"; recent?: { dryRuns: RecentDryRuns; userId: string } }
-  /** It is stored as a new change, for others to review. `replaces` finds the changes that it would supersede. */
-  | { purpose: "submit"; replaces?: () => Promise<{ id: string }[]> }
+  | { purpose: "preview"; changeId?: string; recent?: { dryRuns: RecentDryRuns; userId: string } }
+  /** It is stored for review, as a new change or as an amendment to `changeId`. `replaces` finds what it would supersede. */
+  | { purpose: "submit"; changeId?: string; replaces?: () => Promise<{ id: string }[]> }
   /** It takes the place of a change's plan, and is reviewed anew. */
   | { purpose: "replan"; changeId: string }
   /** It is compared with the approved plan, which fixes what an intent leaves open, such as "the previous" revision. */

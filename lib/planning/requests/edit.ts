@@ -3,7 +3,7 @@ import { isAutoscaled } from "@/lib/impact/autoscaler";
 import type { IntentOf } from "@/lib/intents/intent";
 import { printFieldPath } from "@/lib/kube/field-path";
 import { dig, isJsonObject, jsonEqual, member, objectAt, type Json, type JsonObject } from "@/lib/kube/json";
-import { isSecret, maskSecret, namesSecret } from "@/lib/kube/masking";
+import { isSecret, maskSecret, namesSecret, withValuesOf } from "@/lib/kube/masking";
 import { serverFieldPaths, withoutServerFields } from "@/lib/kube/metadata";
 import { applyMergePatch, mergePatchBetween } from "@/lib/kube/patch";
 import { describeTarget, splitApiVersion } from "@/lib/kube/target";
@@ -94,4 +94,5 @@ export const edit: RequestKind<"edit"> = {
     namesSecret(intent.kind)
       ? { ...intent, patch: objectAt(keepingNulls(maskSecret(intent.patch), intent.patch)) }
       : intent,
+  unmask: (intent, earlier) => ({ ...intent, patch: withValuesOf(intent.patch, earlier.intent.patch) }),
 };

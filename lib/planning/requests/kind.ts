@@ -11,7 +11,15 @@ export type RequestKind<Type extends IntentType> = {
   inverse(intent: IntentOf<Type>, done: Done): Inverse;
   /** For a kind that can carry a Secret's values: the intent without them. Its `base` is masked already. */
   mask?(intent: IntentOf<Type>, plan: Pick<Draft, "stack">): Intent | Promise<Intent>;
+  /**
+   * For such a kind: an amendment with the values that its masks stand for in the earlier version, which is about the
+   * same object or stack. Without this, an amendment that holds a mask is refused.
+   */
+  unmask?(intent: IntentOf<Type>, earlier: Version<Type>): PinnedIntent | Promise<PinnedIntent>;
 };
+
+/** A request as it is stored, in clear. */
+export type Version<Type extends IntentType> = { intent: PinnedIntent<IntentOf<Type>>; plan: Pick<Draft, "stack"> };
 
 /** What a finished change did. Its values are in clear, and so are those of its inverse. */
 export type Done = {

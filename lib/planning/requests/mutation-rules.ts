@@ -119,6 +119,8 @@ export const ruleApply: RequestKind<"mutation-rule-apply"> = {
   async mask({ rule, original, ...intent }) {
     return { ...intent, rule: await maskTextOnThread(rule), original: original && (await maskTextOnThread(original)) };
   },
+  // A rule that was accepted has masks only in its comments.
+  unmask: (intent) => intent,
 };
 
 export const ruleDelete: RequestKind<"mutation-rule-delete"> = {

@@ -110,4 +110,11 @@ export const setConfig: RequestKind<"set-config"> = {
     if (!intent.set || !namesSecret(intent.kind)) return intent;
     return { ...intent, set: Object.fromEntries(Object.keys(intent.set).map((key) => [key, mask])) };
   },
+  unmask(intent, { intent: { set: asked = {} } }) {
+    const values = Object.entries(intent.set ?? {}).map(([key, value]) => [
+      key,
+      value === mask ? (textAt(asked, key) ?? value) : value,
+    ]);
+    return { ...intent, set: intent.set && Object.fromEntries(values) };
+  },
 };

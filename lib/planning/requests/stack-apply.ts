@@ -5,8 +5,9 @@ import { readInventory, type InventoryItem, type StackRecord } from "@/lib/db/st
 import { counted } from "@/lib/impact/words";
 import { shownSource } from "@/lib/intents/chart";
 import type { IntentOf } from "@/lib/intents/intent";
-import { stackIdOf, stackName } from "@/lib/intents/stack";
+import { filesIn, stackIdOf, stackName } from "@/lib/intents/stack";
 import { canonicalJson, jsonEqual } from "@/lib/kube/json";
+import { mask } from "@/lib/kube/masking";
 import { describeTarget, isKind, targetKey, type Target } from "@/lib/kube/target";
 import { ruleFaultsIn } from "@/lib/manifests/read-rules";
 import type { PlannedChart } from "@/lib/plan/chart";
@@ -14,6 +15,7 @@ import { blockersOf, type Finding } from "@/lib/plan/finding";
 import { countHooks, isHook } from "@/lib/plan/hooks";
 import { writingSteps, type AppliedObject, type Draft, type Effect, type Step } from "@/lib/plan/plan";
 import { keepsChart, sourceOf, type Sourced } from "@/lib/planning/charts/chart-origin";
+import { keptValuesOf } from "@/lib/planning/charts/inputs";
 import type { Planning } from "@/lib/planning/preview/planning";
 import { entriesOf, noManifests, type Entry } from "@/lib/planning/stacks/entries";
 import { hookWarnings } from "@/lib/planning/stacks/hook-warnings";
@@ -30,7 +32,7 @@ import {
 import { joinEntries, previewEntries, standingRevision, startApplying } from "@/lib/planning/stacks/preview-entries";
 import { planPrune } from "@/lib/planning/stacks/prune";
 import { asLastApplied, chooseToRestore } from "@/lib/planning/stacks/restore";
-import { maskOnThread, maskTextOnThread, sameTextOnThread } from "@/lib/runtime/manifest-thread";
+import { maskOnThread, maskTextOnThread, sameTextOnThread, unmaskOnThread } from "@/lib/runtime/manifest-thread";
 import type { Inverse, RequestKind } from "./kind";
 
 // A list cuts a long title short, so what destroys comes first.
@@ -297,5 +299,17 @@ export const stackApply: RequestKind<"stack-apply"> = {
       };
     if (intent.files) return { ...intent, files: await maskOnThread(intent.files) };
     return intent.manifests === undefined ? intent : { ...intent, manifests: await maskTextOnThread(intent.manifests) };
+  },
+  async unmask(intent, earlier) {
+    const was = earlier.intent.chart;
+    if (intent.chart) {
+      const isSameUpload = "archive" in intent.chart && intent.chart.archive === "" && was && "archive" in was;
+      const kept = intent.values?.includes(mask) ? await keptValuesOf(earlier) : undefined;
+      return { ...intent, chart: isSameUpload ? was : intent.chart, kept };
+    }
+    const [given, asked] = [filesIn(intent), filesIn(earlier.intent)];
+    if (!given?.some(({ content }) => content.includes(mask)) || !asked) return intent;
+    const files = await unmaskOnThread(given, asked, intent.namespace);
+    return intent.files ? { ...intent, files } : { ...intent, manifests: files[0]?.content };
   },
 };

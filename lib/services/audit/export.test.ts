@@ -55,7 +55,9 @@ test("text comes back as it was written, and never starts a formula", async () =
   for (const reason of [...formulas, ...prose]) await storeChange(cs, { reason });
   const reasons = (await rows(cs.viewer)).slice(0, 9).map(({ reason }) => reason);
   expect(reasons.reverse()).toEqual([...formulas.map((text) => `'${text}`), ...prose]);
-  expect(await exported(cs.viewer, { format: "csv", to: "2000-01-01" })).toMatch(/^\ufeff"number",[^\n]*"url"\r\n$/);
+  expect(await exported(cs.viewer, { format: "csv", to: "2000-01-01" })).toMatch(
+    /^\ufeff"number",[^\n]*"amenders"\r\n$/,
+  );
 });
 
 test("no formula appears where a spreadsheet splits at semicolons, and so ignores the quotes", async () => {

@@ -105,10 +105,12 @@ function timeOf(time: Date | string | null | undefined): string {
   return time ? new Date(time).toISOString().slice(0, 19).replace("T", " ") : "";
 }
 
-/** A replan starts a change over, so this is of its last plan. */
+const startsOver: AuditAction[] = ["change.replanned", "change.amended"];
+
+/** Of its last plan. */
 function latest({ timeline }: Row, ...actions: AuditAction[]): AuditEntryView | undefined {
-  const entry = timeline.findLast(({ action }) => actions.includes(action) || action === "change.replanned");
-  return entry?.action === "change.replanned" ? undefined : entry;
+  const entry = timeline.findLast(({ action }) => actions.includes(action) || startsOver.includes(action));
+  return entry && startsOver.includes(entry.action) ? undefined : entry;
 }
 
 function approvedAt(row: Row): string {
@@ -133,7 +135,11 @@ function exceptionsOf({ change, timeline, overridden }: Row): string {
 }
 
 function identityNotesOf({ change }: Row): string {
-  const parties = [{ approver: change.requester, signIn: change.signIn }, ...change.approvals];
+  const parties = [
+    { approver: change.requester, signIn: change.signIn },
+    ...change.amendments.map(({ by, signIn }) => ({ approver: by, signIn })),
+    ...change.approvals,
+  ];
   return lines([
     ...parties.map(
       ({ approver: person, signIn }) =>
@@ -173,6 +179,7 @@ const columns: Record<string, (row: Row) => string | number> = {
   ended_at_utc: ({ change }) => timeOf(change.finishedAt),
   digest: ({ change }) => change.digest,
   url: ({ url }) => url,
+  amenders: ({ change }) => lines([...new Set(change.amendments.map(({ by }) => nameOf(by)))]),
 };
 
 export type Export = { filename: string; contentType: string; text: AsyncIterable<string> };

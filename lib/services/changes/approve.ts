@@ -9,6 +9,7 @@ import { parseInput } from "@/lib/plan/problem";
 import type { Caller } from "@/lib/services/app";
 import type { ChangeView } from "@/lib/wire/changes";
 import { breakGlassRefusal, unreviewedBreakers } from "@/lib/workflow/break-glass";
+import { lastRequest } from "@/lib/workflow/change";
 import type { Actor } from "@/lib/workflow/grants";
 import { namePolicyFindings } from "@/lib/workflow/outlook";
 import { personOf, type Tie } from "@/lib/workflow/person";
@@ -23,6 +24,7 @@ async function findTies(reader: Reader, change: ChangeRecord, actor: Actor): Pro
   const ids = [
     ...(signIn ? [] : [requesterId]),
     ...(onBehalfOf ? [onBehalfOf.id] : []),
+    ...change.amendments.flatMap((amendment) => amendment.onBehalfOf?.id ?? []),
     ...(breakGlass?.earlier ?? []),
   ];
   const users = await listUsersAmong(reader, { ids, emails: authors });
@@ -73,7 +75,7 @@ export async function runWithoutWaiting(
   const earlier = unreviewedBreakers(change);
   const breakGlass = { by: personOf(actor), reason, at: now.toISOString(), signIn: actor.signIn, earlier };
   // A requester who breaks the glass does not pass for a second person.
-  const ties = actor.id === change.requesterId ? undefined : await findTies(tx, change, actor);
+  const ties = actor.id === lastRequest(change).by.id ? undefined : await findTies(tx, change, actor);
   // The stored plan does not have what the policy has come to block since.
   const passed = change.reassessed?.findings.filter(({ byPolicy }) => byPolicy) ?? [];
   const summary = passed.length > 0 ? `It passes ${namePolicyFindings(passed)}.` : undefined;

@@ -55,13 +55,13 @@ export type Planned = { intent: PinnedIntent; plan: Plan };
 /** Marks a live preview: a plan that is only looked at, and so may reuse the same person's recent dry runs. */
 type Live = { signal: AbortSignal | undefined };
 
-/** `replaces` finds the changes that a submission would supersede. */
-type Asking = { live?: Live; replaces?: () => Promise<{ id: string }[]> };
+/** `replaces` finds the changes that a submission would supersede, and `changeId` is the one that it amends. */
+type Asking = { live?: Live; changeId?: string; replaces?: () => Promise<{ id: string }[]> };
 
 export async function planPinned(
   caller: Caller,
   intent: PinnedIntent,
-  { live, replaces }: Asking = {},
+  { live, changeId, replaces }: Asking = {},
 ): Promise<Planned> {
   const { actor, recentDryRuns } = caller;
   // A submission that the cluster answers differently leads back to a preview, which must not show the old plan again.
@@ -71,7 +71,7 @@ export async function planPinned(
     caller,
     actor,
     intent,
-    live ? { purpose: "preview", recent } : { purpose: "submit", replaces },
+    live ? { purpose: "preview", changeId, recent } : { purpose: "submit", changeId, replaces },
   );
   await countGuess(caller, intent.cluster, plan);
   return { intent, plan };
@@ -97,7 +97,10 @@ export async function previewPlan(
   asker?: { signal: AbortSignal },
 ): Promise<PreviewView> {
   const { intent } = parseInput(planInput, input);
-  const { plan } = await planRequest(caller, intent, { live: { signal: asker?.signal } });
+  return previewOf(caller, await planRequest(caller, intent, { live: { signal: asker?.signal } }));
+}
+
+export async function previewOf(caller: Caller, { intent, plan }: Planned): Promise<PreviewView> {
   const [{ policy }, change] = [caller.config(), governed(intent, plan)];
   const view = planViewFor(caller.actor, intent.cluster, plan);
   const unapproved = { ...change, needsAdmin: view.needsAdmin, approvers: [] };

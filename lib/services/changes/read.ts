@@ -19,12 +19,12 @@ import { yieldIfBusy } from "@/lib/runtime/event-loop";
 import type { Caller } from "@/lib/services/app";
 import { commaList, countingNumber, pageInput } from "@/lib/services/paging";
 import type { AuditEntryView } from "@/lib/wire/audit";
-import type { ChangeProgress, ChangeSummary, ChangeView, Permission, Run } from "@/lib/wire/changes";
+import type { ChangeProgress, ChangeSummary, ChangeView, Permission, Rejection, Run } from "@/lib/wire/changes";
 import type { Page } from "@/lib/wire/lists";
 import { outlinePlan, viewPlan } from "@/lib/wire/plan-view";
 import type { PlanView } from "@/lib/wire/plans";
 import { breakGlassRefusal, mayBreakGlass } from "@/lib/workflow/break-glass";
-import { type BreakGlass, type ChangeAction, changeActions, statuses } from "@/lib/workflow/change";
+import { type BreakGlass, type ChangeAction, changeActions, seenIn, statuses } from "@/lib/workflow/change";
 import { type Actor, hasRole, hasRoleIn } from "@/lib/workflow/grants";
 import { describeOutlook, freezeFinding } from "@/lib/workflow/outlook";
 import { namespacesOf } from "@/lib/workflow/places";
@@ -36,7 +36,7 @@ export const changeInput = z.strictObject({ id: z.string() });
 /** A change that the actor may not see is answered like one that does not exist. */
 export async function loadVisibleChange(reader: Reader, actor: Actor, id: string): Promise<ChangeRecord> {
   const change = /^\w{1,64}$/.test(id) ? await findChange(reader, id) : undefined;
-  if (change && hasRoleIn(actor, "viewer", change.places)) return change;
+  if (change && hasRoleIn(actor, "viewer", seenIn(change))) return change;
   throw new Problem("not-found", "There is no such change, or your grants do not cover it.");
 }
 
@@ -69,6 +69,7 @@ export function summaryOf(change: ChangeRecord): ChangeSummary {
     run,
     namespaces: namespacesOf(change),
     onBehalfOf: change.onBehalfOf ?? undefined,
+    amendedBy: change.amendments.at(-1)?.by,
     statusDetail: outlook ? describeOutlook(outlook, status) : (change.statusDetail ?? undefined),
     outlook,
     health: change.health ?? undefined,
@@ -125,7 +126,28 @@ function approvalView({ at, ...approval }: RunRecord["approvals"][number]): Run[
   return { ...approval, at: at.toISOString() };
 }
 
-type Progress = Omit<ChangeProgress, "timeline" | "lastComment">;
+type Progress = Omit<ChangeProgress, "timeline" | "lastComment" | "rejection">;
+
+/** One for each rejected run, oldest first. */
+function rejectionsIn(timeline: AuditEntryView[]): Rejection[] {
+  return timeline.flatMap(({ action, actor, details, at }) =>
+    action === "change.rejected" && actor ? { by: actor, comment: details.comment ?? "", at } : [],
+  );
+}
+
+function rejectionOf({ status }: ChangeRecord, timeline: AuditEntryView[]): Rejection | undefined {
+  return status === "rejected" ? rejectionsIn(timeline).at(-1) : undefined;
+}
+
+async function runsWithRejections(
+  { store }: Caller,
+  change: ChangeRecord,
+  timeline: AuditEntryView[],
+): Promise<(RunRecord & Pick<Run, "rejection">)[]> {
+  const rejections = rejectionsIn(timeline);
+  const runs = await listRuns(store, change);
+  return runs.map((run) => ({ ...run, rejection: run.status === "rejected" ? rejections.shift() : undefined }));
+}
 
 async function progressOf(caller: Caller, change: ChangeToday): Promise<Progress> {
   const { store, actor } = caller;
@@ -137,6 +159,7 @@ async function progressOf(caller: Caller, change: ChangeToday): Promise<Progress
     revertedBy: await findReverts(store, change.id),
     supersedes: await findSuperseded(store, change.id),
     supersededBy: await findLink(store, change.supersededById),
+    amendments: change.amendments,
     planVersion: planVersionOf(actor, change),
     signIn: change.signIn ?? undefined,
     approvals: change.approvals.filter((approval) => !isLapsed(approval)).map(approvalView),
@@ -157,12 +180,14 @@ async function readJournalled({ store }: Caller, run: Pick<ChangeRecord, "id" | 
   return { results: await readResults(store, run), waits: await readWaits(store, run) };
 }
 
-function runView(run: RunRecord, { results, waits }: Journalled): Run {
+function runView(run: RunRecord & Pick<Run, "rejection">, { results, waits }: Journalled): Run {
   const { number, digest, status, breakGlass: glass } = run;
   return {
     number,
     digest,
     status,
+    reason: run.reason,
+    rejection: run.rejection,
     statusDetail: run.statusDetail ?? undefined,
     health: run.health ?? undefined,
     healthDetail: run.healthDetail ?? undefined,
@@ -178,14 +203,16 @@ function runView(run: RunRecord, { results, waits }: Journalled): Run {
 
 async function plansOf(
   { store, actor }: Caller,
-  { id, cluster }: ChangeRecord,
+  { id }: ChangeRecord,
   { runNumber, status }: Pick<ChangeRecord, "runNumber" | "status">,
-  amend = (plan: Plan): Plan => plan,
-): Promise<Pick<ChangeView, "plan" | "stale">> {
-  const view = (plan: Plan): PlanView => planViewFor(actor, cluster, plan);
+  adjust = (plan: Plan): Plan => plan,
+): Promise<Pick<ChangeView, "intent" | "plan" | "stale">> {
+  const intent = await readDocument(store, { id, runNumber }, "intent-view");
+  const view = (plan: Plan): PlanView => planViewFor(actor, intent.cluster, plan);
   const stale = status === "stale" ? await readDocument(store, { id, runNumber }, "staleness") : undefined;
   return {
-    plan: view(amend(await readDocument(store, { id, runNumber }, "plan"))),
+    intent,
+    plan: view(adjust(await readDocument(store, { id, runNumber }, "plan"))),
     stale: stale && { differences: stale.differences, plan: stale.plan && view(stale.plan) },
   };
 }
@@ -193,10 +220,14 @@ async function plansOf(
 // A replan takes no approval, and each plan can be megabytes. So there has to be a limit to those that never ran.
 const mostRecentPlans = 3;
 
-async function runsOf(caller: Caller, change: ChangeRecord, progress: Progress): Promise<Run[]> {
+async function runsOf(
+  caller: Caller,
+  change: ChangeRecord,
+  progress: Omit<ChangeProgress, "rejection">,
+): Promise<Run[]> {
   const { store } = caller;
   const runs: Run[] = [];
-  for (const run of await listRuns(store, change)) {
+  for (const run of await runsWithRejections(caller, change, progress.timeline)) {
     const key = { id: change.id, runNumber: run.number, status: run.status };
     if (run.number === change.runNumber) return [...runs, { ...runView(run, progress), approvals: progress.approvals }];
     const view = runView(run, await readJournalled(caller, key));
@@ -212,12 +243,11 @@ export async function viewOf(caller: Caller, stored: ChangeRecord): Promise<Chan
   const { store } = caller;
   const change = await changeToday(caller, store, stored);
   const timeline = await timelineOf(store, change.id);
-  const progress = await progressOf(caller, change);
+  const progress = { ...(await progressOf(caller, change)), timeline };
   const whole = {
     ...progress,
-    timeline,
+    rejection: rejectionOf(change, timeline),
     lastComment: timeline.findLast(({ action }) => action === "change.commented")?.seq,
-    intent: await readDocument(store, change, "intent-view"),
     ...(await plansOf(caller, change, change, (plan) => planToday(plan, change))),
     runs: await runsOf(caller, change, progress),
   };
@@ -230,20 +260,21 @@ export async function getChange(caller: Caller, input: unknown): Promise<ChangeV
   return viewOf(caller, await loadNamedChange(caller, input));
 }
 
-function inOutline<Planned extends Pick<Run, "plan" | "stale">>(planned: Planned): Planned {
-  const { plan, stale } = planned;
+function inOutline<Planned extends Pick<Run, "intent" | "plan" | "stale">>(planned: Planned): Planned {
+  const { intent, plan, stale } = planned;
   const fresh = stale?.plan && outlinePlan(stale.plan);
-  return { ...planned, plan: plan && outlinePlan(plan), stale: stale && { ...stale, plan: fresh } };
+  return {
+    ...planned,
+    intent: intent?.type === "stack-apply" ? { ...intent, manifests: undefined, files: undefined } : intent,
+    plan: plan && outlinePlan(plan),
+    stale: stale && { ...stale, plan: fresh },
+  };
 }
 
 /** The change without a stack's manifests, and with its plans in outline. */
 export async function getOutline(caller: Caller, input: unknown): Promise<ChangeView> {
-  const { intent, runs, ...change } = inOutline(await getChange(caller, input));
-  return {
-    ...change,
-    intent: intent.type === "stack-apply" ? { ...intent, manifests: undefined, files: undefined } : intent,
-    runs: runs.map(inOutline),
-  };
+  const change = inOutline(await getChange(caller, input));
+  return { ...change, runs: change.runs.map(inOutline) };
 }
 
 export const runInput = changeInput.extend({ number: countingNumber("A run's number is a whole number, from 1.") });
@@ -251,7 +282,8 @@ export const runInput = changeInput.extend({ number: countingNumber("A run's num
 export async function getRun(caller: Caller, input: unknown): Promise<Run> {
   const { id, number: runNumber } = parseInput(runInput, input);
   const change = await loadVisibleChange(caller.store, caller.actor, id);
-  const run = (await listRuns(caller.store, change)).find(({ number }) => number === runNumber);
+  const runs = await runsWithRejections(caller, change, await historyOf(caller.store, change.id));
+  const run = runs.find(({ number }) => number === runNumber);
   if (!run) throw new Problem("not-found", `#${change.number} has no run ${runNumber}.`);
   const journalled = await readJournalled(caller, { id: change.id, runNumber });
   return { ...runView(run, journalled), ...(await plansOf(caller, change, { runNumber, status: run.status })) };
@@ -262,7 +294,7 @@ export async function getProgress(caller: Caller, input: unknown): Promise<Chang
   const { store } = caller;
   const change = await changeToday(caller, store, await loadNamedChange(caller, input));
   const [timeline, lastComment] = [await historyOf(store, change.id), await lastCommentOf(store, change.id)];
-  return { ...(await progressOf(caller, change)), timeline, lastComment };
+  return { ...(await progressOf(caller, change)), timeline, lastComment, rejection: rejectionOf(change, timeline) };
 }
 
 export const commentListInput = changeInput.extend(pageInput.shape);

@@ -4,6 +4,7 @@ import { insertChange, packPlan, packRequest, replacePlan } from "@/lib/db/chang
 import { saveTransition } from "@/lib/db/change-transitions";
 import { type ChangeRecord, findSubmission } from "@/lib/db/changes";
 import { readCheckedIntent } from "@/lib/db/documents";
+import { listRuns } from "@/lib/db/runs";
 import { type Reader, transaction, type Transaction } from "@/lib/db/store";
 import { proposalsWithin, supersede } from "@/lib/db/supersede";
 import { findUser } from "@/lib/db/users";
@@ -22,6 +23,7 @@ import type { Caller } from "@/lib/services/app";
 import { withinPlanningLimits } from "@/lib/services/planning-limit";
 import type { ChangeView } from "@/lib/wire/changes";
 import { planPastPolicy } from "@/lib/workflow/break-glass";
+import { lastRequest, versionOf } from "@/lib/workflow/change";
 import { durationMs } from "@/lib/workflow/duration";
 import { describeFreeze, freezeOn } from "@/lib/workflow/freezes";
 import { partiesOf, whyNotRequested } from "@/lib/workflow/outlook";
@@ -34,7 +36,7 @@ import { actOn } from "./control";
 import { governed, type Planned, planRequest } from "./preview";
 import { loadNamedChange, loadVisibleChange, planViewFor, viewOf } from "./read";
 
-function requireUnfrozen({ config }: Caller, intent: Intent, plan: Plan, at: string): void {
+export function requireUnfrozen({ config }: Caller, intent: Intent, plan: Plan, at: string): void {
   const change = governed(intent, plan);
   const places = writtenPlaces({ cluster: intent.cluster, places: change.places }, plan);
   const frozen = freezeOn(config().policy, { ...change, places }, new Date(at));
@@ -42,17 +44,49 @@ function requireUnfrozen({ config }: Caller, intent: Intent, plan: Plan, at: str
 }
 
 /** The terms on which a plan goes to review. Nobody is asked to approve one that cannot work. */
-function termsOfReview({ actor, config }: Caller, intent: Intent, plan: Plan): { terms: Terms; expiresAt: Date } {
+function termsOfReview(
+  { actor, config }: Caller,
+  intent: Intent,
+  plan: Plan,
+  terms = termsOf(config().policy, governed(intent, plan), plan),
+): Omit<Review, "plan"> {
   if (blockersOf(plan.findings).length > 0) {
     const { findings } = planViewFor(actor, intent.cluster, plan);
     throw new Problem("blocked", findings[0]?.message ?? "The plan has a blocker.", findings);
   }
-  const terms = termsOf(config().policy, governed(intent, plan), plan);
   return { terms, expiresAt: new Date(Date.now() + durationMs(terms.requestExpiry)) };
 }
 
+type Review = { plan: Plan; terms: Terms; expiresAt: Date };
+
+/** The policy does not approve by itself what a person has once rejected. */
+export async function termsAgain(
+  { store, config }: Caller,
+  change: ChangeRecord,
+  { intent, plan }: Planned,
+): Promise<Terms> {
+  const wasRejected = (await listRuns(store, change)).some(({ status }) => status === "rejected");
+  return termsOf(config().policy, governed(intent, plan), wasRejected ? undefined : plan);
+}
+
+/** As `termsOfReview`, for a further run of a change. `version` is the run that its request's version begins with. */
+export async function reviewAgain(
+  caller: Caller,
+  change: ChangeRecord,
+  { intent, plan }: Planned,
+  version: number,
+): Promise<Review> {
+  const { store } = caller;
+  const runs = await listRuns(store, change);
+  // An approver may still have an earlier version open, with the same plan and another reason or time to run.
+  const isTaken = runs.some(({ number, digest }) => number < version && digest === plan.digest);
+  const digest = isTaken ? store.keys.sign("plan", `${plan.digest}, amended in run ${version}`) : plan.digest;
+  const terms = await termsAgain(caller, change, { intent, plan });
+  return { plan: { ...plan, digest }, ...termsOfReview(caller, intent, plan, terms) };
+}
+
 /** For a change that has just been given a plan. */
-async function approveIfRoutine(tx: Transaction, change: ChangeRecord): Promise<ChangeRecord> {
+export async function approveIfRoutine(tx: Transaction, change: ChangeRecord): Promise<ChangeRecord> {
   if (!change.terms.automatic) return change;
   const rules = change.terms.requirements.map(({ rule }) => rule);
   const details = { summary: `The policy declares it routine: ${rules.join(", ")}.`, digest: change.digest, rules };
@@ -64,7 +98,7 @@ async function approveIfRoutine(tx: Transaction, change: ChangeRecord): Promise<
 }
 
 /** Whom a request is made for, if that is not its requester. */
-async function personActedFor({ store, actor }: Caller, email: string | undefined): Promise<Person | undefined> {
+export async function personActedFor({ store, actor }: Caller, email: string | undefined): Promise<Person | undefined> {
   if (email === undefined) {
     // Nobody signs in to propose a tracked ref. The authors of its commits are the people behind it.
     if (actor.isService && actor.signIn)
@@ -83,7 +117,7 @@ export const idempotencyKeySchema = z
   .optional();
 const furthestRunMs = 90 * 86_400_000;
 
-function requireSoundRun(run: WhenToRun, breakGlass: boolean | undefined): void {
+export function requireSoundRun(run: WhenToRun, breakGlass: boolean | undefined): void {
   if (breakGlass && run !== "auto")
     throw invalidAt("run", "Break-glass runs a change at once, so it takes no other way to run.");
   if (typeof run === "string") return;
@@ -163,16 +197,18 @@ export async function replanChange(caller: Caller, input: unknown): Promise<Chan
 
   // It stays the requester's request, within the requester's grants, whoever asks for the new plan.
   const people = await loadActors(store, caller.config(), partiesOf(before));
-  const requester = people.get(before.requesterId);
-  if (!requester) throw new Problem("forbidden", `${before.requester.name} is disabled. Make a new request instead.`);
+  const { by } = lastRequest(before);
+  const requester = people.get(by.id);
+  if (!requester) throw new Problem("forbidden", `${by.name} is disabled. Make a new request instead.`);
   const gone = whyNotRequested(before, people);
   if (gone) throw new Problem("forbidden", `${gone} Make a new request instead.`);
   const intent = await readCheckedIntent(store, before);
-  const plan = await withinPlanningLimits(caller, { cluster: intent.cluster }, () =>
+  const planned = await withinPlanningLimits(caller, { cluster: intent.cluster }, () =>
     planIntent(caller, requester, intent, { purpose: "replan", changeId: before.id }),
   );
-  for (const place of placesOf(intent, plan)) requireRole(actor, "requester", place);
-  const terms = termsOfReview(caller, intent, plan);
+  for (const place of placesOf(intent, planned)) requireRole(actor, "requester", place);
+  const version = versionOf(before, before.runNumber);
+  const { plan, ...terms } = await reviewAgain(caller, before, { intent, plan: planned }, version);
   const documents = [await packPlan(store, plan, before)];
 
   return actOn(caller, before.id, "replan", async (tx, change) => {

@@ -129,6 +129,9 @@ async function reviews({ space, developer, approver, operator, submit, approve, 
   expect(rival.plan.findings).toContainEqual(expect.objectContaining({ otherChange: expect.anything() }));
   expect((await approve(rival)).outlook.runsAt).toBeDefined();
   await developer("POST /changes/{id}/withdraw", { id: rival.id });
+  await developer("POST /changes/{id}/amend/plan", { id: rival.id, intent: rival.intent });
+  await developer("POST /changes/{id}/amend", { id: rival.id, intent: rival.intent });
+  await approver("POST /changes/{id}/reject", { id: rival.id, comment: "One is enough." });
 
   expect((await approve(change)).outlook).toEqual({ waitsForExecute: true });
   await admin.patch(space.apps("deployments/cart"), { spec: { replicas: 2 } });

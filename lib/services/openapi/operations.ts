@@ -8,6 +8,7 @@ import { placeSchema, targetSchema } from "@/lib/kube/target";
 import { fieldViewSchema } from "@/lib/plan/field-view";
 import { findingSchema } from "@/lib/plan/finding";
 import { auditInput, exportInput } from "@/lib/services/audit/list";
+import { amendInput, amendPlanInput } from "@/lib/services/changes/amend";
 import { approveInput, breakInput, reviewInput } from "@/lib/services/changes/approve";
 import { commentInput, rejectInput } from "@/lib/services/changes/control";
 import { changeInput, changeListInput, commentListInput, runInput } from "@/lib/services/changes/read";
@@ -76,6 +77,10 @@ export const operations: Record<`${"GET" | "POST"} /${string}`, Operation> = {
   "POST /changes/{id}/execute": ["executeChange", "Run an approved change", changeInput, change],
   "POST /changes/{id}/cancel": ["cancelChange", "Stop a running change between steps", changeInput, change],
   "POST /changes/{id}/replan": ["replanChange", "Plan a change again, which voids its approvals", changeInput, change],
+  "POST /changes/{id}/amend": ["amendChange", "Change what a change asks for, which voids its approvals", amendInput,
+    change],
+  "POST /changes/{id}/amend/plan": ["previewAmendment", "Plan an amendment. It writes nothing.", amendPlanInput,
+    plans.previewViewSchema],
   "POST /changes/{id}/break-glass": ["breakGlass", "Run a change without approval", breakInput, change],
   "POST /changes/{id}/review": ["reviewBreakGlass", "Review a break-glass", reviewInput, change],
   "GET /changes/{id}/revert": ["offerRevert", "Learn whether a change can be reverted", changeInput, revertOfferSchema],

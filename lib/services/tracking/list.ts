@@ -6,6 +6,7 @@ import { clusterNameSchema, namespaceSchema } from "@/lib/kube/names";
 import { parseInput } from "@/lib/plan/problem";
 import type { Caller } from "@/lib/services/app";
 import type { RepositoryList, TrackedRefList, TrackedRefView } from "@/lib/wire/stacks";
+import { seenIn } from "@/lib/workflow/change";
 import { hasRole, hasRoleIn } from "@/lib/workflow/grants";
 import { requireRole } from "@/lib/workflow/places";
 
@@ -26,7 +27,7 @@ async function viewOf({ store, actor }: Caller, tracked: TrackedRef): Promise<Tr
     owner,
     commit,
     checkedAt,
-    changeId: change && hasRoleIn(actor, "viewer", change.places) ? change.id : undefined,
+    changeId: change && hasRoleIn(actor, "viewer", seenIn(change)) ? change.id : undefined,
     error: error?.fromPlanning && !seesAsOwner ? withheld : error?.message,
   };
 }

@@ -1,0 +1,4 @@
+import { amendChange } from "@/lib/services/changes/amend";
+import { only, route } from "@/lib/services/web/route";
+
+export const { GET, POST, PUT, PATCH, DELETE } = only({ POST: route(amendChange) });
