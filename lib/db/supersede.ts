@@ -15,7 +15,9 @@ export function canBeSuperseded({ status, terms }: ChangeRecord): boolean {
 /** The requester's waiting changes that are about some of these stacks, and about no other. Oldest first. */
 export async function proposalsWithin(reader: Reader, requesterId: string, stacks: StackId[]): Promise<ChangeRecord[]> {
   const targets = { some: { key: { in: stacks.map(stackLock) } } };
-  const where = { requesterId, status: { in: ["pending", "approved"] }, targets };
+  // What someone else has amended is their work.
+  const OR = [{ requesterId, amenderId: null }, { amenderId: requesterId }];
+  const where = { OR, status: { in: ["pending", "approved"] }, targets };
   const within: ChangeRecord[] = [];
   for (const change of await findChanges(reader, { where, orderBy: { number: "asc" } })) {
     const keys = await reader.client.changeTarget.findMany({ where: { changeId: change.id } });

@@ -116,6 +116,7 @@ test("a change that has moved is governed where it is, and seen only with a gran
   const grants = [grant("new", "approver", other), grant("both", "approver", other), grant("both", "viewer", space)];
   const rules = [{ name: "strict", match: { namespaces: [space.name] }, approvals: 2 }];
   await cs.configure({ grants: [...grantsWith(space.name), ...grants], policy: { rules } });
+  const both = await cs.as("both");
   await space.deploy("cart", 0);
   const { id } = await cs.submit(space.scale("cart", 1), {}, cs.guest);
   const moved = await amend(cs.approver, { id }, stackOf(other, [configMap("a")]));
@@ -125,7 +126,6 @@ test("a change that has moved is governed where it is, and seen only with a gran
     for (const read of [getChange, listComments]) await expect(read(who, { id })).rejects.toThrow("no such change");
     expect([await listed(who, {}), (await listAuditEntries(who, { change: id })).items]).toEqual([[], []]);
   }
-  const both = await cs.as("both");
   expect([await listed(both, { view: "review" }), await listed(both, { namespace: space.name })]).toEqual([[1], []]);
   expect((await cs.finish(await cs.approve(moved, both))).status).toBe("succeeded");
 });
