@@ -223,11 +223,12 @@ const mostRecentPlans = 3;
 async function runsOf(
   caller: Caller,
   change: ChangeRecord,
-  progress: Omit<ChangeProgress, "rejection">,
+  progress: Progress,
+  timeline: AuditEntryView[],
 ): Promise<Run[]> {
   const { store } = caller;
   const runs: Run[] = [];
-  for (const run of await runsWithRejections(caller, change, progress.timeline)) {
+  for (const run of await runsWithRejections(caller, change, timeline)) {
     const key = { id: change.id, runNumber: run.number, status: run.status };
     if (run.number === change.runNumber) return [...runs, { ...runView(run, progress), approvals: progress.approvals }];
     const view = runView(run, await readJournalled(caller, key));
@@ -243,13 +244,14 @@ export async function viewOf(caller: Caller, stored: ChangeRecord): Promise<Chan
   const { store } = caller;
   const change = await changeToday(caller, store, stored);
   const timeline = await timelineOf(store, change.id);
-  const progress = { ...(await progressOf(caller, change)), timeline };
+  const progress = await progressOf(caller, change);
   const whole = {
     ...progress,
+    timeline,
     rejection: rejectionOf(change, timeline),
     lastComment: timeline.findLast(({ action }) => action === "change.commented")?.seq,
     ...(await plansOf(caller, change, change, (plan) => planToday(plan, change))),
-    runs: await runsOf(caller, change, progress),
+    runs: await runsOf(caller, change, progress, timeline),
   };
   // Writing a large answer takes as long again.
   await yieldIfBusy();
