@@ -1,3 +1,4 @@
+import { expectAccessible } from "./setup/axe";
 import { expect, test } from "./setup/fixtures";
 
 test("a manual change waits for Execute", async ({ signedIn, workload }) => {
@@ -232,4 +233,40 @@ test("HTML in what people write stays text", async ({ signedIn, api, workload })
   await page.goto(`/audit?change=${change.id}`);
   await expect(main).toContainText(comment);
   await expect(elements).toHaveCount(0);
+});
+
+test("a mention is suggested, marked, and unread until its person opens the change", async ({
+  signedIn,
+  api,
+  workload,
+}) => {
+  const change = await api.submit(workload.scaleIntent(4));
+  const [developer, approver] = [await signedIn("developer"), await signedIn("approver")];
+  await developer.page.goto(`/?view=unread&namespace=${workload.target.namespace}`);
+  const { page, review } = approver;
+  const suggestions = page.getByRole("listbox", { name: "People to mention" });
+  await review.open(change);
+
+  await review.button("Reject").click();
+  await page.keyboard.type("@");
+  await expect(suggestions).toBeVisible();
+  await page.keyboard.press("Escape");
+  await expect(suggestions).toBeHidden();
+  await expect(page.getByRole("dialog")).toBeVisible();
+  await page.keyboard.press("Escape");
+
+  await review.commentBox.fill("");
+  await review.commentBox.pressSequentially("@nobody-here, why four? @dev");
+  await expect(suggestions.getByRole("option", { selected: true })).toContainText("Developer");
+  await expectAccessible(page);
+  await page.keyboard.type("\nknows.");
+  await page.keyboard.press("Control+Enter");
+  await expect(review.timeline).toContainText("@nobody-here, why four? @Developer knows.");
+  await expect(review.timeline.getByRole("mark")).toHaveText(["@Developer"]);
+
+  await expect(developer.inbox.rows).toContainText(["Mentions you"]);
+  await developer.inbox.rows.click();
+  await expect(developer.review.timeline.getByRole("mark")).toBeVisible();
+  await developer.page.goBack();
+  await expect(developer.page.getByText("No change matches these filters")).toBeVisible();
 });

@@ -3,16 +3,17 @@
 import type { Caller } from "@/lib/services/app";
 import * as amend from "@/lib/services/changes/amend";
 import * as approve from "@/lib/services/changes/approve";
+import * as comments from "@/lib/services/changes/comments";
 import * as control from "@/lib/services/changes/control";
 import * as submit from "@/lib/services/changes/submit";
 import * as revert from "@/lib/services/changes/revert";
 import { act } from "@/lib/services/web/pages";
-import type { ChangeView } from "@/lib/wire/changes";
+import type { ChangeProgress, ChangeView } from "@/lib/wire/changes";
 import type { Outcome } from "@/lib/wire/problem";
 
 /** The service answers with the whole change, which can have megabytes. The page reads its progress instead. */
 function actQuietly(
-  service: (caller: Caller, input: unknown) => Promise<ChangeView>,
+  service: (caller: Caller, input: unknown) => Promise<ChangeProgress>,
   input: unknown,
 ): Promise<Outcome<null>> {
   return act((caller) => service(caller, input).then(() => null));
@@ -36,6 +37,10 @@ export async function rejectChange(input: unknown): Promise<Outcome<null>> {
 
 export async function commentOnChange(input: unknown): Promise<Outcome<null>> {
   return actQuietly(control.commentOnChange, input);
+}
+
+export async function markRead(input: unknown): Promise<Outcome<null>> {
+  return actQuietly(comments.markRead, input);
 }
 
 export async function withdrawChange(input: unknown): Promise<Outcome<null>> {

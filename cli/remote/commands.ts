@@ -42,7 +42,14 @@ export function addRemoteCommands(program: Command): void {
     .option("--status <statuses>", `with commas, any of: ${statuses.join(", ")}`)
     .option("--cluster <name>", "only those in this cluster")
     .option("-n, --namespace <namespace>", "only those that write in this namespace")
-    .addOption(new Option("--view <view>", "those for you to review, or your own").choices(["review", "mine", "all"]))
+    .addOption(
+      new Option("--view <view>", "those for you to review, your own, or those with comments for you").choices([
+        "review",
+        "mine",
+        "unread",
+        "all",
+      ]),
+    )
     .option("--search <words>", "only those with these words in their title, reason or requester")
     .option("--limit <number>", "at most this many, up to 500 (default: 50)")
     .option("--cursor <cursor>", "go on from an earlier page")

@@ -34,7 +34,7 @@ export function ApproveDialog({ change, onApprove, onClose, ...draft }: Props): 
           <WhenItRuns change={change} />
         </p>
         <PlanOrder plan={change.plan} />
-        <CommentField label="Comment (optional)" {...draft} />
+        <CommentField change={change} label="Comment (optional)" {...draft} />
         <KeyHints
           hints={[
             ["Ctrl Enter", "approve"],

@@ -5,15 +5,16 @@ import { Avatar } from "@/components/ui/avatar";
 import { Button } from "@/components/ui/button";
 import { ErrorNotice } from "@/components/ui/notice";
 import { useForm } from "@/components/ui/use-form";
+import type { ChangeView } from "@/lib/wire/changes";
 import { CommentField, requiredComment, type Draft } from "./comment-field";
 import { useChangeAction } from "./use-change-action";
 
-type Props = Draft & { changeId: string };
+type Props = Draft & { change: ChangeView };
 
-export function CommentForm({ changeId, draft, onDraftChange }: Props): ReactNode {
+export function CommentForm({ change, draft, onDraftChange }: Props): ReactNode {
   const me = useMe();
   const post = useChangeAction(
-    (comment: string) => commentOnChange({ id: changeId, comment }),
+    (comment: string) => commentOnChange({ id: change.id, comment }),
     () => onDraftChange(""),
   );
   const form = useForm({ schema: requiredComment, send: ({ comment }) => post.mutateAsync(comment) });
@@ -26,7 +27,13 @@ export function CommentForm({ changeId, draft, onDraftChange }: Props): ReactNod
     >
       <Avatar name={me.name} />
       <div className="min-w-0 flex-1 space-y-2 pt-0.5">
-        <CommentField label="Add a comment" error={form.errors.comment} draft={draft} onDraftChange={onDraftChange} />
+        <CommentField
+          change={change}
+          label="Add a comment"
+          error={form.errors.comment}
+          draft={draft}
+          onDraftChange={onDraftChange}
+        />
         <ErrorNotice error={form.failure} />
         <Button type="submit" busy={form.sending}>
           Comment

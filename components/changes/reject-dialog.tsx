@@ -27,7 +27,13 @@ export function RejectDialog({ change, draft, onDraftChange, onClose }: Props): 
       onClose={onClose}
     >
       <form {...form.props} className="space-y-3">
-        <CommentField label="Comment" error={form.errors.comment} draft={draft} onDraftChange={onDraftChange} />
+        <CommentField
+          change={change}
+          label="Comment"
+          error={form.errors.comment}
+          draft={draft}
+          onDraftChange={onDraftChange}
+        />
         <ErrorNotice error={form.failure} />
         <DialogButtons>
           <Button type="submit" variant="danger" busy={form.sending}>

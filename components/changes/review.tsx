@@ -24,6 +24,7 @@ import { StaleComparison } from "./stale-comparison";
 import { TiesNotice } from "./ties-notice";
 import { Timeline } from "./timeline";
 import { Trouble } from "./trouble";
+import { useMarkRead } from "./use-mark-read";
 import { usePlanAsRun } from "./use-plan-as-run";
 import { usePlanSeen } from "./use-plan-seen";
 
@@ -34,6 +35,7 @@ export function Review({ change, refreshError }: { change: ChangeView; refreshEr
   const isPhased = useMemo(() => hasOrder(phasesToTell(plan)), [plan]);
   const diff = useRef<PlanDiffHandle>(null);
   const [draft, setDraft] = useState("");
+  useMarkRead(change);
   useEffect(() => {
     document.title = `#${change.number} ${change.title} · Countersign`;
   }, [change.number, change.title]);
@@ -83,7 +85,7 @@ export function Review({ change, refreshError }: { change: ChangeView; refreshEr
       <div id="timeline" className={`${pageWidth} flex-1 space-y-4 py-6`}>
         <EarlierRuns change={change} />
         <Timeline change={change} />
-        {change.actions.comment.allowed && <CommentForm changeId={change.id} draft={draft} onDraftChange={setDraft} />}
+        {change.actions.comment.allowed && <CommentForm change={change} draft={draft} onDraftChange={setDraft} />}
       </div>
     </article>
   );

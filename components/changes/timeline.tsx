@@ -9,6 +9,7 @@ import { Section } from "@/components/ui/card";
 import { Time } from "@/components/ui/time";
 import type { AuditEntryView } from "@/lib/wire/audit";
 import type { ChangeView } from "@/lib/wire/changes";
+import { CommentText } from "./comment-text";
 import { RunProgress } from "./run-progress";
 
 export function Timeline({ change }: { change: ChangeView }): ReactNode {
@@ -64,7 +65,11 @@ function TimelineEntry({ entry, title, asApproved, children }: EntryProps): Reac
             <EntryPlan entry={entry} note={asApproved ? "the one that was approved" : undefined} />
           </div>
         </div>
-        {said && <p className="rounded-lg border bg-sunken px-3 py-2 prose-text">{said}</p>}
+        {said && (
+          <p className="rounded-lg border bg-sunken px-3 py-2 prose-text">
+            <CommentText text={said} mentions={entry.details.mentions} />
+          </p>
+        )}
         {children}
       </div>
     </li>

@@ -1,4 +1,4 @@
-import { LoaderCircle } from "lucide-react";
+import { AtSign, LoaderCircle, MessageSquare } from "lucide-react";
 import Link, { useLinkStatus } from "next/link";
 import { useRef, type ReactNode } from "react";
 import { OutlookInBrief } from "@/components/changes/outlook";
@@ -8,7 +8,12 @@ import { RiskLabel } from "@/components/plans/risk";
 import { StateBadge, StateIcon, type Look } from "@/components/ui/badge";
 import { Time } from "@/components/ui/time";
 import { useShortcuts } from "@/components/ui/use-shortcuts";
-import type { ChangeSummary } from "@/lib/wire/changes";
+import type { ChangeSummary, Unread } from "@/lib/wire/changes";
+
+const unreadLooks: Record<Unread, Look> = {
+  mention: { label: "Mentions you", tone: "accent", icon: AtSign },
+  comment: { label: "New comment", tone: "accent", icon: MessageSquare },
+};
 
 /** `outdated`: these are the rows of the previous filters, kept until the new ones arrive. */
 export function ChangeList({ changes, outdated }: { changes: ChangeSummary[]; outdated: boolean }): ReactNode {
@@ -68,6 +73,11 @@ function ChangeRow({ change }: { change: ChangeSummary }): ReactNode {
               <p className="line-clamp-2 text-xs text-muted wrap-anywhere">{change.statusDetail}</p>
             )}
           </div>
+          {change.unread && (
+            <span>
+              <StateBadge look={unreadLooks[change.unread]} />
+            </span>
+          )}
           {change.breakGlass && (
             <span>
               <StateBadge look={breakGlassLook} />

@@ -13,12 +13,13 @@ import { Tabs } from "@/components/ui/tabs";
 import { useUrlState } from "@/components/ui/use-url-state";
 import type { Me } from "@/lib/wire/accounts";
 import { ChangeList } from "./change-list";
+import { ReviewCount, UnreadCount } from "./counts";
 import { InboxFilters } from "./inbox-filters";
-import { ReviewCount } from "./review-count";
 
 const views = [
   { view: "review", label: "Needs my review" },
   { view: "mine", label: "Mine" },
+  { view: "unread", label: "Unread" },
   { view: "all", label: "All" },
 ] as const;
 type View = (typeof views)[number]["view"];
@@ -55,7 +56,7 @@ export function Inbox(): ReactNode {
           label,
           href: url.hrefWith({ view }),
           current: view === current,
-          count: view === "review" && <ReviewCount />,
+          count: view === "review" ? <ReviewCount /> : view === "unread" && <UnreadCount />,
         }))}
       />
       <InboxFilters withStatus={current !== "review"} />
@@ -101,6 +102,13 @@ function NoChanges({ view, filtered }: { view: View; filtered: boolean }): React
         action={<ButtonLink href="/?view=all">See all changes</ButtonLink>}
       >
         A request that you may approve appears here as soon as it is made.
+      </Empty>
+    );
+  }
+  if (view === "unread") {
+    return (
+      <Empty icon={CheckCheck} title="You have no comments to read">
+        A change stays here until you open it, when someone mentions you or comments on a request of yours.
       </Empty>
     );
   }

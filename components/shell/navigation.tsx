@@ -1,7 +1,7 @@
 import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
-import { ReviewCount } from "@/components/inbox/review-count";
+import { ReviewCount } from "@/components/inbox/counts";
 import { destinations } from "./destinations";
 
 export function Navigation(): ReactNode {

@@ -16,6 +16,10 @@ export function Dialog({ title, lead, onClose, children }: Props): ReactNode {
           <Primitive.Content
             // A stray click must not throw away what was typed, or a secret that is shown only once.
             onInteractOutside={(event) => event.preventDefault()}
+            // A field's open list of suggestions takes the first Escape.
+            onEscapeKeyDown={(event) =>
+              document.activeElement?.getAttribute("aria-activedescendant") && event.preventDefault()
+            }
             onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
             className="relative mx-auto mt-[10vh] max-w-md rounded-xl border bg-raised p-5 shadow-2xl outline-none"
           >

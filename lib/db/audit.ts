@@ -17,8 +17,8 @@ function hashOf(keys: Keys, previous: string | null, entry: Omit<AuditEntry, "ha
   return keys.sign("audit", JSON.stringify(hashed));
 }
 
-/** Takes a transaction, so that an entry commits with the change that it records or not at all. */
-export async function appendAudit(tx: Transaction, { action, actor, changeId, details }: AuditEvent): Promise<void> {
+/** Takes a transaction, so that an entry commits with the change that it records or not at all. Gives its `seq`. */
+export async function appendAudit(tx: Transaction, { action, actor, changeId, details }: AuditEvent): Promise<number> {
   const head = await tx.client.auditEntry.findFirst({ orderBy: { seq: "desc" }, select: { seq: true, hash: true } });
   const entry = {
     seq: (head?.seq ?? 0) + 1,
@@ -34,6 +34,7 @@ export async function appendAudit(tx: Transaction, { action, actor, changeId, de
   await tx.client.auditEntry.create({ data, select: { seq: true } });
   // A chain cannot show that its end was cut off. A hash kept in the log can.
   tx.afterCommit(({ log }) => log.info({ audit: data }, "audit"));
+  return entry.seq;
 }
 
 /** `knownHash` is that of any entry, kept elsewhere. The chain must still hold it. */

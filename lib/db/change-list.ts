@@ -6,11 +6,11 @@ import { findChanges, type ChangeRecord } from "./changes";
 import type { Change, Prisma } from "./generated/client";
 import { fillPage, type PageRequest } from "./paging";
 import { roughlyWithinGrants } from "./places";
-import { byColumns, byWords, placeIndexes, readRarest, type Index } from "./search";
+import { byColumns, byUnread, byWords, placeIndexes, readRarest, type Index } from "./search";
 import type { Reader } from "./store";
 
 type ChangeFilter = PageRequest & {
-  view?: "review" | "mine" | "all";
+  view?: "review" | "mine" | "unread" | "all";
   status?: Status[];
   number?: number;
   cluster?: string;
@@ -42,6 +42,7 @@ function indexesFor(reader: Reader, viewer: Actor, role: Role, words: string[], 
   const numbers = words.flatMap((word) => numberIn(word) ?? []);
   return [
     inView && byColumns(inView),
+    filter.view === "unread" ? byUnread(viewer) : undefined,
     filter.status?.flatMap((status) => byColumns({ status })),
     inText && [inText, ...numbers.flatMap((number) => byColumns({ number }))],
     ...placeIndexes(viewer, role, filter),
@@ -64,6 +65,7 @@ export async function listChanges(
     { cluster, number: filter.number, status: status && { in: status } },
     inView.length > 0 ? { OR: inView } : {},
     view === "review" ? { requesterId: { not: viewer.id } } : {},
+    view === "unread" ? { unread: { some: { userId: viewer.id } } } : {},
     namespace === undefined ? {} : { places: { some: { namespace } } },
     ...words.map(roughlyHaving),
   ];

@@ -1,11 +1,13 @@
+import type { AuditAction } from "@/lib/wire/audit-actions";
 import type { ChangeEventType, ChangeNews } from "@/lib/wire/notifications";
-import { seenIn } from "@/lib/workflow/change";
-import { personOf } from "@/lib/workflow/person";
+import { requestersOf, seenIn } from "@/lib/workflow/change";
+import { personOf, type Person } from "@/lib/workflow/person";
 import { namespacesOf } from "@/lib/workflow/places";
 import type { AuditEvent } from "./audit";
 import type { ChangeRecord } from "./changes";
 import { dropUnrouted, enqueue } from "./outbox";
 import type { Reader, Transaction } from "./store";
+import { markUnread } from "./unread";
 
 function newsOf(change: ChangeRecord, riskReasons?: string[]): ChangeNews["change"] {
   const { id, number, runNumber: revision, title, cluster, status, risk, reason, requester } = change;
@@ -54,13 +56,38 @@ export async function tellOfPlan(
   await enqueue(tx, { type: "change.needs_review", places: seenIn(change), news });
 }
 
+const commenting: AuditAction[] = ["change.commented", "change.approved", "change.rejected", "change.glass-reviewed"];
+
+/** Each once, by however many handles. */
+function mentionedIn({ details }: AuditEvent): Person[] | undefined {
+  return details?.mentions && [...new Map(details.mentions.map((one) => [one.id, personOf(one)])).values()];
+}
+
+/** `decision` is the event that the comment came with, and which quotes it. */
+async function tellOfComment(
+  tx: Transaction,
+  change: ChangeRecord,
+  event: AuditEvent & { seq: number },
+  decision: ChangeEventType | undefined,
+): Promise<void> {
+  const { action, actor, details, seq } = event;
+  if (!actor || !details?.comment || !commenting.includes(action)) return;
+  const mentions = mentionedIn(event);
+  const mentioned = (mentions ?? []).map(({ id }) => id);
+  for (const id of new Set([...requestersOf(change), ...mentioned]))
+    if (id !== actor.id) await markUnread(tx, { changeId: change.id, seq }, id, mentioned.includes(id));
+  const news = { change: newsOf(change), actor: personOf(actor), detail: details.comment, mentions };
+  await enqueue(tx, { type: "change.commented", places: seenIn(change), news, unless: decision });
+}
+
 export async function tellOfTransition(
   tx: Transaction,
   before: ChangeRecord,
   after: ChangeRecord,
-  event: AuditEvent,
+  event: AuditEvent & { seq: number },
 ): Promise<void> {
   const type = await typeOf(tx, before, after, event);
+  await tellOfComment(tx, after, event, type);
   if (!type) return;
   // A change that is submitted with break-glass is pending for part of one transaction.
   if (type === "change.break_glass") await dropUnrouted(tx, after.id, "change.needs_review");
@@ -69,6 +96,6 @@ export async function tellOfTransition(
   await enqueue(tx, {
     type,
     places: seenIn(after),
-    news: { change: newsOf(after), actor: event.actor && personOf(event.actor), detail },
+    news: { change: newsOf(after), actor: event.actor && personOf(event.actor), detail, mentions: mentionedIn(event) },
   });
 }

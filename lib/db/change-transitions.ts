@@ -57,9 +57,9 @@ export async function saveTransition(
     },
   });
   if (count === 0) throw new Problem("wrong-state", "Someone else acted on this change just now. Look at it again.");
-  await appendAudit(tx, { ...event, changeId: change.id });
+  const seq = await appendAudit(tx, { ...event, changeId: change.id });
   const saved = await loadChange(tx, change.id);
-  await tellOfTransition(tx, change, saved, event);
+  await tellOfTransition(tx, change, saved, { ...event, seq });
   if (change.status === "running" && saved.status !== "running")
     tx.afterCommit(() => metrics().runs.inc({ status: saved.status }));
   tx.announce(saved);

@@ -4,7 +4,8 @@ import { newId } from "@/lib/runtime/ids";
 import type { ChangeEventType, ChangeNews, ReceiverView, StackEventType, StackNews } from "@/lib/wire/notifications";
 import { transaction, type Reader, type Store, type Transaction } from "./store";
 
-export type Message = { places: Place[] } & (
+/** A receiver that takes the event `unless` has the same news from that one, and is not sent this. */
+export type Message = { places: Place[]; unless?: ChangeEventType } & (
   { type: ChangeEventType; news: ChangeNews } | { type: StackEventType; news: StackNews }
 );
 

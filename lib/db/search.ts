@@ -26,6 +26,10 @@ export function byColumns(values: Partial<Change>): Index {
   );
 }
 
+export function byUnread({ id }: Actor): Index {
+  return [Prisma.sql`SELECT number FROM "UnreadComments" JOIN "Change" ON id = "changeId" WHERE "userId" = ${id}`];
+}
+
 function byPlace(column: "cluster" | "namespace", pattern: string): Prisma.Sql {
   const [start, ...rest] = pattern.split("*");
   const test = rest.length > 0 ? Prisma.sql`BETWEEN ${start} AND ${`${start}\u{10ffff}`}` : Prisma.sql`= ${start}`;

@@ -19,7 +19,8 @@ import { covers } from "@/lib/workflow/grants";
 import { type Failure, send, sendTimeoutMs } from "./send";
 
 /** As with a viewer's grants, a receiver has to cover every place of the change or stack: a title or an error can name any. */
-function isFor(receiver: Receiver, { type, places }: Pick<Message, "type" | "places">): boolean {
+function isFor(receiver: Receiver, { type, places, unless }: Message): boolean {
+  if (unless && receiver.events.includes(unless)) return false;
   return receiver.events.includes(type) && places.length > 0 && places.every((place) => covers(receiver, place));
 }
 

@@ -50,7 +50,13 @@ test("whatever people write stays plain text, within Slack's limits", () => {
   fc.assert(
     fc.property(written, fc.constantFrom(...changeEventTypes), (text, type) => {
       const all = { title: text, reason: text, namespaces: [text], riskReasons: [text], requester: person(text) };
-      const data = { change: { ...change, ...all }, actor: person(text), detail: `${text}.`, url };
+      const data = {
+        change: { ...change, ...all },
+        actor: person(text),
+        mentions: [person(text)],
+        detail: `${text}.`,
+        url,
+      };
       const message = slackMessage({ type, data });
       const texts = textsIn(message);
       expect([message.text, texts.pop().text].join()).not.toContain("§");

@@ -6,6 +6,7 @@ import type { Person } from "@/lib/workflow/person";
 
 const headlines: Record<ChangeEventType, string> = {
   "change.needs_review": "needs review",
+  "change.commented": "has a comment",
   "change.approved": "was approved",
   "change.rejected": "was rejected",
   "change.withdrawn": "was withdrawn",
@@ -66,6 +67,7 @@ function blocksOf(type: ChangeEventType, news: ChangeNews): JsonObject[] {
     { ...paragraph(title), fields: fields.map(plain) },
     paragraph(`Reason: ${reason}`),
     ...(happened ? [paragraph(happened)] : []),
+    ...(news.mentions ? [paragraph(`Mentions: ${news.mentions.map(nameOf).join(", ")}`)] : []),
   ];
 }
 

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { stackIdSchema } from "@/lib/intents/stack";
 import { placeSchema } from "@/lib/kube/target";
 import { anyJsonSchema, timeSchema } from "@/lib/kube/schemas";
+import { mentionSchema } from "@/lib/workflow/mentions";
 import { personSchema, signInSchema, tieSchema } from "@/lib/workflow/person";
 import { auditActions, type AuditAction } from "./audit-actions";
 import { changeLinkSchema } from "./reverts";
@@ -10,6 +11,7 @@ const detailsSchema = z
   .object({
     summary: z.string().describe("What happened, in a sentence"),
     comment: z.string().describe("What the person wrote"),
+    mentions: z.array(mentionSchema).describe("Those whom the comment mentions, and who could then see the change"),
     diff: z.string().describe("A unified diff of the configuration"),
     signIn: signInSchema.describe("The actor's"),
     onBehalfOf: personSchema,

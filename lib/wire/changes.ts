@@ -4,6 +4,7 @@ import { runSchema } from "@/lib/intents/submission";
 import { flagSchema, timeSchema } from "@/lib/kube/schemas";
 import { risks } from "@/lib/plan/plan";
 import { amendmentSchema, breakGlassSchema, changeActions, healths, statuses } from "@/lib/workflow/change";
+import { mentionSchema } from "@/lib/workflow/mentions";
 import { outlookSchema } from "@/lib/workflow/outlook";
 import { personSchema, signInSchema, tieSchema } from "@/lib/workflow/person";
 import { requirementSchema, termsSchema } from "@/lib/workflow/terms";
@@ -32,6 +33,10 @@ export const changeSummarySchema = changeLinkSchema.extend({
     .extend({ reviewed: z.boolean() })
     .optional()
     .describe("It was run without waiting. Until someone has reviewed that, it stays in the inbox."),
+  unread: z
+    .enum(["mention", "comment"])
+    .optional()
+    .describe("It has comments that the caller has not read: one that mentions them, or any on a request of theirs"),
   createdAt: timeSchema,
   updatedAt: timeSchema,
   expiresAt: timeSchema.optional().describe("While it is pending or approved"),
@@ -40,6 +45,7 @@ export const changeSummarySchema = changeLinkSchema.extend({
     .describe("While it is pending or approved: what stands before its run today. `statusDetail` says it in words."),
 });
 export type ChangeSummary = z.infer<typeof changeSummarySchema>;
+export type Unread = NonNullable<ChangeSummary["unread"]>;
 
 export const stepResultSchema = z.object({
   stepId: z.string(),
@@ -80,7 +86,12 @@ const permissionSchema = z.union([
 ]);
 export type Permission = z.infer<typeof permissionSchema>;
 
-const rejectionSchema = z.object({ by: personSchema, comment: z.string(), at: timeSchema });
+const rejectionSchema = z.object({
+  by: personSchema,
+  comment: z.string(),
+  mentions: z.array(mentionSchema).optional(),
+  at: timeSchema,
+});
 export type Rejection = z.infer<typeof rejectionSchema>;
 
 /** All of a change that can move while its plan stands. */

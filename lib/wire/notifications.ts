@@ -6,6 +6,7 @@ import type { ChangeSummary } from "./changes";
 
 export const changeEventTypes = [
   "change.needs_review",
+  "change.commented",
   "change.approved",
   "change.rejected",
   "change.withdrawn",
@@ -49,6 +50,8 @@ export type ChangeNews = {
   actor: Person | null;
   /** What the actor wrote, or what Countersign found. */
   detail?: string;
+  /** Those whom a comment mentions. */
+  mentions?: Person[];
 };
 
 /** The body of a webhook. */

@@ -106,6 +106,11 @@ export function lastRequest({ requester, onBehalfOf, amendments }: Requested): P
   return amendments.at(-1) ?? { by: requester, onBehalfOf: onBehalfOf ?? undefined };
 }
 
+/** The ids of all who asked for any version of it, or for whom that was done. */
+export function requestersOf({ requester, onBehalfOf, amendments }: Requested): string[] {
+  return [{ by: requester, onBehalfOf }, ...amendments].flatMap((one) => [one.by.id, one.onBehalfOf?.id ?? []].flat());
+}
+
 /** The run that the version of the request began with, to which that run belongs. */
 export function versionOf({ amendments }: Pick<ChangeState, "amendments">, runNumber: number): number {
   return amendments.findLast(({ run }) => run <= runNumber)?.run ?? 1;

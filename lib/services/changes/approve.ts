@@ -15,6 +15,7 @@ import { namePolicyFindings } from "@/lib/workflow/outlook";
 import { personOf, type Tie } from "@/lib/workflow/person";
 import { approve, cleared, requireDigest, standingOf } from "@/lib/workflow/terms";
 import { tiesOf } from "@/lib/workflow/ties";
+import { commentDetails } from "./comments";
 import { actOn } from "./control";
 import { changeInput } from "./read";
 
@@ -51,7 +52,7 @@ export async function approveChange(caller: Caller, input: unknown): Promise<Cha
     const details = {
       digest,
       summary: warnings.length > 0 ? `The policy warned of it with ${namePolicyFindings(warnings)}.` : undefined,
-      comment: comment || undefined,
+      ...(await commentDetails(tx, caller, change, comment)),
       rules: terms.requirements.map(({ rule }) => rule),
       signIn: actor.signIn,
       ties,
@@ -113,7 +114,7 @@ export async function reviewBreakGlass(caller: Caller, input: unknown): Promise<
   const { actor } = caller;
   return actOn(caller, id, "review", async (tx, change) => {
     const ties = await findTies(tx, change, actor);
-    const details = { comment: comment || undefined, signIn: actor.signIn, ties };
+    const details = { ...(await commentDetails(tx, caller, change, comment)), signIn: actor.signIn, ties };
     const update = { awaitsReview: false, ties: [...change.ties, ...ties] };
     return saveTransition(tx, change, update, { action: "change.glass-reviewed", actor, details });
   });

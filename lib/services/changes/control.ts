@@ -9,6 +9,7 @@ import type { Caller } from "@/lib/services/app";
 import type { ChangeView } from "@/lib/wire/changes";
 import type { ChangeAction } from "@/lib/workflow/change";
 import { requireAllowed } from "@/lib/workflow/rules";
+import { commentDetails } from "./comments";
 import { changeInput, loadVisibleChange, viewOf } from "./read";
 
 const dependOnToday: ChangeAction[] = ["approve", "execute", "break-glass"];
@@ -60,14 +61,23 @@ export const rejectInput = changeInput.extend({ comment: requiredProseSchema("A 
 
 export async function rejectChange(caller: Caller, input: unknown): Promise<ChangeView> {
   const { id, comment } = parseInput(rejectInput, input);
-  const event = { action: "change.rejected", actor: caller.actor, details: { comment } } as const;
-  return actOn(caller, id, "reject", (tx, change) => saveTransition(tx, change, { status: "rejected" }, event));
+  return actOn(caller, id, "reject", async (tx, change) => {
+    const details = await commentDetails(tx, caller, change, comment);
+    return saveTransition(
+      tx,
+      change,
+      { status: "rejected" },
+      { action: "change.rejected", actor: caller.actor, details },
+    );
+  });
 }
 
 export const commentInput = changeInput.extend({ comment: requiredProseSchema("The comment") });
 
 export async function commentOnChange(caller: Caller, input: unknown): Promise<ChangeView> {
   const { id, comment } = parseInput(commentInput, input);
-  const event = { action: "change.commented", actor: caller.actor, details: { comment } } as const;
-  return actOn(caller, id, "comment", (tx, change) => saveTransition(tx, change, {}, event));
+  return actOn(caller, id, "comment", async (tx, change) => {
+    const details = await commentDetails(tx, caller, change, comment);
+    return saveTransition(tx, change, {}, { action: "change.commented", actor: caller.actor, details });
+  });
 }

@@ -9,6 +9,7 @@ import { readResults, readWaits } from "@/lib/db/journal";
 import { placesWithChanges } from "@/lib/db/places";
 import { listRuns, type RunRecord } from "@/lib/db/runs";
 import type { Reader } from "@/lib/db/store";
+import { unreadAmong } from "@/lib/db/unread";
 import { listUsersNamedBy } from "@/lib/db/users";
 import { changesToday, changeToday, type ChangeToday } from "@/lib/execution/as-of-today";
 import { clusterNameSchema, namespaceSchema } from "@/lib/kube/names";
@@ -131,7 +132,9 @@ type Progress = Omit<ChangeProgress, "timeline" | "lastComment" | "rejection">;
 /** One for each rejected run, oldest first. */
 function rejectionsIn(timeline: AuditEntryView[]): Rejection[] {
   return timeline.flatMap(({ action, actor, details, at }) =>
-    action === "change.rejected" && actor ? { by: actor, comment: details.comment ?? "", at } : [],
+    action === "change.rejected" && actor
+      ? { by: actor, comment: details.comment ?? "", mentions: details.mentions, at }
+      : [],
   );
 }
 
@@ -155,6 +158,7 @@ async function progressOf(caller: Caller, change: ChangeToday): Promise<Progress
     change.lapsed?.includes(approver.id) ?? false;
   return {
     ...summaryOf(change),
+    unread: (await unreadAmong(store, actor.id, [change.id])).get(change.id),
     reverts: await findLink(store, change.revertsId),
     revertedBy: await findReverts(store, change.id),
     supersedes: await findSuperseded(store, change.id),
@@ -307,7 +311,7 @@ export async function listComments({ store, actor }: Caller, input: unknown): Pr
 }
 
 export const changeListInput = pageInput.extend({
-  view: z.enum(["review", "mine", "all"]).optional(),
+  view: z.enum(["review", "mine", "unread", "all"]).optional(),
   status: commaList(statuses).optional(),
   number: countingNumber("A change's number is a whole number from 1.").optional(),
   cluster: clusterNameSchema.optional(),
@@ -319,7 +323,12 @@ export async function listChanges(caller: Caller, input: unknown): Promise<Page<
   const { store, actor } = caller;
   const filter = parseInput(changeListInput, input);
   const { items, next } = await queryChanges(store, actor, (changes) => changesToday(caller, store, changes), filter);
-  return { items: items.map(summaryOf), next };
+  const unread = await unreadAmong(
+    store,
+    actor.id,
+    items.map(({ id }) => id),
+  );
+  return { items: items.map((change) => ({ ...summaryOf(change), unread: unread.get(change.id) })), next };
 }
 
 export async function listPlaces({ store, actor }: Caller): Promise<{ items: Place[] }> {

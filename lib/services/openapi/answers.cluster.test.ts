@@ -117,13 +117,15 @@ async function reviews({ space, developer, approver, operator, submit, approve, 
   const { id } = change;
 
   const stream = await developer("GET /events", {}, async ({ body }) => {
-    await approver("POST /changes/{id}/comment", { id, comment: "Why?" });
+    await approver("POST /changes/{id}/comment", { id, comment: "Why, @developer?" });
     let text = "";
     for await (const part of body!.pipeThrough(new TextDecoderStream())) if ((text += part).includes(id)) break;
     return text;
   });
   expect(faultsOf.component("ChangeEvent", JSON.parse(/^event: change\ndata: (.*)$/m.exec(stream)![1]))).toEqual([]);
   expect((await developer("GET /changes/{id}/comments", { id, limit: 1 })).items).toHaveLength(1);
+  expect((await developer("GET /changes/{id}/people", { id })).items).not.toEqual([]);
+  expect(await developer("POST /changes/{id}/read", { id, seq: 1 })).toMatchObject({ unread: "mention" });
 
   const rival = await submit(space.scale("cart", 2), { run: { at: new Date(Date.now() + 600_000).toISOString() } });
   expect(rival.plan.findings).toContainEqual(expect.objectContaining({ otherChange: expect.anything() }));

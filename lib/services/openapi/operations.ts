@@ -10,6 +10,7 @@ import { findingSchema } from "@/lib/plan/finding";
 import { auditInput, exportInput } from "@/lib/services/audit/list";
 import { amendInput, amendPlanInput } from "@/lib/services/changes/amend";
 import { approveInput, breakInput, reviewInput } from "@/lib/services/changes/approve";
+import { readInput } from "@/lib/services/changes/comments";
 import { commentInput, rejectInput } from "@/lib/services/changes/control";
 import { changeInput, changeListInput, commentListInput, runInput } from "@/lib/services/changes/read";
 import { planInput } from "@/lib/services/changes/preview";
@@ -70,6 +71,8 @@ export const operations: Record<`${"GET" | "POST"} /${string}`, Operation> = {
   "GET /changes/{id}/runs/{number}": ["getRun", "Read one run of a change, with its plan", runInput,
     changes.changeRunSchema],
   "GET /changes/{id}/comments": ["listComments", "List comments, oldest first", commentListInput, auditPage],
+  "GET /changes/{id}/people": ["listPeople", "List whom to suggest for a mention", changeInput, listOf(personSchema)],
+  "POST /changes/{id}/read": ["markRead", "Mark a change's comments as read", readInput, changes.changeProgressSchema],
   "POST /changes/{id}/approve": ["approveChange", "Approve the plan with this digest", approveInput, change],
   "POST /changes/{id}/reject": ["rejectChange", "Reject a change", rejectInput, change],
   "POST /changes/{id}/comment": ["commentOnChange", "Comment on a change", commentInput, change],
