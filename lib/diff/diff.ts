@@ -22,12 +22,13 @@ const keysByList = new Map<string, string[][]>([
   ...mergeKeys,
   ["subjects", [["name"], ["kind", "name"], ["kind", "namespace", "name"]]],
   ["rules", [["host"]]],
+  ["hosts", [["host"]]],
   ["paths", [["path"]]],
   ["tolerations", [["key"]]],
   ["taints", [["key", "effect"]]],
 ]);
 
-type KeyedItems = Map<string, { keys: ItemKeys; item: Json }>;
+export type KeyedItems = Map<string, { keys: ItemKeys; item: Json }>;
 
 function indexBy(keyNames: string[], items: Json[]): KeyedItems | undefined {
   const index: KeyedItems = new Map();

@@ -1,5 +1,8 @@
-import { type Json, textAt } from "@/lib/kube/json";
-import { targetKey } from "@/lib/kube/target";
+import { withField } from "@/lib/kube/field-path";
+import { type Json, type JsonObject, objectsAt, textAt } from "@/lib/kube/json";
+import { nameOf } from "@/lib/kube/metadata";
+import { groupOf, isKind, targetKey, typeOf } from "@/lib/kube/target";
+import { withMetadata } from "@/lib/plan/attempt";
 import type { Fix, RenamePort } from "@/lib/plan/finding";
 import { type Document, flatten, parseFiles } from "./documents";
 import { type ManifestFile, type SourcePath, withEdits } from "@/lib/kube/manifest";
@@ -98,4 +101,20 @@ export function withoutNamespaces(files: ManifestFile[], names: string[]): Manif
     result += content.slice(copied);
     return copied > 0 && result.trim() === "" ? [] : { path, content: result };
   });
+}
+
+/**
+ * The object as it would be written for another namespace: its own namespace, the Namespace itself, and the accounts
+ * that a binding names. Text that merely mentions the namespace, such as a host name, stays.
+ */
+export function moveToNamespace(object: JsonObject, from: string, to: string): JsonObject {
+  const typed = typeOf(object);
+  if (isKind(typed, "", "Namespace")) return nameOf(object) === from ? withMetadata(object, { name: to }) : object;
+  const moved = textAt(object, "metadata", "namespace") === from ? withMetadata(object, { namespace: to }) : object;
+  const subjects = groupOf(typed) === "rbac.authorization.k8s.io" ? objectsAt(object, "subjects") : [];
+  if (subjects.length === 0) return moved;
+  const movedSubjects = subjects.map((subject) =>
+    subject.namespace === from ? { ...subject, namespace: to } : subject,
+  );
+  return withField(moved, ["subjects"], movedSubjects);
 }

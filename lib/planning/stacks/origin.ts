@@ -11,14 +11,12 @@ import type { Reads } from "@/lib/impact/reads";
 import type { IntentOf, PinnedIntent } from "@/lib/intents/intent";
 import { filesIn, stackName, type StackId } from "@/lib/intents/stack";
 import { withField } from "@/lib/kube/field-path";
-import { member, objectAt, objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
+import { member, objectAt, type JsonObject } from "@/lib/kube/json";
 import type { ManifestFile } from "@/lib/kube/manifest";
 import { isSecret } from "@/lib/kube/masking";
-import { nameOf } from "@/lib/kube/metadata";
-import { describeTarget, groupOf, isKind, parseTarget, targetKey, typeOf, type Target } from "@/lib/kube/target";
-import { addNamespace } from "@/lib/manifests/edit";
+import { describeTarget, isKind, parseTarget, targetKey, type Target } from "@/lib/kube/target";
+import { addNamespace, moveToNamespace } from "@/lib/manifests/edit";
 import { printDocument } from "@/lib/manifests/print";
-import { withMetadata } from "@/lib/plan/attempt";
 import type { ChartRecord } from "@/lib/plan/chart";
 import type { Finding } from "@/lib/plan/finding";
 import { namePrefixOf } from "@/lib/plan/hooks";
@@ -33,7 +31,7 @@ export type StackApply = PinnedIntent<IntentOf<"stack-apply">>;
 /** The manifests that an intent means, and the Secrets that masks in them stand for. `revision` is the one that they are from. */
 export type Origin = { files: ManifestFile[]; secrets: JsonObject[]; revision?: Revision; chart?: ChartRecord };
 
-function secretsOf(revision: RevisionContents | undefined): JsonObject[] {
+export function secretsOf(revision: RevisionContents | undefined): JsonObject[] {
   return (revision?.applied ?? []).filter(({ target }) => isSecret(target)).map(({ sent }) => sent);
 }
 
@@ -150,22 +148,6 @@ export async function withAddedNamespaces(
     if (!live || isOwnedBy(live, intent)) all = addNamespace(all, name);
   }
   return all;
-}
-
-/**
- * The object as it would be written for another namespace: its own namespace, the Namespace itself, and the accounts
- * that a binding names. Text that merely mentions the namespace, such as a host name, stays.
- */
-function moveToNamespace(object: JsonObject, from: string, to: string): JsonObject {
-  const typed = typeOf(object);
-  if (isKind(typed, "", "Namespace")) return nameOf(object) === from ? withMetadata(object, { name: to }) : object;
-  const moved = textAt(object, "metadata", "namespace") === from ? withMetadata(object, { namespace: to }) : object;
-  const subjects = groupOf(typed) === "rbac.authorization.k8s.io" ? objectsAt(object, "subjects") : [];
-  if (subjects.length === 0) return moved;
-  const movedSubjects = subjects.map((subject) =>
-    subject.namespace === from ? { ...subject, namespace: to } : subject,
-  );
-  return withField(moved, ["subjects"], movedSubjects);
 }
 
 /**
