@@ -47,7 +47,8 @@ function carryValue(versions: Clash, apart: Apart | undefined): Maybe {
   return Object.keys(carried).length > 0 || (edited !== undefined && live !== undefined) ? carried : undefined;
 }
 
-const hostsOf = (list: Maybe): string[] => (Array.isArray(list) ? list.flatMap((one) => textAt(one, "host") ?? []) : []);
+const hostsOf = (list: Maybe): string[] =>
+  Array.isArray(list) ? list.flatMap((one) => textAt(one, "host") ?? []) : [];
 
 /** A variable has a `value` or a `valueFrom`, and a volume one source. Hosts that each has made up are each one's own. */
 function areAlternatives({ at, base, edited, live }: Clash): boolean {

@@ -21,7 +21,9 @@ export type Choose = (at: FieldPath) => Side;
 /** A list item that only one has is one difference, and not one for each of its fields. */
 function differingPaths(one: JsonObject, other: JsonObject): FieldPath[] {
   const [inOne, inOther] = [lookupIn(one), lookupIn(other)];
-  return distinctPaths(diffObjects(one, other).map(({ at }) => missingItem(inOne, at) ?? missingItem(inOther, at) ?? at));
+  return distinctPaths(
+    diffObjects(one, other).map(({ at }) => missingItem(inOne, at) ?? missingItem(inOther, at) ?? at),
+  );
 }
 
 function keptIn(merged: JsonObject, source: JsonObject, conflicts: Parting[]): Parting[] {

@@ -19,7 +19,7 @@ import { foldStringData } from "./secrets";
 import type { Piece } from "./split";
 
 /** `from` and `to` are the namespaces of the two stacks. */
-type Terms = { from: string; to: string; copiesSecrets: boolean; settlements: Settlements };
+export type Terms = { from: string; to: string; copiesSecrets: boolean; settlements: Settlements };
 
 /** `copied` are the Secrets that get values of the source's, and `withheld` those to which it has added some in vain. */
 export type PromotedManifests = Partings & { files: ManifestFile[]; copied: string[]; withheld: string[] };
@@ -31,7 +31,9 @@ type Written = { file: number; piece: Piece; value: Json; objects: Map<string, J
 export function subjectOf(object: JsonObject, namespace: string): string {
   const typed = typeOf(object);
   const group = groupOf(typed);
-  const kind = /^[^.]*$|^(networking|rbac\.authorization)\.k8s\.io$/.test(group) ? typed.kind : `${typed.kind}.${group}`;
+  const kind = /^[^.]*$|^(networking|rbac\.authorization)\.k8s\.io$/.test(group)
+    ? typed.kind
+    : `${typed.kind}.${group}`;
   const own = textAt(object, "metadata", "namespace");
   return [kind, own !== namespace && own, nameOf(object)].filter(Boolean).join("/");
 }
@@ -42,7 +44,7 @@ function documentsOf(files: ManifestFile[], from: string, to: string): Written[]
       if (!document) return [];
       const manifests = [...flatten(document.value)].map((item) => readItem(document, item));
       const objects = manifests.flatMap((read) => (Array.isArray(read) ? [] : moveToNamespace(read.object, from, to)));
-      return { file, piece, value: document.value, objects: new Map(objects.map((one) => [subjectOf(one, to), one])) };
+      return { file, piece, value: document.value, objects: new Map(objects.map((one) => [subjectOf(one, to), one] as const)) };
     }),
   );
 }
@@ -124,7 +126,11 @@ function appended(content: string, texts: string[]): string {
   }, content);
 }
 
-function editedFiles(files: ManifestFile[], own: Written[], merged: Map<string, JsonObject | undefined>): ManifestFile[] {
+function editedFiles(
+  files: ManifestFile[],
+  own: Written[],
+  merged: Map<string, JsonObject | undefined>,
+): ManifestFile[] {
   const edits = files.map((): Edit[] => []);
   for (const document of own) {
     if ([...document.objects].every(([subject, one]) => jsonEqual(comparable(one), merged.get(subject)))) continue;
@@ -154,7 +160,11 @@ function withAdded(files: ManifestFile[], added: ManifestFile[]): ManifestFile[]
 export function promoteManifests(files: Versions<ManifestFile[]>, terms: Terms): PromotedManifests {
   const { from, to, settlements } = terms;
   const [ofSource, ofTarget] = [documentsOf(files.source, from, to), documentsOf(files.target, to, to)];
-  const [base, source, target] = [objectsIn(documentsOf(files.base, from, to)), objectsIn(ofSource), objectsIn(ofTarget)];
+  const [base, source, target] = [
+    objectsIn(documentsOf(files.base, from, to)),
+    objectsIn(ofSource),
+    objectsIn(ofTarget),
+  ];
   const outcomes = [...new Set([...target.keys(), ...source.keys()])].map((subject) => {
     const versions = { base: base.get(subject), source: source.get(subject), target: target.get(subject) };
     return { subject, ...mergeObject(subject, versions, terms) };

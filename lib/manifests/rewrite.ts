@@ -50,7 +50,7 @@ function changed(node: unknown, name: string, from: Json | undefined, to: Json):
 /** The most faithful first. */
 function* rewritings(text: string, from: Json, to: Json): Generator<string> {
   if (/^\s*\{\s*"/.test(text)) return yield `${indented(to)}\n`;
-  const document = parseDocument<never, false>(text, asText);
+  const document = parseDocument(text, asText);
   if (document.errors.length > 0) return;
   const indentSeq = !/^( *)[^\s#-].*:[ \t]*\r?\n\1- /m.test(text);
   const layout = { lineWidth: 0, indentSeq, flowCollectionPadding: /[[{] /.test(text), verifyAliasOrder: false };

@@ -108,6 +108,7 @@ const catalogue = {
   "not-configuration": { severities: ["blocker"] },
   "not-found": { severities: ["info", "blocker"] },
   "not-newest-revision": { severities: ["blocker"] },
+  "not-promotable": { severities: ["blocker"] },
   "not-restartable": { severities: ["warning", "blocker"] },
   "not-scalable": { severities: ["blocker"] },
   "other-cluster": { severities: ["blocker"] },
@@ -126,6 +127,7 @@ const catalogue = {
     needsAdmin: true,
     ifUnchecked: "It may widen access",
   },
+  "promotion-conflict": { severities: ["blocker"] },
   "quota-exceeded": { severities: ["blocker"] },
   "rejected-by-cluster": { severities: ["blocker"] },
   "release-unfinished": { severities: ["warning"], needsPerson: true },
@@ -140,6 +142,7 @@ const catalogue = {
   "secret-exposed": { severities: ["blocker"] },
   "secret-in-plain": { severities: ["warning"] },
   "secrets-copied": { severities: ["warning"], needsPerson: true },
+  "secrets-withheld": { severities: ["warning"] },
   "service-loses-endpoints": { severities: ["warning"], risk: { level: "high", reason: "A Service stops answering" } },
   "service-selects-nothing": {
     severities: ["info", "warning"],

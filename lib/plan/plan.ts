@@ -9,6 +9,7 @@ import type { Finding } from "./finding";
 import type { Graph } from "./graph";
 import type { HookMark } from "./hooks";
 import type { Phase } from "./phases";
+import type { Promotion } from "./promotion";
 
 export const effects = ["create", "update", "replace", "delete", "evict", "unchanged"] as const;
 export type Effect = (typeof effects)[number];
@@ -159,6 +160,8 @@ export type Draft = {
   steps: Step[];
   findings: Finding[];
   stack?: StackEffect;
+  /** What a promotion keeps, and its conflicts. A plan that those block has it too. */
+  promotion?: Promotion;
   /** The node that it empties. The evictions follow all other steps, and wait for their budgets. */
   drains?: Target;
   /** Places that it copies Secrets from. Their approvers have a say too. */

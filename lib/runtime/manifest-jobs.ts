@@ -1,14 +1,16 @@
 import { readIndex } from "@/lib/charts/repository-index";
 import { selectsItem } from "@/lib/kube/field-path";
-import { type Json, member, stringifyJson } from "@/lib/kube/json";
+import { type Json, type JsonObject, member, stringifyJson } from "@/lib/kube/json";
 import { checkManifests } from "@/lib/manifests/check";
 import { withoutNamespaces } from "@/lib/manifests/edit";
 import type { Manifest, ManifestFile, SourcePath } from "@/lib/kube/manifest";
 import { mergeFiles } from "@/lib/manifests/merge";
+import { distanceBetween, promoteManifests, type PromotedManifests, type Terms } from "@/lib/manifests/promote";
 import { readManifests } from "@/lib/manifests/read";
 import { maskFiles, masksAsText, unmaskFiles } from "@/lib/manifests/secrets";
 import type { Finding } from "@/lib/plan/finding";
 import { maskValues } from "@/lib/values/masks";
+import { rewriteValues } from "@/lib/values/promote";
 import { linesOfValues, readValues } from "@/lib/values/read";
 import type { ValuePath } from "@/lib/values/values";
 
@@ -77,6 +79,13 @@ export const jobs = {
   /** Each as the editor shows it, or every Secret would count as edited. */
   merge: (base: ManifestFile[], yours: ManifestFile[], theirs: ManifestFile[]): ReturnType<typeof mergeFiles> =>
     mergeFiles(masksAsText(base), masksAsText(yours), masksAsText(theirs)),
+
+  promote: (base: ManifestFile[], source: ManifestFile[], target: ManifestFile[], terms: Terms): PromotedManifests =>
+    promoteManifests({ base, source, target }, terms),
+
+  distance: distanceBetween,
+
+  rewriteValues: ([{ content }]: [ManifestFile], values: JsonObject): string => rewriteValues(content, values),
 
   /** Whether the editor would show both alike, once they are stored. */
   same: (one: ManifestFile[], other: ManifestFile[]): boolean => asShown(one) === asShown(other),

@@ -116,6 +116,8 @@ export async function readRenderedOnThread(
 export const maskOnThread = onThread("mask");
 export const unmaskOnThread = onThread("unmask");
 export const mergeOnThread = onThread("merge");
+export const promoteOnThread = onThread("promote");
+export const distanceOnThread = onThread("distance");
 export const sameTextOnThread = onThread("same");
 
 /** As `readValues`. */
@@ -131,6 +133,11 @@ export function linesOfValuesOnThread(file: ManifestFile, paths: ValuePath[]): P
 /** As `maskValues`. */
 export function maskValuesOnThread(content: string, paths: ValuePath[]): Promise<string> {
   return onThread("maskValues")([{ path: "", content }], paths);
+}
+
+/** As `rewriteValues`. */
+export function rewriteValuesOnThread(content: string, values: JsonObject): Promise<string> {
+  return onThread("rewriteValues")([{ path: "", content }], values);
 }
 
 export async function maskTextOnThread(content: string): Promise<string> {

@@ -10,6 +10,7 @@ import { subgraph } from "@/lib/plan/graph";
 import { runsOnce } from "@/lib/plan/hooks";
 import { tasksOf, type Condition, type Phase, type Wait } from "@/lib/plan/phases";
 import { effects, type Field, type Plan, type Step } from "@/lib/plan/plan";
+import { viewPromotion } from "@/lib/plan/promotion";
 import { needsAdmin } from "@/lib/plan/risk";
 import type { PhaseView, PlanView, StepView } from "./plans";
 
@@ -93,6 +94,7 @@ export function viewPlan(plan: Plan, maySee: MaySee<Target>, maySeePlace: MaySee
     needsAdmin: needsAdmin(plan),
     ...(plan.stack?.commit ? { commit: plan.stack.commit } : {}),
     ...(chart ? { chart: viewChart(chart, maySee) } : {}),
+    ...(plan.promotion ? { promotion: viewPromotion(plan.promotion, maySeePlace) } : {}),
     steps: plan.steps
       .filter(({ target }) => maySee(target))
       .map((step) => viewStep(step, derived.get(targetKey(step.target)))),

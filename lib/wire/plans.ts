@@ -8,6 +8,7 @@ import { graphSchema } from "@/lib/plan/graph";
 import { hookMarkSchema } from "@/lib/plan/hooks";
 import { conditions } from "@/lib/plan/phases";
 import { effects, risks } from "@/lib/plan/plan";
+import { promotionViewSchema } from "@/lib/plan/promotion";
 import { termsSchema } from "@/lib/workflow/terms";
 
 export const stepViewSchema = z.object({
@@ -53,6 +54,7 @@ export const planViewSchema = z.object({
   needsAdmin: z.boolean().describe("Only an admin of the whole cluster may approve it"),
   commit: z.string().optional().describe("The Git commit that the manifests are from"),
   chart: chartViewSchema.optional(),
+  promotion: promotionViewSchema.optional(),
   steps: z.array(stepViewSchema),
   phases: z
     .array(phaseViewSchema)

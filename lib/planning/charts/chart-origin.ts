@@ -28,19 +28,19 @@ function asRecorded(record: ChartRecord, newest: Revision | undefined): PlannedC
 }
 
 /**
- * A run takes the manifests that were reviewed. A promotion renders the chart anew, so that the stack gets its own names
- * and keeps its own generated passwords. Without an origin, the findings say why there is none.
+ * A run takes the manifests that were reviewed. A copy, and a promotion with what it has `merged`, render the chart anew,
+ * so that the stack gets its own names and keeps its own generated passwords. Without an origin, the findings say why.
  */
 export async function sourceOf(
   planning: Planning,
   intent: StackApply,
-  { stack, newest }: { stack?: StackRecord; newest?: Revision },
+  { stack, newest, merged }: { stack?: StackRecord; newest?: Revision; merged?: Origin },
 ): Promise<Sourced | { findings: Finding[] }> {
   const { occasion, store } = planning;
-  const stored = intent.chart ? undefined : await originOf(store, intent);
+  const stored = merged ?? (intent.chart ? undefined : await originOf(store, intent));
   const record = stored?.chart;
   if (stored && !record) return { origin: stored, findings: [] };
-  if (stored && record && !intent.revision?.of)
+  if (stored && record && !merged && !intent.revision?.of)
     return { origin: stored, chart: asRecorded(record, newest), findings: [] };
 
   const reviewed = occasion.purpose === "verify" ? occasion.reviewed : undefined;

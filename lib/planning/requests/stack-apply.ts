@@ -5,7 +5,7 @@ import { readInventory, type InventoryItem, type StackRecord } from "@/lib/db/st
 import { counted } from "@/lib/impact/words";
 import { shownSource } from "@/lib/intents/chart";
 import type { IntentOf } from "@/lib/intents/intent";
-import { filesIn, stackIdOf, stackName } from "@/lib/intents/stack";
+import { filesIn, stackIdOf, stackName, type Promoted } from "@/lib/intents/stack";
 import { canonicalJson, jsonEqual } from "@/lib/kube/json";
 import { mask } from "@/lib/kube/masking";
 import { describeTarget, isKind, targetKey, type Target } from "@/lib/kube/target";
@@ -30,6 +30,7 @@ import {
   type StackApply,
 } from "@/lib/planning/stacks/origin";
 import { joinEntries, previewEntries, standingRevision, startApplying } from "@/lib/planning/stacks/preview-entries";
+import { planPromotion } from "@/lib/planning/stacks/promotion";
 import { planPrune } from "@/lib/planning/stacks/prune";
 import { asLastApplied, chooseToRestore } from "@/lib/planning/stacks/restore";
 import { maskOnThread, maskTextOnThread, sameTextOnThread, unmaskOnThread } from "@/lib/runtime/manifest-thread";
@@ -60,13 +61,17 @@ function ofChart({ record: { shown }, earlier }: PlannedChart, summary: string):
   return `: ${earlier.name} ${earlier.version} to ${earlier.name === shown.name ? shown.version : chart}`;
 }
 
+function titleOfTransfer(intent: StackApply, { from, revision }: Pick<Promoted, "from"> & Partial<Promoted>): string {
+  const cluster = from.cluster === intent.cluster ? "" : ` in ${from.cluster}`;
+  const source = `${revision ? `revision ${revision} of ` : ""}${stackName(from)}${cluster}`;
+  return `${intent.promote ? "Promote" : "Copy"} ${source} to stack ${stackName(intent)}`;
+}
+
 export function titleOf(intent: StackApply, steps: Step[], chart?: PlannedChart): string {
-  const { revision, pinned } = intent;
+  const { revision, promote, pinned } = intent;
   const name = stackName(intent);
-  if (revision?.of) {
-    const cluster = revision.of.cluster === intent.cluster ? "" : ` in ${revision.of.cluster}`;
-    return `Promote revision ${revision.number} of ${stackName(revision.of)}${cluster} to stack ${name}`;
-  }
+  if (promote) return titleOfTransfer(intent, promote);
+  if (revision?.of) return titleOfTransfer(intent, { from: revision.of, revision: revision.number });
   if (revision)
     return intent.restore
       ? `Restore stack ${name} to revision ${revision.number}`
@@ -86,11 +91,13 @@ function comparedSecrets(entries: Entry[]): Draft["comparedSecrets"] {
   };
 }
 
+/** A copy takes all the Secrets that it has. A promotion says whether it takes any. */
 function copiedSecrets(
   source: StackRecord | undefined,
   { origin, chart }: Sourced,
+  copiesAny = (chart?.record.hidden ?? origin.secrets).length > 0,
 ): Pick<Draft, "copiesFrom" | "findings"> {
-  if (!source || (chart?.record.hidden ?? origin.secrets).length === 0) return { findings: [] };
+  if (!source || !copiesAny) return { findings: [] };
   const message = `This copies the values of Secrets from the stack ${stackName(source.id)} in ${source.id.cluster}, so it takes an approver of both stacks.`;
   return { copiesFrom: source.places, findings: [{ code: "secrets-copied", severity: "warning", message }] };
 }
@@ -138,7 +145,7 @@ async function objectsOf(
   inventory: Map<string, InventoryItem>,
 ): Promise<{ entries: Entry[]; findings: Finding[] }> {
   const read = await entriesOf(planning, intent, origin);
-  if (!intent.revision?.of) return read;
+  if (!intent.revision?.of && !intent.promote) return read;
   const targets = read.entries.map(({ target }) => target);
   const foreign = await foreignNamespaces(planning.reads, intent, inventory, targets);
   const entries = read.entries.filter((entry) => !foreign.some(({ target }) => target === entry.target));
@@ -155,7 +162,7 @@ function repeats(newest: Revision | undefined, steps: Step[], hooks: AppliedObje
   return newest !== undefined && sent.size === steps.length + hooks.length && steps.every(isSame) && hasSameHooks;
 }
 
-/** A comment is in no object, and is part of the revision. A promotion's text is not its requester's edit. */
+/** A comment is in no object, and is part of the revision. A copy's text is not its requester's edit. */
 async function keepsText({ revision }: StackApply, { files }: Origin, newest?: Revision): Promise<boolean> {
   return revision?.of !== undefined || sameTextOnThread(files, newest?.files ?? []);
 }
@@ -167,19 +174,38 @@ async function keepsSource({ store }: Planning, { source }: StackApply, stack?: 
   return (["git", "ref", "path"] as const).every((field) => newest?.source?.[field] === source[field]);
 }
 
+/** The base of the next promotion. An edit keeps it, and going back to a revision goes back to that one's. */
+function promotedAfter({ revision }: StackApply, promotion?: Promoted, standing?: Revision): Promoted | undefined {
+  if (promotion) return { from: promotion.from, revision: promotion.revision };
+  return revision?.of ? { from: revision.of, revision: revision.number } : standing?.promoted;
+}
+
 async function planStackApply(planning: Planning, intent: StackApply): Promise<Draft> {
   const id = stackIdOf(intent);
   const stack = await findOwnStack(planning, id);
   const taken = nameTaken(planning, intent, stack);
   if (taken) return { title: titleOf(intent, []), steps: [], findings: [taken] };
-  const source = intent.revision?.of && (await findOwnStack(planning, intent.revision.of));
+  const { promote } = intent;
+  const from = promote?.from ?? intent.revision?.of;
+  const source = from && (await findOwnStack(planning, from));
   const meeting = await meetLaterRevisions(planning.store, intent, stack);
   const { merged, findings: later } = meeting;
   if (blockersOf(later).length > 0) return { title: titleOf(intent, []), steps: [], findings: later };
   const newest = await standingRevision(planning, stack);
   const asked = merged ? { ...intent, manifests: undefined, files: merged } : intent;
-  const sourced = await sourceOf(planning, asked, { stack, newest });
-  if (!("origin" in sourced)) return { title: titleOf(intent, []), steps: [], findings: sourced.findings };
+  const promoting =
+    promote && (await planPromotion(planning, { ...intent, promote }, { source, target: stack, newest }));
+  const promotion = promoting?.promotion;
+  const title = promotion && titleOfTransfer(intent, promotion);
+  const refused = (findings: Finding[]): Draft => ({
+    title: title ?? titleOf(intent, []),
+    steps: [],
+    findings: [...(promoting?.findings ?? []), ...findings],
+    promotion,
+  });
+  if (promoting && !promoting.origin) return refused([]);
+  const sourced = await sourceOf(planning, asked, { stack, newest, merged: promoting?.origin });
+  if (!("origin" in sourced)) return refused(sourced.findings);
   const { origin: meant, chart } = sourced;
   const origin = { ...meant, files: await withAddedNamespaces(planning, intent, meant.files) };
   const inventory = await readInventory(planning.store, stack);
@@ -188,7 +214,7 @@ async function planStackApply(planning: Planning, intent: StackApply): Promise<D
   const ordinary = read.entries.filter(({ object }) => !isHook(object));
   const { entries, excepted, findings: ofRestore } = chooseToRestore(intent, stack, ordinary);
   const faults = [...read.findings, ...read.entries.flatMap(({ manifest }) => ruleFaultsIn(manifest)), ...ofRestore];
-  if (blockersOf(faults).length > 0) return { title: titleOf(intent, []), steps: [], findings: faults };
+  if (blockersOf(faults).length > 0) return refused(faults);
 
   const backTo = intent.revision?.of ? undefined : origin.revision;
   const applying = await startApplying(planning, intent, read.entries, { inventory, newest, backTo });
@@ -210,21 +236,25 @@ async function planStackApply(planning: Planning, intent: StackApply): Promise<D
         objects,
       });
   const applied = await joinEntries(applying, [...previews, ...hooks.previews]);
-  const { copiesFrom, findings: copied } = copiedSecrets(source, sourced);
+  const { copiesFrom, findings: copied } = copiedSecrets(source, sourced, promoting?.copiesSecrets);
   const existing = backTo ? [] : supplanted(stack, owned, pruned.steps);
   const steps = [...applied.steps, ...hooks.deletions, ...pruned.steps];
   const released = [...pruned.released, ...hooks.released];
+  const promoted = promotedAfter(intent, promotion, backTo ?? newest);
   const recorded =
+    (!promote || jsonEqual(promoted, newest?.promoted)) &&
     released.length === 0 &&
     repeats(newest, steps, hooks.recorded) &&
     (await keepsSource(planning, intent, stack)) &&
     keepsChart(chart, newest) &&
     (chart !== undefined || (await keepsText(intent, origin, newest)));
   return {
-    title: titleOf(intent, steps, chart),
+    title: title ?? titleOf(intent, steps, chart),
     steps,
+    promotion,
     findings: [
       ...later,
+      ...(promoting?.findings ?? []),
       ...sourced.findings,
       ...secretsChangedByBoth(meeting, [...entries, ...hookEntries]),
       ...existing,
@@ -242,8 +272,9 @@ async function planStackApply(planning: Planning, intent: StackApply): Promise<D
       leftOut: [...((await asLastApplied(applying, excepted)) ?? []), ...hooks.recorded],
       commit: intent.pinned?.commit,
       chart,
-      files: chart || merged || origin.files !== meant.files ? origin.files : undefined,
-      follows: intent.basedOn === undefined ? undefined : (stack?.revision ?? 0),
+      promoted,
+      files: chart || merged || promote || origin.files !== meant.files ? origin.files : undefined,
+      follows: intent.basedOn === undefined && !promote ? undefined : (stack?.revision ?? 0),
       recorded: recorded || undefined,
     },
     copiesFrom: copiesFrom || sourced.copiesFrom ? [copiesFrom ?? [], sourced.copiesFrom ?? []].flat() : undefined,

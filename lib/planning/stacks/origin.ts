@@ -99,6 +99,12 @@ export async function meetLaterRevisions(
   if (!stack || stack.revision === basedOn) return { findings: [] };
 
   const since = `The stack ${name} has gone from revision ${basedOn} to ${stack.revision} since this request was begun`;
+  const stays: Finding = {
+    code: "changed-since",
+    severity: "info",
+    message: `${since}. That work stays: only what this request edited is changed.`,
+  };
+  if (intent.promote) return { findings: [stays] };
   const yours = filesIn(intent);
   if (!yours) {
     const message = `${since}. This takes the place of that work.`;
@@ -113,8 +119,7 @@ export async function meetLaterRevisions(
       `${since}, and both changed the same lines of ${where}. Settle that in the editor.`,
     );
   }
-  const message = `${since}. That work stays: only what this request edited is changed.`;
-  return { merged: files, between: [base, newest], findings: [{ code: "changed-since", severity: "info", message }] };
+  return { merged: files, between: [base, newest], findings: [stays] };
 }
 
 /**
