@@ -3,6 +3,7 @@ import { useEarlierRun } from "@/components/api/changes";
 import { lookOfStep } from "@/components/diff/effects";
 import { PlanDiff } from "@/components/diff/plan-diff";
 import { ChartReview } from "@/components/plans/chart-review";
+import { PromotionReview } from "@/components/plans/promotion-review";
 import { PlanFindings } from "@/components/plans/plan-findings";
 import { describeStep } from "@/components/plans/step-words";
 import { StateBadge } from "@/components/ui/badge";
@@ -107,6 +108,7 @@ function WholePlan({ changeId, number }: { changeId: string; number: number }): 
               </ul>
             </Notice>
           )}
+          {plan?.promotion && <PromotionReview promotion={plan.promotion} />}
           {plan?.chart && <ChartReview chart={plan.chart} />}
           {plan && <PlanFindings plan={plan} when={`in run ${number}`} />}
           {plan && <PlanDiff title={`Diff of run ${number}`} steps={plan.steps} findings={plan.findings} />}

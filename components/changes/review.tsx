@@ -5,6 +5,7 @@ import { ChartNotes, ChartReview } from "@/components/plans/chart-review";
 import { hasOrder, phasesToTell } from "@/components/plans/phases";
 import { PlanFindings } from "@/components/plans/plan-findings";
 import { PlanSummary } from "@/components/plans/plan-summary";
+import { PromotionReview } from "@/components/plans/promotion-review";
 import { Card } from "@/components/ui/card";
 import { Notice } from "@/components/ui/notice";
 import { pageWidth } from "@/components/ui/page";
@@ -67,6 +68,7 @@ export function Review({ change, refreshError }: { change: ChangeView; refreshEr
           </Card>
         )}
         {change.status === "succeeded" && plan.chart?.notes && <ChartNotes notes={plan.chart.notes} />}
+        {plan.promotion && <PromotionReview promotion={plan.promotion} />}
         {plan.chart && <ChartReview chart={plan.chart} />}
         {change.status === "stale" && stale ? (
           <StaleComparison reviewed={plan} stale={stale} />

@@ -7,6 +7,7 @@ import { ClusterChip } from "@/components/plans/cluster-chip";
 import type { FindingActions } from "@/components/plans/findings";
 import { PlanFindings } from "@/components/plans/plan-findings";
 import { PlanSummary } from "@/components/plans/plan-summary";
+import { PromotionReview } from "@/components/plans/promotion-review";
 import { Button } from "@/components/ui/button";
 import { Section } from "@/components/ui/card";
 import { Notice } from "@/components/ui/notice";
@@ -79,6 +80,7 @@ function Plan({ cluster, plan, updating, actions }: PlanProps): ReactNode {
       <p role="status" className="text-base font-semibold wrap-anywhere">
         {plan.title} <span className="font-normal text-muted">on</span> <ClusterChip cluster={cluster} />
       </p>
+      {plan.promotion && <PromotionReview promotion={plan.promotion} />}
       {!isBlocked && plan.chart && <ChartReview chart={plan.chart} />}
       {/* "Low risk" would be a strange thing to say of a plan that cannot run. */}
       {!isBlocked && <PlanSummary plan={plan} />}

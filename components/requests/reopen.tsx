@@ -15,7 +15,7 @@ const endedUndone: ChangeView["status"][] = ["stale", "failed", "rejected", "wit
 
 function editorOf(intent: Intent): string | undefined {
   if (intent.type === "mutation-rule-apply") return "/mutations/playground";
-  if (intent.type !== "stack-apply" || intent.source || intent.revision) return undefined;
+  if (intent.type !== "stack-apply" || intent.source || intent.revision || intent.promote) return undefined;
   if (intent.create) return "/stacks/new";
   // With no revision to merge from, an old text would undo whatever came after it.
   return intent.basedOn === undefined ? undefined : stackPath(intent, "/edit");

@@ -87,7 +87,7 @@ export function promoteMasked(
 ): Promoted & { withheld: FieldPath[] } {
   const source = objectAt(swapMasks(shown, mask, changedMask));
   const [inBase, inSource, inTarget] = [lookupIn(base), lookupIn(shown), lookupIn(target)];
-  const touchesMask = (at: FieldPath): boolean => [inBase(at), inSource(at), inTarget(at)].some(hasMask);
+  const touchesMask = (at: FieldPath): boolean => hasMask(inSource(at)) || hasMask(inTarget(at));
   const withheld = copiesSecrets ? [] : differingPaths(base, shown).filter(touchesMask);
   const carried = copiesSecrets ? source : withheld.reduce((rest, at) => withField(rest, at, inBase(at)), shown);
   const { merged, conflicts } = merge({ base, source: carried, target }, choose);

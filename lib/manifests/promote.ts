@@ -43,7 +43,7 @@ function documentsOf(files: ManifestFile[], from: string, to: string): Written[]
     [...parsed].flatMap(({ piece, document }) => {
       if (!document) return [];
       const manifests = [...flatten(document.value)].map((item) => readItem(document, item));
-      const objects = manifests.flatMap((read) => (Array.isArray(read) ? [] : moveToNamespace(read.object, from, to)));
+      const objects = manifests.flatMap((read) => (Array.isArray(read) ? [] : [moveToNamespace(read.object, from, to)]));
       return { file, piece, value: document.value, objects: new Map(objects.map((one) => [subjectOf(one, to), one] as const)) };
     }),
   );

@@ -52,6 +52,8 @@ function* rewritings(text: string, from: Json, to: Json): Generator<string> {
   if (/^\s*\{\s*"/.test(text)) return yield `${indented(to)}\n`;
   const document = parseDocument(text, asText);
   if (document.errors.length > 0) return;
+  // Values may be only comments so far.
+  if (!isMap(document.contents)) return yield `${text.replace(/[^\n]$/, "$&\n")}${printDocument(to)}`;
   const indentSeq = !/^( *)[^\s#-].*:[ \t]*\r?\n\1- /m.test(text);
   const layout = { lineWidth: 0, indentSeq, flowCollectionPadding: /[[{] /.test(text), verifyAliasOrder: false };
   const before = document.toString(layout).split("\n");
@@ -77,6 +79,10 @@ function indented(value: Json): string {
  */
 export function rewriteDocument(text: string, from: Json, to: Json, read: (text: string) => Json | undefined): string {
   if (jsonEqual(from, to)) return text;
-  for (const rewritten of rewritings(text, from, to)) if (jsonEqual(read(rewritten), to)) return rewritten;
+  try {
+    for (const rewritten of rewritings(text, from, to)) if (jsonEqual(read(rewritten), to)) return rewritten;
+  } catch {
+    // The library cannot write all that it reads, such as a tag that its schema lacks.
+  }
   return (/^\uFEFF?---/.test(text) ? "---\n" : "") + printDocument(to);
 }

@@ -11,7 +11,7 @@ import { leavesOf, mapLeaves, printValuePath, valueAtPath, type ValuePath } from
 /** Values in clear, and the paths of those that are secrets. */
 export type Held = { values: JsonObject; hidden: ValuePath[] };
 
-/** `merged` is masked. `lost` are masks for which no value was found, since their list has changed too much. */
+/** `merged` is masked. `lost` are masks without a value, as in what a conflict takes from the source. */
 type PromotedValues = Promoted & Held & { copied: ValuePath[]; withheld: FieldPath[]; lost: ValuePath[] };
 
 export function maskedValues({ values, hidden }: Held): JsonObject {

@@ -1,10 +1,13 @@
-import { expect } from "vitest";
+import { beforeAll, expect } from "vitest";
 import { parse } from "yaml";
 import { getRevision, getStack } from "@/lib/services/stacks/describe";
+import { offerRenderer } from "@/sandbox/programs/renderers";
 import { chartOf, secretIn, secretTemplate } from "@/testing/charts";
 import { admin, codes, newSpace, test } from "@/testing/cluster-test";
 import { email, grantsWith } from "@/testing/installation";
 import { applied, configMap, effects, idOf, object, stackOf, web } from "@/testing/stacks";
+
+beforeAll(() => offerRenderer("helm"), 300_000);
 
 const promotion = (from, to, more = {}) => ({
   type: "stack-apply",
@@ -78,8 +81,8 @@ test("what both have changed blocks until it is settled, and is not asked again"
   const { plan } = await applied(cs, promotion(staging, space, { keep: [ofReplicas], take: [ofImage] }));
   expect(effects(plan).sort()).toEqual(["create ConfigMap new", "delete ConfigMap old", "update Deployment web"]);
   expect(plan.promotion.conflicts).toMatchObject([
-    { name: ofReplicas, base: 1, source: 2, target: 4, settled: "target" },
     { name: ofImage, base: image(1), source: image(2), target: image("1-fix"), settled: "source" },
+    { name: ofReplicas, base: 1, source: 2, target: 4, settled: "target" },
   ]);
   expect(await running(space)).toEqual([image(2), 4]);
   expect((await cs.plan(promotion(staging, space))).promotion.conflicts).toEqual([]);

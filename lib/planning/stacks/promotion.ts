@@ -161,7 +161,7 @@ async function mergeCharts(charts: Charts, { settlements, copiesSecrets }: Terms
     isCopying: copied.length > 0,
     withheld: withheld.map(printFieldPath),
     findings: lost.map(printValuePath).map((path) => {
-      const message = `${path} is a masked value in a list that both have changed, so whose it is cannot be told. Edit the stack instead.`;
+      const message = `${path} is a masked value, and the merge has no value for it. Keep the target's side of the conflict, ask for the source's Secrets, or edit the stack instead.`;
       return { code: "masked-value", severity: "blocker", path, message };
     }),
   };
