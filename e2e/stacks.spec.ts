@@ -288,7 +288,11 @@ test("the pages of the demo's stack pass axe in both themes, and fit a phone", a
   await check("Value changed");
 });
 
-test("a promotion's conflict is settled in the form, and the review says what is kept", async ({ signedIn, kube, api }) => {
+test("a promotion's conflict is settled in the form, and the review says what is kept", async ({
+  signedIn,
+  kube,
+  api,
+}) => {
   const [staging, production] = [await kube.namespace("e2e"), await kube.namespace("e2e")];
   const developer = await signedIn("developer");
   const { page, main, newRequest: form } = developer;

@@ -54,7 +54,16 @@ test.for([
   ],
   [
     "--stack web -n shop --promote-cluster a --promote-namespace b --promote-stack c --promote-revision 2 --no-promote-secrets --take chart --keep values:a,b --keep Service/web",
-    { ...web, promote: { from: { cluster: "a", namespace: "b", stack: "c" }, revision: 2, secrets: false, take: ["chart"], keep: ["values:a,b", "Service/web"] } },
+    {
+      ...web,
+      promote: {
+        from: { cluster: "a", namespace: "b", stack: "c" },
+        revision: 2,
+        secrets: false,
+        take: ["chart"],
+        keep: ["values:a,b", "Service/web"],
+      },
+    },
   ],
   ["mutation-rule-apply -f FILE", { type: "mutation-rule-apply", rule: content }],
   ["mutation-webhook --no-registered", { type: "mutation-webhook", registered: false }],

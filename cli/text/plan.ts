@@ -90,7 +90,11 @@ export function diffsOf(plan: PlanView, colours: Colours, unfold: boolean | unde
   const inOrder = hasOrder(phases) ? phases.flatMap((phase) => phase.steps) : [];
   const writes = new Set([...inOrder, ...plan.steps].filter(({ effect }) => effect !== "unchanged"));
   const folding = foldSteps(unfold ? [] : [...writes], plan.findings);
-  const shared = [...(plan.promotion ? promotionParagraphs(plan.promotion, colours) : []), ...(plan.chart ? chartParagraphs(plan.chart, colours) : []), foldedLines(folding, colours)];
+  const shared = [
+    ...(plan.promotion ? promotionParagraphs(plan.promotion, colours) : []),
+    ...(plan.chart ? chartParagraphs(plan.chart, colours) : []),
+    foldedLines(folding, colours),
+  ];
   const steps = [...writes]
     .filter((step) => !folding.away.has(step))
     .map((step) => ({

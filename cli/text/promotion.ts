@@ -22,7 +22,9 @@ export function promotionParagraphs(promotion: PromotionView, colours: Colours):
   const conflicts = promotion.conflicts.flatMap((conflict) => [
     indented(conflict.name),
     ...sideLines(conflict, promotion),
-    colours.yellow(`!     ${describeSettlement(conflict)}.${conflict.settled ? "" : " Give its name to --take or --keep."}`),
+    colours.yellow(
+      `!     ${describeSettlement(conflict)}.${conflict.settled ? "" : " Give its name to --take or --keep."}`,
+    ),
   ]);
   const kept = promotion.kept.flatMap((one) => [indented(nameOfDifference(one)), ...sideLines(one, promotion)]);
   return [

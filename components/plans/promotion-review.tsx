@@ -46,7 +46,10 @@ export const PromotionReview = memo(function PromotionReview({ promotion }: { pr
           title="Kept"
           remark={kept.length > 0 ? "Here the target stays as it is." : "No other difference remains."}
         >
-          <div tabIndex={kept.length > 0 ? 0 : undefined} className="max-h-80 overflow-y-auto -outline-offset-2 *:max-h-80">
+          <div
+            tabIndex={kept.length > 0 ? 0 : undefined}
+            className="max-h-80 overflow-y-auto -outline-offset-2 *:max-h-80"
+          >
             <LongList label="Kept differences" items={kept} rowHeight={64}>
               {(difference) => <Row difference={difference} hidesSource={hidesSource} />}
             </LongList>

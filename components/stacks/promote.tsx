@@ -38,7 +38,11 @@ export function Promote({ stack, clusters }: { stack: StackView; clusters: strin
   // Fixed when the page opens, so that someone else's new revision does not move the choice.
   const [newest] = useState(stack.revision);
   const choice = useRevisionChoice(stack, "revision", newest);
-  const { draft, id, showAllErrors } = useStackDraft({ cluster: stack.cluster, stack: stack.stack, ...useUrlState().pick("cluster", "namespace", "stack") });
+  const { draft, id, showAllErrors } = useStackDraft({
+    cluster: stack.cluster,
+    stack: stack.stack,
+    ...useUrlState().pick("cluster", "namespace", "stack"),
+  });
   const [options, setOptions] = useApplyOptions();
   const { addNamespaces, actions } = useAddedNamespaces(draft.cluster, id?.namespace);
   // The preview is of the target as it is now. A replan tells of any revision after that, or of a stack made since.
@@ -58,11 +62,15 @@ export function Promote({ stack, clusters }: { stack: StackView; clusters: strin
   );
   const conflicts = request.preview.plan?.promotion?.conflicts ?? [];
   function settle(name: string, side: Side): void {
-    const among = (names: string[], isIn: boolean): string[] => [...names.filter((one) => one !== name), ...(isIn ? [name] : [])];
+    const among = (names: string[], isIn: boolean): string[] => [
+      ...names.filter((one) => one !== name),
+      ...(isIn ? [name] : []),
+    ];
     setChoices({ ...choices, take: among(take, side === "source"), keep: among(keep, side === "target") });
   }
 
-  const head = "Carries what has changed in this stack to the one that you name here, which keeps what is its own. One that does not exist gets a copy.";
+  const head =
+    "Carries what has changed in this stack to the one that you name here, which keeps what is its own. One that does not exist gets a copy.";
   return (
     <RequestSheet cluster={draft.cluster} request={request} head={head} actions={actions}>
       {stack.revision > newest && choice.number < stack.revision && (

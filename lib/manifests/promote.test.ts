@@ -33,14 +33,23 @@ test.each([
   ["separate lines of a text", file("a b c"), file("A b c"), file("a b C"), file("A b C")],
   ["the same change in both", { a: 1 }, { a: 2 }, { a: 2, b: 1 }, { a: 2, b: 1 }],
 ])("merges %s", (_name, base, source, target, wanted) => {
-  expect(promoted([thing(base)], [thing(source)], [thing(target)])).toMatchObject({ names: [], objects: [thing(wanted)] });
+  expect(promoted([thing(base)], [thing(source)], [thing(target)])).toMatchObject({
+    names: [],
+    objects: [thing(wanted)],
+  });
 });
 
 test.each([
   ["a host", rules(["s", 1]), rules(["t", 1]), rules(["p", 1]), "spec.rules[host: p].host"],
   ["hosts that each has added", {}, rules(["s", 1]), rules(["p", 1]), "spec.rules"],
   ["a port's number", port(80), port(81), port(90), "spec.ports[containerPort: 90, protocol: TCP].containerPort"],
-  ["where a variable is from", variable({ value: "1" }), variable({ valueFrom: { a: 1 } }), variable({ value: "2" }), "spec.env[name: A]"],
+  [
+    "where a variable is from",
+    variable({ value: "1" }),
+    variable({ valueFrom: { a: 1 } }),
+    variable({ value: "2" }),
+    "spec.env[name: A]",
+  ],
   ["a probe that the source removed", { probe: { a: 1, b: 1 } }, {}, { probe: { a: 2, b: 1 } }, "spec.probe"],
   ["a probe that the target removed", { probe: { a: 1, b: 1 } }, { probe: { a: 2, b: 1 } }, {}, "spec.probe"],
   ["a list without keys", { args: ["a"] }, { args: ["b"] }, { args: ["a", "c"] }, "spec.args"],
@@ -99,7 +108,9 @@ test("a value with an anchor changes alone", () => {
 });
 
 test("a hook with a generated name is merged, and still has no name", () => {
-  const hook = (a) => [{ ...thing({ a }), metadata: { generateName: "job-", annotations: { "helm.sh/hook": "pre-upgrade" } } }];
+  const hook = (a) => [
+    { ...thing({ a }), metadata: { generateName: "job-", annotations: { "helm.sh/hook": "pre-upgrade" } } },
+  ];
   expect(promoted(hook(1), hook(2), hook(1)).files).toEqual(filesOf(hook(2)));
 });
 
@@ -111,7 +122,8 @@ const edits = fc.array(fc.tuple(fc.constantFrom(...keys), values), { maxLength: 
 
 function stackOf(fields, names = ["a", "b", "c"]) {
   return names.map((name) => {
-    const set = (some) => some.map((field) => [field, fields[`${name}/${field}`]]).filter(([, value]) => value !== undefined);
+    const set = (some) =>
+      some.map((field) => [field, fields[`${name}/${field}`]]).filter(([, value]) => value !== undefined);
     const env = set(["E", "F"]).map(([name, value]) => ({ name, value }));
     return thing({ ...Object.fromEntries(set(["x", "y"])), ...(env.length > 0 && { env }) }, name);
   });
@@ -120,19 +132,29 @@ function stackOf(fields, names = ["a", "b", "c"]) {
 const layouts = fc.constantFrom(
   printManifests,
   (objects) => objects.map((one) => JSON.stringify(one)).join(""),
-  (objects) => objects.map((one) => `--- # One.\n${printManifests([one])}`).join("").replaceAll("\n", "\r\n"),
+  (objects) =>
+    objects
+      .map((one) => `--- # One.\n${printManifests([one])}`)
+      .join("")
+      .replaceAll("\n", "\r\n"),
   (objects) => printManifests([{ apiVersion: "v1", kind: "List", items: objects }]),
 );
 
 const sorted = (objects) =>
   objects
-    .map((one) => ({ ...one, spec: { ...one.spec, env: (one.spec.env ?? []).toSorted((a, b) => a.name.localeCompare(b.name)) } }))
+    .map((one) => ({
+      ...one,
+      spec: { ...one.spec, env: (one.spec.env ?? []).toSorted((a, b) => a.name.localeCompare(b.name)) },
+    }))
     .sort((a, b) => a.metadata.name.localeCompare(b.metadata.name));
 
 test("each field gets the value of the side that changed it, and each remaining difference is listed", () => {
   const side = fc.constantFrom("source", "target");
   const property = fc.property(flat, edits, edits, layouts, side, (base, ours, theirs, layout, side) => {
-    const [source, target] = [{ ...base, ...ours }, { ...base, ...theirs }];
+    const [source, target] = [
+      { ...base, ...ours },
+      { ...base, ...theirs },
+    ];
     const texts = [base, source, target].map((fields) => layout(stackOf(fields)));
     const clashes = keys.filter((key) => new Set([base[key], source[key], target[key]]).size === 3);
     const wanted = Object.fromEntries(
@@ -155,8 +177,14 @@ test("each field gets the value of the side that changed it, and each remaining 
 test("objects come and go with the source, in any layout, and promoting again changes nothing", () => {
   const names = fc.subarray(["a", "b", "c"]);
   const property = fc.property(flat, names, names, names, layouts, layouts, (fields, was, ours, theirs, one, other) => {
-    const [base, source, target] = [one(stackOf(fields, was)), one(stackOf(fields, ours)), other(stackOf(fields, theirs))];
-    const wanted = ["a", "b", "c"].filter((name) => (was.includes(name) === ours.includes(name) ? theirs : ours).includes(name));
+    const [base, source, target] = [
+      one(stackOf(fields, was)),
+      one(stackOf(fields, ours)),
+      other(stackOf(fields, theirs)),
+    ];
+    const wanted = ["a", "b", "c"].filter((name) =>
+      (was.includes(name) === ours.includes(name) ? theirs : ours).includes(name),
+    );
     const { objects, files, conflicts } = promoted(base, source, target);
     expect([sorted(objects), conflicts]).toEqual([sorted(stackOf(fields, wanted)), []]);
     if (files.length > 0) expect(promoted(source, source, files).files).toEqual(files);

@@ -43,8 +43,15 @@ function documentsOf(files: ManifestFile[], from: string, to: string): Written[]
     [...parsed].flatMap(({ piece, document }) => {
       if (!document) return [];
       const manifests = [...flatten(document.value)].map((item) => readItem(document, item));
-      const objects = manifests.flatMap((read) => (Array.isArray(read) ? [] : [moveToNamespace(read.object, from, to)]));
-      return { file, piece, value: document.value, objects: new Map(objects.map((one) => [subjectOf(one, to), one] as const)) };
+      const objects = manifests.flatMap((read) =>
+        Array.isArray(read) ? [] : [moveToNamespace(read.object, from, to)],
+      );
+      return {
+        file,
+        piece,
+        value: document.value,
+        objects: new Map(objects.map((one) => [subjectOf(one, to), one] as const)),
+      };
     }),
   );
 }
@@ -104,12 +111,12 @@ function readOne(content: string): Json | undefined {
 
 /** The document's text with these objects in the place of its own. */
 function textOf({ piece, value, objects }: Written, merged: Map<string, JsonObject | undefined>): string {
-  const items = [...objects].flatMap(([subject, own]) => {
+  const items = [...objects].flatMap(([subject, own]): JsonObject[] => {
     const object = merged.get(subject);
     if (!object) return [];
     const placed = withField(object, namespaceAt, textAt(own, ...namespaceAt));
     const chosen = jsonEqual(object, comparable(own)) ? own : placed;
-    return namePrefixOf(chosen) ? withField(chosen, ["metadata", "name"], undefined) : chosen;
+    return [namePrefixOf(chosen) ? withField(chosen, ["metadata", "name"], undefined) : chosen];
   });
   const [first] = items;
   if (!first) return "";

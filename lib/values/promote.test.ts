@@ -5,15 +5,29 @@ import { readValues } from "./read";
 import { leavesOf } from "./values";
 
 const isSecret = ({ value }) => String(value).startsWith("secret-");
-const held = (values) => ({ values, hidden: leavesOf(values).filter(isSecret).map(({ path }) => path) });
+const held = (values) => ({
+  values,
+  hidden: leavesOf(values)
+    .filter(isSecret)
+    .map(({ path }) => path),
+});
 
 function valuesOf(owner) {
   const leaf = fc.constantFrom("1", "2", "secret").map((value) => (value === "secret" ? `secret-${owner}` : value));
-  const env = fc.uniqueArray(fc.record({ name: fc.constantFrom("A", "B"), value: leaf }), { selector: ({ name }) => name });
+  const env = fc.uniqueArray(fc.record({ name: fc.constantFrom("A", "B"), value: leaf }), {
+    selector: ({ name }) => name,
+  });
   const optional = { requiredKeys: [], noNullPrototype: true };
-  return fc.record({ a: leaf, db: fc.record({ user: leaf, password: leaf }, optional), env, list: fc.array(leaf, { maxLength: 2 }) }, optional);
+  return fc.record(
+    { a: leaf, db: fc.record({ user: leaf, password: leaf }, optional), env, list: fc.array(leaf, { maxLength: 2 }) },
+    optional,
+  );
 }
-const three = fc.record({ base: valuesOf("base").map(held), source: valuesOf("source").map(held), target: valuesOf("target").map(held) });
+const three = fc.record({
+  base: valuesOf("base").map(held),
+  source: valuesOf("source").map(held),
+  target: valuesOf("target").map(held),
+});
 
 test("the source's secrets are copied only when asked for, and every secret stays masked", () => {
   const property = fc.property(three, fc.constantFrom("source", "target"), fc.boolean(), (versions, side, copies) => {
@@ -45,7 +59,14 @@ test("a masked value follows its list item, and a new one is withheld with its i
 });
 
 test("rewritten values read back as they were meant", () => {
-  const texts = fc.constantFrom("", "# Only this.\n", "{}", "a: 1 # One.\ndb: {user: x}\n", "a: 1\n---\nlist: [x]\n", "a: &n 1\nb: *n\n");
+  const texts = fc.constantFrom(
+    "",
+    "# Only this.\n",
+    "{}",
+    "a: 1 # One.\ndb: {user: x}\n",
+    "a: 1\n---\nlist: [x]\n",
+    "a: &n 1\nb: *n\n",
+  );
   const property = fc.property(texts, valuesOf("own"), (text, values) => {
     expect(readValues({ path: "", content: rewriteValues(text, values) })).toEqual({ values, findings: [] });
   });

@@ -26,9 +26,10 @@ import {
 } from "@/lib/plan/promotion";
 import { firstFew, type Planning } from "@/lib/planning/preview/planning";
 import { yieldIfBusy } from "@/lib/runtime/event-loop";
-import { distanceOnThread, promoteOnThread, rewriteValuesOnThread } from "@/lib/runtime/manifest-thread";
-import { maskedValues, promoteValues } from "@/lib/values/promote";
-import { printValuePath } from "@/lib/values/values";
+import { distanceOnThread, promoteOnThread, readValuesOnThread, rewriteValuesOnThread } from "@/lib/runtime/manifest-thread";
+import { masksIn } from "@/lib/values/masks";
+import { maskedValues, promoteValues, type Held } from "@/lib/values/promote";
+import { mergeValues, printValuePath } from "@/lib/values/values";
 import { secretsOf, type Origin, type StackApply } from "./origin";
 
 type Promote = NonNullable<StackApply["promote"]>;
@@ -139,7 +140,13 @@ function chooseChart({ base, source, target }: Charts, settlements: Settlements)
   };
 }
 
-const noValues = { values: {}, hidden: [] };
+/** A secret with an anchor in a values file is masked at its aliases too, which the record does not list. */
+async function heldBy(record: ChartRecord | undefined): Promise<Held> {
+  if (!record) return { values: {}, hidden: [] };
+  const { valuesFiles, values: content } = record.shown;
+  const layers = await Promise.all([...valuesFiles, { path: "", content }].map(readValuesOnThread));
+  return { values: record.values, hidden: [...record.hidden, ...masksIn(mergeValues(layers.map(({ values }) => values)))] };
+}
 
 /**
  * The merged values become one text. Values files in Git would not say the same any more, and the source's must never
@@ -148,7 +155,7 @@ const noValues = { values: {}, hidden: [] };
 async function mergeCharts(charts: Charts, { settlements, copiesSecrets }: Terms): Promise<Merged> {
   const { chart, ...ofChart } = chooseChart(charts, settlements);
   const { values, hidden, merged, copied, withheld, lost, ...partings } = promoteValues(
-    { base: charts.base ?? noValues, source: charts.source, target: charts.target ?? noValues },
+    { base: await heldBy(charts.base), source: await heldBy(charts.source), target: await heldBy(charts.target) },
     chooserFor("values", settlements),
     copiesSecrets,
   );
