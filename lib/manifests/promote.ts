@@ -18,8 +18,14 @@ import { rewriteDocument } from "./rewrite";
 import { foldStringData } from "./secrets";
 import type { Piece } from "./split";
 
-/** `from` and `to` are the namespaces of the two stacks. */
-export type Terms = { from: string; to: string; copiesSecrets: boolean; settlements: Settlements };
+/** `from` and `to` are the namespaces of the two stacks. `scaled` are replica counts that count as the target's manifests'. */
+export type Terms = {
+  from: string;
+  to: string;
+  copiesSecrets: boolean;
+  settlements: Settlements;
+  scaled?: Map<string, number>;
+};
 
 /** `copied` are the Secrets that get values of the source's, and `withheld` those to which it has added some in vain. */
 export type PromotedManifests = Partings & { files: ManifestFile[]; copied: string[]; withheld: string[] };
@@ -172,6 +178,10 @@ export function promoteManifests(files: Versions<ManifestFile[]>, terms: Terms):
     objectsIn(ofSource),
     objectsIn(ofTarget),
   ];
+  for (const [subject, count] of terms.scaled ?? []) {
+    const object = target.get(subject);
+    if (object) target.set(subject, withField(object, ["spec", "replicas"], count));
+  }
   const outcomes = [...new Set([...target.keys(), ...source.keys()])].map((subject) => {
     const versions = { base: base.get(subject), source: source.get(subject), target: target.get(subject) };
     return { subject, ...mergeObject(subject, versions, terms) };

@@ -5,7 +5,7 @@ import { offerRenderer } from "@/sandbox/programs/renderers";
 import { chartOf, secretIn, secretTemplate } from "@/testing/charts";
 import { admin, codes, newSpace, test } from "@/testing/cluster-test";
 import { email, grantsWith } from "@/testing/installation";
-import { applied, configMap, effects, idOf, object, stackOf, web } from "@/testing/stacks";
+import { applied, configMap, driftOf, effects, idOf, object, stackOf, web } from "@/testing/stacks";
 
 beforeAll(() => offerRenderer("helm"), 300_000);
 
@@ -86,6 +86,18 @@ test("what both have changed blocks until it is settled, and is not asked again"
   ]);
   expect(await running(space)).toEqual([image(2), 4]);
   expect((await cs.plan(promotion(staging, space))).promotion.conflicts).toEqual([]);
+});
+
+test("a count that a request has scaled the target to is its own", async ({ cs, space }) => {
+  const staging = await newSpace();
+  await applied(cs, stackOf(staging, [app(1, 1)]));
+  await applied(cs, promotion(staging, space));
+  await applied(cs, { type: "scale", namespace: space.name, kind: "deploy", name: "web", replicas: 4 });
+  await applied(cs, stackOf(staging, [app(2, 1)]));
+  const { plan } = await applied(cs, promotion(staging, space));
+  expect(plan.promotion.kept).toMatchObject([{ path: "spec.replicas", source: 1, target: 4 }]);
+  expect(await running(space)).toEqual([image(2), 4]);
+  expect(await driftOf(cs, space)).toMatchObject({ state: "in-sync" });
 });
 
 test("a promotion goes stale when the target gets another revision, even one that writes nothing", async ({

@@ -4,13 +4,16 @@
  * themselves are pure, in `lib/manifests/promote.ts` and `lib/values/promote.ts`, and never see a secret's value.
  */
 import { listRevisions, readRevision, type Revision, type RevisionContents } from "@/lib/db/revisions";
+import { scalingsSince } from "@/lib/db/stack-history";
 import type { StackRecord } from "@/lib/db/stacks";
 import type { Reader } from "@/lib/db/store";
 import { distance, type Side, type Versions } from "@/lib/diff/promote";
 import { readRelease } from "@/lib/helm/releases";
+import { gather } from "@/lib/impact/gather";
 import { isSameStack, stackName, type StackId } from "@/lib/intents/stack";
 import { printFieldPath, withField } from "@/lib/kube/field-path";
 import { objectAt, type JsonObject } from "@/lib/kube/json";
+import { targetKey } from "@/lib/kube/target";
 import { moveToNamespace } from "@/lib/manifests/edit";
 import { subjectOf, type Terms } from "@/lib/manifests/promote";
 import type { ChartRecord } from "@/lib/plan/chart";
@@ -26,11 +29,18 @@ import {
 } from "@/lib/plan/promotion";
 import { firstFew, type Planning } from "@/lib/planning/preview/planning";
 import { yieldIfBusy } from "@/lib/runtime/event-loop";
-import { distanceOnThread, promoteOnThread, readValuesOnThread, rewriteValuesOnThread } from "@/lib/runtime/manifest-thread";
+import {
+  distanceOnThread,
+  promoteOnThread,
+  readValuesOnThread,
+  rewriteValuesOnThread,
+} from "@/lib/runtime/manifest-thread";
 import { masksIn } from "@/lib/values/masks";
 import { maskedValues, promoteValues, type Held } from "@/lib/values/promote";
 import { mergeValues, printValuePath } from "@/lib/values/values";
+import { historyOf } from "./operation";
 import { secretsOf, type Origin, type StackApply } from "./origin";
+import { countIn } from "./ownership";
 
 type Promote = NonNullable<StackApply["promote"]>;
 type Numbered = RevisionContents & { number: number };
@@ -112,6 +122,25 @@ function secretsAfter(source: JsonObject[], target: JsonObject[], copied: string
   return [...secrets.values()];
 }
 
+/**
+ * The workloads that run at a count which a request has given them since the revision, by their subjects. That count is
+ * as much the target's own as one in its manifest, and an apply would take it back.
+ */
+async function scaledSince({ store, reads }: Planning, id: StackId, revision: Revision): Promise<Map<string, number>> {
+  const scalings = await scalingsSince(store, id.cluster, revision.requestedAt);
+  const history = historyOf(store, id.cluster, revision);
+  const scaled = revision.applied.filter(
+    ({ target, sent }) => scalings.has(targetKey(target)) && countIn(sent) !== undefined,
+  );
+  return new Map(
+    await gather(scaled, async ({ target, sent }): Promise<[string, number][]> => {
+      const live = await reads.get(target);
+      const count = live && (await history.approvedCount(target, live));
+      return live && count !== undefined && count === countIn(live) ? [[subjectOf(sent, id.namespace), count]] : [];
+    }),
+  );
+}
+
 async function mergeManifests(
   { base, source, target }: Partial<Versions<RevisionContents>>,
   terms: Terms,
@@ -145,7 +174,10 @@ async function heldBy(record: ChartRecord | undefined): Promise<Held> {
   if (!record) return { values: {}, hidden: [] };
   const { valuesFiles, values: content } = record.shown;
   const layers = await Promise.all([...valuesFiles, { path: "", content }].map(readValuesOnThread));
-  return { values: record.values, hidden: [...record.hidden, ...masksIn(mergeValues(layers.map(({ values }) => values)))] };
+  return {
+    values: record.values,
+    hidden: [...record.hidden, ...masksIn(mergeValues(layers.map(({ values }) => values)))],
+  };
 }
 
 /**
@@ -234,7 +266,10 @@ export async function planPromotion(
   };
   const merged = source.chart
     ? await mergeCharts({ base: base?.chart, source: source.chart, target: target?.chart }, terms)
-    : await mergeManifests({ base, source, target }, terms);
+    : await mergeManifests(
+        { base, source, target },
+        { ...terms, scaled: target && (await scaledSince(planning, intent, target)) },
+      );
   const findings = [...findingsOf(merged, promote), ...(merged.findings ?? [])];
   return {
     origin: findings.some(({ severity }) => severity === "blocker") ? undefined : merged.origin,
