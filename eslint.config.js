@@ -20,6 +20,7 @@ const serviceFolders = [
 const innerFolders = [
   "execution",
   "planning",
+  "planning/sequences",
   "planning/requests",
   "planning/charts",
   "planning/stacks",

@@ -55,6 +55,14 @@ export async function cancelChange(input: unknown): Promise<Outcome<null>> {
   return actQuietly(control.cancelChange, input);
 }
 
+export async function pauseChange(input: unknown): Promise<Outcome<null>> {
+  return actQuietly(control.pauseChange, input);
+}
+
+export async function resumeChange(input: unknown): Promise<Outcome<null>> {
+  return actQuietly(control.resumeChange, input);
+}
+
 export async function revertChange(input: unknown): Promise<Outcome<ChangeView>> {
   return act((caller) => revert.revertChange(caller, input));
 }

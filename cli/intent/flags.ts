@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { intentSchema } from "@/lib/intents/intent";
+import { singleSchema } from "@/lib/intents/intent";
 
 type Schema = z.core.JSONSchema.JSONSchema;
 
@@ -60,7 +60,7 @@ function flagsOf({ properties = {}, description: outer = "" }: Schema, parent: s
 
 /** Read from the schema that the server parses with, so that a new intent is a new command. */
 export function intentUsages(): IntentUsage[] {
-  return intentSchema.options.map((intent) => {
+  return singleSchema.options.map((intent) => {
     const { shape } = intent;
     return {
       type: shape.type.value,

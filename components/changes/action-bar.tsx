@@ -1,10 +1,12 @@
-import { Check, Play, RefreshCw } from "lucide-react";
+import { Check, Pause, Play, RefreshCw } from "lucide-react";
 import { useEffect, useId, useState, type ComponentProps, type ReactNode } from "react";
 import {
   approveChange,
   cancelChange,
   executeChange,
+  pauseChange,
   replanChange,
+  resumeChange,
   reviewBreakGlass,
   withdrawChange,
 } from "@/app/actions/changes";
@@ -57,6 +59,8 @@ export function ActionBar({ change, planReplaced, onPlanSeen, draft, onDraftChan
     approve: () => approveChange({ id, digest: plan.digest, comment }),
     execute: () => executeChange({ id }),
     cancel: () => cancelChange({ id }),
+    pause: () => pauseChange({ id }),
+    resume: () => resumeChange({ id }),
     replan: () => replanChange({ id }),
     withdraw: () => withdrawChange({ id }),
     review: () => reviewBreakGlass({ id, comment }),
@@ -89,6 +93,8 @@ export function ActionBar({ change, planReplaced, onPlanSeen, draft, onDraftChan
       children: <Label icon={status !== "pending" && <RefreshCw />}>Replan</Label>,
     },
     cancel: { children: "Cancel the run" },
+    pause: { children: <Label icon={<Pause />}>Pause</Label> },
+    resume: { variant: "primary", children: <Label icon={<Play />}>Resume</Label> },
     "break-glass": { variant: "quiet", children: "Break glass" },
     review: { variant: "primary", children: <Label icon={<Check />}>Mark as reviewed</Label> },
     reject: { children: "Reject" },

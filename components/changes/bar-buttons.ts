@@ -8,6 +8,8 @@ const leftToRight: BarAction[] = [
   "break-glass",
   "replan",
   "cancel",
+  "pause",
+  "resume",
   "reject",
   "execute",
   "approve",

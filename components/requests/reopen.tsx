@@ -24,7 +24,10 @@ function editorOf(intent: Intent): string | undefined {
 /** Leads from a change that did not get through back to the text that was typed for it. */
 export function ReopenLink({ change: { id, status, intent } }: { change: ChangeView }): ReactNode {
   const { cluster } = intent;
-  const mayRequest = hasRole(useMe(), "requester", { cluster, namespace: namespaceOf(intent) });
+  const mayRequest = hasRole(useMe(), "requester", {
+    cluster,
+    namespace: "stages" in intent ? undefined : namespaceOf(intent),
+  });
   const path = editorOf(intent);
   if (!path || !mayRequest || !endedUndone.includes(status)) return null;
   return (

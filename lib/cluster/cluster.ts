@@ -1,6 +1,7 @@
 import { dig, type JsonObject, objectsAt, parseJson, textAt, textsAt } from "@/lib/kube/json";
 import { type ApiResource, targetOf } from "@/lib/kube/resource";
 import { groupOf, splitApiVersion, type Target, type Typed } from "@/lib/kube/target";
+import type { Write } from "@/lib/plan/plan";
 import { ClusterError } from "./error";
 import type { Transport } from "./transport";
 
@@ -112,7 +113,15 @@ export type Cluster = {
   changeId?: string;
   /** Requests go only to the cluster with this identity. `boundTo` sets it. */
   identity?: string;
+  /** Answers reads and dry runs as if a sequence's earlier stages had been written. Nothing is committed through it. */
+  projection?: {
+    read(target: Target, subresource?: string): Promise<JsonObject | undefined>;
+    list(resource: ApiResource, namespace: string | undefined, query?: ListQuery): Promise<JsonObject[]>;
+    dryRun(write: Write): Promise<{ object: JsonObject; warnings: string[] }>;
+  };
 };
+
+export type ListQuery = { labelSelector?: string; fieldSelector?: string; resourceVersion?: "0" };
 
 export function findResource({ discovery }: Cluster, { apiVersion, kind }: Typed): Promise<ApiResource | undefined> {
   const { group, version } = splitApiVersion(apiVersion);

@@ -5,7 +5,7 @@ import type { Permission } from "@/lib/kube/rbac";
 import { type ApiResource, apiVersionOf } from "@/lib/kube/resource";
 import type { Target } from "@/lib/kube/target";
 import type { Basis } from "@/lib/plan/plan";
-import { type Cluster, resourceOf } from "./cluster";
+import { type Cluster, type ListQuery, resourceOf } from "./cluster";
 import { ClusterError, hasStatus } from "./error";
 import type { Answer, Request } from "./request";
 
@@ -45,6 +45,7 @@ export async function readObject(
   target: Target,
   subresource?: string,
 ): Promise<JsonObject | undefined> {
+  if (cluster.projection) return cluster.projection.read(target, subresource);
   try {
     return await getObject(cluster, objectPath(await resourceOf(cluster, target), target, subresource));
   } catch (error) {
@@ -53,10 +54,14 @@ export async function readObject(
   }
 }
 
-export type ListQuery = { labelSelector?: string; fieldSelector?: string; resourceVersion?: "0" };
-
-export async function listObjects(...what: Parameters<typeof listWithVersion>): Promise<JsonObject[]> {
-  return (await listWithVersion(...what)).objects;
+export async function listObjects(
+  cluster: Cluster,
+  resource: ApiResource,
+  namespace: string | undefined,
+  query?: ListQuery,
+): Promise<JsonObject[]> {
+  if (cluster.projection) return cluster.projection.list(resource, namespace, query);
+  return (await listWithVersion(cluster, resource, namespace, query)).objects;
 }
 
 /** `resourceVersion` is where a watch goes on from. */

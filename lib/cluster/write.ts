@@ -78,7 +78,7 @@ async function send(cluster: Cluster, write: Write, isDryRun: boolean): Promise<
 }
 
 export function dryRun(cluster: Cluster, write: Write): Promise<Written> {
-  return send(cluster, write, true);
+  return cluster.projection ? cluster.projection.dryRun(write) : send(cluster, write, true);
 }
 
 /** A refusal is the answer here, not an error. */

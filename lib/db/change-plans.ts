@@ -7,6 +7,7 @@ import { describeTarget, targetKey } from "@/lib/kube/target";
 import { withMetadata } from "@/lib/plan/attempt";
 import { writingSteps, type Plan } from "@/lib/plan/plan";
 import { needsAdmin } from "@/lib/plan/risk";
+import { partsOf } from "@/lib/plan/stages";
 import { newId } from "@/lib/runtime/ids";
 import type { Amendment } from "@/lib/workflow/change";
 import type { Person, SignIn } from "@/lib/workflow/person";
@@ -40,14 +41,22 @@ type NewChange = {
   submissionDigest?: string;
 };
 
-type PlanColumn = "title" | "risk" | "digest" | "needsAdmin" | "searchText";
+type PlanColumn = "title" | "risk" | "digest" | "needsAdmin" | "searchText" | "requests";
 
 function planColumns(plan: Plan, reason: string, requesters: Person[]): Pick<Change, PlanColumn> {
   const written = writingSteps(plan).slice(0, mostObjectsSearched);
   const objects = written.map(({ target }) => describeTarget(target));
   const people = new Set(requesters.flatMap(({ name, email }) => [name, email]));
   const searchText = [plan.title, reason, ...people, ...objects].join("\n").toLowerCase();
-  return { title: plan.title, risk: plan.risk, digest: plan.digest, needsAdmin: needsAdmin(plan), searchText };
+  const requests = plan.requests ? JSON.stringify(plan.requests) : null;
+  return {
+    title: plan.title,
+    risk: plan.risk,
+    digest: plan.digest,
+    needsAdmin: needsAdmin(plan),
+    searchText,
+    requests,
+  };
 }
 
 function requestDetails({ title, digest, risk }: Plan): AuditEvent["details"] {
@@ -92,9 +101,13 @@ async function attachPlan(
   const where = { changeId: change.id };
   for (const document of documents) await saveDocument(tx, change, document);
   await tx.client.changeTarget.deleteMany({ where });
-  const keys = [...new Set(plan.steps.map(({ target }) => targetKey(target)))];
-  if (plan.stack) keys.push(stackLock(plan.stack.id));
-  await tx.client.changeTarget.createMany({ data: keys.map((key) => ({ ...where, cluster: intent.cluster, key })) });
+  const parts = plan.stages ? partsOf(plan) : [{ cluster: intent.cluster, plan }];
+  const targets = parts.flatMap(({ cluster, plan: { steps, stack } }) =>
+    [...steps.map(({ target }) => targetKey(target)), ...(stack ? [stackLock(stack.id)] : [])].map(
+      (key) => [`${cluster} ${key}`, { ...where, cluster, key }] as const,
+    ),
+  );
+  await tx.client.changeTarget.createMany({ data: [...new Map(targets).values()] });
   // No place is ever removed: the timeline still tells of the earlier plans.
   for (const { cluster, namespace = "" } of placesOf(intent, plan)) {
     const create = { changeNumber: change.number, cluster, namespace };
@@ -159,6 +172,8 @@ async function startRun(
     dueAt: null,
     finishedAt: null,
     cancelRequested: false,
+    paused: false,
+    stage: null,
     ties: [],
     supersededById: null,
   };

@@ -21,7 +21,18 @@ type Approval = { approver: Person; digest: string; at: Date; signIn?: SignIn };
 
 export type ChangeRecord = Omit<
   Change,
-  "status" | "run" | "type" | "risk" | "health" | "authors" | "terms" | "breakGlass" | "signIn" | "ties" | "amendments"
+  | "status"
+  | "run"
+  | "type"
+  | "risk"
+  | "health"
+  | "authors"
+  | "terms"
+  | "breakGlass"
+  | "signIn"
+  | "ties"
+  | "requests"
+  | "amendments"
 > &
   ChangeState & {
     type: IntentType;
@@ -32,10 +43,17 @@ export type ChangeRecord = Omit<
     ties: Tie[];
     /** Of the current plan. */
     approvals: Approval[];
+    /** Set by `inPart`. */
+    part?: string;
   };
 
-/** Names one run of a change. A change's record names its current one. */
-export type RunKey = { id: string; runNumber: number };
+/** Names one run of a change. A change's record names its current one. With `part`, only that part of a sequence's. */
+export type RunKey = { id: string; runNumber: number; part?: string };
+
+/** One part of a sequence, as if it were the change: in its cluster, and with its own plan, intent and journal. */
+export function inPart(change: ChangeRecord, { key, cluster }: { key?: string; cluster: string }): ChangeRecord {
+  return key === undefined ? change : { ...change, part: key, cluster };
+}
 
 export function approvalOf({ approver, digest, at, signIn }: ChangeRow["approvals"][number]): Approval {
   return { approver, digest, at, signIn: signIn ? JSON.parse(signIn) : undefined };
@@ -58,6 +76,7 @@ export function recordOf(row: ChangeRow): ChangeRecord {
     approvals: approvals.map(approvalOf),
     approvers: approvals.map(({ approverId, standing }) => ({ ...JSON.parse(standing), id: approverId })),
     terms: JSON.parse(row.terms),
+    requests: row.requests === null ? undefined : JSON.parse(row.requests),
     ties: distinctTies(JSON.parse(row.ties ?? "[]")),
     breakGlass: JSON.parse(row.breakGlass ?? "null"),
   };

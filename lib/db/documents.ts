@@ -1,8 +1,9 @@
-import { intentSchema, type Intent, type PinnedIntent } from "@/lib/intents/intent";
+import { intentSchema, mapSingles, singlesOf, type Intent, type PinnedIntent } from "@/lib/intents/intent";
 import { pinSchema } from "@/lib/intents/stack";
 import { parseJson, stringifyJson } from "@/lib/kube/json";
 import { parseTarget } from "@/lib/kube/target";
 import type { Plan } from "@/lib/plan/plan";
+import { comingUid, partOf, placeOfKey, qualified, splitQualified } from "@/lib/plan/stages";
 import type { Ailing } from "@/lib/wire/cause";
 import type { WatchMemory } from "@/lib/workflow/watch";
 import type { RunKey } from "./changes";
@@ -63,34 +64,62 @@ export async function saveDocument(
   await client.changeDocument.create({ data, select: { kind: true } });
 }
 
+function intentOfPart(intent: PinnedIntent, part: string): PinnedIntent {
+  const at = placeOfKey(part);
+  const single = intent.type === "sequence" && intent.stages[at.stage]?.intents[at.intent];
+  if (!single) throw new Error(`The change has no intent for its part ${part}.`);
+  return single;
+}
+
+const ofPart: { [Kind in keyof Documents]: (whole: Documents[Kind], part: string) => Documents[Kind] } = {
+  intent: intentOfPart,
+  "intent-view": intentOfPart,
+  plan: partOf,
+  staleness: (whole) => whole,
+};
+
+/** For a part of a sequence, its plan, and the first of its intents. */
 export async function readDocument<Kind extends keyof Documents>(
   reader: Reader,
   change: RunKey,
   kind: Kind,
 ): Promise<Documents[Kind]> {
-  return openPacked(documentShelf(reader, kind), await keyOf(reader, change, kind));
+  const whole = await openPacked<RunKey, Documents[Kind]>(
+    documentShelf(reader, kind),
+    await keyOf(reader, change, kind),
+  );
+  return change.part === undefined ? whole : ofPart[kind](whole, change.part);
+}
+
+type Additions = Pick<PinnedIntent, "pinned" | "kept" | "reverts">;
+
+function withoutAdditions<Some extends Intent>({ pinned, kept, reverts, ...intent }: PinnedIntent<Some>): Some {
+  // The rest of a union is that union.
+  return intent as unknown as Some;
+}
+
+function additionsOf({ pinned, kept, reverts }: Additions = {}): Additions {
+  return { ...(pinned && { pinned: pinSchema.parse(pinned) }), ...(kept && { kept }), ...(reverts && { reverts }) };
 }
 
 /** For anything that will reach a cluster: what is stored is parsed again, whoever stored it. */
 export async function readCheckedIntent(reader: Reader, change: RunKey): Promise<PinnedIntent> {
-  const { pinned, reverts, kept, ...intent } = await readDocument(reader, change, "intent");
-  return {
-    ...intentSchema.parse(intent),
-    ...(pinned ? { pinned: pinSchema.parse(pinned) } : {}),
-    ...(kept ? { kept } : {}),
-    ...(reverts ? { reverts } : {}),
-  };
+  const stored = await readDocument(reader, change, "intent");
+  const parsed = intentSchema.parse(withoutAdditions(await mapSingles(stored, withoutAdditions)));
+  const singles = singlesOf(stored).values();
+  const checked = await mapSingles(parsed, (single) => ({ ...single, ...additionsOf(singles.next().value) }));
+  return { ...checked, ...additionsOf(stored) };
 }
 
 /** What a chart has computed from secrets after approval, by the placeholders that the plan has for it. */
 export function saveDerived(tx: Transaction, run: RunKey, values: Record<string, string>): Promise<void> {
-  return saveNote(tx, run, "derived", values);
+  return saveNote(tx, run, qualified(run.part, "derived"), values);
 }
 
 /** Once its chart's values have been derived, a plan runs as if it had had them from the start. */
-export async function withDerived(reader: Reader, run: RunKey, plan: Plan): Promise<Plan> {
+async function withDerived(reader: Reader, run: RunKey, plan: Plan): Promise<Plan> {
   if (!plan.stack?.chart?.derivation) return plan;
-  const values = await readNote<Record<string, string>>(reader, run, "derived");
+  const values = await readNote<Record<string, string>>(reader, run, qualified(run.part, "derived"));
   if (!values) return plan;
   const derived = { ...plan, stack: { ...plan.stack, chart: { ...plan.stack.chart, derivation: undefined } } };
   const text = Object.entries(values).reduce((rest, [from, to]) => rest.replaceAll(from, to), stringifyJson(derived));
@@ -98,8 +127,31 @@ export async function withDerived(reader: Reader, run: RunKey, plan: Plan): Prom
   return parseJson(text) as unknown as Plan;
 }
 
+/** A step on an object that an earlier stage has created since is a step on that very object. */
+async function withUidsMade({ client }: Reader, { id: changeId, runNumber, part }: RunKey, plan: Plan): Promise<Plan> {
+  const coming = plan.steps.filter(({ basis }) => basis?.uid === comingUid);
+  if (part === undefined || !coming[0]) return plan;
+  const rows = await client.journalEntry.findMany({
+    where: { changeId, runNumber, cluster: coming[0].cluster, stepId: { in: coming.map(({ id }) => id) } },
+    select: { taskId: true, stepId: true, uid: true },
+    orderBy: { at: "asc" },
+  });
+  const isEarlier = (taskId: string): boolean =>
+    placeOfKey(splitQualified(taskId).part ?? part).stage < placeOfKey(part).stage;
+  const uids = new Map(rows.flatMap(({ taskId, stepId, uid }) => (uid && isEarlier(taskId) ? [[stepId, uid]] : [])));
+  const steps = plan.steps.map((step) =>
+    step.basis?.uid === comingUid ? { ...step, basis: { ...step.basis, uid: uids.get(step.id) ?? comingUid } } : step,
+  );
+  return { ...plan, steps };
+}
+
+/** A reviewed plan, or a part's, with what only its run could tell. */
+export async function asItRuns(reader: Reader, run: RunKey, plan: Plan): Promise<Plan> {
+  return withUidsMade(reader, run, await withDerived(reader, run, plan));
+}
+
 export async function readCheckedPlan(reader: Reader, change: RunKey): Promise<Plan> {
-  const plan = await withDerived(reader, change, await readDocument(reader, change, "plan"));
+  const plan = await asItRuns(reader, change, await readDocument(reader, change, "plan"));
   return { ...plan, steps: plan.steps.map((step) => ({ ...step, target: parseTarget(step.target) })) };
 }
 
@@ -132,9 +184,9 @@ export function readWatch(reader: Reader, run: RunKey): Promise<WatchMemory | un
 
 /** How a step's object looked when it failed, with the end of its logs. */
 export function saveFailure(tx: Transaction, run: RunKey, stepId: string, ailing: Ailing): Promise<void> {
-  return saveNote(tx, run, `failure of ${stepId}`, ailing);
+  return saveNote(tx, run, `failure of ${qualified(run.part, stepId)}`, ailing);
 }
 
 export function readFailure(reader: Reader, run: RunKey, stepId: string): Promise<Ailing | undefined> {
-  return readNote(reader, run, `failure of ${stepId}`);
+  return readNote(reader, run, `failure of ${qualified(run.part, stepId)}`);
 }

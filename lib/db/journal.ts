@@ -1,7 +1,9 @@
 import { join, sqltag as sql } from "@prisma/client/runtime/client";
 import type { Attempt } from "@/lib/plan/attempt";
+import { qualified, splitQualified } from "@/lib/plan/stages";
 import type { StepResult, StepState, WaitResult } from "@/lib/wire/changes";
 import type { ChangeRecord, RunKey } from "./changes";
+import type { Prisma } from "./generated/client";
 import { openJson, sealJson } from "./packed";
 import type { Reader, Transaction } from "./store";
 
@@ -20,16 +22,26 @@ export function attemptContext({ id, runNumber }: RunKey, taskId: string): strin
   return `request of change ${id}, revision ${runNumber}, step ${taskId}`;
 }
 
+function rowsOf({ id, runNumber, part }: RunKey): Prisma.JournalEntryWhereInput {
+  return { changeId: id, runNumber, ...(part !== undefined && { taskId: { startsWith: qualified(part, "") } }) };
+}
+
+/** A part reads its ids as its plan has them. The whole of a sequence reads each with its part's key. */
+function idIn({ part }: RunKey, storedTaskId: string, id?: string): string {
+  const stored = splitQualified(storedTaskId);
+  return qualified(part === undefined ? stored.part : undefined, id ?? stored.id);
+}
+
 /** Oldest first, without the requests. */
 export async function readJournal({ client }: Reader, run: RunKey): Promise<(JournalEntry & { at: Date })[]> {
   const rows = await client.journalEntry.findMany({
-    where: { changeId: run.id, runNumber: run.runNumber },
+    where: rowsOf(run),
     omit: { sealedAttempt: true },
     orderBy: [{ at: "asc" }, { taskId: "asc" }],
   });
   return rows.map(({ taskId, stepId, state, message, uid, at }) => ({
-    taskId,
-    stepId: stepId ?? undefined,
+    taskId: idIn(run, taskId),
+    stepId: stepId === null ? undefined : idIn(run, taskId, stepId),
     // Only `writeJournal` writes this column.
     state: state as JournalEntry["state"],
     message: message ?? undefined,
@@ -65,10 +77,10 @@ export async function readWaits({ client }: Reader, run: RunKey): Promise<WaitRe
 
 /** The requests that were stored and have no result, by task. */
 export async function readOpenAttempts({ client, keys }: Reader, run: RunKey): Promise<Map<string, Attempt>> {
-  const where = { changeId: run.id, runNumber: run.runNumber, state: "sending" };
+  const where = { ...rowsOf(run), state: "sending" };
   return new Map(
     (await client.journalEntry.findMany({ where })).map(({ taskId, sealedAttempt }) => [
-      taskId,
+      idIn(run, taskId),
       openJson<Attempt>(keys, attemptContext(run, taskId), sealedAttempt ?? ""),
     ]),
   );
@@ -80,7 +92,10 @@ export async function readOpenAttempts({ client, keys }: Reader, run: RunKey): P
  */
 export async function writeJournal(tx: Transaction, change: ChangeRecord, entries: JournalEntry[]): Promise<void> {
   if (entries.length === 0) return;
-  const rows = entries.map(({ taskId, stepId = null, state, message = null, uid = null, attempt }) => {
+  const rows = entries.map(({ state, message = null, uid = null, attempt, ...ids }) => {
+    const taskId = qualified(change.part, ids.taskId);
+    // Other changes look for a step by its target's key.
+    const stepId = ids.stepId === undefined ? null : splitQualified(ids.stepId).id;
     const sealed = attempt ? sealJson(tx.keys, attemptContext(change, taskId), attempt) : null;
     return sql`(${join([change.id, change.runNumber, taskId, change.cluster, stepId, state, message, uid, sealed, new Date()])})`;
   });
@@ -95,9 +110,10 @@ export async function writeJournal(tx: Transaction, change: ChangeRecord, entrie
   tx.announce(change);
 }
 
-/** For a request that is known not to have landed. */
-export async function forgetAttempt({ client }: Transaction, { id, runNumber }: RunKey, taskId: string): Promise<void> {
-  await client.journalEntry.deleteMany({ where: { changeId: id, runNumber, taskId, state: "sending" } });
+/** For a request that is known not to have landed, or a wait that starts over. */
+export async function forgetAttempt({ client }: Transaction, run: RunKey, taskId: string): Promise<void> {
+  const where = { ...rowsOf(run), taskId: qualified(run.part, taskId), state: { in: ["sending", "waiting"] } };
+  await client.journalEntry.deleteMany({ where });
 }
 
 /** `scale` if later changes did no more than that. */

@@ -183,7 +183,7 @@ export async function takeHealthCheck({ client }: Reader, id: string): Promise<b
 export async function saveProgress(
   tx: Transaction,
   change: ChangeRecord,
-  data: Pick<ChangeUpdate, "statusDetail" | "phase" | "crashes" | "healthDetail" | "healthCheckAt">,
+  data: Pick<ChangeUpdate, "statusDetail" | "phase" | "betweenStages" | "crashes" | "healthDetail" | "healthCheckAt">,
 ): Promise<void> {
   await tx.client.change.updateMany({ where: { id: change.id }, data });
   const { statusDetail = change.statusDetail, healthDetail = change.healthDetail } = data;

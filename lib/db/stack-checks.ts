@@ -141,10 +141,12 @@ async function marksPutRight(reader: Reader, stack: StackRecord): Promise<Set<st
   if (!told.drift?.length || told.changeId === lastChange.id || lastChange.status !== "succeeded") return new Set();
   const { steps } = await readDocument(reader, lastChange, "plan");
   return new Set(
-    steps.flatMap(({ target, effect, fields }) => [
-      ...(effect === "create" ? [markOf(targetKey(target))] : []),
-      ...fields.map(({ at }) => markOf(targetKey(target), printFieldPath(at))),
-    ]),
+    steps
+      .filter(({ cluster }) => cluster === stack.id.cluster)
+      .flatMap(({ target, effect, fields }) => [
+        ...(effect === "create" ? [markOf(targetKey(target))] : []),
+        ...fields.map(({ at }) => markOf(targetKey(target), printFieldPath(at))),
+      ]),
   );
 }
 

@@ -1,4 +1,5 @@
 import { stackLock, type StackId } from "@/lib/intents/stack";
+import { splitQualified } from "@/lib/plan/stages";
 import type { ChangeRecord, RunKey } from "./changes";
 import { stackColumns } from "./stacks";
 import type { Reader, Transaction } from "./store";
@@ -25,13 +26,14 @@ export async function revisionBefore(reader: Reader, id: StackId, change: Change
 /** The runs of single requests that may have set a count in the cluster since that time, by step, newest first. */
 export async function scalingsSince({ client }: Reader, cluster: string, time: Date): Promise<Map<string, RunKey[]>> {
   const rows = await client.journalEntry.findMany({
-    where: { at: { gte: time }, state: "written", cluster, change: { type: { in: ["scale", "edit"] } } },
+    where: { at: { gte: time }, state: "written", cluster, change: { type: { in: ["scale", "edit", "sequence"] } } },
     orderBy: { at: "desc" },
-    select: { stepId: true, changeId: true, runNumber: true },
+    select: { taskId: true, stepId: true, changeId: true, runNumber: true },
   });
   const runs = new Map<string, RunKey[]>();
-  for (const { stepId, changeId, runNumber } of rows)
-    if (stepId !== null) runs.set(stepId, [...(runs.get(stepId) ?? []), { id: changeId, runNumber }]);
+  for (const { taskId, stepId, changeId, runNumber } of rows)
+    if (stepId !== null)
+      runs.set(stepId, [...(runs.get(stepId) ?? []), { id: changeId, runNumber, part: splitQualified(taskId).part }]);
   return runs;
 }
 

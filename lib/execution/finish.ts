@@ -1,11 +1,14 @@
 import { saveTransition } from "@/lib/db/change-transitions";
-import { loadChange, type RunKey } from "@/lib/db/changes";
-import { packDocument, saveDocument, saveWatch, storablePlan } from "@/lib/db/documents";
-import { underLease, type Lease } from "@/lib/db/queue";
+import type { ChangeRecord, RunKey } from "@/lib/db/changes";
+import { packDocument, readWatch, saveDocument, saveWatch, storablePlan } from "@/lib/db/documents";
+import { writeJournal } from "@/lib/db/journal";
+import { saveProgress } from "@/lib/db/queue";
+import type { Transaction } from "@/lib/db/store";
 import type { Engine } from "@/lib/engine";
 import { describeTarget } from "@/lib/kube/target";
 import { tasksOf } from "@/lib/plan/phases";
 import type { Plan } from "@/lib/plan/plan";
+import { endTask, splitQualified } from "@/lib/plan/stages";
 import type { Journal } from "./journal";
 import { prepareRecord } from "./record-stack";
 import { targetMade, type Ending } from "./task";
@@ -26,7 +29,8 @@ function explain(ending: Ending): string[] {
 /** What the tasks had to say that have no step's result to say it in. */
 function notesOf({ entries }: Journal): string[] {
   const others = [...entries.values()].filter(
-    ({ taskId, stepId, state }) => taskId !== stepId && (state === "in-place" || state === "skipped"),
+    ({ taskId, stepId, state }) =>
+      taskId !== stepId && splitQualified(taskId).id !== endTask && (state === "in-place" || state === "skipped"),
   );
   return [...new Set(others.flatMap(({ message }) => message ?? []))];
 }
@@ -44,43 +48,74 @@ function leftRunning({ steps, phases }: Plan, journal: Journal, run: RunKey): st
     .map((step) => `${describeTarget(targetMade(run, step))} keeps running, unless it has finished.`);
 }
 
-/** Stores how a run has ended, and starts the watch of its health. `plan` is absent if it could not be read. */
-export async function finish(
+/**
+ * Closes a journal and brings its stack's records up to date, in two parts, as `prepareRecord` does. The second answers
+ * with what is left running.
+ */
+async function prepareClose(
   engine: Engine,
-  lease: Lease,
   journal: Journal,
   plan: Plan | undefined,
-  ending: Ending,
-): Promise<void> {
-  const { store } = engine;
-  const succeeded = ending.status === "succeeded";
+  { status }: Ending,
+): Promise<(tx: Transaction, change: ChangeRecord) => Promise<string[]>> {
+  const succeeded = status === "succeeded";
   const mayHaveWritten = succeeded || journal.stepsIn("written", "unknown", "sending").length > 0;
   const hasRevision = plan?.phases.some(({ end }) => end?.frees && journal.stateOf(end));
   const extent = succeeded && !hasRevision ? "applied" : "partly";
-  const record =
-    plan && mayHaveWritten && (await prepareRecord(engine, await loadChange(store, lease.changeId), plan, extent));
+  const record = plan && mayHaveWritten && (await prepareRecord(engine, journal.change, plan, extent));
+  return async (tx, change) => {
+    await journal.close(tx, change);
+    if (record && (succeeded || journal.stepsIn("written", "unknown").length > 0)) await record(tx, change);
+    return plan ? leftRunning(plan, journal, change) : [];
+  };
+}
+
+const endStates = { succeeded: "in-place", cancelled: "skipped", failed: "failed", stale: "failed" } as const;
+
+/** Stores how one part of a sequence has ended, as the last entry of its journal. Answers with the ending as it is told. */
+export async function finishPart(engine: Engine, journal: Journal, plan: Plan, ending: Ending): Promise<Ending> {
+  const close = await prepareClose(engine, journal, plan, ending);
+  return journal.keep(async (tx, change) => {
+    const message = [...explain(ending), ...(await close(tx, change))].join(" ") || undefined;
+    await writeJournal(tx, change, [{ taskId: endTask, state: endStates[ending.status], message }]);
+    const memory = (await readWatch(tx, change)) ?? { startedAt: journal.since, movedAt: Date.now(), steps: {} };
+    const own = { writtenAt: Date.now(), ...journal.watch, startedAt: journal.since };
+    await saveWatch(tx, change, { ...memory, parts: { ...memory.parts, [change.part ?? ""]: own } });
+    await saveProgress(tx, change, { crashes: 0 });
+    return "why" in ending && message ? { ...ending, why: message } : ending;
+  });
+}
+
+/** Stores how a run has ended, and starts the watch of its health. `plan` is absent if it could not be read. */
+export async function finish(engine: Engine, journal: Journal, plan: Plan | undefined, ending: Ending): Promise<void> {
+  const succeeded = ending.status === "succeeded";
+  const close = await prepareClose(engine, journal, plan, ending);
   const staleness =
     ending.status === "stale" &&
-    (await packDocument(store, "staleness", {
+    (await packDocument(engine.store, "staleness", {
       differences: ending.differences,
       plan: ending.plan && storablePlan(ending.plan),
     }));
-  await underLease(store, lease, async (tx, change) => {
-    await journal.close(tx, change);
+  await journal.keep(async (tx, change) => {
+    const running = await close(tx, change);
     const [written, unknown] = [journal.stepsIn("written"), journal.stepsIn("unknown")];
     // "Stale" promises that nothing was written.
     const status = ending.status === "stale" && written.length + unknown.length > 0 ? "failed" : ending.status;
     if (staleness && status === "stale") await saveDocument(tx, change, staleness);
-    if (record && (succeeded || written.length + unknown.length > 0)) await record(tx, change);
     const now = new Date();
-    const running = plan ? leftRunning(plan, journal, change) : [];
     const summary = [...explain(ending), ...running, tally(written, unknown), ...notesOf(journal)].join(" ");
-    if (succeeded) await saveWatch(tx, change, { ...journal.watch, startedAt: journal.since, movedAt: now.getTime() });
-    const health = succeeded ? ({ health: "progressing", healthCheckAt: now } as const) : {};
+    const parts = succeeded ? (await readWatch(tx, change))?.parts : undefined;
+    const memory = { ...journal.watch, startedAt: journal.since, movedAt: now.getTime(), parts };
+    await saveWatch(tx, change, succeeded ? memory : undefined);
+    const seen = "health" in ending && ending.health;
+    const health = succeeded
+      ? ({ health: "progressing", healthCheckAt: now } as const)
+      : seen && { health: seen.health, healthDetail: seen.detail };
+    const ended = { finishedAt: now, leaseId: null, leaseUntil: null, paused: false, betweenStages: false };
     await saveTransition(
       tx,
       change,
-      { status, statusDetail: summary, finishedAt: now, leaseId: null, leaseUntil: null, ...health },
+      { status, statusDetail: summary, ...ended, ...health },
       { action: `change.${status}`, actor: null, details: { summary, digest: change.digest, written, unknown } },
     );
   });

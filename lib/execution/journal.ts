@@ -10,7 +10,7 @@
  * been taken over can send nothing that it has not stored already.
  */
 import { setImmediate } from "node:timers/promises";
-import type { ChangeRecord } from "@/lib/db/changes";
+import { inPart, type ChangeRecord } from "@/lib/db/changes";
 import { forgetAttempt, readJournal, readOpenAttempts, writeJournal, type JournalEntry } from "@/lib/db/journal";
 import { isCancelRequested, saveProgress, underLease, type Lease } from "@/lib/db/queue";
 import { transaction, type Store, type Transaction } from "@/lib/db/store";
@@ -57,7 +57,8 @@ export class Journal {
   private constructor(
     private readonly store: Store,
     private readonly lease: Lease,
-    private readonly change: ChangeRecord,
+    /** As it was when the journal was loaded. For a part of a sequence, as `inPart` gives it. */
+    readonly change: ChangeRecord,
     readonly entries: Map<string, JournalEntry>,
     /** Requests that were stored and have no result, by task. */
     readonly open: Map<string, Attempt>,
@@ -80,6 +81,10 @@ export class Journal {
 
   get isAtRest(): boolean {
     return this.#restingFor !== undefined;
+  }
+
+  isRestingFor(statusDetail: string): boolean {
+    return statusDetail === this.#restingFor;
   }
 
   /** Why a task has ended the run, if one has. */
@@ -150,7 +155,7 @@ export class Journal {
     const entry = entryOf(task, { state: "waiting" });
     if (!alongside) await this.#commit({ entry, cancellable: false });
     else
-      await underLease(this.store, this.lease, async (tx, change) => {
+      await this.keep(async (tx, change) => {
         await writeJournal(tx, change, [entry]);
         await alongside(tx, change);
       });
@@ -158,13 +163,19 @@ export class Journal {
   }
 
   /** Stores something of the run beside its journal. */
-  keep(save: (tx: Transaction, change: ChangeRecord) => Promise<void>): Promise<void> {
-    return underLease(this.store, this.lease, save);
+  keep<Result>(save: (tx: Transaction, change: ChangeRecord) => Promise<Result>): Promise<Result> {
+    return underLease(this.store, this.lease, (tx, change) => save(tx, this.own(change)));
   }
 
-  /** For a request that was turned away. Left in the journal, it would be in doubt for whoever resumes the run. */
+  /** A later reading of the change, cut down to the journal's part. */
+  own(change: ChangeRecord): ChangeRecord {
+    return inPart(change, { key: this.change.part, cluster: this.change.cluster });
+  }
+
+  /** For a request that was turned away, which would be in doubt for whoever resumes the run, or a wait that starts over. */
   async forget({ id }: Named): Promise<void> {
-    await underLease(this.store, this.lease, (tx, change) => forgetAttempt(tx, change, id));
+    await this.keep((tx, change) => forgetAttempt(tx, change, id));
+    if (this.stateOf({ id }) === "waiting") this.#firstTries.delete(id);
     this.entries.delete(id);
     this.open.delete(id);
     this.notLanded.delete(id);

@@ -1,11 +1,9 @@
-import { findResource, resourceOf, type Cluster } from "@/lib/cluster/cluster";
-import { isRefusal } from "@/lib/cluster/error";
+import { findResource, resourceOf, type Cluster, type ListQuery } from "@/lib/cluster/cluster";
+import { healthFactsOf, unlessRefused, type HealthFacts } from "@/lib/cluster/health-facts";
 import { addsNodesOnDemand } from "@/lib/cluster/node-autoscaling";
-import { listObjects, readObject, type ListQuery } from "@/lib/cluster/read";
+import { listObjects, readObject } from "@/lib/cluster/read";
 import type { Config } from "@/lib/config/schema";
 import { isServerKind } from "@/lib/health/built-in";
-import { definesStatus } from "@/lib/health/object";
-import type { HealthContext } from "@/lib/health/verdict";
 import { groupBy } from "@/lib/impact/gather";
 import { dig, objectAt, textAt, type JsonObject } from "@/lib/kube/json";
 import { controllerOf, labelsOf, nameOf, uidOf } from "@/lib/kube/metadata";
@@ -25,7 +23,7 @@ export type Look = {
   read(target: Target): Promise<JsonObject | undefined>;
   /** False also if it cannot be read. */
   exists(object: { apiVersion: string; kind: string; namespace?: string; name: string }): Promise<boolean>;
-  factsOf(object: JsonObject): Promise<Pick<HealthContext, "hasStatus" | "storageClass">>;
+  factsOf(object: JsonObject): Promise<HealthFacts>;
   /** Null for an object that has no Pods by its nature. */
   podsOf(object: JsonObject): Promise<JsonObject[] | null | undefined>;
   eventsOf(namespace: string | undefined, uid: string | undefined): Promise<JsonObject[] | undefined>;
@@ -36,13 +34,6 @@ export const workloadKinds = ["Deployment", "StatefulSet", "DaemonSet", "Replica
 
 // To answer any list, the API server goes through every object of the kind in the namespace.
 const mostNarrowLists = 8;
-
-/** A server's own error may pass, and is no reason to settle for less evidence. */
-function unlessRefused<Result>(reading: Promise<Result>): Promise<Result | undefined> {
-  return reading.catch((error: unknown) =>
-    isRefusal(error) && error.status < 500 ? undefined : Promise.reject(error),
-  );
-}
 
 /** Selectors can overlap, and a Job's Pods often carry the labels of the workload beside it. */
 function controlledBy(workload: JsonObject, pods: JsonObject[]): JsonObject[] {
@@ -65,12 +56,6 @@ export function startLook(cluster: Cluster, config: Config): Look {
 
   const read = (target: Target): Promise<JsonObject | undefined> =>
     once(["read", targetKey(target)], () => readObject(cluster, target));
-
-  /** Null if there is no such object. */
-  async function readFact(apiVersion: string, kind: string, name: string): Promise<JsonObject | null | undefined> {
-    const target = targetSchema.safeParse({ apiVersion, kind, name }).data;
-    return target ? unlessRefused(read(target).then((object) => object ?? null)) : null;
-  }
 
   const list = (kind: string, namespace: string | undefined, query: ListQuery): Promise<JsonObject[] | undefined> =>
     once(["list", kind, namespace, query.labelSelector, query.fieldSelector], async () =>
@@ -118,19 +103,7 @@ export function startLook(cluster: Cluster, config: Config): Look {
       const target = targetSchema.safeParse(object).data;
       return target !== undefined && (await unlessRefused(read(target))) !== undefined;
     },
-    async factsOf(object) {
-      const type = typeOf(object);
-      // The API server has already given a claim the default class, if there is one.
-      const className = isKind(type, "", "PersistentVolumeClaim") && textAt(object, "spec", "storageClassName");
-      if (className) return { storageClass: await readFact("storage.k8s.io/v1", "StorageClass", className) };
-      const resource = isServerKind(type) ? undefined : await findResource(cluster, type);
-      if (!resource) return {};
-      if (resource.subresources.includes("status")) return { hasStatus: true };
-      const name = `${resource.plural}.${resource.group}`;
-      const definition = await readFact("apiextensions.k8s.io/v1", "CustomResourceDefinition", name);
-      // A schema that keeps unknown fields promises no status, though an object that has one is read by it.
-      return definition ? { hasStatus: definesStatus(definition, type.apiVersion) ?? object.status !== undefined } : {};
-    },
+    factsOf: (object) => healthFactsOf(cluster, read, object),
     async podsOf(object) {
       const [type, namespace] = [typeOf(object), textAt(object, "metadata", "namespace")];
       if (isKind(type, "", "Pod")) return [object];

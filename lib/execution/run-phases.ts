@@ -68,7 +68,7 @@ async function advance(round: Round, lane: Task[], mustStop: () => boolean): Pro
 }
 
 /** A look at a large stack reads megabytes, so looking takes a bounded share of the time. */
-function pauseMs(waitedMs: number, tookMs: number): number {
+export function pauseMs(waitedMs: number, tookMs: number): number {
   const backOffMs = Math.min(Math.max(Math.min(waitedMs, 1000), waitedMs / 60, 25), 5000);
   return Math.max(backOffMs, waitedMs < silentMs ? 0 : Math.min(tookMs * 3, 15_000));
 }

@@ -165,7 +165,7 @@ async function stepHealth(probe: Probe, step: Step): Promise<StepVerdict> {
 }
 
 /** What a run or its watch knows of the steps. `writtenAt` is no earlier than any of their writes. */
-type Known = {
+export type Known = {
   memory: Pick<WatchMemory, "startedAt" | "statuses" | "steps"> & { writtenAt: number };
   uidOf(step: Step): string | undefined;
   isSettled?(earlier: StepMemory | undefined): boolean;

@@ -6,13 +6,18 @@ import { parseTarget, type Target } from "@/lib/kube/target";
 import { namePrefixOf, unknownSuffix } from "@/lib/plan/hooks";
 import type { Task } from "@/lib/plan/phases";
 import type { Plan, Step } from "@/lib/plan/plan";
+import { qualified } from "@/lib/plan/stages";
 import type { Planning } from "@/lib/planning/preview/planning";
 import { durationMs } from "@/lib/workflow/duration";
+import type { Verdict } from "@/lib/workflow/watch";
 import type { Journal } from "./journal";
 
 /** How a run ends. */
 export type Ending =
-  { status: "succeeded" } | { status: "failed" | "cancelled"; why: string } | ({ status: "stale" } & Staleness);
+  | { status: "succeeded" }
+  /** With `health`, what it wrote has turned out badly. */
+  | { status: "failed" | "cancelled"; why: string; health?: Verdict }
+  | ({ status: "stale" } & Staleness);
 
 /** The task is not done, and gets another try. */
 export type Waiting = { status: "waiting"; why: string };
@@ -66,9 +71,9 @@ export function isPastReadyDeadline({ engine, journal }: Pass, task: Task): bool
  * The object that a run's step makes. A generated name is worked out here, and not left to the cluster, so that whoever
  * resumes the run knows it, and no request can make a second object.
  */
-export function targetMade({ id, runNumber }: RunKey, step: Step): Target {
+export function targetMade({ id, runNumber, part }: RunKey, step: Step): Target {
   const prefix = step.operation.verb === "apply" && step.hook && namePrefixOf(step.operation.object);
   if (!prefix) return step.target;
-  const suffix = hash("sha256", `${id} ${runNumber} ${step.id}`).slice(0, unknownSuffix.length);
+  const suffix = hash("sha256", `${id} ${runNumber} ${qualified(part, step.id)}`).slice(0, unknownSuffix.length);
   return parseTarget({ ...step.target, name: prefix + suffix });
 }

@@ -20,7 +20,7 @@ import { lookAtSteps } from "./step-health";
 import { failed, waiting, type Outcome, type Round } from "./task";
 
 // Workloads have deadlines for their progress. This one is for a Job that has none.
-const longestWaitMs = 24 * 3_600_000;
+export const longestWaitMs = 24 * 3_600_000;
 
 type Seen = Verdict & { degraded: Step[] };
 
@@ -39,7 +39,7 @@ async function look(round: Round, task: Wait): Promise<Seen> {
 }
 
 /** The number of a change that is due, and that only this one keeps from running. */
-async function overtaker({ engine, change }: Round): Promise<number | undefined> {
+export async function overtaker({ engine, change }: Pick<Round, "engine" | "change">): Promise<number | undefined> {
   const queued = await queuedBehind(engine.store, change);
   const held = await pMap(queued, ({ id }) => isHeld(engine, id), { concurrency: 1 });
   return queued.find((_, i) => !held[i])?.number;

@@ -1,23 +1,33 @@
+import pMap from "p-map";
 import { isClusterError } from "@/lib/cluster/error";
 import { boundTo } from "@/lib/cluster/identity";
 import { saveTransition } from "@/lib/db/change-transitions";
-import { loadChange, type ChangeRecord } from "@/lib/db/changes";
-import { readCheckedPlan, readWatch, saveWatch } from "@/lib/db/documents";
+import { inPart, loadChange, type ChangeRecord } from "@/lib/db/changes";
+import { asItRuns, readCheckedPlan, readWatch, saveWatch } from "@/lib/db/documents";
 import { readJournal, targetsWrittenSince, type JournalEntry, type LaterWrite } from "@/lib/db/journal";
 import { saveProgress } from "@/lib/db/queue";
-import { transaction } from "@/lib/db/store";
+import { transaction, type Reader } from "@/lib/db/store";
 import type { Engine } from "@/lib/engine";
 import { subresourceOf, type Plan, type Step } from "@/lib/plan/plan";
 import { isProblem } from "@/lib/plan/problem";
+import { partsOf } from "@/lib/plan/stages";
 import { durationMs } from "@/lib/workflow/duration";
-import { combine, scheduled, superseded, type Verdict, type WatchMemory } from "@/lib/workflow/watch";
+import {
+  combine,
+  memoryOf,
+  scheduled,
+  superseded,
+  withSeen,
+  type Verdict,
+  type WatchMemory,
+} from "@/lib/workflow/watch";
 import { startLook } from "./look";
-import { lookAtSteps } from "./step-health";
+import { lookAtSteps, type Known, type StepSeen } from "./step-health";
 
 /** `isLast` when nothing is left to watch. */
 type Observation = {
   verdict: Verdict;
-  steps: WatchMemory["steps"];
+  memory: WatchMemory;
   dueMs?: number;
   isOnProbation?: boolean;
   isLast?: true;
@@ -33,8 +43,7 @@ const storedVerdict = ({ health, healthDetail }: ChangeRecord): Verdict => ({
  * A later change's health is the one that matters for what it wrote. But a mere scale leaves this change's Pods
  * running, so they are still watched unless the change had nothing else to show.
  */
-function stillWatched(change: ChangeRecord, steps: Step[], later: Map<string, LaterWrite>): Step[] {
-  if (change.health !== "healthy" && steps.every(({ id }) => later.has(id))) return [];
+function stillWatched(steps: Step[], later: Map<string, LaterWrite>): Step[] {
   return steps.filter(
     ({ id, operation }) => !later.has(id) || (later.get(id) === "scale" && subresourceOf(operation) !== "scale"),
   );
@@ -47,41 +56,93 @@ function stepsToWatch({ steps, phases }: Plan, entries: Map<string, JournalEntry
   return steps.filter((step) => !step.hook && (step.effect === "unchanged" ? awaited.has(step.id) : !isSkipped(step)));
 }
 
-async function observe(engine: Engine, change: ChangeRecord, memory: WatchMemory): Promise<Observation> {
-  const plan = await readCheckedPlan(engine.store, change);
-  const entries = new Map((await readJournal(engine.store, change)).map((entry) => [entry.taskId, entry]));
-  const [steps, stored, finishedAt] = [stepsToWatch(plan, entries), storedVerdict(change), finishedAtOf(change)];
-  const later = await targetsWrittenSince(engine.store, change, steps, finishedAt);
-  const watched = stillWatched(change, steps, later);
-  if (steps.length > 0 && watched.length === 0)
-    return { verdict: stored.health === "healthy" ? stored : superseded(stored), steps: {}, isLast: true };
+/** What a change, or one part of a sequence, has written. */
+type Watched = { change: ChangeRecord; plan: Plan; entries: Map<string, JournalEntry>; steps: Step[] };
 
+export async function loadWatched(store: Reader, change: ChangeRecord, reviewed: Plan): Promise<Watched> {
+  const plan = await asItRuns(store, change, reviewed);
+  const entries = new Map((await readJournal(store, change)).map((entry) => [entry.taskId, entry]));
+  return { change, plan, entries, steps: stepsToWatch(plan, entries) };
+}
+
+/** Of an object that several stages have written, the last write counts. */
+async function loadAllWatched(store: Reader, change: ChangeRecord): Promise<Watched[]> {
+  const plan = await readCheckedPlan(store, change);
+  if (!plan.stages) return [await loadWatched(store, change, plan)];
+  const taken = new Set<string>();
+  const all: Watched[] = [];
+  for (const part of partsOf(plan).toReversed()) {
+    const watched = await loadWatched(store, inPart(change, part), part.plan);
+    const steps = watched.steps.filter(({ id }) => !taken.has(`${part.cluster} ${id}`));
+    for (const { id } of steps) taken.add(`${part.cluster} ${id}`);
+    all.unshift({ ...watched, steps });
+  }
+  return all;
+}
+
+export async function lookAtPart(
+  engine: Engine,
+  { change, plan, entries }: Watched,
+  steps: Step[],
+  memory: WatchMemory,
+  known: Pick<Known, "isSettled" | "isRescaled">,
+): Promise<StepSeen[]> {
+  if (steps.length === 0) return [];
   const cluster = boundTo({ ...engine.clusters.get(change.cluster), changeId: change.id }, plan.clusterIdentity);
-  const seen = await lookAtSteps(startLook(cluster, engine.config()), plan, watched, {
-    memory: { writtenAt: finishedAt.getTime(), ...memory },
+  const seen = await lookAtSteps(startLook(cluster, engine.config()), plan, steps, {
+    ...known,
+    memory: { writtenAt: finishedAtOf(change).getTime(), ...memoryOf(memory, change.part) },
     uidOf: ({ id }) => entries.get(id)?.uid,
-    isSettled: (earlier) =>
-      stored.health === "healthy" || (stored.health === "unknown" && earlier?.health === "healthy"),
-    isRescaled: ({ id }) => later.has(id),
   });
-  // A later change that began during these reads would look like someone undoing this one.
-  const since = await targetsWrittenSince(engine.store, change, steps, finishedAt);
-  if ([...since].some(([id, write]) => later.get(id) !== write)) return observe(engine, change, memory);
+  if (change.part === undefined) return seen;
+  return seen.map((one) => ({ ...one, detail: one.detail && `In ${change.cluster}, ${one.detail}` }));
+}
 
-  const watchedIds = new Set(watched.map(({ id }) => id));
-  const overtaken = stored.health === "healthy" ? [] : steps.filter(({ id }) => !watchedIds.has(id));
-  const verdict = combine(
-    seen,
-    overtaken.map(({ id }) => memory.steps[id] ?? (change.healthyAt ? { health: "healthy" } : undefined)),
+async function observe(engine: Engine, change: ChangeRecord, memory: WatchMemory): Promise<Observation> {
+  const [stored, finishedAt] = [storedVerdict(change), finishedAtOf(change)];
+  const laterOf = (part: Watched): Promise<Map<string, LaterWrite>> =>
+    targetsWrittenSince(engine.store, part.change, part.steps, finishedAt);
+  const parts = await pMap(await loadAllWatched(engine.store, change), async (part) => {
+    const later = await laterOf(part);
+    return { ...part, later, watched: stillWatched(part.steps, later) };
+  });
+  const isOver = parts.every(({ steps, later, watched }) =>
+    stored.health === "healthy" ? watched.length === 0 : steps.every(({ id }) => later.has(id)),
   );
+  if (isOver && parts.some(({ steps }) => steps.length > 0))
+    return { verdict: stored.health === "healthy" ? stored : superseded(stored), memory, isLast: true };
+
+  const isSettled: Known["isSettled"] = (earlier) =>
+    stored.health === "healthy" || (stored.health === "unknown" && earlier?.health === "healthy");
+  const looks = await pMap(
+    parts,
+    async (part) => {
+      const known = { isSettled, isRescaled: ({ id }: Step) => part.later.has(id) };
+      return { part, seen: await lookAtPart(engine, part, part.watched, memory, known) };
+    },
+    { concurrency: 8 },
+  );
+  // A later change that began during these reads would look like someone undoing this one.
+  for (const part of parts)
+    if ([...(await laterOf(part))].some(([id, write]) => part.later.get(id) !== write))
+      return observe(engine, change, memory);
+
+  const seen = looks.flatMap((look) => look.seen);
+  const overtaken = parts.flatMap(({ change: { part }, steps, watched }) => {
+    const watchedIds = new Set(watched.map(({ id }) => id));
+    return steps
+      .filter(({ id }) => stored.health !== "healthy" && !watchedIds.has(id))
+      .map(
+        ({ id }) =>
+          memoryOf(memory, part).steps[id] ?? (change.healthyAt ? ({ health: "healthy" } as const) : undefined),
+      );
+  });
+  const verdict = combine(seen, overtaken);
   // After a relapse, only being healthy again is a recovery. A container is up and ready between its crashes.
   const isRelapsed = stored.health === "degraded" && memory.hasSettled && verdict.health === "progressing";
   return {
     verdict: isRelapsed ? stored : verdict,
-    steps: {
-      ...memory.steps,
-      ...Object.fromEntries(seen.map(({ step, memory }) => [step.id, memory])),
-    },
+    memory: looks.reduce((all, look) => withSeen(all, look.part.change.part, look.seen), memory),
     dueMs: seen.reduce((soonest, { dueMs = Infinity }) => Math.min(soonest, dueMs), Infinity),
     isOnProbation: seen.some(({ isOnProbation }) => isOnProbation),
   };
@@ -92,7 +153,7 @@ function unobserved(change: ChangeRecord, memory: WatchMemory, error: unknown): 
   if (!isClusterError(error) && !isProblem(error)) throw error;
   const stored = storedVerdict(change);
   const detail = stored.health === "progressing" ? `Its health cannot be checked. ${error.message}` : stored.detail;
-  return { verdict: { ...stored, detail }, steps: memory.steps };
+  return { verdict: { ...stored, detail }, memory };
 }
 
 /** Looks once at what a succeeded change wrote, stores what it saw, and sets the time of the next look. */
@@ -105,14 +166,13 @@ export async function checkHealth(engine: Engine, id: string): Promise<void> {
     steps: {},
   };
   const started = Date.now();
-  const { verdict, steps, dueMs, isOnProbation, isLast } = await observe(engine, change, earlier).catch(
+  const { verdict, dueMs, isOnProbation, isLast, ...seen } = await observe(engine, change, earlier).catch(
     (error: unknown) => unobserved(change, earlier, error),
   );
 
   const now = Date.now();
   const memory = {
-    ...earlier,
-    steps,
+    ...seen.memory,
     movedAt: verdict.health === change.health ? earlier.movedAt : now,
     hasSettled: earlier.hasSettled || verdict.health === "healthy" || verdict.health === "unknown",
   };

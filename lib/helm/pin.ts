@@ -3,7 +3,7 @@ import { authorsOf, type Mirror } from "@/lib/git/mirror";
 import { fetchSource, pinSource, revisionsOf, type Context, type Server, type StackPlace } from "@/lib/git/render";
 import type { Tree } from "@/lib/git/tree";
 import type { ChartInGit, ChartSource, PinnedChart } from "@/lib/intents/chart";
-import type { Intent, PinnedIntent } from "@/lib/intents/intent";
+import { mapSingles, singlesOf, type PinnedIntent, type PinnedSingle } from "@/lib/intents/intent";
 import type { Pin, StackId } from "@/lib/intents/stack";
 import { canonicalJson } from "@/lib/kube/json";
 import { decodeArchive, digestOf, filesOfArchive } from "./archive";
@@ -60,9 +60,17 @@ export async function pinChart(server: Server, id: StackId, source: ChartSource)
   return { commit: git.commit, authors, files, chart };
 }
 
-export async function pinIntent(server: Server, intent: Intent): Promise<PinnedIntent> {
+async function pinSingle(server: Server, intent: PinnedSingle): Promise<PinnedSingle> {
   if (intent.type !== "stack-apply") return intent;
   if (intent.source) return { ...intent, pinned: await pinSource(server, intent, intent.source) };
   if (intent.chart) return { ...intent, pinned: await pinChart(server, intent, intent.chart) };
   return intent;
+}
+
+/** A sequence's own pin has the authors of all its commits. */
+export async function pinIntent(server: Server, intent: PinnedIntent): Promise<PinnedIntent> {
+  const pinned = await mapSingles(intent, (single) => pinSingle(server, single));
+  if (pinned.type !== "sequence") return pinned;
+  const authors = [...new Set(singlesOf(pinned).flatMap((single) => single.pinned?.authors ?? []))];
+  return { ...pinned, pinned: { authors, files: [] } };
 }

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { readJsonBody } from "@/lib/services/web/route";
-import { intentSchema } from "./intent";
+import { intentSchema, singleSchema } from "./intent";
 
 const target = { cluster: "c", namespace: "n", kind: "deploy", name: "web" };
 const image = (image) => ({ type: "set-image", container: "app", image });
@@ -47,7 +47,7 @@ test("an intent has no property that could show a Secret's value unmasked", () =
   const harmless = `type cluster namespace kind name replicas force deleteEmptyDirData container image requests limits
     remove restartConsumers toRevision stack source revision create prune takeOver replace restore except rule registered
     basedOn addNamespaces regenerate promote`.split(/\s+/);
-  const others = intentSchema.options.flatMap(({ shape }) =>
+  const others = singleSchema.options.flatMap(({ shape }) =>
     Object.keys(shape).flatMap((key) => (harmless.includes(key) ? [] : `${shape.type.value} ${key}`)),
   );
   const masked = [

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { clusterNameSchema, kindSchema, nameSchema, namespaceSchema } from "@/lib/kube/names";
 import type { KeptValues } from "./chart";
+import { sequenceOf } from "./sequence";
 import { helmRetireSchema, stackApplySchema, stackDeleteSchema, type Pin } from "./stack";
 import {
   baseSchema,
@@ -137,19 +138,55 @@ const intents = [
   }),
 ] as const;
 
-/** What a person asks for. The forms, the server actions and the API all parse with this. */
-export const intentSchema = z.discriminatedUnion("type", intents, {
-  error: `An intent is an object whose type is one of: ${intents.map(({ shape }) => shape.type.value).join(", ")}.`,
-});
+const singleTypes = intents.map(({ shape }) => shape.type.value);
+const allTypes = [...singleTypes, "sequence" as const];
+const helpWith = (types: string[]): string => `An intent is an object whose type is one of: ${types.join(", ")}.`;
 
-export type Intent = z.infer<typeof intentSchema>;
-export const intentTypeSchema = z.enum(intents.map(({ shape }) => shape.type.value));
+/** Any intent but a sequence. */
+export const singleSchema = z.discriminatedUnion("type", intents, { error: helpWith(singleTypes) });
+const sequenceSchema = sequenceOf(singleSchema);
+
+/** What a person asks for. The forms, the server actions and the API all parse with this. */
+export const intentSchema = z.discriminatedUnion("type", [...intents, sequenceSchema], { error: helpWith(allTypes) });
+
+export type Single = z.infer<typeof singleSchema>;
+export type Sequence = z.infer<typeof sequenceSchema>;
+export type Intent = Single | Sequence;
+export const intentTypeSchema = z.enum(allTypes);
 export type IntentType = Intent["type"];
+export type SingleType = Single["type"];
 /** A request about live objects, as opposed to one about a stack or mutation rules. */
-export type ActionType = Exclude<IntentType, `stack-${string}` | "helm-retire" | `mutation-${string}`>;
+export type ActionType = Exclude<SingleType, `stack-${string}` | "helm-retire" | `mutation-${string}`>;
 export type IntentOf<Type extends IntentType> = Extract<Intent, { type: Type }>;
 /** An intent as it is stored. No request can supply `pinned`, `kept`, or `reverts`, the id of the change that it undoes. */
 export type PinnedIntent<Some extends Intent = Intent> = Some & { pinned?: Pin; kept?: KeptValues; reverts?: string };
+
+export type PinnedSingle = PinnedIntent<Single>;
+
+/** The intents of a sequence in their order, or else the intent itself. In a stored one, each has its own pin. */
+export function singlesOf(intent: PinnedIntent): PinnedSingle[] {
+  return intent.type === "sequence" ? intent.stages.flatMap((stage) => stage.intents) : [intent];
+}
+
+/** The sequence with another intent in the place of each, or else with one in the place of the intent itself. */
+export async function mapSingles(
+  intent: PinnedIntent,
+  map: (single: PinnedSingle, at?: { stage: number; index: number }) => PinnedSingle | Promise<PinnedSingle>,
+): Promise<PinnedIntent> {
+  if (intent.type !== "sequence") return map(intent);
+  const stages: Sequence["stages"] = [];
+  // One at a time: each can take megabytes, or a fetch.
+  for (const [stage, given] of intent.stages.entries()) {
+    const mapped: Single[] = [];
+    for (const [index, single] of given.intents.entries()) mapped.push(await map(single, { stage, index }));
+    stages.push({ ...given, intents: mapped });
+  }
+  return { ...intent, stages };
+}
+
+export function isAction(intent: Intent): intent is IntentOf<ActionType> {
+  return !/^(stack-|mutation-|helm-|sequence$)/.test(intent.type);
+}
 
 type WithBase<Some> = Some extends unknown ? ("base" extends keyof Some ? Some : never) : never;
 
@@ -158,6 +195,6 @@ export function takesBase(intent: Intent): intent is WithBase<Intent> {
 }
 
 /** Where a request is made. Undefined means the whole cluster. */
-export function namespaceOf(intent: Intent): string | undefined {
+export function namespaceOf(intent: Single): string | undefined {
   return "namespace" in intent ? intent.namespace : undefined;
 }

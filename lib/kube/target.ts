@@ -74,3 +74,7 @@ export const placeSchema = z
   .object({ cluster: z.string(), namespace: z.string().optional() })
   .describe("A namespace, or with none the whole cluster");
 export type Place = z.infer<typeof placeSchema>;
+
+export function isSamePlace(one: Place, other: Place): boolean {
+  return one.cluster === other.cluster && one.namespace === other.namespace;
+}

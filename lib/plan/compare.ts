@@ -92,8 +92,10 @@ function stepDifferences(reviewed: Step, fresh: Step | undefined, said: Set<stri
   if (fresh.effect !== reviewed.effect && fresh.effect !== "unchanged") {
     return [`the step is now "${fresh.effect}", and was "${reviewed.effect}" when reviewed`];
   }
-  if (!reviewed.verified) return bodyDifferences(reviewed, fresh);
-  return fresh.verified ? fieldDifferences(reviewed, fresh) : ["the cluster no longer accepts its dry run"];
+  if (!reviewed.verified && bodyOf(reviewed)) return bodyDifferences(reviewed, fresh);
+  return fresh.verified || !reviewed.verified
+    ? fieldDifferences(reviewed, fresh)
+    : ["the cluster no longer accepts its dry run"];
 }
 
 function newFindings(reviewed: Comparable, fresh: Comparable): Finding[] {

@@ -27,6 +27,7 @@ export type FindingKind = {
 const catalogue = {
   adopted: { severities: ["info"] },
   "ambiguous-kind": { severities: ["blocker"] },
+  "approval-too-short": { severities: ["blocker"] },
   "being-deleted": { severities: ["blocker"] },
   "changed-since": { severities: ["info", "warning"] },
   "chart-error": { severities: ["blocker"] },
@@ -67,6 +68,7 @@ const catalogue = {
   guardrail: { severities: ["warning", "blocker"] },
   "helm-hook": { severities: ["warning"] },
   hook: { severities: ["info"] },
+  "health-unknown": { severities: ["info", "warning"] },
   "hook-exists": { severities: ["warning", "blocker"] },
   "hpa-managed": {
     severities: ["info", "warning"],
@@ -149,6 +151,7 @@ const catalogue = {
     risk: { level: "medium", reason: "A Service leads nowhere" },
   },
   "stack-exists": { severities: ["warning", "blocker"] },
+  "stage-conflict": { severities: ["blocker"] },
   "stuck-pod": { severities: ["info"] },
   "trailing-newline": { severities: ["info", "warning"] },
   "unknown-kind": { severities: ["warning", "blocker"] },

@@ -30,6 +30,8 @@ export const findingSchema = z.object({
   code: z.custom<FindingCode | RefusalCode>().meta({ type: "string" }),
   severity: z.enum(severities),
   message: z.string(),
+  cluster: z.string().optional().describe("In a sequence: where it was found"),
+  part: z.string().optional().describe("In a sequence: the key of the part that it is about"),
   target: targetSchema.optional(),
   related: z
     .array(targetSchema)

@@ -10,6 +10,7 @@ import type { Graph } from "./graph";
 import type { HookMark } from "./hooks";
 import type { Phase } from "./phases";
 import type { Promotion } from "./promotion";
+import type { Request, Stage } from "./stages";
 
 export const effects = ["create", "update", "replace", "delete", "evict", "unchanged"] as const;
 export type Effect = (typeof effects)[number];
@@ -112,6 +113,8 @@ export type Step = {
   effect: Effect;
   /** Whether the cluster accepted a dry run of the write. */
   verified: boolean;
+  /** An earlier stage writes to its object too, and `before` is as that will leave it. */
+  onTop?: true;
   basis?: Basis;
   fields: Field[];
   before?: JsonObject;
@@ -170,8 +173,15 @@ export type Draft = {
   comparedSecrets?: { targets: Target[]; fingerprint: string };
 };
 
-export type Plan = Omit<Draft, "steps"> & {
-  steps: (Step & { cluster: string })[];
+export type Plan = Omit<Draft, "steps" | "comparedSecrets"> & {
+  /** In a sequence, `part` is the key of a step's part. */
+  steps: (Step & { cluster: string; part?: string })[];
+  /** For a sequence, whose parts have the phases and the clusters' identities in place of the whole. */
+  stages?: Stage[];
+  /** For a sequence and its parts. */
+  requests?: Request[];
+  /** One for each intent that has `comparedSecrets`. */
+  guesses?: (NonNullable<Draft["comparedSecrets"]> & { cluster: string })[];
   phases: Phase[];
   /** Of the cluster that it was made in. It is written to no other. */
   clusterIdentity: string;

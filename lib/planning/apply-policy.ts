@@ -6,11 +6,12 @@ import type { Intent } from "@/lib/intents/intent";
 import { codesOf, type Finding } from "@/lib/plan/finding";
 import { subresourceOf, writingSteps, type Draft, type Plan, type Step } from "@/lib/plan/plan";
 import { assessRisk } from "@/lib/plan/risk";
+import { partsOf, type Request } from "@/lib/plan/stages";
 import { withPolicyWaived } from "@/lib/workflow/break-glass";
 import type { ChangeState } from "@/lib/workflow/change";
 import { durationMs } from "@/lib/workflow/duration";
 import { freezeFinding, holdOn } from "@/lib/workflow/outlook";
-import { placesOf, placesOfTarget, writtenPlaces } from "@/lib/workflow/places";
+import { placesOf, placesOfRequests, placesOfTarget, writtenPlaces } from "@/lib/workflow/places";
 import { reaches, type Governed, type Policy, type Scope } from "@/lib/workflow/policy";
 import { termsOf } from "@/lib/workflow/terms";
 
@@ -50,10 +51,15 @@ async function withWorkload({ config, reads }: Planning, change: Subject, step: 
 }
 
 /** The draft with what the operator's policy adds: guardrails, findings raised to blockers, and word of a freeze. */
-export async function applyPolicy(planning: Planning, intent: Intent, asked: Draft): Promise<Draft> {
+export async function applyPolicy(
+  planning: Planning,
+  intent: Intent,
+  asked: Draft,
+  requests?: Request[],
+): Promise<Draft> {
   const { policy } = planning.config;
-  const { type, cluster } = intent;
-  const change = { type, cluster, risk: assessRisk(asked).risk, places: placesOf(intent, asked) };
+  const [type, places] = [requests ? "sequence" : intent.type, placesOf(intent, { ...asked, requests })] as const;
+  const change = { type, cluster: intent.cluster, risk: assessRisk(asked).risk, places, requests };
   const draft = { ...asked, steps: await Promise.all(asked.steps.map((step) => withWorkload(planning, change, step))) };
   const findings = await findingsUnder(policy, change, draft);
 
@@ -92,7 +98,14 @@ export async function applyPolicyAgain(
   change: Subject & Pick<ChangeState, "terms">,
   plan: Plan,
 ): Promise<Reassessment | undefined> {
-  const strict = { ...plan, findings: await findingsUnder(policy, change, { ...plan, findings: beforePolicy(plan) }) };
+  const again = (subject: Subject, one: Plan): Promise<Finding[]> =>
+    findingsUnder(policy, subject, { ...one, findings: beforePolicy(one) });
+  const ofParts = await gather(partsOf(plan), async ({ key, cluster, plan: own }) => {
+    const subject = { ...change, cluster, places: placesOfRequests(own), requests: own.requests };
+    return (await again(subject, own)).map((finding) => ({ ...finding, part: key, cluster }));
+  });
+  const findings = plan.stages ? [...ofParts, ...plan.findings.filter(({ part }) => !part)] : await again(change, plan);
+  const strict = { ...plan, findings };
   const today = change.terms.glassBrokenBy === undefined ? strict : withPolicyWaived(strict);
   const version = versionOf(today.findings);
   return version === versionOf(plan.findings) ? undefined : { findings: today.findings, ...assessRisk(today), version };

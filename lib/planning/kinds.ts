@@ -1,7 +1,14 @@
-import { takesBase, type Intent, type IntentType, type PinnedIntent } from "@/lib/intents/intent";
+import {
+  mapSingles,
+  takesBase,
+  type Intent,
+  type PinnedIntent,
+  type Single,
+  type SingleType,
+} from "@/lib/intents/intent";
 import { textAt } from "@/lib/kube/json";
 import { maskSecret, namesSecret } from "@/lib/kube/masking";
-import type { Draft } from "@/lib/plan/plan";
+import type { Plan } from "@/lib/plan/plan";
 import { cordon, uncordon } from "@/lib/planning/requests/cordon";
 import { deleteObject } from "@/lib/planning/requests/delete";
 import { deletePod } from "@/lib/planning/requests/delete-pod";
@@ -21,7 +28,7 @@ import { stackApply } from "@/lib/planning/requests/stack-apply";
 import { stackDelete } from "@/lib/planning/requests/stack-delete";
 import { resume, suspend } from "@/lib/planning/requests/suspend";
 
-const kinds: { [Type in IntentType]: RequestKind<Type> } = {
+const kinds: { [Type in SingleType]: RequestKind<Type> } = {
   scale,
   restart,
   "delete-pod": deletePod,
@@ -46,7 +53,7 @@ const kinds: { [Type in IntentType]: RequestKind<Type> } = {
   "mutation-webhook": mutationWebhook,
 };
 
-export function kindOf<Type extends IntentType>({ type }: { type: Type }): RequestKind<Type> {
+export function kindOf<Type extends SingleType>({ type }: { type: Type }): RequestKind<Type> {
   return kinds[type];
 }
 
@@ -56,23 +63,27 @@ export type Finished = Omit<Done, "step"> & { intent: Intent; isMixed?: boolean 
 export function inverseOf({ intent, isMixed, ...done }: Finished): Inverse {
   const [step] = done.written;
   if (!step) return { why: "Nothing was written." };
+  if (intent.type === "sequence") return { why: "A sequence has no single inverse." };
   if (isMixed) return { why: "It wrote both before and after it was amended. Request the way back as a new change." };
   // What its author saw is no base for the way back.
   return kindOf(intent).inverse(takesBase(intent) ? { ...intent, base: undefined } : intent, { ...done, step });
 }
 
 /** By the base's own kind too: it may be the wrong file. */
-function withBaseMasked(intent: Intent): Intent {
+function withBaseMasked(intent: Single): Single {
   if (!takesBase(intent) || !intent.base) return intent;
   const isHidden = ["kind" in intent ? intent.kind : "", textAt(intent.base, "kind") ?? ""].some(namesSecret);
   return isHidden ? { ...intent, base: maskSecret(intent.base) } : intent;
 }
 
 /** The only form in which an intent leaves the server: without the values of its Secrets. */
-export async function viewIntent(
-  { pinned, reverts, kept, ...asked }: PinnedIntent,
-  plan: Pick<Draft, "stack"> = {},
+export function viewIntent(
+  { pinned, reverts, ...whole }: PinnedIntent,
+  plan: Pick<Plan, "stack" | "stages"> = {},
 ): Promise<Intent> {
-  const intent = withBaseMasked(asked);
-  return kindOf(intent).mask?.(intent, plan) ?? intent;
+  return mapSingles(whole, ({ pinned, reverts, kept, ...asked }, at) => {
+    const intent = withBaseMasked(asked);
+    const own = at ? plan.stages?.[at.stage]?.parts.find(({ intents }) => intents.includes(at.index)) : plan;
+    return kindOf(intent).mask?.(intent, own ?? {}) ?? intent;
+  });
 }

@@ -1,24 +1,36 @@
+import pMap from "p-map";
 import type { Cluster } from "@/lib/cluster/cluster";
 import { lacksPermission } from "@/lib/cluster/error";
 import { boundTo, boundToPresent } from "@/lib/cluster/identity";
 import type { Engine } from "@/lib/engine";
 import { assessImpact } from "@/lib/impact/assess";
 import { shareReads } from "@/lib/impact/reads";
-import { namespaceOf, type PinnedIntent } from "@/lib/intents/intent";
+import { namespaceOf, type PinnedSingle } from "@/lib/intents/intent";
 import { digestText } from "@/lib/plan/digest";
 import { blockersOf, type Finding } from "@/lib/plan/finding";
 import { phasesOf } from "@/lib/plan/phases";
 import { writingSteps, type Draft, type Plan, type Step } from "@/lib/plan/plan";
-import { assessRisk } from "@/lib/plan/risk";
-import { blocked, type Occasion, type Planning, type Preview } from "@/lib/planning/preview/planning";
+import { assessRisk, needsAdmin } from "@/lib/plan/risk";
+import {
+  blocked,
+  concurrency,
+  earlierSteps,
+  type EarlierPart,
+  type Occasion,
+  type Planning,
+  type Preview,
+} from "@/lib/planning/preview/planning";
 import { previewCreate, previewOperation } from "@/lib/planning/preview/preview";
+import { mergeDrafts } from "@/lib/planning/sequences/merge";
+import { markOnTop, projected } from "@/lib/planning/sequences/projection";
+import { unknownHealthFindings } from "@/lib/planning/sequences/unknown-health";
 import { withOrder } from "@/lib/planning/stacks/order";
 import { previewApply } from "@/lib/planning/stacks/preview-apply";
 import { previewPrune } from "@/lib/planning/stacks/prune";
 import { collectYielding, yieldIfBusy } from "@/lib/runtime/event-loop";
 import { metrics } from "@/lib/runtime/metrics";
 import type { Actor } from "@/lib/workflow/grants";
-import { requireRole } from "@/lib/workflow/places";
+import { placesOf, requireRole } from "@/lib/workflow/places";
 import { applyPolicy } from "./apply-policy";
 import { kindOf } from "./kinds";
 import { missingPermissions } from "./permissions";
@@ -38,17 +50,19 @@ export function planningUnasked({ store, config }: Engine, cluster: Cluster, occ
 export async function startPlanning(
   engine: Engine,
   requester: Actor,
-  intent: PinnedIntent,
+  intent: PinnedSingle,
   occasion: Occasion,
+  earlier?: EarlierPart[],
 ): Promise<Planning & { cluster: { identity: string } }> {
   const authorise: Planning["authorise"] = ({ cluster = intent.cluster, namespace }, role = "requester") =>
     requireRole(requester, role, { cluster, namespace });
   authorise({ namespace: namespaceOf(intent) });
   const changeId = "changeId" in occasion ? occasion.changeId : undefined;
   const named = { ...engine.clusters.get(intent.cluster), changeId };
-  const cluster =
+  const bound =
     occasion.purpose === "verify" ? boundTo(named, occasion.reviewed.clusterIdentity) : await boundToPresent(named);
-  return { ...planningUnasked(engine, cluster, occasion), cluster, authorise };
+  const cluster = projected(bound, earlierSteps(earlier, intent.cluster));
+  return { ...planningUnasked(engine, cluster, occasion), cluster, authorise, earlierParts: earlier };
 }
 
 const nothingToDo: Finding = {
@@ -64,34 +78,66 @@ function unreadable(error: unknown): Draft {
   return { title: unplanned, ...blocked("missing-permission", error.message) };
 }
 
-/** Reads and dry runs only. A preview, a submission and the check before execution all plan through here. */
-export async function planIntent(
-  engine: Engine,
-  requester: Actor,
-  intent: PinnedIntent,
-  occasion: Occasion,
-): Promise<Plan> {
-  const stopTimer = metrics().plans.startTimer();
-  const planning = await startPlanning(engine, requester, intent, occasion);
+async function draftOf(planning: Planning, intent: PinnedSingle): Promise<Draft> {
+  planning.authorise({ namespace: namespaceOf(intent) });
   const ofCluster = await checkSameCluster(planning, intent);
   const asked =
     blockersOf(ofCluster).length > 0
       ? { title: unplanned, steps: [], findings: [] }
       : await kindOf(intent).plan(planning, intent).catch(unreadable);
-  const draft = intent.reverts ? await asRevert(engine.store, intent.reverts, asked) : asked;
-  const [missing, impact] = await Promise.all([missingPermissions(planning, draft), assessImpact(planning, draft)]);
-  const findings = [...ofCluster, ...draft.findings, ...missing, ...impact.findings];
+  const draft = intent.reverts ? await asRevert(planning.store, intent.reverts, asked) : asked;
+  return { ...draft, findings: [...ofCluster, ...draft.findings] };
+}
+
+/** Makes a plan one part of a sequence. `beside` are the part's other intents, and `gate` what follows its stage. */
+type InStage = { key: string; beside: PinnedSingle[]; earlier: EarlierPart[]; gate?: { soak?: string } };
+
+/** Reads and dry runs only. A preview, a submission and the check before execution all plan through here. */
+export async function planIntent(
+  engine: Engine,
+  requester: Actor,
+  intent: PinnedSingle,
+  occasion: Occasion,
+  inStage?: InStage,
+): Promise<Plan> {
+  const stopTimer = metrics().plans.startTimer();
+  const { cluster } = intent;
+  const { beside = [], earlier, gate } = inStage ?? {};
+  const planning = await startPlanning(engine, requester, intent, occasion, earlier);
+  const asked = await pMap([intent, ...beside], async (one) => ({ one, draft: await draftOf(planning, one) }), {
+    concurrency,
+  });
+  const drafts = asked.map(({ draft }) => draft);
+  const { comparedSecrets, ...draft } = await mergeDrafts(planning, drafts);
+  const [missing, impact, unknown] = await Promise.all([
+    missingPermissions(planning, draft),
+    assessImpact(planning, draft),
+    gate ? unknownHealthFindings(planning, draft.steps, gate.soak) : [],
+  ]);
+  const findings = [...draft.findings, ...missing, ...impact.findings, ...unknown];
   if (writingSteps(draft).length === 0 && blockersOf(findings).length === 0) findings.push(nothingToDo);
-  const assessed = await applyPolicy(planning, intent, { ...draft, findings });
+  const guarded = needsAdmin({ ...draft, findings }) || undefined;
+  const requests =
+    inStage &&
+    asked.map(({ one, draft: own }) => ({
+      type: one.type,
+      part: inStage.key,
+      cluster,
+      places: placesOf(one, own),
+      needsAdmin: guarded,
+    }));
+  const assessed = await applyPolicy(planning, intent, { ...draft, findings }, requests);
   const ordered = assessed.stack ? await withOrder(planning.reads, assessed.steps) : assessed.steps;
-  const steps = ordered.map((step) => ({ ...step, cluster: intent.cluster }));
+  const steps = markOnTop(earlierSteps(earlier, cluster), ordered).map((step) => ({ ...step, cluster }));
   const bound = {
     ...assessed,
     steps,
+    requests,
+    guesses: drafts.flatMap((each) => (each.comparedSecrets ? { ...each.comparedSecrets, cluster } : [])),
     phases: phasesOf({ ...assessed, steps }),
     clusterIdentity: planning.cluster.identity,
   };
-  const digest = engine.store.keys.sign("plan", (await collectYielding(digestText(intent.cluster, bound))).join(""));
+  const digest = engine.store.keys.sign("plan", (await collectYielding(digestText(cluster, bound))).join(""));
   await yieldIfBusy();
   stopTimer();
   return { ...bound, ...assessRisk(bound), digest, graph: impact.graph };

@@ -4,11 +4,12 @@ import { readCheckedPlan } from "@/lib/db/documents";
 import type { PinnedIntent } from "@/lib/intents/intent";
 import { stackIdOf, stackName } from "@/lib/intents/stack";
 import type { Finding } from "@/lib/plan/finding";
+import { identityIn } from "@/lib/plan/stages";
 import { whyOtherCluster, type Planning } from "@/lib/planning/preview/planning";
 import { findOwnStack } from "@/lib/planning/stacks/origin";
 
-async function plannedFor({ store }: Planning, changeId: string): Promise<string> {
-  return (await readCheckedPlan(store, await loadChange(store, changeId))).clusterIdentity;
+async function plannedFor({ store, cluster }: Planning, changeId: string): Promise<string | undefined> {
+  return identityIn(await readCheckedPlan(store, await loadChange(store, changeId)), cluster.name);
 }
 
 /** Work moves to another cluster only once the operator has named that one in the configuration file. */

@@ -15,7 +15,8 @@ import { changeLinkSchema } from "./reverts";
 export const changeSummarySchema = changeLinkSchema.extend({
   type: intentTypeSchema,
   title: z.string(),
-  cluster: z.string(),
+  cluster: z.string().describe("For a sequence, that of its first intent"),
+  clusters: z.array(z.string()).describe("All that it writes to, in the order of its stages"),
   namespaces: z.array(z.string()).describe("Those that it writes in. Empty if it only touches cluster-scoped objects."),
   status: z.enum(statuses),
   statusDetail: z.string().optional().describe("Why it has that status, or what it is waiting for"),
@@ -28,6 +29,8 @@ export const changeSummarySchema = changeLinkSchema.extend({
   onBehalfOf: personSchema.optional().describe("Whom the requester acted for. They cannot approve it either."),
   amendedBy: personSchema.optional().describe("Who last amended it. It runs within their grants."),
   run: runSchema,
+  stage: z.int().optional().describe("For a sequence: the index of the last stage that has started"),
+  paused: flagSchema.describe("For a sequence: no further stage starts until it is resumed"),
   automatic: flagSchema.describe("The policy approved it, and no person"),
   breakGlass: breakGlassSchema
     .extend({ reviewed: z.boolean() })
@@ -121,11 +124,17 @@ export const changeProgressSchema = changeSummarySchema.extend({
     .optional()
     .describe("While it is pending: what is still lacking, and the names of those who could give it"),
   results: z.array(stepResultSchema).describe("One for each step that has started"),
-  waits: z.array(waitResultSchema).describe("One for each wait of the plan's phases that has started"),
+  waits: z
+    .array(waitResultSchema)
+    .describe(
+      "One for each wait of the plan's phases that has started. In a sequence, `<key>:end` says how a part has ended.",
+    ),
   phase: z
     .int()
     .optional()
-    .describe("While it runs: the index of the phase that it is in. `statusDetail` says what that waits for."),
+    .describe(
+      "While it runs, unless it is a sequence: the index of the phase that it is in. `statusDetail` says what that waits for.",
+    ),
   timeline: z.array(auditEntryViewSchema).describe("Oldest first. `/progress` leaves out the comments."),
   lastComment: z.int().optional().describe("The `seq` of its newest comment"),
   actions: z.record(z.enum(changeActions), permissionSchema).describe("What the caller may do with it now"),

@@ -11,7 +11,8 @@ import { runsOnce } from "@/lib/plan/hooks";
 import { tasksOf, type Condition, type Phase, type Wait } from "@/lib/plan/phases";
 import { effects, type Field, type Plan, type Step } from "@/lib/plan/plan";
 import { viewPromotion } from "@/lib/plan/promotion";
-import { needsAdmin } from "@/lib/plan/risk";
+import { assessRisk, needsAdmin } from "@/lib/plan/risk";
+import { gateKey, gateTasks, hasGate, partsOf, qualified, type Stage } from "@/lib/plan/stages";
 import type { PhaseView, PlanView, StepView } from "./plans";
 
 /** A dry run's address or generated name is not the one that the write will get. */
@@ -47,6 +48,7 @@ export function viewStep(step: Shown, derived: string[] = []): StepView {
     target,
     effect,
     verified,
+    ...(step.onTop && { onTop: true }),
     ...(adopted ? { adopted } : {}),
     ...(hook ? { hook } : {}),
     ...(step.awaits ? { awaitsRollout: true } : {}),
@@ -101,6 +103,68 @@ export function viewPlan(plan: Plan, maySee: MaySee<Target>, maySeePlace: MaySee
     phases: viewPhases(plan, maySee),
     findings: worstFirst(plan.findings).map((finding) => viewFinding(finding, maySee, maySeePlace)),
     ...(graph?.edges.length ? { graph } : {}),
+  };
+}
+
+/** The wait for a stage's health, and its soak. */
+function gatePhase(stages: Stage[], stage: number, steps: StepView[]): PhaseView {
+  const { soak } = stages[stage] ?? {};
+  const awaited = steps.filter(({ hook }) => !hook).map(({ id }) => id);
+  const wait = (task: string, until: "healthy" | "soaked", title: string): PhaseView["waits"][number] => ({
+    id: qualified(gateKey(stage), task),
+    title,
+    until,
+    steps: awaited,
+    ends: true,
+  });
+  const healthy = wait(gateTasks.healthy, "healthy", `Wait until stage ${stage + 1} is healthy`);
+  const soaks = soak ? [wait(gateTasks.soak, "soaked", `Wait until it has stayed healthy for ${soak}`)] : [];
+  return { title: soak ? `Soak for ${soak}` : "Wait", steps: [], waits: [healthy, ...soaks], stage };
+}
+
+/** `viewPlan`, for a sequence. Each part is cut down in its own cluster. */
+export function viewSequence(plan: Plan, stages: Stage[], maySee: MaySee<Place>): PlanView {
+  const parts = partsOf(plan).map(({ key, cluster, stage, intents, plan: own }) => {
+    const view = viewPlan(own, ({ namespace }) => maySee({ cluster, namespace }), maySee);
+    const { digest, steps, phases, findings, ...rest } = { ...view, ...assessRisk(own) };
+    const named = (id: string): string => qualified(key, id);
+    return {
+      stage,
+      shown: { ...rest, key, cluster, intents },
+      steps: steps.map((step) => ({ ...step, id: named(step.id), part: key })),
+      findings: findings.map((finding) => ({ ...finding, part: key, cluster })),
+      phases: phases.map((phase) => ({
+        ...phase,
+        steps: phase.steps.map(named),
+        waits: phase.waits.map((wait) => ({ ...wait, id: named(wait.id), steps: wait.steps.map(named) })),
+        stage,
+        part: key,
+      })),
+    };
+  });
+  const partsIn = (stage: number): typeof parts => parts.filter((part) => part.stage === stage);
+  const { title, digest, risk, riskReasons } = plan;
+  return {
+    title,
+    digest,
+    risk,
+    riskReasons,
+    needsAdmin: needsAdmin(plan),
+    stages: stages.map(({ name, soak }, stage) => ({ name, soak, parts: partsIn(stage).map(({ shown }) => shown) })),
+    steps: parts.flatMap(({ steps }) => steps),
+    phases: stages.flatMap((_, stage) => [
+      ...partsIn(stage).flatMap(({ phases }) => phases),
+      ...(hasGate(stages, stage)
+        ? [
+            gatePhase(
+              stages,
+              stage,
+              partsIn(stage).flatMap(({ steps }) => steps),
+            ),
+          ]
+        : []),
+    ]),
+    findings: worstFirst([...plan.findings.filter(({ part }) => !part), ...parts.flatMap(({ findings }) => findings)]),
   };
 }
 

@@ -11,14 +11,18 @@ import { effects, risks } from "@/lib/plan/plan";
 import { promotionViewSchema } from "@/lib/plan/promotion";
 import { termsSchema } from "@/lib/workflow/terms";
 
+const part = z.string().optional().describe("In a sequence: the key of its part");
+
 export const stepViewSchema = z.object({
-  id: z.string(),
+  id: z.string().describe("In a sequence it starts with the key of its part and a colon, as do the ids of waits"),
   cluster: z.string(),
+  part,
   target: targetSchema,
   effect: z.enum(effects),
   verified: z
     .boolean()
     .describe("False if it needs something that this plan writes first. It is shown as sent, and dry-run later."),
+  onTop: flagSchema.describe("An earlier stage writes to the object too, and `before` is as that will leave it"),
   adopted: flagSchema.describe("The object exists, and becomes the stack's"),
   hook: hookMarkSchema.optional().describe("The step belongs to a hook. One object can have a step for each event."),
   awaitsRollout: flagSchema.describe("A deletion that waits until the Pods that need the object have been replaced"),
@@ -36,17 +40,19 @@ export const phaseViewSchema = z.object({
       z.object({
         id: z.string(),
         title: z.string(),
-        until: z.enum(conditions),
+        until: z.enum([...conditions, "soaked"]),
         steps: z.array(z.string()).describe("The ids of the steps whose objects it waits for"),
         ends: flagSchema.describe("It starts once all else in the phase is done"),
       }),
     )
     .describe("What has to hold before the next phase starts"),
   onFailure: flagSchema.describe("It runs only if the change fails"),
+  stage: z.int().optional().describe("In a sequence: the index of its stage"),
+  part: part.describe("In a sequence: the key of its part. The phase that waits for the whole stage has none."),
 });
 export type PhaseView = z.infer<typeof phaseViewSchema>;
 
-export const planViewSchema = z.object({
+const singleViewSchema = z.object({
   title: z.string().describe('What will happen, in words: "Scale shop/cart from 2 to 5"'),
   digest: z.string().describe("Names this plan in a submission or an approval"),
   risk: z.enum(risks),
@@ -61,6 +67,25 @@ export const planViewSchema = z.object({
     .describe("The order of the steps that write. Each phase starts when the one before it is done."),
   findings: z.array(findingSchema).describe("Worst first"),
   graph: graphSchema.optional().describe("The blast radius. Absent where nothing that changes is joined to anything."),
+});
+
+const partViewSchema = singleViewSchema.omit({ digest: true, steps: true, phases: true, findings: true }).extend({
+  key: z.string().describe("Its steps, phases and findings are the plan's that have this as their `part`"),
+  cluster: z.string(),
+  intents: z.array(z.int()).describe("Indexes into its stage's intents"),
+});
+
+export const stageViewSchema = z.object({
+  name: z.string().optional(),
+  soak: z.string().optional(),
+  parts: z
+    .array(partViewSchema)
+    .describe("They run side by side. One is a stack, a drain, or all of the stage's other requests in one cluster."),
+});
+export type StageView = z.infer<typeof stageViewSchema>;
+
+export const planViewSchema = singleViewSchema.extend({
+  stages: z.array(stageViewSchema).optional().describe("For a sequence"),
 });
 export type PlanView = z.infer<typeof planViewSchema>;
 

@@ -3,7 +3,7 @@ import { Problem } from "@/lib/plan/problem";
 import { assessRisk } from "@/lib/plan/risk";
 import type { ChangeState } from "./change";
 import { hasRoleIn, type Actor } from "./grants";
-import { coversPlace, type Governed, type Policy } from "./policy";
+import { askedIn, isWithin, type Governed, type Policy } from "./policy";
 import { lacksAdmin } from "./terms";
 
 type Breakable = Governed & Pick<ChangeState, "needsAdmin" | "approvers">;
@@ -14,7 +14,7 @@ export function mayBreakGlass({ breakGlass }: Policy, change: Governed, actor: A
   return (
     !actor.isService &&
     hasRoleIn(actor, "requester", change.places) &&
-    change.places.every((place) => own.some(({ match }) => coversPlace(match, change, place)))
+    askedIn(change).every((asked) => own.some(({ match }) => isWithin(match, asked)))
   );
 }
 

@@ -33,6 +33,8 @@ export const changeActions = [
   "withdraw",
   "execute",
   "cancel",
+  "pause",
+  "resume",
   "replan",
   "amend",
   "comment",
@@ -92,6 +94,8 @@ export type ChangeState = Governed & {
   dueAt: Date | null;
   expiresAt: Date;
   cancelRequested: boolean;
+  /** For a sequence: no further stage starts. */
+  paused: boolean;
 };
 
 /** Seeing a change takes a grant on all of these, since its timeline and its earlier runs tell of every version. */

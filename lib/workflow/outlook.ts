@@ -103,7 +103,7 @@ function obstacleTo(change: Requested, today: Today): Outlook["obstacle"] {
 
 /** A pending change is taken as if it were approved now, and one that waits for Execute as if that were pressed now. */
 export function holdOn(
-  change: Pick<ChangeState, "status" | "type" | "risk" | "run" | "terms" | "dueAt" | "expiresAt">,
+  change: Pick<ChangeState, "status" | "type" | "risk" | "requests" | "run" | "terms" | "dueAt" | "expiresAt">,
   writesIn: Place[],
   policy: Policy,
   now: Date,
@@ -111,7 +111,7 @@ export function holdOn(
   if (change.terms.glassBrokenBy !== undefined) return undefined;
   const isPending = change.status === "pending";
   const { dueAt, expiresAt } = isPending ? cleared(change, now) : change;
-  const writing = { type: change.type, risk: change.risk, places: writesIn };
+  const writing = { type: change.type, risk: change.risk, requests: change.requests, places: writesIn };
   const frozen = freezeOn(policy, writing, dueAt && dueAt > now ? dueAt : now);
   if (!frozen) return undefined;
   const thaw = thawAfter(policy, writing, frozen);
@@ -132,7 +132,7 @@ export function withOutlook<Change extends Requested>(stored: Change, today: Tod
   const assessed = { ...stored, risk: verdict.risk, needsAdmin: verdict.needsAdmin };
   const approvers = stored.approvers.flatMap(({ id }) => {
     const person = people.get(id);
-    return person && !approverRefusal(assessed, person) ? standingOf(person, stored.cluster) : [];
+    return person && !approverRefusal(assessed, person) ? standingOf(person, stored) : [];
   });
   const lapsed = stored.approvers.flatMap(({ id }) => (approvers.some((one) => one.id === id) ? [] : id));
   const isPending = stored.status === "pending";

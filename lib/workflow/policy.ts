@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { type IntentType, intentTypeSchema } from "@/lib/intents/intent";
 import { matchesPattern } from "@/lib/kube/names";
-import type { Place } from "@/lib/kube/target";
+import { isSamePlace, type Place } from "@/lib/kube/target";
 import { type Risk, risks } from "@/lib/plan/plan";
+import type { Request } from "@/lib/plan/stages";
 
 const texts = z.array(z.string());
 
@@ -56,20 +57,29 @@ export const policyInForceSchema = z.object({
 });
 export type Policy = z.infer<typeof policyInForceSchema>;
 
-/** What a policy needs to know about a change. `places` is everywhere that it writes. */
-export type Governed = { type: IntentType; risk: Risk; places: Place[] };
+/** What a policy needs to know about a change. `places` is everywhere that it writes, and `requests` a sequence's. */
+export type Governed = { type: IntentType; risk: Risk; places: Place[]; requests?: Request[] };
 
-export function coversPlace(
-  scope: Scope,
-  { type, risk }: Omit<Governed, "places">,
-  { cluster, namespace }: Place,
-): boolean {
+/** One kind of request in one place. In a sequence, `types` has `sequence` beside the intent's own. */
+type Asked = Place & { types: IntentType[]; risk: Risk };
+
+/** A policy meets each intent of a sequence as it would meet that intent alone, with the risk of the whole. */
+export function askedIn({ type, risk, places, requests }: Governed): Asked[] {
+  return places.flatMap((place) => {
+    if (!requests) return { ...place, types: [type], risk };
+    const there = requests.filter((request) => request.places.some((one) => isSamePlace(one, place)));
+    const own = new Set((there.length > 0 ? there : requests).map((request) => request.type));
+    return [...own].map((each) => ({ ...place, types: [each, type], risk }));
+  });
+}
+
+export function isWithin(scope: Scope, { cluster, namespace, types, risk }: Asked): boolean {
   const fits = (patterns: string[] | undefined, text: string | undefined): boolean =>
     patterns === undefined || (text !== undefined && patterns.some((pattern) => matchesPattern(pattern, text)));
   return (
     fits(scope.clusters, cluster) &&
     fits(scope.namespaces, namespace) &&
-    fits(scope.intents, type) &&
+    types.some((type) => fits(scope.intents, type)) &&
     fits(scope.risks, risk)
   );
 }
@@ -81,7 +91,7 @@ export function defaultRule({ approvals }: Policy): ApprovalRule {
 
 /** For what restricts: it is enough that the change reaches into the scope. */
 export function reaches(scope: Scope, change: Governed): boolean {
-  return change.places.some((place) => coversPlace(scope, change, place));
+  return askedIn(change).some((asked) => isWithin(scope, asked));
 }
 
 /** `podSpec` is null for a kind without Pods, and `container` unless the guardrail is for each container. */

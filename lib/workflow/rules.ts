@@ -11,6 +11,8 @@ const allowedFrom: Record<ChangeAction, Status[] | "any"> = {
   withdraw: ["pending", "approved"],
   execute: ["approved"],
   cancel: ["running"],
+  pause: ["approved", "running"],
+  resume: ["approved", "running"],
   replan: ["pending", "stale", "failed", "cancelled", "expired"],
   amend: ["pending", "rejected", "stale", "failed", "cancelled", "expired", "withdrawn"],
   comment: "any",
@@ -26,11 +28,15 @@ export function statusAt({ status, expiresAt }: ChangeState, now: Date): Status 
 function stateRefusal(action: ChangeAction, change: ChangeState, now: Date): string | undefined {
   const status = statusAt(change, now);
   const from = allowedFrom[action];
+  if ((action === "pause" || action === "resume") && change.type !== "sequence")
+    return "Only a sequence can be paused, between its stages.";
   if (from !== "any" && !from.includes(status)) {
     return `To ${action} a change it must be ${from.join(" or ")}, and this one is ${status}.`;
   }
   if (action === "execute" && change.dueAt !== null) return "This change is already set to run.";
   if (action === "cancel" && change.cancelRequested) return "This change is already being cancelled.";
+  if (action === "pause" && change.paused) return "This sequence is already paused.";
+  if (action === "resume" && !change.paused) return "This sequence is not paused.";
   if (action === "break-glass" && change.terms.glassBrokenBy) return "The glass is already broken.";
   if (action === "amend" && change.awaitsReview)
     return "Its break-glass has to be reviewed before it is amended. If that cannot wait, make a new request.";
@@ -68,7 +74,7 @@ export function approverRefusal(change: ChangeState, actor: Actor): Problem | un
 
 /** An approval is refused if it would bring the change no closer to being approved. */
 function surplusRefusal(change: ChangeState, actor: Actor): Problem | undefined {
-  const person = standingOf(actor, change.cluster);
+  const person = standingOf(actor, change);
   const needsAdmin = lacksAdmin(change);
   if (needsAdmin && person.isAdmin) return undefined;
   const lacking = outstanding(change.terms, change.approvers);
@@ -109,6 +115,8 @@ function personRefusal(action: ChangeAction, change: ChangeState, actor: Actor):
       );
     case "execute":
     case "cancel":
+    case "pause":
+    case "resume":
     case "replan":
       return unless(isRequester || isApprover, `Only its requester or an approver can ${action} this change.`);
     case "amend":

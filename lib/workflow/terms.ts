@@ -6,8 +6,8 @@ import { Problem } from "@/lib/plan/problem";
 import { needsAdmin } from "@/lib/plan/risk";
 import type { ChangeState } from "./change";
 import { durationMs, shorter } from "./duration";
-import { type Actor, hasRole } from "./grants";
-import { type ApprovalRule, coversPlace, defaultRule, type Governed, type Policy } from "./policy";
+import { type Actor, hasRoleIn } from "./grants";
+import { type ApprovalRule, askedIn, defaultRule, type Governed, isWithin, type Policy } from "./policy";
 
 export const requirementSchema = z.object({
   rule: z.string(),
@@ -29,15 +29,19 @@ export type Terms = z.infer<typeof termsSchema>;
 /** What counts about someone who approved. */
 export type Standing = { id: string; groups: string[]; isAdmin: boolean };
 
-export function standingOf(actor: Actor, cluster: string): Standing {
-  return { id: actor.id, groups: actor.groups, isAdmin: hasRole(actor, "admin", { cluster }) };
+/** For a sequence, an admin is one of each cluster in which it needs one. */
+export function standingOf(
+  actor: Actor,
+  { cluster, requests = [] }: Pick<ChangeState, "cluster" | "requests">,
+): Standing {
+  const guarded = requests.filter((request) => request.needsAdmin).map((request) => ({ cluster: request.cluster }));
+  const isAdmin = hasRoleIn(actor, "admin", guarded.length > 0 ? guarded : [{ cluster }]);
+  return { id: actor.id, groups: actor.groups, isAdmin };
 }
 
 function rulesFor(policy: Policy, change: Governed): ApprovalRule[] {
   const fallback = defaultRule(policy);
-  const ruleAt = change.places.map(
-    (place) => policy.rules.find(({ match }) => coversPlace(match, change, place)) ?? fallback,
-  );
+  const ruleAt = askedIn(change).map((asked) => policy.rules.find(({ match }) => isWithin(match, asked)) ?? fallback);
   return ruleAt.length > 0 ? [...new Set(ruleAt)] : [fallback];
 }
 

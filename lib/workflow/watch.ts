@@ -34,7 +34,28 @@ export type WatchMemory = {
   /** By step: a digest of the status in the answer to its write. A run that was resumed lacks its earlier ones. */
   statuses?: Record<string, string>;
   steps: Record<string, StepMemory>;
+  /** For a sequence: what is known of each part's steps, by its key. */
+  parts?: Record<string, PartMemory>;
 };
+
+export type PartMemory = Pick<WatchMemory, "startedAt" | "writtenAt" | "statuses" | "steps">;
+
+export function memoryOf(memory: WatchMemory, part: string | undefined): PartMemory {
+  return part === undefined ? memory : (memory.parts?.[part] ?? { startedAt: memory.startedAt, steps: {} });
+}
+
+/** With what a look has seen of some steps. */
+export function withSeen(
+  memory: WatchMemory,
+  part: string | undefined,
+  seen: { step: { id: string }; memory: StepMemory }[],
+): WatchMemory {
+  const earlier = memoryOf(memory, part);
+  const steps = { ...earlier.steps, ...Object.fromEntries(seen.map((one) => [one.step.id, one.memory])) };
+  return part === undefined
+    ? { ...memory, steps }
+    : { ...memory, parts: { ...memory.parts, [part]: { ...earlier, steps } } };
+}
 
 const [minute, hour] = [60_000, 3_600_000];
 const longestWatchMs = 7 * 24 * hour;

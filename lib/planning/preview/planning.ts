@@ -5,12 +5,14 @@ import { whyNotSame } from "@/lib/cluster/identity";
 import type { Config } from "@/lib/config/schema";
 import type { Store } from "@/lib/db/store";
 import type { Reads } from "@/lib/impact/reads";
+import type { PinnedSingle } from "@/lib/intents/intent";
 import type { FieldPath } from "@/lib/kube/field-path";
 import type { JsonObject } from "@/lib/kube/json";
 import { describeTarget, qualifiedName, type Target } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
 import type { FindingCode } from "@/lib/plan/finding-codes";
-import type { Draft, Operation, Plan, Step } from "@/lib/plan/plan";
+import { stepIdOf, writingSteps, type Draft, type Operation, type Plan, type Step } from "@/lib/plan/plan";
+import type { Part } from "@/lib/plan/stages";
 import type { RecentDryRuns } from "./recent-dry-runs";
 
 /** Why a plan is made. */
@@ -24,6 +26,9 @@ export type Occasion =
   /** It is compared with the approved plan, which fixes what an intent leaves open, such as "the previous" revision. */
   | { purpose: "verify"; changeId: string; reviewed: Plan };
 
+/** A planned part of a sequence, with its intents. */
+export type EarlierPart = Part & { asked: [PinnedSingle, ...PinnedSingle[]] };
+
 /** What all of planning works with. It is made anew for each plan, which reads each object once. */
 export type Planning = {
   occasion: Occasion;
@@ -31,6 +36,8 @@ export type Planning = {
   config: Config;
   store: Store;
   reads: Reads;
+  /** In a sequence: the parts of earlier stages that it is planned on top of. `cluster` and `reads` show their work. */
+  earlierParts?: EarlierPart[];
   /** Throws unless the requester has the role there, by default in this cluster. It comes before each read. */
   authorise(where: { cluster?: string; namespace?: string }, role?: "requester" | "viewer"): void;
 };
@@ -55,9 +62,15 @@ export function onlyStep({ steps }: Preview): Step | undefined {
   return steps[0];
 }
 
-/** When a request of one step is verified: what was approved. */
-export function reviewedOperation({ occasion }: Planning): Operation | undefined {
-  return occasion.purpose === "verify" ? onlyStep(occasion.reviewed)?.operation : undefined;
+/** When a request is verified: what was approved for that object. */
+export function reviewedOperation({ occasion }: Planning, target: Target): Operation | undefined {
+  if (occasion.purpose !== "verify") return undefined;
+  return occasion.reviewed.steps.find(({ id }) => id === stepIdOf(target))?.operation;
+}
+
+/** The steps that earlier stages will have written in this cluster, in their order. */
+export function earlierSteps(earlier: EarlierPart[] | undefined, cluster: string): Step[] {
+  return (earlier ?? []).flatMap((part) => (part.cluster === cluster ? writingSteps(part.plan) : []));
 }
 
 /** For a title. Until the object is found, its kind is only a word that someone typed. */

@@ -88,7 +88,7 @@ type Patch = { patch: JsonObject; base?: JsonObject; whole?: string[] };
  * What the live object should become. A merge patch replaces whole lists, so sent as it was made it would undo what
  * others have done to other items since. Undefined for a patch with no base, which is sent as it is.
  */
-function rebased({ patch, base, whole }: Patch, live: JsonObject): JsonObject | undefined {
+export function rebased({ patch, base, whole }: Patch, live: JsonObject): JsonObject | undefined {
   if (!base) return undefined;
   const edited = applyMergePatch(base, patch);
   const wanted = carryOver(base, edited, live);
@@ -185,7 +185,8 @@ async function dryRunStep(
     return { steps: [{ ...step, effect: "unchanged" }], findings: [] };
   try {
     const wanted = operation.verb === "patch" ? rebased(operation, live) : undefined;
-    const sent: LiveOperation = wanted ? { verb: "patch", patch: mergePatchBetween(live, wanted) } : operation;
+    const sent: LiveOperation =
+      wanted && operation.verb === "patch" ? { ...operation, patch: mergePatchBetween(live, wanted) } : operation;
     const write = writeOf(target, sent, basis, new Date());
     const { object, warnings } = await dryRun(cluster, write);
     const findings = warningFindings(target, warnings);

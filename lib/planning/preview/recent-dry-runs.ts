@@ -5,7 +5,7 @@ import { isSecret } from "@/lib/kube/masking";
 import { resourceVersionOf, uidOf } from "@/lib/kube/metadata";
 import type { Target } from "@/lib/kube/target";
 import type { Apply } from "@/lib/plan/plan";
-import type { ApplyPreview, Occasion } from "./planning";
+import type { ApplyPreview, Planning } from "./planning";
 
 /** What the dry runs of live previews showed. Nothing that is stored or written is made from these. */
 export type RecentDryRuns = LRUCache<string, ApplyPreview>;
@@ -31,8 +31,9 @@ export function noDryRuns(): RecentDryRuns {
 const hashOf = (value: unknown): string => createHash("sha256").update(stringifyJson(value)).digest("base64");
 
 /** `setting` is whatever else an answer rests on: the cluster and its rules. Only a preview recalls. */
-export function recallFor(occasion: Occasion, setting: unknown): Recall | undefined {
-  if (occasion.purpose !== "preview" || !occasion.recent) return undefined;
+export function recallFor({ occasion, cluster }: Planning, setting: unknown): Recall | undefined {
+  // What earlier stages will do to an object shows in no resourceVersion.
+  if (occasion.purpose !== "preview" || !occasion.recent || cluster.projection) return undefined;
   const { dryRuns, userId } = occasion.recent;
   const settingHash = hashOf(setting);
   return async ({ target, operation, live }, ask) => {

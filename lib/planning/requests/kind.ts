@@ -1,25 +1,25 @@
-import type { Intent, IntentOf, IntentType, PinnedIntent } from "@/lib/intents/intent";
+import type { IntentOf, PinnedIntent, PinnedSingle, Single, SingleType } from "@/lib/intents/intent";
 import type { JsonObject } from "@/lib/kube/json";
 import type { Draft, Step } from "@/lib/plan/plan";
 import type { Planning } from "@/lib/planning/preview/planning";
 
 /** All that the server knows about one kind of request. `lib/planning/kinds.ts` lists them. */
-export type RequestKind<Type extends IntentType> = {
+export type RequestKind<Type extends SingleType> = {
   /** Reads and dry runs only. What cannot work is a blocker among the findings, and the title is its line in the inbox. */
   plan(planning: Planning, intent: PinnedIntent<IntentOf<Type>>): Promise<Draft>;
   /** The request that undoes a finished one, or why there is none. */
   inverse(intent: IntentOf<Type>, done: Done): Inverse;
   /** For a kind that can carry a Secret's values: the intent without them. Its `base` is masked already. */
-  mask?(intent: IntentOf<Type>, plan: Pick<Draft, "stack">): Intent | Promise<Intent>;
+  mask?(intent: IntentOf<Type>, plan: Pick<Draft, "stack">): Single | Promise<Single>;
   /**
    * For such a kind: an amendment with the values that its masks stand for in the earlier version, which is about the
    * same object or stack. Without this, an amendment that holds a mask is refused.
    */
-  unmask?(intent: IntentOf<Type>, earlier: Version<Type>): PinnedIntent | Promise<PinnedIntent>;
+  unmask?(intent: IntentOf<Type>, earlier: Version<Type>): PinnedSingle | Promise<PinnedSingle>;
 };
 
 /** A request as it is stored, in clear. */
-export type Version<Type extends IntentType> = { intent: PinnedIntent<IntentOf<Type>>; plan: Pick<Draft, "stack"> };
+export type Version<Type extends SingleType> = { intent: PinnedIntent<IntentOf<Type>>; plan: Pick<Draft, "stack"> };
 
 /** What a finished change did. Its values are in clear, and so are those of its inverse. */
 export type Done = {
@@ -34,4 +34,4 @@ export type Done = {
 };
 
 /** `note` says what the inverse does not put back. */
-export type Inverse = { intent: Intent; note?: string } | { why: string };
+export type Inverse = { intent: Single; note?: string } | { why: string };

@@ -71,10 +71,10 @@ async function withLaterWork(
   object: JsonObject,
 ): Promise<{ object: JsonObject } | Preview> {
   if (original === undefined) return { object };
-  // What was reviewed is not merged again. If it would undo something by now, its diff differs and the change is stale.
-  const reviewed = reviewedOperation(planning);
-  if (reviewed?.verb === "apply") return { object: reviewed.object };
   const target = targetOfObject(object);
+  // What was reviewed is not merged again. If it would undo something by now, its diff differs and the change is stale.
+  const reviewed = reviewedOperation(planning, target);
+  if (reviewed?.verb === "apply") return { object: reviewed.object };
   planning.authorise(target);
   const live = await readObject(planning.cluster, target);
   const now = live ? printManifests([withoutServerFields(live)]) : "";

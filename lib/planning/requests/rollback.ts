@@ -35,7 +35,7 @@ export const rollback: RequestKind<"rollback"> = {
         return refuse("rollout-paused", "Its rollouts are paused. Resume them first.");
 
       // Every rollout changes which revision is the previous one, and a rollback gives its revision a new number.
-      const approved = reviewedOperation(planning);
+      const approved = reviewedOperation(planning, target);
       if (approved?.verb === "patch") return previewOperation(planning, target, approved, live);
 
       const revisions = revisionsOf(live, await planning.reads.list("apps", historyKind, target.namespace));

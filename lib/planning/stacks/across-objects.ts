@@ -58,10 +58,13 @@ function mayLift({ target: first, effect, fields, after }: Step, { target, objec
   }
 }
 
-/** The step of an earlier stage that a refused dry run waits for, if there is one. */
-export function prerequisiteOf(refused: Refused, writing: Step[]): Step | undefined {
+/** The step that a refused dry run waits for, if there is one: of an earlier phase, or of a sequence's earlier stages. */
+export function prerequisiteOf(refused: Refused, writing: Step[], earlier: Step[]): Step | undefined {
   const { target, object: after, hook } = refused;
-  return writing.find((step) => mayLift(step, refused) && isWrittenBefore(step, { target, after, hook }));
+  return (
+    earlier.find((step) => mayLift(step, refused)) ??
+    writing.find((step) => mayLift(step, refused) && isWrittenBefore(step, { target, after, hook }))
+  );
 }
 
 /**

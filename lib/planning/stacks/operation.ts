@@ -1,5 +1,5 @@
 import { isRefusal } from "@/lib/cluster/error";
-import { readDocument } from "@/lib/db/documents";
+import { readCheckedPlan } from "@/lib/db/documents";
 import type { Revision } from "@/lib/db/revisions";
 import { scalingsSince } from "@/lib/db/stack-history";
 import type { Reader } from "@/lib/db/store";
@@ -27,10 +27,11 @@ export function historyOf(store: Reader, cluster: string, revision: Revision | u
       if (!revision) return undefined;
       const id = targetKey(target);
       for (const run of (await (scalings ??= scalingsSince(store, cluster, revision.requestedAt))).get(id) ?? []) {
-        const step = (await readDocument(store, run, "plan")).steps.find((one) => one.id === id);
+        const step = (await readCheckedPlan(store, run)).steps.find((one) => one.id === id);
         const field = step?.fields.find(({ at }) => jsonEqual(at, replicasPath));
         // A Scale leaves out a count of zero.
-        if (field && step?.basis?.uid === uidOf(live)) return typeof field.after === "number" ? field.after : 0;
+        if (field && step?.operation.verb === "patch" && step.basis?.uid === uidOf(live))
+          return typeof field.after === "number" ? field.after : 0;
       }
       return undefined;
     },

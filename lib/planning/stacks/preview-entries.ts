@@ -18,6 +18,7 @@ import { loadMutator, type Mutator } from "@/lib/planning/preview/mutator";
 import {
   blocked,
   concurrency,
+  earlierSteps,
   whyOtherCluster,
   type ApplyPreview,
   type Planning,
@@ -63,7 +64,7 @@ export async function startApplying(
   entries: Entry[],
   { inventory, newest, backTo }: Records,
 ): Promise<Applying> {
-  const { cluster, config, occasion, store } = planning;
+  const { cluster, config, store } = planning;
   const targets = entries.map(({ target }) => target);
   const namespaces = entries.filter(({ target }) => isKind(target, "", "Namespace"));
   const mutator = await loadMutator(
@@ -77,7 +78,7 @@ export async function startApplying(
     intent,
     mutator,
     readLive: liveObjects(cluster, stackIdOf(intent), owned),
-    recall: recallFor(occasion, [cluster.name, cluster.identity, mutator.version, config.mutations]),
+    recall: recallFor(planning, [cluster.name, cluster.identity, mutator.version, config.mutations]),
     history: historyOf(store, intent.cluster, newest),
     backTo: backTo && historyOf(store, intent.cluster, backTo),
   };
@@ -192,7 +193,7 @@ export async function previewEntry(applying: Applying, entry: Entry): Promise<Ap
 
 /** What a refused dry run means, now that the whole plan is known: nothing yet, if the plan itself removes the cause. */
 async function refusalFindings(
-  { cluster }: Applying,
+  { cluster, earlierParts }: Applying,
   { entry, steps }: EntryPreview,
   refusal: ClusterError,
   writing: Step[],
@@ -202,7 +203,7 @@ async function refusalFindings(
   const blocker = (error: ClusterError): Finding[] => [
     located(refusalFinding(target, error), manifest, error.causes[0]?.field),
   ];
-  const prerequisite = prerequisiteOf(refused, writing);
+  const prerequisite = prerequisiteOf(refused, writing, earlierSteps(earlierParts, cluster.name));
   if (prerequisite) {
     const isNewNamespace = prerequisite.effect === "create" && isKind(prerequisite.target, "", "Namespace");
     const fault = isNewNamespace ? await faultInAnyNamespace(cluster, refused) : undefined;

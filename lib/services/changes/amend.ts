@@ -8,7 +8,7 @@ import { findReverts, type ChangeRecord } from "@/lib/db/changes";
 import { readCheckedIntent, readDocument } from "@/lib/db/documents";
 import { hasWritten } from "@/lib/db/runs";
 import type { Reader } from "@/lib/db/store";
-import { intentSchema, type Intent } from "@/lib/intents/intent";
+import { intentSchema, singlesOf, type Intent } from "@/lib/intents/intent";
 import { runSchema, submissionSchema } from "@/lib/intents/submission";
 import { parseInput, Problem } from "@/lib/plan/problem";
 import { amendedIntent, hasSameSubject, requireNoMaskWritten } from "@/lib/planning/amending";
@@ -67,7 +67,11 @@ async function planAmendment(
   const [earlier, view] = [await readCheckedIntent(store, change), await readDocument(store, change, "intent-view")];
   await requireSameOnceWritten(store, change, earlier, given);
   // Only a chart's masks need the plan, which can have megabytes.
-  const asked = { intent: earlier, view, plan: earlier.pinned?.chart ? await readDocument(store, change, "plan") : {} };
+  const asked = {
+    intent: earlier,
+    view,
+    plan: singlesOf(earlier).some(({ pinned }) => pinned?.chart) ? await readDocument(store, change, "plan") : {},
+  };
   const planned = await planRequest(caller, await amendedIntent(given, asked), { live, changeId: id });
   requireNoMaskWritten(planned.plan, asked);
   return { change, planned };

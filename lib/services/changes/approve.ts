@@ -43,7 +43,7 @@ export async function approveChange(caller: Caller, input: unknown): Promise<Cha
   const { id, digest, comment } = parseInput(approveInput, input);
   return actOn(caller, id, "approve", async (tx, change) => {
     const { terms } = change;
-    const approver = standingOf(actor, change.cluster);
+    const approver = standingOf(actor, change);
     const next = approve(change, { approver, digest, now: new Date() });
     // The stored plan has the findings of its own day, so what the approver was shown beyond them goes on record.
     const warnings = change.reassessed?.findings.filter(({ code }) => code === "guardrail") ?? [];

@@ -57,6 +57,19 @@ export async function cancelChange(caller: Caller, input: unknown): Promise<Chan
   return actOn(caller, id, "cancel", (tx, change) => saveTransition(tx, change, { cancelRequested: true }, event));
 }
 
+/** The stage that is under way runs to its end, and the next does not start. */
+export async function pauseChange(caller: Caller, input: unknown): Promise<ChangeView> {
+  const { id } = parseInput(changeInput, input);
+  const event = { action: "change.paused", actor: caller.actor } as const;
+  return actOn(caller, id, "pause", (tx, change) => saveTransition(tx, change, { paused: true }, event));
+}
+
+export async function resumeChange(caller: Caller, input: unknown): Promise<ChangeView> {
+  const { id } = parseInput(changeInput, input);
+  const event = { action: "change.unpaused", actor: caller.actor } as const;
+  return actOn(caller, id, "resume", (tx, change) => saveTransition(tx, change, { paused: false }, event));
+}
+
 export const rejectInput = changeInput.extend({ comment: requiredProseSchema("A comment that says why") });
 
 export async function rejectChange(caller: Caller, input: unknown): Promise<ChangeView> {

@@ -3,19 +3,19 @@ import { appendAudit } from "@/lib/db/audit";
 import { guessesSince, saveGuess } from "@/lib/db/guesses";
 import { type Reader, transaction } from "@/lib/db/store";
 import { pinIntent } from "@/lib/helm/pin";
-import { type Intent, intentSchema, namespaceOf, type PinnedIntent } from "@/lib/intents/intent";
+import { type Intent, intentSchema, namespaceOf, type PinnedIntent, singlesOf } from "@/lib/intents/intent";
 import { describeTarget } from "@/lib/kube/target";
 import type { Plan } from "@/lib/plan/plan";
 import { parseInput, rateLimited } from "@/lib/plan/problem";
-import { planIntent } from "@/lib/planning/plan-intent";
+import { partsOf } from "@/lib/plan/stages";
+import { planChange } from "@/lib/planning/plan-change";
 import { forgetDryRuns } from "@/lib/planning/preview/recent-dry-runs";
 import { yieldIfBusy } from "@/lib/runtime/event-loop";
 import type { Caller } from "@/lib/services/app";
 import { withinPlanningLimits } from "@/lib/services/planning-limit";
 import type { PreviewView } from "@/lib/wire/plans";
 import { breakGlassRefusal } from "@/lib/workflow/break-glass";
-import { placesOf, requireRole } from "@/lib/workflow/places";
-import type { Governed } from "@/lib/workflow/policy";
+import { governed, requireRole } from "@/lib/workflow/places";
 import { termsOf } from "@/lib/workflow/terms";
 import { planViewFor } from "./read";
 
@@ -26,9 +26,9 @@ const guessWindowMinutes = 10;
  * A plan that says "unchanged", or has the digest of another change, confirms a guess at a Secret's value. The same
  * values again are no new guess.
  */
-async function countGuess({ store, actor }: Caller, cluster: string, { comparedSecrets }: Plan): Promise<void> {
-  if (!comparedSecrets) return;
-  const values = store.keys.sign("submission", `${actor.id} ${cluster} ${comparedSecrets.fingerprint}`).slice(0, 16);
+async function countGuess({ store, actor }: Caller, guess: NonNullable<Plan["guesses"]>[number]): Promise<void> {
+  const { cluster, fingerprint, targets } = guess;
+  const values = store.keys.sign("submission", `${actor.id} ${cluster} ${fingerprint}`).slice(0, 16);
   const since = new Date(Date.now() - guessWindowMinutes * 60_000);
   async function isNew(reader: Reader): Promise<boolean> {
     const recent = await guessesSince(reader, actor.id, since);
@@ -45,7 +45,7 @@ async function countGuess({ store, actor }: Caller, cluster: string, { comparedS
   await transaction(store, async (tx) => {
     if (!(await isNew(tx))) return;
     await saveGuess(tx, actor.id, values, since);
-    const summary = `${comparedSecrets.targets.map(describeTarget).join(", ")} in ${cluster}`;
+    const summary = `${targets.map(describeTarget).join(", ")} in ${cluster}`;
     await appendAudit(tx, { action: "secret.compared", actor, details: { summary, values } });
   });
 }
@@ -67,26 +67,23 @@ export async function planPinned(
   // A submission that the cluster answers differently leads back to a preview, which must not show the old plan again.
   if (!live) forgetDryRuns(recentDryRuns, actor.id);
   const recent = { dryRuns: recentDryRuns, userId: actor.id };
-  const plan = await planIntent(
+  const plan = await planChange(
     caller,
     actor,
     intent,
     live ? { purpose: "preview", changeId, recent } : { purpose: "submit", changeId, replaces },
   );
-  await countGuess(caller, intent.cluster, plan);
+  for (const guess of plan.guesses ?? []) await countGuess(caller, guess);
   return { intent, plan };
 }
 
 /** Plans what a person asks for, in a preview and in a submission alike. */
 export async function planRequest(caller: Caller, asked: Intent, asking: Asking = {}): Promise<Planned> {
-  requireRole(caller.actor, "requester", { cluster: asked.cluster, namespace: namespaceOf(asked) });
+  for (const one of singlesOf(asked))
+    requireRole(caller.actor, "requester", { cluster: one.cluster, namespace: namespaceOf(one) });
   return withinPlanningLimits(caller, { cluster: asked.cluster, signal: asking.live?.signal }, async () =>
     planPinned(caller, await pinIntent({ ...caller, dataDir: caller.settings.dataDir }, asked), asking),
   );
-}
-
-export function governed(intent: Intent, plan: Plan): Governed {
-  return { type: intent.type, risk: plan.risk, places: placesOf(intent, plan) };
 }
 
 export const planInput = z.strictObject({ intent: intentSchema });
@@ -105,8 +102,9 @@ export async function previewOf(caller: Caller, { intent, plan }: Planned): Prom
   const view = planViewFor(caller.actor, intent.cluster, plan);
   const unapproved = { ...change, needsAdmin: view.needsAdmin, approvers: [] };
   const mayBreakGlass = !breakGlassRefusal(policy, unapproved, caller.actor);
-  const writesNothing = plan.findings.some(({ code }) => code === "no-change");
-  const changesNothing = writesNothing && (!plan.stack || plan.stack.recorded === true);
+  const changesNothing = (plan.stages ? partsOf(plan) : [{ plan }]).every(
+    ({ plan: { findings, stack } }) => findings.some(({ code }) => code === "no-change") && (!stack || stack.recorded),
+  );
   // Writing a large answer takes as long again.
   await yieldIfBusy();
   return { ...view, terms: termsOf(policy, change, plan), mayBreakGlass, changesNothing };

@@ -12,23 +12,26 @@ import type { Reader } from "@/lib/db/store";
 import { unreadAmong } from "@/lib/db/unread";
 import { listUsersNamedBy } from "@/lib/db/users";
 import { changesToday, changeToday, type ChangeToday } from "@/lib/execution/as-of-today";
+import type { Single } from "@/lib/intents/intent";
 import { clusterNameSchema, namespaceSchema } from "@/lib/kube/names";
 import type { Place } from "@/lib/kube/target";
+import type { Finding } from "@/lib/plan/finding";
 import type { Plan } from "@/lib/plan/plan";
 import { parseInput, Problem } from "@/lib/plan/problem";
+import { placeOfKey } from "@/lib/plan/stages";
 import { yieldIfBusy } from "@/lib/runtime/event-loop";
 import type { Caller } from "@/lib/services/app";
 import { commaList, countingNumber, pageInput } from "@/lib/services/paging";
 import type { AuditEntryView } from "@/lib/wire/audit";
 import type { ChangeProgress, ChangeSummary, ChangeView, Permission, Rejection, Run } from "@/lib/wire/changes";
 import type { Page } from "@/lib/wire/lists";
-import { outlinePlan, viewPlan } from "@/lib/wire/plan-view";
+import { outlinePlan, viewPlan, viewSequence } from "@/lib/wire/plan-view";
 import type { PlanView } from "@/lib/wire/plans";
 import { breakGlassRefusal, mayBreakGlass } from "@/lib/workflow/break-glass";
 import { type BreakGlass, type ChangeAction, changeActions, seenIn, statuses } from "@/lib/workflow/change";
 import { type Actor, hasRole, hasRoleIn } from "@/lib/workflow/grants";
 import { describeOutlook, freezeFinding } from "@/lib/workflow/outlook";
-import { namespacesOf } from "@/lib/workflow/places";
+import { clustersOf, namespacesOf } from "@/lib/workflow/places";
 import { refusalOf } from "@/lib/workflow/rules";
 import { approvalsNeeded, lacksAdmin, outstanding } from "@/lib/workflow/terms";
 
@@ -48,6 +51,7 @@ export async function loadNamedChange({ store, actor }: Caller, input: unknown):
 
 export function planViewFor(viewer: Actor, cluster: string, plan: Plan): PlanView {
   const maySee = (place: Place): boolean => hasRole(viewer, "viewer", place);
+  if (plan.stages) return viewSequence(plan, plan.stages, maySee);
   return viewPlan(plan, ({ namespace }) => maySee({ cluster, namespace }), maySee);
 }
 
@@ -68,7 +72,10 @@ export function summaryOf(change: ChangeRecord): ChangeSummary {
     reason,
     requester,
     run,
+    clusters: clustersOf(change),
     namespaces: namespacesOf(change),
+    stage: change.stage ?? undefined,
+    paused: change.paused || undefined,
     onBehalfOf: change.onBehalfOf ?? undefined,
     amendedBy: change.amendments.at(-1)?.by,
     statusDetail: outlook ? describeOutlook(outlook, status) : (change.statusDetail ?? undefined),
@@ -120,7 +127,9 @@ function planToday(plan: Plan, { outlook, reassessed, status }: ChangeToday): Pl
   if (!outlook) return plan;
   const { risk, riskReasons, findings } = reassessed ?? plan;
   const frozen = outlook.freeze ? [freezeFinding(outlook.freeze, status)] : [];
-  return { ...plan, risk, riskReasons, findings: [...findings.filter(({ code }) => code !== "freeze"), ...frozen] };
+  // The outlook speaks for a sequence's first stage only.
+  const stands = ({ code, part }: Finding): boolean => code !== "freeze" || (!!part && placeOfKey(part).stage > 0);
+  return { ...plan, risk, riskReasons, findings: [...findings.filter(stands), ...frozen] };
 }
 
 function approvalView({ at, ...approval }: RunRecord["approvals"][number]): Run["approvals"][number] {
@@ -173,7 +182,7 @@ async function progressOf(caller: Caller, change: ChangeToday): Promise<Progress
     terms: change.terms,
     waitingFor: await waitingFor(caller, change),
     ...(await readJournalled(caller, change)),
-    phase: change.status === "running" ? (change.phase ?? undefined) : undefined,
+    phase: change.status === "running" && !change.requests ? (change.phase ?? undefined) : undefined,
     actions: permissionsOf(caller, change),
   };
 }
@@ -266,12 +275,22 @@ export async function getChange(caller: Caller, input: unknown): Promise<ChangeV
   return viewOf(caller, await loadNamedChange(caller, input));
 }
 
+function withoutManifests(intent: Single): Single {
+  return intent.type === "stack-apply" ? { ...intent, manifests: undefined, files: undefined } : intent;
+}
+
 function inOutline<Planned extends Pick<Run, "intent" | "plan" | "stale">>(planned: Planned): Planned {
   const { intent, plan, stale } = planned;
   const fresh = stale?.plan && outlinePlan(stale.plan);
   return {
     ...planned,
-    intent: intent?.type === "stack-apply" ? { ...intent, manifests: undefined, files: undefined } : intent,
+    intent:
+      intent?.type === "sequence"
+        ? {
+            ...intent,
+            stages: intent.stages.map((stage) => ({ ...stage, intents: stage.intents.map(withoutManifests) })),
+          }
+        : intent && withoutManifests(intent),
     plan: plan && outlinePlan(plan),
     stale: stale && { ...stale, plan: fresh },
   };

@@ -9,15 +9,16 @@ import { type Reader, transaction, type Transaction } from "@/lib/db/store";
 import { proposalsWithin, supersede } from "@/lib/db/supersede";
 import { findUser } from "@/lib/db/users";
 import { assessNew } from "@/lib/execution/as-of-today";
-import type { Intent } from "@/lib/intents/intent";
+import { singlesOf, type Intent } from "@/lib/intents/intent";
 import { stackIdOf, type StackId } from "@/lib/intents/stack";
 import { submissionSchema, type WhenToRun } from "@/lib/intents/submission";
 import { canonicalJson } from "@/lib/kube/json";
 import { blockersOf } from "@/lib/plan/finding";
 import type { Plan } from "@/lib/plan/plan";
 import { invalidAt, parseInput, Problem } from "@/lib/plan/problem";
+import { describeStage, placeOfKey } from "@/lib/plan/stages";
 import { viewIntent } from "@/lib/planning/kinds";
-import { planIntent } from "@/lib/planning/plan-intent";
+import { planChange } from "@/lib/planning/plan-change";
 import { requireSignedIn } from "@/lib/services/accounts/access";
 import type { Caller } from "@/lib/services/app";
 import { withinPlanningLimits } from "@/lib/services/planning-limit";
@@ -28,12 +29,12 @@ import { durationMs } from "@/lib/workflow/duration";
 import { describeFreeze, freezeOn } from "@/lib/workflow/freezes";
 import { partiesOf, whyNotRequested } from "@/lib/workflow/outlook";
 import { type Person, personOf } from "@/lib/workflow/person";
-import { placesOf, requireRole, writtenPlaces } from "@/lib/workflow/places";
+import { governed, placesOf, requireRole, writtenPlaces } from "@/lib/workflow/places";
 import { requireAllowed } from "@/lib/workflow/rules";
 import { cleared, type Terms, termsOf } from "@/lib/workflow/terms";
 import { runWithoutWaiting } from "./approve";
 import { actOn } from "./control";
-import { governed, type Planned, planRequest } from "./preview";
+import { type Planned, planRequest } from "./preview";
 import { loadNamedChange, loadVisibleChange, planViewFor, viewOf } from "./read";
 
 export function requireUnfrozen({ config }: Caller, intent: Intent, plan: Plan, at: string): void {
@@ -52,7 +53,9 @@ function termsOfReview(
 ): Omit<Review, "plan"> {
   if (blockersOf(plan.findings).length > 0) {
     const { findings } = planViewFor(actor, intent.cluster, plan);
-    throw new Problem("blocked", findings[0]?.message ?? "The plan has a blocker.", findings);
+    const { message = "The plan has a blocker.", part, cluster } = findings[0] ?? {};
+    const where = part ? `${describeStage(plan.stages ?? [], placeOfKey(part).stage)}, in ${cluster}: ` : "";
+    throw new Problem("blocked", where + message, findings);
   }
   return { terms, expiresAt: new Date(Date.now() + durationMs(terms.requestExpiry)) };
 }
@@ -128,7 +131,10 @@ export function requireSoundRun(run: WhenToRun, breakGlass: boolean | undefined)
 
 /** The stacks whose locks the request will hold, and for which it takes the place of earlier proposals. */
 function stacksToSupersede(intent: Intent): StackId[] {
-  if (intent.type === "stack-apply" || intent.type === "stack-delete") return [stackIdOf(intent)];
+  const stacks = singlesOf(intent).flatMap((one) =>
+    one.type === "stack-apply" || one.type === "stack-delete" ? stackIdOf(one) : [],
+  );
+  if (stacks.length > 0) return stacks;
   throw invalidAt(
     "supersede",
     `Only a request that applies or deletes a stack can supersede earlier ones, and this is a ${intent.type} request.`,
@@ -204,7 +210,7 @@ export async function replanChange(caller: Caller, input: unknown): Promise<Chan
   if (gone) throw new Problem("forbidden", `${gone} Make a new request instead.`);
   const intent = await readCheckedIntent(store, before);
   const planned = await withinPlanningLimits(caller, { cluster: intent.cluster }, () =>
-    planIntent(caller, requester, intent, { purpose: "replan", changeId: before.id }),
+    planChange(caller, requester, intent, { purpose: "replan", changeId: before.id }),
   );
   for (const place of placesOf(intent, planned)) requireRole(actor, "requester", place);
   const version = versionOf(before, before.runNumber);

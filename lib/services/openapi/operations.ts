@@ -79,6 +79,8 @@ export const operations: Record<`${"GET" | "POST"} /${string}`, Operation> = {
   "POST /changes/{id}/withdraw": ["withdrawChange", "Withdraw a change", changeInput, change],
   "POST /changes/{id}/execute": ["executeChange", "Run an approved change", changeInput, change],
   "POST /changes/{id}/cancel": ["cancelChange", "Stop a running change between steps", changeInput, change],
+  "POST /changes/{id}/pause": ["pauseChange", "Keep a sequence's next stage from starting", changeInput, change],
+  "POST /changes/{id}/resume": ["resumeChange", "Let a paused sequence go on", changeInput, change],
   "POST /changes/{id}/replan": ["replanChange", "Plan a change again, which voids its approvals", changeInput, change],
   "POST /changes/{id}/amend": ["amendChange", "Change what a change asks for, which voids its approvals", amendInput,
     change],
