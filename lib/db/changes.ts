@@ -1,4 +1,5 @@
 import type { IntentType } from "@/lib/intents/intent";
+import type { OnFailure } from "@/lib/intents/submission";
 import type { Risk } from "@/lib/plan/plan";
 import type { ChangeLink } from "@/lib/wire/reverts";
 import type { ChangeState, Health, Status } from "@/lib/workflow/change";
@@ -32,11 +33,13 @@ export type ChangeRecord = Omit<
   | "signIn"
   | "ties"
   | "requests"
+  | "onFailure"
   | "amendments"
 > &
   ChangeState & {
     type: IntentType;
     risk: Risk;
+    onFailure: OnFailure;
     health: Health | null;
     requester: Person;
     /** What was found, at each decision on the current plan, between who decided and the other parties. */
@@ -66,7 +69,7 @@ export function recordOf(row: ChangeRow): ChangeRecord {
   return {
     ...row,
     // The database has no enums, and only this folder writes these columns.
-    ...(row as Pick<ChangeRecord, "status" | "type" | "risk" | "health">),
+    ...(row as Pick<ChangeRecord, "status" | "type" | "risk" | "health" | "onFailure">),
     run: row.run === "auto" || row.run === "manual" ? row.run : { at: row.run },
     places: row.places.filter(({ former }) => !former).map(placeOfRow),
     formerPlaces: row.places.filter(({ former }) => former).map(placeOfRow),

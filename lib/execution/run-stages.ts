@@ -86,7 +86,12 @@ function located(run: Run, { stage, cluster }: Part, ending: Ending): Ending {
 function namingCluster({ cluster }: Part): (error: unknown) => never {
   return (error) => {
     if (!isClusterError(error) || !isOutage(error)) throw error;
-    throw new ClusterError(error.code, `It waits for the cluster ${cluster}. ${error.message}`, error.status, error.reason);
+    throw new ClusterError(
+      error.code,
+      `It waits for the cluster ${cluster}. ${error.message}`,
+      error.status,
+      error.reason,
+    );
   };
 }
 
@@ -114,7 +119,10 @@ async function lookAtStage({ run, journal, next }: Gate, change: ChangeRecord): 
       );
       const steps = [...watched.steps.filter(({ effect }) => effect !== "unchanged"), ...standing];
       const isSettled = (last?: Verdict): boolean => journal.isDone(healthyTask) && last?.health === "healthy";
-      return { key: part.key, seen: await lookAtPart(engine, watched, steps, earlier, { isSettled }).catch(namingCluster(part)) };
+      return {
+        key: part.key,
+        seen: await lookAtPart(engine, watched, steps, earlier, { isSettled }).catch(namingCluster(part)),
+      };
     },
     { concurrency: partsAtOnce },
   );
@@ -209,7 +217,12 @@ async function tryGate(gate: Gate): Promise<Open | Ending | Waiting | undefined>
         const { part } = opened;
         const own = asked.find(({ key }) => key === part.key);
         const earlier = isOwn ? undefined : asked.filter((other) => own && restsOn(own, other));
-        return { part, result: await verify({ ...opened, change: inPart(change, part) }, authority, { earlier }).catch(namingCluster(part)) };
+        return {
+          part,
+          result: await verify({ ...opened, change: inPart(change, part) }, authority, { earlier }).catch(
+            namingCluster(part),
+          ),
+        };
       },
       { concurrency: partsAtOnce },
     );

@@ -25,10 +25,16 @@ export const runSchema = z.union(
 );
 export type WhenToRun = z.infer<typeof runSchema>;
 
+export const onFailureSchema = z
+  .enum(["stop", "revert"], 'onFailure must be "stop" or "revert".')
+  .describe("With `revert`, the review covers the way back, which runs if the change fails or degrades");
+export type OnFailure = z.infer<typeof onFailureSchema>;
+
 export const submissionSchema = z.strictObject({
   intent: intentSchema,
   reason: requiredProseSchema("The reason"),
   run: runSchema.default("auto"),
+  onFailure: onFailureSchema.optional(),
   digest: digestSchema.optional(),
   /** Run it at once, without approval. The reason has to say why. */
   breakGlass: z.boolean().optional(),

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { intentSchema, intentTypeSchema } from "@/lib/intents/intent";
-import { runSchema } from "@/lib/intents/submission";
+import { onFailureSchema, runSchema } from "@/lib/intents/submission";
 import { flagSchema, timeSchema } from "@/lib/kube/schemas";
 import { risks } from "@/lib/plan/plan";
 import { amendmentSchema, breakGlassSchema, changeActions, healths, statuses } from "@/lib/workflow/change";
@@ -29,6 +29,7 @@ export const changeSummarySchema = changeLinkSchema.extend({
   onBehalfOf: personSchema.optional().describe("Whom the requester acted for. They cannot approve it either."),
   amendedBy: personSchema.optional().describe("Who last amended it. It runs within their grants."),
   run: runSchema,
+  onFailure: onFailureSchema,
   stage: z.int().optional().describe("For a sequence: the index of the last stage that has started"),
   paused: flagSchema.describe("For a sequence: no further stage starts until it is resumed"),
   automatic: flagSchema.describe("The policy approved it, and no person"),

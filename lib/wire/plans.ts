@@ -84,8 +84,20 @@ export const stageViewSchema = z.object({
 });
 export type StageView = z.infer<typeof stageViewSchema>;
 
-export const planViewSchema = singleViewSchema.extend({
+const stagedViewSchema = singleViewSchema.extend({
   stages: z.array(stageViewSchema).optional().describe("For a sequence"),
+});
+
+export const planViewSchema = stagedViewSchema.extend({
+  wayBack: z
+    .object({
+      plan: stagedViewSchema
+        .optional()
+        .describe("On top of the change, newest stage first. Absent if it would write nothing."),
+      lasting: z.array(z.string()).describe("What it does not undo, in words"),
+    })
+    .optional()
+    .describe("With `onFailure: revert`: what is written if the change fails or degrades. An approval covers it."),
 });
 export type PlanView = z.infer<typeof planViewSchema>;
 

@@ -22,6 +22,7 @@ export const termsSchema = z.object({
   requestExpiry: z.string(),
   approvalExpiry: z.string(),
   automatic: flagSchema.describe("The rules declare it routine, so it is approved without a person"),
+  wayBack: flagSchema.describe("It is the way back that was approved with the change that it reverts"),
   glassBrokenBy: z.string().optional().describe("The id of the person who ran this plan without waiting for approval"),
 });
 export type Terms = z.infer<typeof termsSchema>;

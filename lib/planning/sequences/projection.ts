@@ -145,11 +145,15 @@ export function projected<Some extends Cluster>(cluster: Some, earlier: Step[]):
       const isWhole = !query.labelSelector && !query.fieldSelector;
       const coming = isWhole ? touched.filter((target) => !stands(target)) : [];
       const standing = today.map((live) => {
-        const target = touched.find(({ name, namespace }) => name === nameOf(live) && namespace === textAt(live, "metadata", "namespace"));
+        const target = touched.find(
+          ({ name, namespace }) => name === nameOf(live) && namespace === textAt(live, "metadata", "namespace"),
+        );
         if (!target) return live;
         return stands(target) ? ahead(target, live) : undefined;
       });
-      return [...standing, ...coming.map((target) => ahead(target, undefined))].filter((object) => object !== undefined);
+      return [...standing, ...coming.map((target) => ahead(target, undefined))].filter(
+        (object) => object !== undefined,
+      );
     },
     dryRun(write) {
       if (stepsOn(write.target).length === 0) return dryRun(cluster, write);

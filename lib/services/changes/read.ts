@@ -72,6 +72,7 @@ export function summaryOf(change: ChangeRecord): ChangeSummary {
     reason,
     requester,
     run,
+    onFailure: change.onFailure,
     clusters: clustersOf(change),
     namespaces: namespacesOf(change),
     stage: change.stage ?? undefined,
