@@ -270,3 +270,20 @@ test("a mention is suggested, marked, and unread until its person opens the chan
   await developer.page.goBack();
   await expect(developer.page.getByText("No change matches these filters")).toBeVisible();
 });
+
+test("a superseded proposal and its successor link to each other", async ({ signedIn, api, workload }) => {
+  const manifests = "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}";
+  const intent = { type: "stack-apply", namespace: workload.target.namespace, stack: "app", manifests };
+  const first = await api.submit(intent);
+  const { page, review } = await signedIn("approver");
+  await review.open(first);
+  const second = await api.submit(intent, { supersede: true });
+
+  await expect(review.status).toHaveText("Withdrawn");
+  await page.getByRole("link", { name: `#${second.number}`, exact: true }).click();
+  await expect(review.status).toHaveText("Pending");
+  await expect(page.getByRole("link", { name: `#${first.number}`, exact: true })).toHaveAttribute(
+    "href",
+    `/changes/${first.id}`,
+  );
+});

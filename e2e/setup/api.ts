@@ -20,7 +20,7 @@ export function apiOf(demo: Demo) {
   return {
     post,
     change: (id: string) => send("approver", `/changes/${id}`),
-    submit: (intent: object, rest: { reason?: string; run?: WhenToRun } = {}) =>
+    submit: (intent: object, rest: { reason?: string; run?: WhenToRun; supersede?: boolean } = {}) =>
       post("developer", "/changes", {
         intent: { cluster: demo.cluster, ...intent },
         reason: "More traffic is expected.",
