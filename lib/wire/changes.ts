@@ -32,6 +32,9 @@ export const changeSummarySchema = changeLinkSchema.extend({
   onFailure: onFailureSchema,
   stage: z.int().optional().describe("For a sequence: the index of the last stage that has started"),
   paused: flagSchema.describe("For a sequence: no further stage starts until it is resumed"),
+  partial: flagSchema.describe(
+    "For a sequence: the caller's grants cover only some of its parts. The answer tells of those alone, and allows no action.",
+  ),
   automatic: flagSchema.describe("The policy approved it, and no person"),
   breakGlass: breakGlassSchema
     .extend({ reviewed: z.boolean() })
