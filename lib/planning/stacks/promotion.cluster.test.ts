@@ -4,6 +4,7 @@ import { getRevision, getStack } from "@/lib/services/stacks/describe";
 import { offerRenderer } from "@/sandbox/programs/renderers";
 import { chartOf, secretIn, secretTemplate } from "@/testing/charts";
 import { admin, codes, newSpace, test } from "@/testing/cluster-test";
+import { makeRepository } from "@/testing/git";
 import { email, grantsWith } from "@/testing/installation";
 import { applied, configMap, driftOf, effects, idOf, object, stackOf, web } from "@/testing/stacks";
 
@@ -215,4 +216,32 @@ test("a chart's version and values are merged, and masked values stay the target
   await applied(cs, stackOf(plain, [configMap("settings")]));
   for (const mixed of [promotion(staging, plain), promotion(plain, space)])
     expect(codes(await cs.plan(mixed))).toEqual(["blocker not-promotable"]);
+});
+
+test("values files in Git become one text, which shows no alias of a secret, and the plan says that Git is behind", async ({
+  cs,
+  space,
+}) => {
+  const staging = await newSpace();
+  const { url, commit } = makeRepository();
+  await cs.configure({ repositories: [{ url }] });
+  const values = (tag, host) => `tag: ${tag}\nhost: ${host}\npassword: &p ${host}-secret\nagain: *p\n`;
+  const using = (where, file) => ({
+    type: "stack-apply",
+    ...idOf(where),
+    chart: { git: url, path: "app", valuesFiles: [file] },
+  });
+  const files = Object.entries(chart("1.0.0")).map(([path, text]) => [`app/${path}`, text]);
+  commit({ ...Object.fromEntries(files), "staging.yaml": values("v1", "staging"), "shop.yaml": values("v1", "shop") });
+  await applied(cs, using(staging, "staging.yaml"));
+  await applied(cs, using(space, "shop.yaml"));
+  commit({ "staging.yaml": values("v2", "staging") });
+  await applied(cs, using(staging, "staging.yaml"));
+
+  const change = await applied(cs, promotion(staging, space));
+  expect(codes(change.plan)).toContain("warning other-manager");
+  expect(JSON.stringify(change)).not.toMatch(/(staging|shop)-secret/);
+  expect(change.plan.chart.source).toEqual({ git: url, ref: "HEAD", path: "app" });
+  expect(await settingsIn(space)).toEqual({ chart: "1.0.0", tag: "v2", host: "shop" });
+  expect(await secretIn(space)).toEqual({ password: "shop-secret" });
 });
