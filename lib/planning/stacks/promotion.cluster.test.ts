@@ -225,7 +225,8 @@ test("values files in Git become one text, which shows no alias of a secret, and
   const staging = await newSpace();
   const { url, commit } = makeRepository();
   await cs.configure({ repositories: [{ url }] });
-  const values = (tag, host) => `tag: ${tag}\nhost: ${host}\npassword: &p ${host}-secret\nagain: *p\n`;
+  const values = (tag, host) =>
+    `tag: ${tag}\nhost: ${host}\npassword: ${host}-secret\ntoken: &p ${host}-token\nagain: *p\n`;
   const using = (where, file) => ({
     type: "stack-apply",
     ...idOf(where),
@@ -240,7 +241,7 @@ test("values files in Git become one text, which shows no alias of a secret, and
 
   const change = await applied(cs, promotion(staging, space));
   expect(codes(change.plan)).toContain("warning other-manager");
-  expect(JSON.stringify(change)).not.toMatch(/(staging|shop)-secret/);
+  expect(JSON.stringify(change)).not.toMatch(/(staging|shop)-(secret|token)/);
   expect(change.plan.chart.source).toEqual({ git: url, ref: "HEAD", path: "app" });
   expect(await settingsIn(space)).toEqual({ chart: "1.0.0", tag: "v2", host: "shop" });
   expect(await secretIn(space)).toEqual({ password: "shop-secret" });
