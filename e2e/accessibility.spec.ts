@@ -14,6 +14,7 @@ const pages: Record<string, [path: string, loaded: string][]> = {
     ["/audit?from=yesterday", "Could not load"],
   ],
   "/changes/[id]": [["/changes/0000000000000000", "Change not found"]],
+  "/changes/[id]/amend": [["/changes/0000000000000000/amend", "Could not load the change"]],
   "/cluster": [
     ["/cluster?namespace=shop", "log-agent"],
     ["/cluster?tab=pods&namespace=shop", "debug-shell"],

@@ -182,7 +182,7 @@ test("an edit takes in a revision that was applied meanwhile, and regenerates on
   await expect(form.preview).toContainText("2 to update");
 });
 
-test("a withdrawn change opens on its chart and its values, without its secret", async ({
+test("a withdrawn change opens on its chart and its values, and keeps its secret", async ({
   signedIn,
   wishlist: { namespace, repository },
   api,
@@ -193,11 +193,10 @@ test("a withdrawn change opens on its chart and its values, without its secret",
   await api.post("developer", `/changes/${change.id}/withdraw`, {});
   const { main, charts, stacks, review, newRequest: form } = await signedIn("developer");
   await review.open(change);
-  await stacks.link("Open its text in the editor").click();
-  await expect(main).toContainText("Type again any secret that it set");
+  await stacks.link("Edit and resubmit").click();
+  await expect(main).toContainText("to keep the value that was asked for");
   await expect(form.field("Version")).toHaveValue("1.0.0");
-  await expect(charts.line("password").locator("+ * [role=note]")).toContainText("Blocker");
-  await charts.retype("password", "password: another-one-9");
+  await expect(charts.line("password")).toContainText("(hidden)");
   await expect(form.preview).toContainText('MAX_ITEMS: "7"');
 });
 

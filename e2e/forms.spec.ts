@@ -141,7 +141,7 @@ test("the manifest editor shows a conflict with a later revision, also from a ch
   await apply("medium", "two");
   await run(id);
   await expect(main).toContainText("both changed the same lines");
-  await stacks.link("Open its text in the editor").click();
+  await stacks.link("Edit and resubmit").click();
   await main.getByRole("button", { name: "Show both versions" }).click();
   await expect(stacks.editor).toContainText(/cpu: high.*=======.*cpu: medium/);
   await expect(stacks.notes).toContainText("both changed these lines");

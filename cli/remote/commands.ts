@@ -32,6 +32,13 @@ export function addRemoteCommands(program: Command): void {
     .option("--on-behalf-of <email>", "the person for whom a service account acts")
     .option("--break-glass", "run it at once without approval, where the policy allows")
     .option("--supersede", "withdraw your own waiting proposals for the same stack")
+    .addOption(
+      new Option("--amend <change>", "give that change this request, instead of making a new one").conflicts([
+        "breakGlass",
+        "supersede",
+        "idempotencyKey",
+      ]),
+    )
     .option("--idempotency-key <key>", "running the command again with this key gives the same change", headerText)
     .option("--wait", "wait until the change is healthy, or has another ending")
     .option("--timeout <time>", "how long to wait (default: 1h)", milliseconds);

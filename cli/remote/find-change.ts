@@ -4,7 +4,7 @@ import type { Page } from "@/lib/wire/lists";
 import type { Connection } from "./connection";
 import { request } from "./request";
 
-async function idOf(connection: Connection, reference: string): Promise<string> {
+export async function idOf(connection: Connection, reference: string): Promise<string> {
   const [, number] = /^#?(\d{1,9})$/.exec(reference) ?? [];
   if (number === undefined) {
     const [, id] = /^(?:https?:\/\/[^/]+\/changes\/)?(\w{1,64})(?:[?#].*)?$/.exec(reference) ?? [];

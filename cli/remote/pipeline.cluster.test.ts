@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { rejectChange } from "@/lib/services/changes/control";
 import { listChanges } from "@/lib/services/changes/read";
 import { test } from "@/testing/cluster-test";
 import { eventually } from "@/testing/installation";
@@ -36,4 +37,17 @@ test("plan prints Markdown without a Secret's values, and no other command does"
   expect(plan).toMatchObject({ code: 1, stdout: expect.stringMatching(/^### Apply stack[^]*<details>[^]*password/) });
   expect(plan.stdout).not.toMatch(/hunter2|aHVudGVy/);
   expect(propose).toEqual({ code: 2, stdout: "", stderr: expect.stringContaining("Only plan prints Markdown") });
+});
+
+test("a rejected change says why, and is amended", async ({ cs, space }) => {
+  const cli = await cliFor(cs);
+  const manifests = JSON.stringify(configMap("a"));
+  const { id } = await cs.submit({ type: "stack-apply", namespace: space.name, stack: "app", manifests });
+  await rejectChange(cs.approver, { id, comment: "Call it b." });
+  expect((await cli("changes 1")).stdout).toMatch(/#1 rejected\n.*\nRejected: +approver .*\n +Call it b\./);
+  const amend = `propose --stack app -n ${space.name} -f - --reason Renamed --amend 1`;
+  expect((await cli(amend, JSON.stringify(configMap("b")))).stdout).toMatch(/^Amended #1: .*ConfigMap b[^]*#1 pending/);
+  expect((await cli("changes 1")).stdout).toMatch(
+    /Amended: +developer[^]*asked for: .*ConfigMap a[^]*rejected by approver/,
+  );
 });

@@ -17,6 +17,7 @@ import { causeLines, readCause } from "./cause";
 import { connect, linkTo, type Connection, type ServerOptions } from "./connection";
 import { endingCodes } from "./endings";
 import { readEnvironments } from "./environments";
+import { idOf } from "./find-change";
 import { inCluster } from "./in-cluster";
 import { isPassing, request } from "./request";
 import { waitFor } from "./wait";
@@ -28,6 +29,7 @@ type ProposeOptions = ServerOptions & {
   onBehalfOf?: string;
   breakGlass?: boolean;
   supersede?: boolean;
+  amend?: string;
   idempotencyKey?: string;
   wait?: boolean;
   /** In milliseconds. */
@@ -73,13 +75,18 @@ export async function propose(draft: Draft, options: ProposeOptions): Promise<vo
   const connection = await connect(options);
   const intent = await inCluster(connection, draft.intent);
   const body = { intent, reason, run, digest, onBehalfOf, breakGlass, supersede };
-  const proposed = await submit(connection, body, idempotencyKey);
+  const proposed =
+    options.amend === undefined
+      ? await submit(connection, body, idempotencyKey)
+      : await request<ChangeView>(connection, `/changes/${await idOf(connection, options.amend)}/amend`, "plan", {
+          body,
+        });
 
   for (const finding of proposed.plan.findings.map(draft.located))
     process.stderr.write(`${findingLine(finding, coloursFor(process.stderr))}\n`);
   const url = linkTo(connection, proposed);
   const receipt = [
-    oneLine(`Proposed #${proposed.number}: ${proposed.title}`),
+    oneLine(`${options.amend === undefined ? "Proposed" : "Amended"} #${proposed.number}: ${proposed.title}`),
     ...clusterLines(proposed.plan, await readEnvironments(connection)),
     url,
     ...proposed.supersedes.map(({ number }) => `It supersedes #${number}.`),

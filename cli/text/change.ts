@@ -22,11 +22,14 @@ function whenItRuns({ run, outlook }: ChangeSummary): string {
   return outlook?.missedItsTime ? `when someone presses Execute, since ${run.at} has passed` : `at ${run.at}`;
 }
 
-function runLines(run: Run): string[] {
+function runLines(change: ChangeView, run: Run): string[] {
+  const isAmended = change.amendments.some((one) => one.run === run.number + 1);
   const { number, status, statusDetail, finishedAt, breakGlass, automatic, approvals } = run;
   const approvers = automatic ? ["the policy"] : approvals.map(({ approver }) => approver.name);
   return [
-    `Run ${number}: ${finishedAt ? `${status}, ${finishedAt}` : "replanned before it ran"}${statusDetail ? `. ${statusDetail}` : ""}`,
+    `Run ${number}: ${finishedAt ? `${status}, ${finishedAt}` : `${isAmended ? "amended" : "replanned"} before it ran`}${statusDetail ? `. ${statusDetail}` : ""}`,
+    ...(isAmended ? [`  asked for: ${[run.plan?.title, run.reason].filter(Boolean).join(". ")}`] : []),
+    ...(run.rejection ? [`  rejected by ${run.rejection.by.name}: ${run.rejection.comment}`] : []),
     ...(approvers.length > 0 ? [`  approved by ${approvers.join(", ")}`] : []),
     ...(breakGlass ? [`  glass broken by ${breakGlass.by.name}: ${breakGlass.reason}`] : []),
     ...writtenIn(run).map(({ step, result: { state }, note }) =>
@@ -47,15 +50,22 @@ function facts(
   cause: string[],
   environments: Environments,
 ): [label: string, lines: string[]][] {
-  const { requester, onBehalfOf, breakGlass, waitingFor } = change;
+  const { requester, onBehalfOf, breakGlass, waitingFor, rejection } = change;
   const failures = change.results.filter(({ state }) => state === "failed" || state === "unknown");
   const node = leftCordoned(change);
   const needed = (waitingFor?.requirements ?? []).map(describeRequirement);
   return [
     ["Change", [standing(change), url]],
+    [
+      "Rejected",
+      rejection
+        ? [`${rejection.by.name} <${rejection.by.email}>, ${rejection.at}`, ...rejection.comment.split(/\r?\n/)]
+        : [],
+    ],
     ["Cluster", describeClusters(change.plan, environments, change.cluster)],
     ["Requester", [`${requester.name} <${requester.email}>, ${change.createdAt}`]],
     ["For", onBehalfOf ? [`${onBehalfOf.name} <${onBehalfOf.email}>`] : []],
+    ["Amended", change.amendments.map(({ by, at, run }) => `${by.name} <${by.email}>, ${at}, as run ${run}`)],
     ["Reason", change.reason.split(/\r?\n/)],
     ["Runs", [whenItRuns(change)]],
     ["Replaces", change.supersedes.map(({ number }) => `#${number}`)],
@@ -74,7 +84,7 @@ function facts(
     ["Failed", failures.map(({ stepId, state, message }) => `${stepId}: ${message ?? state}`)],
     [change.status === "running" ? "Waits for" : "Cause", cause],
     ["Notes", notesLines(change)],
-    ["Earlier", change.runs.slice(0, -1).flatMap(runLines)],
+    ["Earlier", change.runs.slice(0, -1).flatMap((run) => runLines(change, run))],
     [
       "Cordoned",
       node

@@ -193,8 +193,13 @@ test("no text from a change can steer the terminal, or start a line of its own",
         type: "drain",
         revertedBy: [],
         supersedes: [],
+        amendments: [{ run: 2, by: person, at: text }],
+        rejection: { by: person, comment: text, at: text },
         runs: [
           {
+            number: 1,
+            reason: text,
+            rejection: { by: person, comment: text },
             status: text,
             statusDetail: text,
             finishedAt: text,

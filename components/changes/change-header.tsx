@@ -3,7 +3,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { describeSignIn } from "@/components/accounts/describe-sign-in";
 import { ClusterChip } from "@/components/plans/cluster-chip";
-import { ReopenLink } from "@/components/requests/reopen";
+import { AmendLink } from "@/components/requests/amending";
 import { Avatar } from "@/components/ui/avatar";
 import { count } from "@/components/ui/count";
 import { Time } from "@/components/ui/time";
@@ -20,6 +20,7 @@ function describeNamespaces(namespaces: string[]): string {
 
 export function ChangeHeader({ change }: { change: ChangeView }): ReactNode {
   const { requester, onBehalfOf, signIn, intent, plan, run } = change;
+  const amendment = change.amendments.at(-1);
   const comments = change.timeline.filter(({ action, details }) => action !== "change.requested" && details.comment);
   return (
     <div className="space-y-3">
@@ -60,6 +61,16 @@ export function ChangeHeader({ change }: { change: ChangeView }): ReactNode {
             <Time at={change.createdAt} />, {describeNamespaces(change.namespaces)}
             {signIn && `, signed in ${describeSignIn(signIn)}`}
           </p>
+          {amendment && (
+            <p className="text-muted wrap-anywhere">
+              <span title={amendment.by.email} className="font-medium text-ink">
+                {amendment.by.name}
+              </span>{" "}
+              amended it {amendment.onBehalfOf && `on behalf of ${amendment.onBehalfOf.name} `}
+              <Time at={amendment.at} />
+              {amendment.signIn && `, signed in ${describeSignIn(amendment.signIn)}`}
+            </p>
+          )}
           {typeof run !== "string" && (
             <p className="flex gap-1.5 text-muted">
               <CalendarClock className="mt-0.5" />
@@ -74,7 +85,7 @@ export function ChangeHeader({ change }: { change: ChangeView }): ReactNode {
           <Reason text={change.reason} />
           {"stack" in intent && <StackFacts intent={intent} commit={plan.commit} />}
           <Superseding change={change} />
-          <ReopenLink change={change} />
+          <AmendLink change={change} />
         </div>
       </div>
     </div>

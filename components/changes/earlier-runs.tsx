@@ -17,6 +17,7 @@ import type { ChangeView, Run } from "@/lib/wire/changes";
 import { earlierWrites } from "./earlier-writes";
 import { RunProgress } from "./run-progress";
 import { statusLooks } from "./status";
+import { isOfEarlierVersion, VersionComparison } from "./version-comparison";
 
 const mostNamed = 4;
 
@@ -43,53 +44,70 @@ export function EarlierWritesNotice({ change: { runs, type } }: { change: Change
   );
 }
 
-export function EarlierRuns({ change: { id, runs } }: { change: ChangeView }): ReactNode {
+export function EarlierRuns({ change }: { change: ChangeView }): ReactNode {
+  const { runs } = change;
   if (runs.length < 2) return null;
   return (
     <div id="earlier-runs" className="scroll-mt-16">
       <Section
         title="Earlier runs"
-        lead={`Each replan starts a new run. The plan above is that of run ${runs.length}.`}
+        lead={`Each replan or amendment starts a new run. The plan above is that of run ${runs.length}.`}
       >
         {runs.slice(0, -1).map((run) => (
-          <EarlierRun key={run.number} changeId={id} run={run} />
+          <EarlierRun key={run.number} change={change} run={run} />
         ))}
       </Section>
     </div>
   );
 }
 
-function decisionOf({ approvals, automatic, breakGlass }: Run): string {
+function decisionOf({ approvals, automatic, breakGlass, rejection }: Run): string {
+  if (rejection) return `${rejection.by.name} rejected it: ${rejection.comment}`;
   if (breakGlass) return `${breakGlass.by.name} ran it without waiting.`;
   if (automatic) return "The policy approved it.";
   const names = approvals.map(({ approver }) => approver.name);
   return names.length > 0 ? `Approved by ${names.join(", ")}.` : "Nobody approved it.";
 }
 
-function EarlierRun({ changeId, run }: { changeId: string; run: Run }): ReactNode {
+function EarlierRun({ change, run }: { change: ChangeView; run: Run }): ReactNode {
   const { number, status, statusDetail, plannedAt, finishedAt, plan, results, waits } = run;
   const [open, setOpen] = useState(false);
+  const [comparing, setComparing] = useState(false);
+  const replaced = change.amendments.some((one) => one.run === number + 1) ? "Amended" : "Replanned";
+  const isEarlierVersion = isOfEarlierVersion(change, number);
   return (
     <Card role="group" aria-label={`Run ${number}`} className="space-y-2.5 p-3">
       <div className="flex flex-wrap items-center gap-x-3 gap-y-1">
         <h3 className="font-medium">Run {number}</h3>
         <StateBadge
-          look={finishedAt ? statusLooks[status] : { ...statusLooks.stale, label: "Replanned", tone: "neutral" }}
+          look={finishedAt ? statusLooks[status] : { ...statusLooks.stale, label: replaced, tone: "neutral" }}
         />
         <span className="flex-1 text-muted">
           {finishedAt ? "Ended" : "Planned"} <Time at={finishedAt ?? plannedAt} />
         </span>
+        {isEarlierVersion && (
+          <Button variant="quiet" aria-expanded={comparing} onClick={() => setComparing(!comparing)}>
+            {comparing ? "Hide what differs" : "Show what differs now"}
+          </Button>
+        )}
         <Button variant="quiet" aria-expanded={open} onClick={() => setOpen(!open)}>
           {open ? "Hide its plan" : "Show its plan"}
         </Button>
       </div>
+      {isEarlierVersion && (
+        <div>
+          <p className="font-medium wrap-anywhere">{plan?.title}</p>
+          <blockquote className="prose-text text-muted">{run.reason}</blockquote>
+        </div>
+      )}
       <p className="wrap-anywhere">
         {decisionOf(run)} {statusDetail}
       </p>
       {plan && results.length > 0 && (
         <RunProgress change={{ plan, results, waits, status }} label={`Steps of run ${number}`} />
       )}
-      {open && <WholePlan changeId={changeId} number={number} />}
+      {comparing && <VersionComparison change={change} run={number} />}
+      {open && <WholePlan changeId={change.id} number={number} />}
     </Card>
   );
 }

@@ -21,6 +21,7 @@ import { OutlookNotices } from "./outlook";
 import { PhaseList } from "./phase-list";
 import { hasStarted } from "./phase-progress";
 import { ProgressBar } from "./progress-bar";
+import { RejectionNotice } from "./rejection-notice";
 import { StaleComparison } from "./stale-comparison";
 import { TiesNotice } from "./ties-notice";
 import { Timeline } from "./timeline";
@@ -28,6 +29,7 @@ import { Trouble } from "./trouble";
 import { useMarkRead } from "./use-mark-read";
 import { usePlanAsRun } from "./use-plan-as-run";
 import { usePlanSeen } from "./use-plan-seen";
+import { SinceYouRead } from "./version-comparison";
 
 export function Review({ change, refreshError }: { change: ChangeView; refreshError: Error | null }): ReactNode {
   const { plan, stale } = change;
@@ -50,10 +52,12 @@ export function Review({ change, refreshError }: { change: ChangeView; refreshEr
           </Notice>
         )}
         <ChangeHeader change={change} />
+        <RejectionNotice change={change} />
         <BreakGlassNotice change={change} />
         <OutlookNotices change={change} />
         <TiesNotice ties={change.ties} />
         <EarlierWritesNotice change={change} />
+        <SinceYouRead change={change} />
         <Trouble change={change} />
         {hasStarted(change) && <PhaseList plan={plan} run={change} />}
         <Cause change={change} />

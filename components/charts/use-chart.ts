@@ -4,6 +4,7 @@ import { useMemo, useState } from "react";
 import { z } from "zod";
 import { useChartDetails, type ChartPlace } from "@/components/api/charts";
 import { useKept } from "@/components/drafts/kept-form";
+import { useAmended } from "@/components/requests/amending";
 import type { Draft, Values } from "@/components/requests/request-form";
 import type { StackDraft } from "@/components/stacks/use-stack-draft";
 import { chartInGitSchema, publishedChartSchema, type ChartSource } from "@/lib/intents/chart";
@@ -12,7 +13,13 @@ import { namespaceSchema } from "@/lib/kube/names";
 import type { ChartDetails } from "@/lib/wire/charts";
 
 /** Without a `source`, the person says where the chart of that `name` and `version` is. */
-export type ChartStart = { source?: ChartSource; name?: string; version?: string; values: string };
+export type ChartStart = {
+  source?: ChartSource;
+  name?: string;
+  version?: string;
+  values: string;
+  regenerate?: boolean;
+};
 
 const homeSchema = z.enum(["repository", "git", "upload"]).catch("repository");
 export type ChartHome = z.infer<typeof homeSchema>;
@@ -70,17 +77,21 @@ export function chartFieldsOf({ source, name, version }: Omit<ChartStart, "value
 const withoutValues = (edit: Edit): Edit => (edit.typed === undefined ? edit : { lost: true, basedOn: edit.basedOn });
 const withoutUpload = (): undefined => undefined;
 
+// To an amendment, an empty archive means the one that the change has.
+const earlierUpload: ChartUpload = { label: "The chart that was uploaded before", archive: "" };
+
 type Options = { start?: ChartStart; basedOn?: number; isChosen: boolean };
 
 export function useChart({ draft, errorsOf }: StackDraft, { start, basedOn, isChosen }: Options): Chart {
+  const isAmending = useAmended() !== undefined;
   const [edit, setEdit] = useKept<Edit>({ name: "chart", schema: editSchema, storable: withoutValues }, { basedOn });
   const [upload, setUpload] = useKept<ChartUpload | undefined>(
     { name: "upload", schema: uploadSchema, storable: withoutUpload },
-    undefined,
+    isAmending && start?.source && "archive" in start.source ? earlierUpload : undefined,
   );
   const [goTo, setGoTo] = useState<{ line: number }>();
   // It is asked for anew each time, and so is in no draft.
-  const [regenerate, setRegenerate] = useState(false);
+  const [regenerate, setRegenerate] = useState(start?.regenerate ?? false);
 
   const { repository, name, version, git, ref, path, valuesFiles } = draft.values;
   const home = homeSchema.parse(draft.values.home);
@@ -109,7 +120,7 @@ export function useChart({ draft, errorsOf }: StackDraft, { start, basedOn, isCh
     place,
     home,
     source,
-    details: useChartDetails(place, source),
+    details: useChartDetails(place, home === "upload" && upload?.archive === "" ? undefined : source),
     upload,
     setUpload,
     values,

@@ -7,7 +7,7 @@ import { stackPath } from "@/components/api/stacks";
 import { numberedLines, YamlLine } from "@/components/diff/yaml-line";
 import { IfRequester } from "@/components/requests/if-requester";
 import { PreviewPane } from "@/components/requests/preview-pane";
-import { Reopened } from "@/components/requests/reopen";
+import { MaybeAmending } from "@/components/requests/amending";
 import type { Values } from "@/components/requests/request-form";
 import { SubmitFields } from "@/components/requests/submit-fields";
 import { useRequest } from "@/components/requests/use-request";
@@ -50,7 +50,7 @@ export function NewServiceScreen(): ReactNode {
   return (
     <Page title={named ? `Edit the service ${stackName(named)}` : "New service"}>
       <IfRequester>
-        {(clusters, cluster) => <Reopened>{(change) => screen(clusters, cluster, change?.intent)}</Reopened>}
+        {(clusters, cluster) => <MaybeAmending>{(change) => screen(clusters, cluster, change?.intent)}</MaybeAmending>}
       </IfRequester>
     </Page>
   );

@@ -1,6 +1,7 @@
 import type { LucideIcon } from "lucide-react";
 import type { ComponentType } from "react";
 import type { FieldErrors } from "@/components/ui/field-errors";
+import type { Intent } from "@/lib/intents/intent";
 import type { JsonObject } from "@/lib/kube/json";
 import type { ApiResource } from "@/lib/kube/resource";
 
@@ -33,6 +34,11 @@ export type RequestForm = {
   Fields: ComponentType<{ draft: Draft }>;
   /** The intent's properties besides `type` and `cluster`. `intentSchema` checks them. */
   toIntent: (values: Values) => object;
+  /**
+   * For amending: the fields that the intent's plain properties do not fill under their own names. Undefined if the
+   * form cannot show this intent.
+   */
+  fromIntent?: (intent: Intent) => Values | undefined;
   /** Faults that the intent cannot show, since they keep it from being made. By field. */
   faultsIn?: (values: Values) => FieldErrors;
   /** Whether what is typed may be a Secret's value. It is then kept out of storage, and previewed less often. */

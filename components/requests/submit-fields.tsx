@@ -5,12 +5,14 @@ import { Button } from "@/components/ui/button";
 import { Field } from "@/components/ui/field";
 import { Textarea } from "@/components/ui/inputs";
 import { ErrorNotice, Notice } from "@/components/ui/notice";
+import { useAmended } from "./amending";
 import { TimingFields } from "./timing-fields";
 import type { Request } from "./use-request";
 
 export function SubmitFields({ request }: { request: Request }): ReactNode {
   const { reason, reasonError, setReason, timing, preview, whyNotYet, busy, error } = request;
   const breakGlass = timing.mode === "break-glass";
+  const verb = useAmended() ? "Resubmit" : "Submit";
   return (
     <div className="min-w-0 space-y-4">
       <Field label="Reason" hint="The approver reads this first." error={reasonError}>
@@ -33,7 +35,7 @@ export function SubmitFields({ request }: { request: Request }): ReactNode {
           unavailable={whyNotYet !== undefined}
           aria-describedby="why-not-yet"
         >
-          {breakGlass ? "Break glass and run" : preview.plan?.terms.automatic ? "Submit" : "Submit for review"}
+          {breakGlass ? "Break glass and run" : preview.plan?.terms.automatic ? verb : `${verb} for review`}
         </Button>
         <p id="why-not-yet" className="text-xs text-muted">
           {whyNotYet ?? (preview.plan && !breakGlass && describeTerms(preview.plan.terms, preview.plan.needsAdmin))}

@@ -3,11 +3,23 @@ import { z } from "zod";
 import { useKept } from "@/components/drafts/kept-form";
 import { uidIn, withoutSecretEdits } from "@/components/drafts/without-secrets";
 import { intentSchema, type Intent, type ActionType } from "@/lib/intents/intent";
-import { intentTypes, requestForms } from "./registry";
+import { intentTypes, isIntentType, requestForms } from "./registry";
 import type { Draft, Values } from "./request-form";
 import { useValues } from "./use-values";
 
 export type Start = { type: ActionType; cluster: string; values: Values };
+
+/** The form that asks for this intent, if there is one. */
+export function startOf(intent: Intent): Start | undefined {
+  const { type, cluster, ...asked } = intent;
+  if (!isIntentType(type)) return undefined;
+  const { fromIntent = () => ({}) } = requestForms[type];
+  const plain = Object.entries(asked).flatMap(([key, value]) =>
+    typeof value === "object" ? [] : [[key, String(value)]],
+  );
+  const own = fromIntent(intent);
+  return own && { type, cluster, values: { ...Object.fromEntries(plain), ...own } };
+}
 
 type DraftState = {
   type: ActionType;

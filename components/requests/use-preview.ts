@@ -5,6 +5,7 @@ import { useDebounced } from "@/components/ui/use-debounced";
 import type { Intent } from "@/lib/intents/intent";
 import { parseJson, stringifyJson } from "@/lib/kube/json";
 import type { PreviewView } from "@/lib/wire/plans";
+import { useAmended } from "./amending";
 
 export type Preview = {
   plan: PreviewView | undefined;
@@ -26,10 +27,12 @@ export type PreviewOptions = {
 export function usePreview(intent: Intent | undefined, { behind, version, holdsSecrets }: PreviewOptions): Preview {
   const wanted = useMemo(() => (intent ? stringifyJson(intent) : ""), [intent]);
   const asked = useDebounced(wanted, holdsSecrets ? 1200 : 300);
+  const { change, editedRun } = useAmended() ?? {};
+  const path = change ? `/changes/${change.id}/amend/plan` : "/plans";
   const query = useQuery({
-    queryKey: ["preview", asked, version],
+    queryKey: ["preview", asked, version, path, editedRun],
     queryFn: asked
-      ? ({ signal }) => request<PreviewView>("/plans", { body: { intent: parseJson(asked) }, signal })
+      ? ({ signal }) => request<PreviewView>(path, { body: { intent: parseJson(asked), editedRun }, signal })
       : skipToken,
     placeholderData: asked ? keepPreviousData : undefined,
     gcTime: 0,

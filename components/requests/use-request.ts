@@ -6,6 +6,7 @@ import type { Intent } from "@/lib/intents/intent";
 import { submissionSchema, type WhenToRun } from "@/lib/intents/submission";
 import { blockersOf } from "@/lib/plan/finding";
 import { withPolicyWaived } from "@/lib/workflow/break-glass";
+import { useAmended } from "./amending";
 import { usePreview, type Preview, type PreviewOptions } from "./use-preview";
 import { useSubmit } from "./use-submit";
 
@@ -52,9 +53,17 @@ function runOf({ mode, at }: Timing): WhenToRun | undefined {
   return Number.isNaN(Date.parse(at)) ? undefined : { at: new Date(at).toISOString() };
 }
 
+function timingOf(run: WhenToRun = "auto"): Timing {
+  if (typeof run === "string") return { mode: run, at: "" };
+  const time = new Date(run.at);
+  const local = new Date(time.getTime() - time.getTimezoneOffset() * 60_000);
+  return { mode: "at", at: time > new Date() ? local.toISOString().slice(0, 16) : "" };
+}
+
 export function useRequest(intent: Intent | undefined, { onTry, hindrance, ...options }: Options = {}): Request {
-  const [reason, setReason] = useKept({ name: "reason", schema: z.string() }, "");
-  const [chosen, setTiming] = useKept<Timing>({ name: "timing", schema: keptTiming }, { mode: "auto", at: "" });
+  const amended = useAmended()?.change;
+  const [reason, setReason] = useKept({ name: "reason", schema: z.string() }, amended?.reason ?? "");
+  const [chosen, setTiming] = useKept<Timing>({ name: "timing", schema: keptTiming }, timingOf(amended?.run));
   const [tried, setTried] = useState(false);
   const preview = usePreview(intent, options);
   const submit = useSubmit(preview.refresh);

@@ -1,25 +1,29 @@
 import { useMutation, type UseMutationResult } from "@tanstack/react-query";
 import { useRouter } from "next/navigation";
 import { useRef } from "react";
-import { submitChange } from "@/app/actions/changes";
+import { amendChange, submitChange } from "@/app/actions/changes";
 import { hasCode, valueOf } from "@/components/api/request";
 import { useForgetDraft } from "@/components/drafts/kept-form";
 import type { Submission } from "@/lib/intents/submission";
 import { stringifyJson } from "@/lib/kube/json";
 import type { ChangeView } from "@/lib/wire/changes";
+import { useAmended } from "./amending";
 
 // crypto.randomUUID is missing from pages served over plain HTTP.
 function newKey(): string {
   return crypto.getRandomValues(new Uint32Array(4)).join("-");
 }
 
-/** Submits, then opens the new change. Sending the same thing again, after a lost answer, makes no second change. */
+/** Submits, then opens the change. Sending the same thing again, after a lost answer, makes no second change. */
 export function useSubmit(onPlanOutdated: () => void): UseMutationResult<ChangeView, Error, Submission> {
   const router = useRouter();
   const forgetDraft = useForgetDraft();
+  const amended = useAmended();
   const last = useRef({ body: "", key: "" });
   return useMutation({
     mutationFn(submission) {
+      const { breakGlass, ...amendment } = submission;
+      if (amended) return valueOf(amendChange({ ...amendment, id: amended.change.id, editedRun: amended.editedRun }));
       const body = stringifyJson(submission);
       if (body !== last.current.body) last.current = { body, key: newKey() };
       return valueOf(submitChange(submission, last.current.key));

@@ -24,9 +24,10 @@ export function AddNamespace({ cluster, finding: { fix }, onAdd }: Props): React
 export function useAddedNamespaces(
   cluster: string,
   namespace: string | undefined,
+  start?: string[],
 ): { addNamespaces: string[] | undefined; actions: FindingActions } {
-  const [added, setAdded] = useState<Partial<Record<string, string[]>>>({});
   const place = `${cluster} ${namespace}`;
+  const [added, setAdded] = useState<Partial<Record<string, string[]>>>({ [place]: start });
   const addNamespaces = added[place];
   const add = (name: string): void => setAdded({ ...added, [place]: [...(addNamespaces ?? []), name] });
   return { addNamespaces, actions: (finding) => <AddNamespace cluster={cluster} finding={finding} onAdd={add} /> };

@@ -200,7 +200,7 @@ export async function replaceRequest(
   tx: Transaction,
   change: ChangeRecord,
   next: NextRun & Pick<NewChange, "reason" | "run">,
-  amender: Omit<Amendment, "run" | "at">,
+  amender: Omit<Amendment, "run" | "at" | "timingBefore">,
 ): Promise<ChangeRecord> {
   const { intent, plan, reason, run } = next;
   const { by, signIn, onBehalfOf } = amender;
@@ -221,7 +221,10 @@ export async function replaceRequest(
     { action: "change.amended", actor: by, details },
     {
       reason,
-      amendments: [...change.amendments, { ...amender, run: change.runNumber + 1, at: new Date().toISOString() }],
+      amendments: [
+        ...change.amendments,
+        { ...amender, timingBefore: change.run, run: change.runNumber + 1, at: new Date().toISOString() },
+      ],
       amenderId: by.id,
       type: intent.type,
       cluster: intent.cluster,

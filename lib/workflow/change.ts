@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { WhenToRun } from "@/lib/intents/submission";
+import { runSchema, type WhenToRun } from "@/lib/intents/submission";
 import { timeSchema } from "@/lib/kube/schemas";
 import type { Place } from "@/lib/kube/target";
 import type { Outlook } from "./outlook";
@@ -60,6 +60,7 @@ export const amendmentSchema = z.object({
   at: timeSchema,
   signIn: signInSchema.optional(),
   onBehalfOf: personSchema.optional(),
+  timingBefore: runSchema.describe("The `run` that the change had until then"),
 });
 export type Amendment = z.infer<typeof amendmentSchema>;
 

@@ -7,7 +7,7 @@ import { KeptForm } from "@/components/drafts/kept-form";
 import { MutationsFrame } from "@/components/mutations/mutations-frame";
 import { mutationsPath } from "@/components/mutations/paths";
 import { WithCluster, type Access } from "@/components/mutations/with-cluster";
-import { Reopened } from "@/components/requests/reopen";
+import { MaybeAmending } from "@/components/requests/amending";
 import { ButtonLink } from "@/components/ui/button";
 import { Empty, Loaded } from "@/components/ui/states";
 import { useUrlState } from "@/components/ui/use-url-state";
@@ -26,7 +26,7 @@ export function PlaygroundScreen(): ReactNode {
             {name ? (
               <WithRule access={access} name={name} />
             ) : (
-              <Reopened>{(change) => <Playground access={access} start={editIn(change?.intent)} />}</Reopened>
+              <MaybeAmending>{(change) => <Playground access={access} start={editIn(change?.intent)} />}</MaybeAmending>
             )}
           </KeptForm>
         </MutationsFrame>

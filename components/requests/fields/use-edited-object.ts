@@ -1,6 +1,8 @@
 import { useEffect, useMemo } from "react";
 import { useObject } from "@/components/api/objects";
+import { useAmended } from "@/components/requests/amending";
 import type { Draft, Values } from "@/components/requests/request-form";
+import { namespaceOf, type Intent } from "@/lib/intents/intent";
 import { type JsonObject, objectAt, parseJson, stringifyJson } from "@/lib/kube/json";
 import { resourceVersionOf, uidOf, withoutServerFields } from "@/lib/kube/metadata";
 import { withMetadata } from "@/lib/plan/attempt";
@@ -11,6 +13,8 @@ type EditedObject = {
   object: JsonObject | undefined;
   live: JsonObject | undefined;
   error: Error | null;
+  /** While amending a request about this very object: that request, to fill the fields that depend on the object. */
+  asked: Intent | undefined;
   /** For the fields that change the object, as opposed to those that choose it. */
   editing: Draft;
 };
@@ -48,9 +52,13 @@ export function useEditedObject(draft: Draft, subresource?: string): EditedObjec
   }, [suggest, uid, live]);
 
   const seen = values.uid === uid ? values[seenField(values)] : undefined;
+  const amended = useAmended()?.change.intent;
+  const named = amended && "kind" in amended && [amended.cluster, namespaceOf(amended), amended.kind, amended.name];
+  const isAsked = named && named.join() === [draft.cluster, values.namespace, values.kind, values.name].join();
+  const asked = isAsked && seen ? amended : undefined;
   function setAndHold(field: string, value: string): void {
     if (seen) set(seenField(values), seen);
     set(field, value);
   }
-  return { object: useMemo(() => objectOf(seen), [seen]), live, error, editing: { ...draft, set: setAndHold } };
+  return { object: useMemo(() => objectOf(seen), [seen]), live, error, asked, editing: { ...draft, set: setAndHold } };
 }

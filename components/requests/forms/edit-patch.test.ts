@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { mask } from "@/lib/kube/masking";
-import { editOf, textToEdit } from "./edit-patch";
+import { editOf, textOfEdit, textToEdit } from "./edit-patch";
 
 const object = (kind, data) => ({ apiVersion: "v1", kind, metadata: { name: "a", resourceVersion: "7" }, data });
 const secret = object("Secret", { password: mask, keystore: mask });
@@ -46,4 +46,20 @@ test("a ConfigMap's CRLF is shown as lines and kept, on new lines and under a ne
   expect(edit(configMap, "app.ini", "b.ini").patch).toEqual({ data: { "app.ini": null, "b.ini": "a=1\r\nb=1\r\n" } });
   expect(edit(configMap, "two", "2").patch).toEqual({ data: { "run.sh": "one\n2\n" } });
   expect(edit(configMap, "", "", false).patch).toEqual({ data: { "app.ini": "a=1\nb=1\n" } });
+});
+
+test("an amendment sends the masks of the earlier patch, and no others", () => {
+  const patch = { stringData: { password: mask, added: mask }, data: { keystore: null } };
+  const seen = object("Secret", { ...secret.data, untouched: mask });
+  expect(editOf(seen, textOfEdit(seen, { patch }), true, patch).patch).toEqual({
+    stringData: { password: mask, added: mask, keystore: null },
+  });
+});
+
+test("an amendment's text keeps what others have put in a list since", () => {
+  const [a, b] = ["a", "b"].map((name) => ({ name, image: "1" }));
+  const pod = (...containers) => ({ spec: { containers } });
+  const seen = { ...object("Pod", undefined), ...pod(a, b) };
+  const text = textOfEdit(seen, { patch: pod({ ...a, image: "2" }), base: pod(a) });
+  expect(editOf(seen, text, true).patch).toEqual(pod({ ...a, image: "2" }, b));
 });

@@ -1,7 +1,10 @@
-import { isJsonObject, member, objectAt, textAt, type JsonObject } from "@/lib/kube/json";
+import { mergeEdit } from "@/lib/diff/carry-over";
+import type { IntentOf } from "@/lib/intents/intent";
+import { withField } from "@/lib/kube/field-path";
+import { dig, isJsonObject, member, objectAt, textAt, type JsonObject } from "@/lib/kube/json";
 import { withLineEndsOf, withLineFeeds } from "@/lib/kube/line-breaks";
-import { isSecret } from "@/lib/kube/masking";
-import { mergePatchBetween } from "@/lib/kube/patch";
+import { isSecret, mask } from "@/lib/kube/masking";
+import { applyMergePatch, mergePatchBetween } from "@/lib/kube/patch";
 import { resourceVersionOf, withoutServerFields } from "@/lib/kube/metadata";
 import { isKind, typeOf } from "@/lib/kube/target";
 import { commentIssues } from "@/lib/manifests/check";
@@ -14,7 +17,7 @@ import { isProblem } from "@/lib/plan/problem";
 type EditFault = { message: string; line?: number };
 export type Edit = { patch?: JsonObject; base?: JsonObject; fault?: EditFault; warnings?: Required<EditFault>[] };
 
-function objectIn(content: string): { object: JsonObject; document: Document } | { fault: EditFault } {
+export function objectIn(content: string): { object: JsonObject; document: Document } | { fault: EditFault } {
   try {
     const { documents, findings } = readDocuments({ path: "", content });
     const [fault] = findings;
@@ -55,6 +58,28 @@ export function textToEdit(seen: JsonObject): string {
   return printToTypeOver(keysWithCrlf(seen).length > 0 ? withTexts(editable(seen), withLineFeeds) : editable(seen));
 }
 
+/** The YAML that asks for an earlier edit again. What others have done to the object since then stays. */
+export function textOfEdit(seen: JsonObject, { patch, base }: Pick<IntentOf<"edit">, "patch" | "base">): string {
+  if (isSecret(typeOf(seen))) {
+    const { stringData, ...rest } = patch;
+    const keys = Object.entries({ ...objectAt(patch, "data"), ...objectAt(stringData) });
+    const data = keys.map(([key, value]) => [key, dig(patch, "data", key) ?? value]);
+    return textToEdit(applyMergePatch(seen, keys.length > 0 ? { ...rest, data: Object.fromEntries(data) } : rest));
+  }
+  const before = base ? withoutServerFields(base) : seen;
+  return textToEdit(mergeEdit(before, applyMergePatch(before, patch), seen).object);
+}
+
+/** In an amendment, a mask that is left where the earlier patch had one stands for that patch's value, and so is sent. */
+function withAskedMasks(patch: JsonObject, edited: JsonObject, asked: JsonObject): JsonObject {
+  const values = Object.entries({ ...objectAt(asked, "stringData"), ...objectAt(asked, "data") });
+  const paths = [
+    ...values.flatMap(([key, value]) => (value === mask ? [["stringData", key]] : [])),
+    ...Object.keys(objectAt(asked, "metadata", "annotations")).map((key) => ["metadata", "annotations", key]),
+  ];
+  return paths.filter((at) => dig(edited, ...at) === mask).reduce((all, at) => withField(all, at, mask), patch);
+}
+
 /** As much of an object as a merge patch replaces. */
 function partPatched(object: JsonObject, patch: JsonObject): JsonObject {
   const entries = Object.entries(patch).map(([key, change]) => {
@@ -71,8 +96,8 @@ export function baseFor(seen: JsonObject, patch: JsonObject): JsonObject {
   return withMetadata({ ...part, data: objectAt(seen, "data") }, { resourceVersion: resourceVersionOf(seen) });
 }
 
-/** From the object that was seen to the YAML that was typed. An untouched mask is not in the patch. */
-export function editOf(seen: JsonObject, typed: string, keepsCrlf: boolean): Edit {
+/** From the object that was seen to the YAML that was typed. An untouched mask is not in the patch, unless `asked` has it. */
+export function editOf(seen: JsonObject, typed: string, keepsCrlf: boolean, asked: JsonObject = {}): Edit {
   const read = objectIn(typed);
   if ("fault" in read) return read;
   const originals = keysWithCrlf(seen).map((key) => textAt(seen, "data", key) ?? "");
@@ -81,7 +106,7 @@ export function editOf(seen: JsonObject, typed: string, keepsCrlf: boolean): Edi
     return withLineEndsOf(textAt(seen, "data", key) ?? renamed() ?? "", text);
   }
   const edited = keepsCrlf && originals.length > 0 ? withTexts(read.object, restore) : read.object;
-  const patch = mergePatchBetween(editable(seen), withStringData(edited));
+  const patch = withAskedMasks(mergePatchBetween(editable(seen), withStringData(edited)), edited, asked);
   // The server gets only the patch, and cannot see how a value was written.
   const issues = isSecret(typeOf(seen)) ? commentIssues(read.object, read.document) : [];
   const warnings = issues.map(({ path, message }) => ({ line: read.document.lineOf(path), message }));

@@ -1,24 +1,33 @@
 import { Pencil } from "lucide-react";
-import { useMemo, type ReactNode } from "react";
+import { useEffect, useMemo, type ReactNode } from "react";
 import { YamlEditor, type Note } from "@/components/editor/yaml-editor";
 import { ConsentField, ticked } from "@/components/requests/fields/consent-field";
 import { ObjectFields, objectIn } from "@/components/requests/fields/object-fields";
 import { seenIn, useEditedObject } from "@/components/requests/fields/use-edited-object";
 import type { Draft, RequestForm, Values } from "@/components/requests/request-form";
+import { objectAt, parseJson, stringifyJson } from "@/lib/kube/json";
 import { namesSecret } from "@/lib/kube/masking";
-import { editOf, keysWithCrlf, textToEdit, type Edit } from "./edit-patch";
+import { editOf, keysWithCrlf, textOfEdit, textToEdit, type Edit } from "./edit-patch";
 
 const typedField = ({ uid }: Values): string => `typed ${uid}`;
+const askedField = ({ uid }: Values): string => `asked ${uid}`;
 const convertField = ({ uid }: Values): string => `convert ${uid}`;
 
 function editIn(values: Values): Edit {
   const [seen, typed, converts] = [seenIn(values), values[typedField(values)], ticked(values[convertField(values)])];
-  return seen && (typed !== undefined || converts) ? editOf(seen, typed ?? textToEdit(seen), !converts) : {};
+  const asked = objectAt(parseJson(values[askedField(values)] ?? "{}"));
+  return seen && (typed !== undefined || converts) ? editOf(seen, typed ?? textToEdit(seen), !converts, asked) : {};
 }
 
 function Fields({ draft }: { draft: Draft }): ReactNode {
-  const { values, errors } = draft;
-  const { object, error, editing } = useEditedObject(draft);
+  const { values, errors, suggest } = draft;
+  const { object, error, asked, editing } = useEditedObject(draft);
+  const { uid } = values;
+  useEffect(() => {
+    if (asked?.type !== "edit" || !object) return;
+    suggest(typedField({ uid }), textOfEdit(object, asked));
+    suggest(askedField({ uid }), stringifyJson(asked.patch));
+  }, [suggest, uid, asked, object]);
   const shown = useMemo(() => (object ? textToEdit(object) : ""), [object]);
   const notes = useMemo((): Note[] => {
     const { fault, warnings = [] } = editIn(values);

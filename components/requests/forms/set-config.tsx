@@ -1,5 +1,5 @@
 import { KeyRound } from "lucide-react";
-import type { ReactNode } from "react";
+import { useEffect, type ReactNode } from "react";
 import { ConfigKeys } from "@/components/requests/fields/config-keys";
 import { ConsentField, ticked } from "@/components/requests/fields/consent-field";
 import { seenIn, useEditedObject } from "@/components/requests/fields/use-edited-object";
@@ -7,8 +7,9 @@ import { WorkloadFields } from "@/components/requests/fields/workload-fields";
 import type { Draft, RequestForm } from "@/components/requests/request-form";
 import { configKeySchema } from "@/lib/intents/values";
 import type { ApiResource } from "@/lib/kube/resource";
+import { objectAt } from "@/lib/kube/json";
 import { namesSecret } from "@/lib/kube/masking";
-import { editsField, editsIn, filledIn, setAndRemove } from "./config-edits";
+import { editsField, editsIn, editsOf, filledIn, setAndRemove } from "./config-edits";
 import { baseFor } from "./edit-patch";
 
 function holdsKeys({ group, kind }: ApiResource): boolean {
@@ -16,8 +17,13 @@ function holdsKeys({ group, kind }: ApiResource): boolean {
 }
 
 function Fields({ draft }: { draft: Draft }): ReactNode {
-  const { object, error, editing } = useEditedObject(draft);
-  const { values, errors } = draft;
+  const { object, error, asked, editing } = useEditedObject(draft);
+  const { values, errors, suggest } = draft;
+  const field = editsField(values);
+  useEffect(() => {
+    const keys = Object.keys({ ...objectAt(object, "data"), ...objectAt(object, "binaryData") });
+    if (asked?.type === "set-config") suggest(field, JSON.stringify(editsOf(asked, keys)));
+  }, [suggest, field, asked, object]);
   return (
     <>
       <WorkloadFields draft={draft} accepts={holdsKeys} usualKind="ConfigMap" />

@@ -78,6 +78,14 @@ export const setResources: RequestForm = {
       base: containerBase(values, "resources"),
     };
   },
+  fromIntent(intent) {
+    if (intent.type !== "set-resources") return undefined;
+    const given = (["requests", "limits"] as const).flatMap((section) =>
+      Object.entries(intent[section] ?? {}).map(([resource, text]) => [`${section}-${resource}`, String(text ?? "")]),
+    );
+    const isShown = given.every(([name]) => quantities.some(({ field }) => field === name));
+    return isShown ? Object.fromEntries(given) : undefined;
+  },
   faultsIn(values) {
     const faulty = quantities.filter(({ field }) => !isQuantity(values[field]?.trim() || "0"));
     return Object.fromEntries(faulty.map(({ field }) => [field, "Write a quantity, such as 250m, 2 or 512Mi."]));

@@ -2,29 +2,21 @@ import Link from "next/link";
 import { useMemo, useState, type ReactNode } from "react";
 import { useRevisionToEdit } from "@/components/api/stacks";
 import { servicePath, serviceValuesIn } from "@/components/new-service/service-values";
-import { Reopened } from "@/components/requests/reopen";
-import { Loaded } from "@/components/ui/states";
+import { useExistingStack } from "@/components/stacks/use-existing-stack";
+import { Loaded, Loading } from "@/components/ui/states";
 import { useUrlState } from "@/components/ui/use-url-state";
+import type { IntentOf } from "@/lib/intents/intent";
 import { filesIn, stackIdOf } from "@/lib/intents/stack";
 import { mask } from "@/lib/kube/masking";
 import type { ManifestFile } from "@/lib/kube/manifest";
 import { masksAsText } from "@/lib/manifests/secrets";
-import type { ChangeView } from "@/lib/wire/changes";
 import type { StackView } from "@/lib/wire/stacks";
 import { StackEditor } from "./stack-editor";
-
-export function EditStack({ stack }: { stack: StackView }): ReactNode {
-  return (
-    <Reopened>
-      {(change) => (change ? <EditChange change={change} stack={stack} /> : <EditNewest stack={stack} />)}
-    </Reopened>
-  );
-}
 
 const holdsMasks = (files: ManifestFile[]): boolean => files.some(({ content }) => content.includes(mask));
 const shownMask = <code className="text-xs text-ink">{mask}</code>;
 
-function EditNewest({ stack }: { stack: StackView }): ReactNode {
+export function EditStack({ stack }: { stack: StackView }): ReactNode {
   // Fixed when the page opens, so that someone else's new revision does not replace what has been typed.
   const [{ revision, deleted }] = useState(stack);
   const basedOn = deleted ? undefined : revision;
@@ -67,50 +59,29 @@ function EditRevision({ stack, number, basedOn }: { stack: StackView; number: nu
   );
 }
 
-/** Starts from the text of an earlier change: one to `stack`, or one that would have made a stack in one of `clusters`. */
-export function EditChange({
-  change: { id, number, intent },
-  ...place
-}: {
-  change: ChangeView;
-  stack?: StackView;
-  clusters?: string[];
-}): ReactNode {
-  const files = useMemo(() => {
-    const given = intent.type === "stack-apply" ? filesIn(intent) : undefined;
-    return given && masksAsText(given);
-  }, [intent]);
-  if (intent.type === "stack-apply" && intent.chart) {
-    const { chart: source, values = "", basedOn, takeOver = false } = intent;
-    return (
-      <>
-        <p className="text-muted">
-          You start from the chart and the values of #{number}.{" "}
-          {values.includes(mask) && (
-            <>Type again any secret that it set: {shownMask} stands for the value that the stack has.</>
-          )}
-        </p>
-        <StackEditor
-          {...place}
-          start={stackIdOf(place.stack ?? intent)}
-          startEdit={{ files: [], basedOn }}
-          startChart={{ source, values }}
-          startOptions={{ takeOver }}
-        />
-      </>
-    );
-  }
-  if (intent.type !== "stack-apply" || !files) return <p className="text-muted">#{number} has no manifests to edit.</p>;
+type AmendProps = { changeId: string; intent: IntentOf<"stack-apply">; clusters: string[] };
+
+/** Starts from what a change asks for: its text, its Git source or its chart. */
+export function AmendStack({ changeId, intent, clusters }: AmendProps): ReactNode {
+  const { chart, source, values = "", basedOn, regenerate, addNamespaces, create } = intent;
+  const { prune = true, takeOver = false, replace = false } = intent;
+  const existing = useExistingStack(create ? undefined : stackIdOf(intent));
+  const files = useMemo(() => masksAsText(filesIn(intent) ?? []), [intent]);
+  if (!create && existing === undefined) return <Loading what="the stack" />;
   return (
     <>
-      <p className="text-muted">
-        You start from the text of #{number}.{" "}
-        {holdsMasks(files) && (
-          <>Type again any value that it gave a Secret: {shownMask} stands for the value that the stack has.</>
-        )}
-        <ServiceLink files={files} href={servicePath({ change: id })} />
+      <p className="text-muted empty:hidden">
+        <ServiceLink files={files} href={servicePath({ change: changeId })} />
       </p>
-      <StackEditor {...place} start={stackIdOf(place.stack ?? intent)} startEdit={{ files, basedOn: intent.basedOn }} />
+      <StackEditor
+        stack={existing ?? undefined}
+        clusters={existing ? undefined : clusters}
+        start={{ ...stackIdOf(intent), ...source }}
+        startEdit={{ files, basedOn }}
+        startChart={chart && { source: chart, values, regenerate }}
+        startOptions={{ prune, takeOver, replace }}
+        startNamespaces={addNamespaces}
+      />
     </>
   );
 }

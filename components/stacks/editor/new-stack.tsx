@@ -2,10 +2,8 @@
 
 import type { ReactNode } from "react";
 import { IfRequester } from "@/components/requests/if-requester";
-import { Reopened } from "@/components/requests/reopen";
 import { Page } from "@/components/ui/page";
 import { useUrlState } from "@/components/ui/use-url-state";
-import { EditChange } from "./edit-stack";
 import { StackEditor } from "./stack-editor";
 
 export function NewStack(): ReactNode {
@@ -16,15 +14,7 @@ export function NewStack(): ReactNode {
     <Page title={startChart ? "Install a chart" : "Apply manifests"}>
       <IfRequester>
         {(clusters, cluster) => (
-          <Reopened>
-            {(change) =>
-              change ? (
-                <EditChange change={change} clusters={clusters} />
-              ) : (
-                <StackEditor clusters={clusters} start={{ cluster, ...named }} startChart={startChart} />
-              )
-            }
-          </Reopened>
+          <StackEditor clusters={clusters} start={{ cluster, ...named }} startChart={startChart} />
         )}
       </IfRequester>
     </Page>

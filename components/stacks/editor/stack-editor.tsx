@@ -43,6 +43,7 @@ type Props = {
   startEdit?: Edit;
   startChart?: ChartStart;
   startOptions?: Partial<Options>;
+  startNamespaces?: string[];
   stack?: StackView;
   clusters?: string[];
 };
@@ -54,7 +55,15 @@ const origins: { value: Origin; label: string }[] = [
 ];
 const none: Finding[] = [];
 
-export function StackEditor({ start, startEdit, startChart, startOptions, stack, clusters }: Props): ReactNode {
+export function StackEditor({
+  start,
+  startEdit,
+  startChart,
+  startOptions,
+  startNamespaces,
+  stack,
+  clusters,
+}: Props): ReactNode {
   const stackDraft = useStackDraft({ ...start, ...(startChart && chartFieldsOf(startChart)) });
   const { draft, id, source, showAllErrors } = stackDraft;
   const [origin, setOrigin] = useKept<Origin>(
@@ -65,7 +74,11 @@ export function StackEditor({ start, startEdit, startChart, startOptions, stack,
   const [options, setOptions] = useApplyOptions(startOptions);
   const files = useFiles(startEdit);
   const chart = useChart(stackDraft, { start: startChart, basedOn: startEdit?.basedOn, isChosen: fromChart });
-  const { addNamespaces, actions: namespaceActions } = useAddedNamespaces(draft.cluster, id?.namespace);
+  const { addNamespaces, actions: namespaceActions } = useAddedNamespaces(
+    draft.cluster,
+    id?.namespace,
+    startNamespaces,
+  );
 
   const typed = fromChart ? chart.files : files.all;
   const check = useLocalCheck({ files: typed, namespace: draft.values.namespace?.trim() ?? "", areValues: fromChart });
@@ -85,7 +98,7 @@ export function StackEditor({ start, startEdit, startChart, startOptions, stack,
   const chartSource = chart.source;
   const intent = useMemo((): Intent | undefined => {
     const manifests = {
-      files: checked && { files: checked },
+      files: checked && { files: checked, addNamespaces },
       git: source && { source, addNamespaces },
       chart: checked && chartSource && { chart: chartSource, values: checked[0]?.content, regenerate, addNamespaces },
     }[origin];
