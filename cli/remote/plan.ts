@@ -1,12 +1,14 @@
 import type { Draft } from "@/cli/intent/draft";
 import { exitCodes, print, wantsMarkdown } from "@/cli/output";
 import { coloursFor, oneLine } from "@/cli/terminal";
+import { clusterLines } from "@/cli/text/clusters";
 import { planMarkdown } from "@/cli/text/markdown";
 import { planText } from "@/cli/text/plan";
 import { describeTerms } from "@/components/plans/terms";
 import { blockersOf } from "@/lib/plan/finding";
 import type { PreviewView } from "@/lib/wire/plans";
 import { connect, type ServerOptions } from "./connection";
+import { readEnvironments } from "./environments";
 import { inCluster } from "./in-cluster";
 import { request } from "./request";
 
@@ -23,10 +25,11 @@ export async function plan(draft: Draft, options: ServerOptions & { unfold?: boo
       ? describeTerms(preview.terms, preview.needsAdmin)
       : "Nothing would change.";
   const { unfold } = options;
+  const clusters = clusterLines(preview, await readEnvironments(connection));
   print(preview, () =>
     wantsMarkdown()
       ? planMarkdown(preview, verdict, { unfold })
-      : `${planText(preview, coloursFor(process.stdout), { unfold })}\n\n${oneLine(verdict)}`,
+      : [planText(preview, coloursFor(process.stdout), { unfold }), ...clusters, "", oneLine(verdict)].join("\n"),
   );
   process.exitCode = blocked ? exitCodes.trouble : differs ? exitCodes.no : 0;
 }
