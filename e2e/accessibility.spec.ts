@@ -40,6 +40,7 @@ const pages: Record<string, [path: string, loaded: string][]> = {
   "/stacks/[cluster]/[namespace]/[stack]/[action]": [["/stacks/sandbox/shop/gift-cards/delete", "5 to delete"]],
   "/stacks/adopt": [["/stacks/adopt?cluster=sandbox&namespace=shop&stack=none", "There is no Helm release"]],
   "/stacks/new": [["/stacks/new", "Stack name"]],
+  "/versions": [["/versions?q=shop/", "Behind staging"]],
 };
 
 test("every page under app/ is in the list of those that are checked", () => {

@@ -71,6 +71,10 @@ export function addRemoteCommands(program: Command): void {
     .option("--values", "print only the chart's values, to edit and give to --values")
     .action(async (name, options) => (await import("./stack")).stack(name, options));
 
+  remote("versions", "list each stack's version in each environment, and which are behind")
+    .option("-n, --namespace <namespace>", "only those in this namespace, with their peers")
+    .action(async (options) => (await import("./versions")).versions(options));
+
   remote("releases", "list the Helm releases of a namespace, or print one's masked values to adopt it with")
     .argument("[release]")
     .requiredOption("-n, --namespace <namespace>", "the releases' namespace")

@@ -19,6 +19,7 @@ import type {
   RepositoryList,
   TrackedRefList,
 } from "@/lib/wire/stacks";
+import type { Versions } from "@/lib/wire/versions";
 import { request, type Query } from "./request";
 
 export const stacksKey = ["stacks"] as const;
@@ -26,7 +27,9 @@ export const stacksKey = ["stacks"] as const;
 // Drift, health and Git are looked at on a schedule, and no event tells of the result.
 const refetchInterval = 20_000;
 
-function intervalFor(stacks: StackSummary[] = []): number {
+function intervalFor(
+  stacks: (Pick<StackSummary, "health" | "healthCheckedAt"> & { deleted?: boolean })[] = [],
+): number {
   const isSettling = stacks.some(
     ({ deleted, health, healthCheckedAt }) => !deleted && (!healthCheckedAt || health === "progressing"),
   );
@@ -51,6 +54,14 @@ export function useStacks(filters: Query): UseQueryResult<StackSummary[]> {
     queryFn: ({ signal }) => allStacks(filters, signal),
     placeholderData: keepPreviousData,
     refetchInterval: ({ state }) => intervalFor(state.data),
+  });
+}
+
+export function useVersions(): UseQueryResult<Versions> {
+  return useQuery({
+    queryKey: [...stacksKey, "versions"],
+    queryFn: ({ signal }) => request<Versions>("/versions", { signal }),
+    refetchInterval: ({ state }) => intervalFor(state.data?.items.flatMap(({ instances }) => instances)),
   });
 }
 

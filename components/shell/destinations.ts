@@ -1,4 +1,4 @@
-import { Boxes, Inbox, Layers, ScrollText, Settings, WandSparkles, type LucideIcon } from "lucide-react";
+import { Boxes, Columns3, Inbox, Layers, ScrollText, Settings, WandSparkles, type LucideIcon } from "lucide-react";
 
 /** `key` follows `g` in the shortcut. `also` is the start of other paths that belong to the section. */
 type Destination = { label: string; href: string; icon: LucideIcon; key: string; also?: string };
@@ -6,6 +6,7 @@ type Destination = { label: string; href: string; icon: LucideIcon; key: string;
 export const destinations: Destination[] = [
   { label: "Inbox", href: "/", icon: Inbox, key: "i", also: "/changes/" },
   { label: "Stacks", href: "/stacks", icon: Layers, key: "t" },
+  { label: "Versions", href: "/versions", icon: Columns3, key: "v" },
   { label: "Mutations", href: "/mutations", icon: WandSparkles, key: "m" },
   { label: "Cluster", href: "/cluster", icon: Boxes, key: "c" },
   { label: "Audit", href: "/audit", icon: ScrollText, key: "a" },

@@ -3,13 +3,19 @@ import { healthLooks } from "@/components/changes/status";
 import type { Look } from "@/components/ui/badge";
 import type { Drift, StackHealth, StackSummary } from "@/lib/wire/stacks";
 
+/** What a stack's badges are made from. */
+export type StackState = Pick<StackSummary, "drift" | "health" | "healthCheckedAt"> & {
+  deleted?: boolean;
+  lastChange: Pick<StackSummary["lastChange"], "status">;
+};
+
 const driftLooks: Record<Drift["state"], Look> = {
   "in-sync": { label: "In sync", tone: "good", icon: CircleCheck },
   drifted: { label: "Drifted", tone: "warn", icon: GitCompareArrows },
   unknown: { label: "Drift unknown", tone: "warn", icon: CircleHelp },
 };
 
-export function driftLook({ drift }: StackSummary): Look {
+export function driftLook({ drift }: StackState): Look {
   return drift ? driftLooks[drift.state] : { label: "Drift not checked", tone: "neutral", icon: CircleDashed };
 }
 
@@ -21,7 +27,7 @@ export const objectHealthLooks: Record<StackHealth["health"], Look> = {
   unknown: { label: "Health unknown", tone: "warn", icon: CircleHelp },
 };
 
-export function healthLook({ deleted, health, healthCheckedAt }: StackSummary): Look {
+export function healthLook({ deleted, health, healthCheckedAt }: StackState): Look {
   if (deleted) return { label: "Deleted", tone: "neutral", icon: Trash2 };
   return healthCheckedAt
     ? objectHealthLooks[health]
@@ -29,6 +35,6 @@ export function healthLook({ deleted, health, healthCheckedAt }: StackSummary): 
 }
 
 /** The objects may be healthy and the stack still not what was asked for. */
-export function wasCutShort({ lastChange: { status } }: StackSummary): boolean {
+export function wasCutShort({ lastChange: { status } }: StackState): boolean {
   return status === "failed" || status === "cancelled";
 }

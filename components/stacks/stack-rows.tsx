@@ -9,7 +9,7 @@ import { count } from "@/components/ui/count";
 import { Time } from "@/components/ui/time";
 import { stackName } from "@/lib/intents/stack";
 import type { StackSummary } from "@/lib/wire/stacks";
-import { driftLook, healthLook, wasCutShort } from "./looks";
+import { driftLook, healthLook, wasCutShort, type StackState } from "./looks";
 
 export function StackRows({ stacks, outdated }: { stacks: StackSummary[]; outdated: boolean }): ReactNode {
   return (
@@ -53,7 +53,7 @@ export function StackFigures({ stack: { revision, objectCount } }: { stack: Stac
   return `${revision > 0 ? `Revision ${revision}` : "No revision yet"} · ${count(objectCount, "object")}`;
 }
 
-export function StackBadges({ stack }: { stack: StackSummary }): ReactNode {
+export function StackBadges({ stack }: { stack: StackState }): ReactNode {
   const { status } = stack.lastChange;
   return (
     <>

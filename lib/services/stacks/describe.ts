@@ -42,7 +42,7 @@ export const stackListInput = pageInput.extend({
   namespace: namespaceSchema.optional(),
 });
 
-function healthOfStack({ deleted, health }: StackRecord): StackHealth {
+export function healthOfStack({ deleted, health }: StackRecord): StackHealth {
   const healthDetail = deleted ? "It has been deleted." : "Its objects have not been looked at since its last change.";
   return health?.shown ?? { health: "unknown", healthDetail, ailing: [] };
 }
