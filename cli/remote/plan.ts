@@ -25,10 +25,11 @@ export async function plan(draft: Draft, options: ServerOptions & { unfold?: boo
       ? describeTerms(preview.terms, preview.needsAdmin)
       : "Nothing would change.";
   const { unfold } = options;
-  const clusters = clusterLines(preview, await readEnvironments(connection));
+  const environments = await readEnvironments(connection);
+  const clusters = clusterLines(preview, environments);
   print(preview, () =>
     wantsMarkdown()
-      ? planMarkdown(preview, verdict, { unfold })
+      ? planMarkdown(preview, verdict, { unfold, environments })
       : [planText(preview, coloursFor(process.stdout), { unfold }), ...clusters, "", oneLine(verdict)].join("\n"),
   );
   process.exitCode = blocked ? exitCodes.trouble : differs ? exitCodes.no : 0;

@@ -10,6 +10,8 @@ import { hasOrder, phasesToTell } from "@/components/plans/phases";
 import { count } from "@/components/ui/count";
 import type { Finding } from "@/lib/plan/finding";
 import type { PlanView } from "@/lib/wire/plans";
+import type { Environments } from "@/lib/workflow/environments";
+import { describeClusters } from "./clusters";
 import { fieldLines } from "./fields";
 import { placeInFile } from "./finding";
 import { diffsOf, tally, type Diff } from "./plan";
@@ -144,10 +146,14 @@ function literalDiffs(plan: PlanView, unfold: boolean): Diff[] {
 }
 
 /** `verdict` says what it would take to run it. */
-export function planMarkdown(plan: PlanView, verdict: string, { unfold = false } = {}): string {
+export function planMarkdown(
+  plan: PlanView,
+  verdict: string,
+  { unfold = false, environments = new Map() }: { unfold?: boolean; environments?: Environments } = {},
+): string {
   const { title, risk, riskReasons, steps, commit, digest } = plan;
   const reasons = riskReasons.map((reason) => `- ${prose(reason)}`);
-  const clusters = [...new Set(steps.map(({ cluster }) => cluster))].join(", ");
+  const clusters = describeClusters(plan, environments).join(", ");
   const lead = [
     `### ${prose(title)}`,
     `${clusters ? `In ${codeSpan(clipped(literal(clusters)))}: ${tally(steps)}. ` : ""}${prose(verdict)}`,
