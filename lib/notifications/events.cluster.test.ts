@@ -11,7 +11,7 @@ import { signingSecret, startReceiver } from "@/testing/receiver";
 import { object, stackOf } from "@/testing/stacks";
 import { startNotifier } from "./notifier";
 
-test("receivers and auditors hear how changes went, and no Secret's value", async ({ cs, space }) => {
+test("receivers and auditors hear how changes went, and no Secret's value", async ({ cs, space, proxy }) => {
   const remote = await startReceiver();
   onTestFinished(remote.stop);
   for (const [name, text] of Object.entries({
@@ -25,6 +25,7 @@ test("receivers and auditors hear how changes went, and no Secret's value", asyn
     { name: "chat", format: "slack", urlFile: "chat" },
   ];
   await cs.configure({
+    clusters: [{ name: "sandbox", environment: "production", kubeconfig: proxy.kubeconfig }],
     notifications: { receivers },
     grants: [...grantsWith(space.name), { role: "requester", groups: ["on-call"] }],
     policy: {
@@ -63,7 +64,8 @@ test("receivers and auditors hear how changes went, and no Secret's value", asyn
     name: "developer",
     email: email("developer"),
   });
-  expect(remote.at("chat")[3].json.text).toMatch(/^#1 needs review again \(sandbox, \w+ risk\)$/);
+  expect(remote.at("chat")[3].json.text).toMatch(/^#1 needs review again \(sandbox \[production\], \w+ risk\)$/);
+  expect(remote.at("hook")[0].json.data.clusters).toEqual([{ name: "sandbox", environment: "production" }]);
 
   let csv = "";
   for await (const chunk of exportAudit(cs.viewer, { format: "csv" }).text) csv += chunk;

@@ -1,4 +1,4 @@
-import type { Config, Receiver } from "@/lib/config/schema";
+import { environmentOf, type Config, type Receiver } from "@/lib/config/schema";
 import {
   claimDelivery,
   type Delivery,
@@ -54,20 +54,26 @@ const leaseMs = 60_000;
 const sweepEveryMs = 10 * 60_000;
 const keptForMs = 7 * 86_400_000;
 
-function notificationOf(message: Message, at: Date, base: string): Notification {
+function notificationOf({ settings: { url: base }, config }: Notifying, message: Message, at: Date): Notification {
+  const names = new Set(message.places.map(({ cluster }) => cluster));
+  const clusters = [...names].map((name) => ({ name, environment: environmentOf(config(), name) }));
   const timestamp = at.toISOString();
   if (!isAboutStack(message))
-    return { type: message.type, timestamp, data: { ...message.news, url: `${base}/changes/${subjectOf(message)}` } };
+    return {
+      type: message.type,
+      timestamp,
+      data: { ...message.news, clusters, url: `${base}/changes/${subjectOf(message)}` },
+    };
   const { cluster, namespace, stack } = message.news.stack;
   const path = [cluster, namespace, stack].map(encodeURIComponent).join("/");
-  return { type: message.type, timestamp, data: { ...message.news, url: `${base}/stacks/${path}` } };
+  return { type: message.type, timestamp, data: { ...message.news, clusters, url: `${base}/stacks/${path}` } };
 }
 
 async function deliver(app: Notifying, receiver: Receiver, delivery: Delivery, timeoutMs: number): Promise<void> {
   const { id, attempts, createdAt, message } = delivery;
   // The receiver may have been narrowed while this waited.
   if (!isFor(receiver, message)) return dropDelivery(app.store, delivery);
-  const failure = await send(receiver, id, notificationOf(message, createdAt, app.settings.url), timeoutMs);
+  const failure = await send(receiver, id, notificationOf(app, message, createdAt), timeoutMs);
   const verdict: Verdict = failure ? afterFailure(delivery, failure, Date.now()) : { state: "delivered" };
   await settleDelivery(app.store, delivery, verdict);
 

@@ -14,6 +14,12 @@ const change = {
   risk: "high",
 };
 
+const clusters = [
+  { name: "staging", environment: "staging" },
+  { name: "eu-1", environment: "production" },
+  { name: "lab" },
+];
+
 function textsIn({ blocks }) {
   return blocks.flatMap(({ text, fields = [] }) => [text, ...fields]);
 }
@@ -21,11 +27,11 @@ function textsIn({ blocks }) {
 test("tells an approver what, where, who, how risky and why", () => {
   const more = { revision: 2, riskReasons: ["A workload stops entirely"], reason: "It leaks.\nR&D knows." };
   const people = { requester: person("CI"), onBehalfOf: person("Developer") };
-  const data = { change: { ...change, ...more, ...people }, actor: person("Approver"), url };
+  const data = { change: { ...change, ...more, ...people }, actor: person("Approver"), clusters, url };
   expect(textsIn(slackMessage({ type: "change.needs_review", data })).map(({ text }) => text)).toEqual([
     "#12 needs review again",
     "Scale cart",
-    "Where: production / shop",
+    "Where: staging, eu-1 [production], lab / shop",
     "Requested by: CI (dev@example.com), for Developer (dev@example.com)",
     "Risk: high. A workload stops entirely",
     "Reason: It leaks. R&amp;D knows.",
@@ -55,6 +61,7 @@ test("whatever people write stays plain text, within Slack's limits", () => {
         actor: person(text),
         mentions: [person(text)],
         detail: `${text}.`,
+        clusters,
         url,
       };
       const message = slackMessage({ type, data });

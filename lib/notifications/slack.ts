@@ -1,7 +1,8 @@
 import { stackName } from "@/lib/intents/stack";
 import type { JsonObject } from "@/lib/kube/json";
 import { isAboutStack, type Notification } from "@/lib/wire/notifications";
-import type { ChangeEventType, ChangeNews, StackEventType, StackNews } from "@/lib/wire/notifications";
+import type { ChangeEventType, ChangeNews, StackEventType, StackNews, Whereabouts } from "@/lib/wire/notifications";
+import { describeCluster } from "@/lib/workflow/environments";
 import type { Person } from "@/lib/workflow/person";
 
 const headlines: Record<ChangeEventType, string> = {
@@ -42,6 +43,10 @@ function nameOf({ name, email }: Person): string {
   return `${name} (${email})`;
 }
 
+function clustersIn({ clusters }: Whereabouts): string {
+  return clusters.map(({ name, environment }) => describeCluster(name, environment)).join(", ");
+}
+
 function headlineOf(type: ChangeEventType, { change }: ChangeNews): string {
   if (type === "change.degraded" && change.health === "reverted") return `#${change.number} was undone in the cluster`;
   return `#${change.number} ${headlines[type]}${type === "change.needs_review" && change.revision > 1 ? " again" : ""}`;
@@ -54,11 +59,11 @@ function whatHappened(type: ChangeEventType, { change, actor, detail }: ChangeNe
   return `By ${nameOf(actor)}${detail && detail !== change.reason ? `: ${detail}` : ""}`;
 }
 
-function blocksOf(type: ChangeEventType, news: ChangeNews): JsonObject[] {
-  const { title, cluster, namespaces, risk, riskReasons = [], requester, onBehalfOf, amendedBy, reason } = news.change;
+function blocksOf(type: ChangeEventType, news: ChangeNews & Whereabouts): JsonObject[] {
+  const { title, namespaces, risk, riskReasons = [], requester, onBehalfOf, amendedBy, reason } = news.change;
   const happened = whatHappened(type, news);
   const fields = [
-    `Where: ${cluster}${namespaces.length > 0 ? ` / ${namespaces.join(", ")}` : ""}`,
+    `Where: ${clustersIn(news)}${namespaces.length > 0 ? ` / ${namespaces.join(", ")}` : ""}`,
     `Requested by: ${nameOf(requester)}${onBehalfOf ? `, for ${nameOf(onBehalfOf)}` : ""}`,
     ...(amendedBy ? [`Amended by: ${nameOf(amendedBy)}`] : []),
     [`Risk: ${risk}`, ...riskReasons].join(". "),
@@ -84,21 +89,26 @@ function message(headline: string, summary: string, blocks: JsonObject[], url: s
   };
 }
 
-function stackMessage(type: StackEventType, { stack, detail }: StackNews, url: string): JsonObject {
+function stackMessage(type: StackEventType, news: StackNews & Whereabouts): JsonObject {
+  const { stack, detail, url } = news;
   // A stack's name and namespace are DNS labels, which cannot mention anyone.
   const headline = `Stack ${stackName(stack)} ${type === "stack.drifted" ? "has drifted" : "is degraded"}`;
-  const fields = [`Where: ${stack.cluster} / ${stack.namespace}`, `Revision: ${stack.revision}`].map(plain);
-  return message(headline, `${headline} (${escaped(stack.cluster)})`, [{ ...paragraph(detail), fields }], url);
+  const fields = [`Where: ${clustersIn(news)} / ${stack.namespace}`, `Revision: ${stack.revision}`].map(plain);
+  return message(headline, `${headline} (${escaped(clustersIn(news))})`, [{ ...paragraph(detail), fields }], url);
 }
 
 export function slackMessage(notification: Notification): JsonObject {
-  if (isAboutStack(notification)) return stackMessage(notification.type, notification.data, notification.data.url);
+  if (isAboutStack(notification)) return stackMessage(notification.type, notification.data);
   const { type, data } = notification;
   if (type === "receiver.test") {
     const headline = "A test from Countersign";
     return message(headline, headline, [paragraph(`Sent by ${nameOf(data.actor)}`)], data.url);
   }
-  const { cluster, risk } = data.change;
   const headline = headlineOf(type, data);
-  return message(headline, `${headline} (${escaped(cluster)}, ${risk} risk)`, blocksOf(type, data), data.url);
+  return message(
+    headline,
+    `${headline} (${escaped(clustersIn(data))}, ${data.change.risk} risk)`,
+    blocksOf(type, data),
+    data.url,
+  );
 }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { StackId } from "@/lib/intents/stack";
 import { timeSchema } from "@/lib/kube/schemas";
+import type { NamedCluster } from "@/lib/workflow/environments";
 import type { Person } from "@/lib/workflow/person";
 import type { ChangeSummary } from "./changes";
 
@@ -54,10 +55,13 @@ export type ChangeNews = {
   mentions?: Person[];
 };
 
+/** `clusters` has each one that the change or the stack reaches, with its environment when the message is sent. */
+export type Whereabouts = { clusters: NamedCluster[]; url: string };
+
 /** The body of a webhook. */
 export type Notification = { timestamp: string } & (
-  | { type: ChangeEventType; data: ChangeNews & { url: string } }
-  | { type: StackEventType; data: StackNews & { url: string } }
+  | { type: ChangeEventType; data: ChangeNews & Whereabouts }
+  | { type: StackEventType; data: StackNews & Whereabouts }
   | { type: "receiver.test"; data: { actor: Person; url: string } }
 );
 

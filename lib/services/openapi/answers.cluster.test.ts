@@ -256,6 +256,8 @@ async function git({ cs, space, configure, developer, approve, until }: Day) {
   await until(await approve(await developer("GET /changes/{id}", { id: changeId })), { status: "succeeded" });
   expect((await developer(`GET ${aStack}`, id)).revisions).toMatchObject([{ source: { git: url } }]);
   expect((await developer("GET /stacks", { limit: 2 })).next).not.toBeNull();
+  const { items } = await developer("GET /versions", { namespace: space.name });
+  expect(items.find(({ stack }) => stack === "from-git").instances[0].version.commit).toMatch(/^[0-9a-f]{40}$/);
 }
 
 async function charts({ space, configure, developer }: Day) {

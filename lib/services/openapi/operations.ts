@@ -21,6 +21,7 @@ import { proxyInput } from "@/lib/services/clusters/proxy";
 import { previewInput } from "@/lib/services/mutations/preview";
 import { receiverInput } from "@/lib/services/notifications/receivers";
 import { diffInput, revisionInput, stackListInput } from "@/lib/services/stacks/describe";
+import { versionsInput } from "@/lib/services/stacks/versions";
 import { placeInput, trackedInput } from "@/lib/services/tracking/list";
 import { idInput } from "@/lib/wire/account-inputs";
 import * as accounts from "@/lib/wire/accounts";
@@ -37,6 +38,7 @@ import * as plans from "@/lib/wire/plans";
 import { problemDocumentSchema } from "@/lib/wire/problem";
 import { revertOfferSchema } from "@/lib/wire/reverts";
 import * as stacks from "@/lib/wire/stacks";
+import { instanceSchema, versionsSchema } from "@/lib/wire/versions";
 import { grantSchema } from "@/lib/workflow/grants";
 import { outlookSchema } from "@/lib/workflow/outlook";
 import { personSchema, signInSchema } from "@/lib/workflow/person";
@@ -105,6 +107,7 @@ export const operations: Record<`${"GET" | "POST"} /${string}`, Operation> = {
   [`POST ${aStack}/drift`]: ["checkDrift", "Check a stack for drift now", stackIdSchema, stacks.stackViewSchema],
   "GET /repositories": ["listRepositories", "List the Git repositories allowed in a namespace", placeInput,
     stacks.repositoryListSchema],
+  "GET /versions": ["listVersions", "List what runs where", versionsInput, versionsSchema],
   "GET /tracked": ["listTrackedRefs", "List the Git refs that are tracked", trackedInput, stacks.trackedRefListSchema],
   "GET /chart-repositories": ["listChartRepositories", "List the chart repositories allowed in a namespace",
     charts.chartPlaceSchema, charts.chartRepositoryListSchema],
@@ -184,6 +187,7 @@ export const answerComponents: Record<string, z.ZodType> = {
 
   Stack: stacks.stackViewSchema,
   StackSummary: stacks.stackSummarySchema,
+  StackInstance: instanceSchema,
   Drift: stacks.driftSchema,
   Revision: stacks.revisionViewSchema,
   RevisionSummary: stacks.revisionSummarySchema,
