@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
-import { ClusterChip } from "@/components/plans/cluster-chip";
+import { ClusterChips } from "@/components/plans/cluster-chip";
 import { PlanOrder } from "@/components/plans/plan-summary";
+import { WayBack } from "@/components/plans/way-back";
 import { Button } from "@/components/ui/button";
 import { Dialog, DialogButtons } from "@/components/ui/dialog";
 import { KeyHints } from "@/components/ui/key-hints";
@@ -17,7 +18,7 @@ export function ApproveDialog({ change, onApprove, onClose, ...draft }: Props): 
       title={`Approve #${change.number}`}
       lead={
         <>
-          {change.plan.title} on <ClusterChip cluster={change.cluster} />
+          {change.plan.title} on <ClusterChips clusters={change.clusters} />
         </>
       }
       onClose={onClose}
@@ -34,6 +35,7 @@ export function ApproveDialog({ change, onApprove, onClose, ...draft }: Props): 
           <WhenItRuns change={change} />
         </p>
         <PlanOrder plan={change.plan} />
+        <WayBack plan={change.plan} brief />
         <CommentField change={change} label="Comment (optional)" {...draft} />
         <KeyHints
           hints={[

@@ -2,7 +2,7 @@ import { CalendarClock, ChevronRight } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { describeSignIn } from "@/components/accounts/describe-sign-in";
-import { ClusterChip } from "@/components/plans/cluster-chip";
+import { ClusterChips } from "@/components/plans/cluster-chip";
 import { AmendLink } from "@/components/requests/amending";
 import { Avatar } from "@/components/ui/avatar";
 import { count } from "@/components/ui/count";
@@ -40,7 +40,7 @@ export function ChangeHeader({ change }: { change: ChangeView }): ReactNode {
         <NextReview after={change.number} shortcut />
       </div>
       <h1 className="text-xl font-semibold tracking-tight wrap-anywhere md:text-2xl">
-        {change.title} <span className="font-normal text-muted">on</span> <ClusterChip cluster={change.cluster} />
+        {change.title} <span className="font-normal text-muted">on</span> <ClusterChips clusters={change.clusters} />
       </h1>
       <div className="flex gap-2.5">
         <Avatar name={requester.name} />

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { ClusterChip } from "@/components/plans/cluster-chip";
+import { ClusterChips } from "@/components/plans/cluster-chip";
 import { Button } from "@/components/ui/button";
 import { Dialog, DialogButtons } from "@/components/ui/dialog";
 import type { ChangeView } from "@/lib/wire/changes";
@@ -31,7 +31,7 @@ export function ConfirmDialog({ change, action, onConfirm, onClose }: Props): Re
       title={`${verb} #${change.number}`}
       lead={
         <>
-          {change.plan.title} on <ClusterChip cluster={change.cluster} />
+          {change.plan.title} on <ClusterChips clusters={change.clusters} />
         </>
       }
       onClose={onClose}

@@ -5,6 +5,7 @@ import { PlanDiff } from "@/components/diff/plan-diff";
 import { ChartReview } from "@/components/plans/chart-review";
 import { PromotionReview } from "@/components/plans/promotion-review";
 import { PlanFindings } from "@/components/plans/plan-findings";
+import { Parts } from "@/components/plans/stages";
 import { describeStep } from "@/components/plans/step-words";
 import { StateBadge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
@@ -35,6 +36,7 @@ export function EarlierWritesNotice({ change: { runs, type } }: { change: Change
         {written.slice(0, mostNamed).map(({ step, note }, index) => (
           <li key={index}>
             {type === "drain" && step.target.kind === "Node" ? "Cordon" : lookOfStep(step).label} {describeStep(step)}
+            {step.part && ` on ${step.cluster}`}
             {note && `: ${note}`}
           </li>
         ))}
@@ -129,7 +131,15 @@ function WholePlan({ changeId, number }: { changeId: string; number: number }): 
           {plan?.promotion && <PromotionReview promotion={plan.promotion} />}
           {plan?.chart && <ChartReview chart={plan.chart} />}
           {plan && <PlanFindings plan={plan} when={`in run ${number}`} />}
-          {plan && <PlanDiff title={`Diff of run ${number}`} steps={plan.steps} findings={plan.findings} />}
+          {plan && <Parts plan={plan} when={`in run ${number}`} />}
+          {plan && (
+            <PlanDiff
+              title={`Diff of run ${number}`}
+              steps={plan.steps}
+              stages={plan.stages}
+              findings={plan.findings}
+            />
+          )}
         </div>
       )}
     </Loaded>

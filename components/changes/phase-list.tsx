@@ -31,17 +31,18 @@ const shownAtFirst = 8;
 /** With `run`, each phase says how far it has got. */
 type Props = { plan: PlanView; run?: Progress };
 
-export function PhaseList({ plan, run }: Props): ReactNode {
+export function PhaseList({ plan, run, title = "Phases" }: Props & { title?: string }): ReactNode {
   const [all, setAll] = useState(false);
   const told = useMemo(() => phasesToTell(plan), [plan]);
-  if (!hasOrder(told)) return null;
+  // A sequence has phases only within each of its parts.
+  if (plan.stages || !hasOrder(told)) return null;
   const phases: PhaseProgress[] = run ? withProgress(told, run) : told;
   // Of many phases, those around the one that the run has reached.
   const reached = phases.findIndex(({ state }) => state !== "done");
   const first = all ? 0 : Math.max(Math.min(reached - 2, phases.length - shownAtFirst), 0);
   const shown = phases.slice(first, all ? undefined : first + shownAtFirst);
   return (
-    <Section title="Phases">
+    <Section title={title}>
       <ol start={first + 1} className="divide-y overflow-clip rounded-lg border">
         {shown.map((phase, i) => (
           <Phase key={first + i} number={first + i + 1} phase={phase} plan={plan} run={run} />

@@ -58,7 +58,7 @@ export function RevertDialog({ change, onClose }: { change: ChangeView; onClose:
             <>
               <p className="rounded-lg border bg-sunken px-3 py-2 font-medium wrap-anywhere">{revert.title}</p>
               <PlanOrder plan={revert} />
-              <Findings findings={revert.findings} />
+              <Findings findings={revert.findings} stages={revert.stages} />
             </>
           )}
         </Loaded>

@@ -6,10 +6,13 @@ import { hasOrder, phasesToTell } from "@/components/plans/phases";
 import { PlanFindings } from "@/components/plans/plan-findings";
 import { PlanSummary } from "@/components/plans/plan-summary";
 import { PromotionReview } from "@/components/plans/promotion-review";
+import { Parts, Stages } from "@/components/plans/stages";
+import { WayBack } from "@/components/plans/way-back";
 import { Card } from "@/components/ui/card";
 import { Notice } from "@/components/ui/notice";
 import { pageWidth } from "@/components/ui/page";
 import type { ChangeView } from "@/lib/wire/changes";
+import { openStatuses } from "@/lib/workflow/change";
 import { ActionBar } from "./action-bar";
 import { ApprovalTerms } from "./approval-terms";
 import { BreakGlassNotice } from "./break-glass-notice";
@@ -22,6 +25,7 @@ import { PhaseList } from "./phase-list";
 import { hasStarted } from "./phase-progress";
 import { ProgressBar } from "./progress-bar";
 import { RejectionNotice } from "./rejection-notice";
+import { progressOfStages } from "./stage-progress";
 import { StaleComparison } from "./stale-comparison";
 import { TiesNotice } from "./ties-notice";
 import { Timeline } from "./timeline";
@@ -35,7 +39,7 @@ export function Review({ change, refreshError }: { change: ChangeView; refreshEr
   const { plan, stale } = change;
   const { replaced, markSeen } = usePlanSeen(plan);
   const asRun = usePlanAsRun(change);
-  const isPhased = useMemo(() => hasOrder(phasesToTell(plan)), [plan]);
+  const isPhased = useMemo(() => plan.stages !== undefined || hasOrder(phasesToTell(plan)), [plan]);
   const diff = useRef<PlanDiffHandle>(null);
   const [draft, setDraft] = useState("");
   useMarkRead(change);
@@ -59,6 +63,9 @@ export function Review({ change, refreshError }: { change: ChangeView; refreshEr
         <EarlierWritesNotice change={change} />
         <SinceYouRead change={change} />
         <Trouble change={change} />
+        <Stages plan={plan} progress={plan.stages && progressOfStages(plan.stages, change)} />
+        {(openStatuses.includes(change.status) || (change.status === "succeeded" && !change.healthFinal)) &&
+          change.revertedBy.length === 0 && <WayBack plan={plan} isApproved={change.status !== "pending"} />}
         {hasStarted(change) && <PhaseList plan={plan} run={change} />}
         <Cause change={change} />
         {/* The timeline can be hundreds of objects further down. */}
@@ -75,7 +82,7 @@ export function Review({ change, refreshError }: { change: ChangeView; refreshEr
         {plan.promotion && <PromotionReview promotion={plan.promotion} />}
         {plan.chart && <ChartReview chart={plan.chart} />}
         {change.status === "stale" && stale ? (
-          <StaleComparison reviewed={plan} stale={stale} />
+          <StaleComparison hasWritten={change.results.length > 0} reviewed={plan} stale={stale} />
         ) : (
           <>
             <PlanSummary plan={asRun} />
@@ -83,7 +90,15 @@ export function Review({ change, refreshError }: { change: ChangeView; refreshEr
             <PlanFindings plan={plan} diff={diff} />
             {!hasStarted(change) && <PhaseList plan={plan} />}
             {plan.graph && <BlastGraph graph={plan.graph} findings={plan.findings} steps={plan.steps} />}
-            <PlanDiff key={plan.digest} ref={diff} steps={asRun.steps} findings={plan.findings} shortcuts />
+            <Parts plan={plan} run={change} />
+            <PlanDiff
+              key={plan.digest}
+              ref={diff}
+              steps={asRun.steps}
+              stages={plan.stages}
+              findings={plan.findings}
+              shortcuts
+            />
           </>
         )}
       </div>

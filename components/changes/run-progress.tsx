@@ -39,7 +39,7 @@ export function RunProgress({ change, label = "Steps of the run" }: Props): Reac
 function Stage({ heading, kinds, done, total }: StageRow): ReactNode {
   return (
     <p className="flex gap-2 border-t bg-sunken px-3 py-1.5 text-xs text-muted">
-      <span className="shrink-0 font-medium text-ink">{heading}</span>
+      <span className="max-w-3/4 shrink-0 font-medium text-ink wrap-anywhere">{heading}</span>
       <span className="min-w-0 flex-1 truncate">{kinds.join(", ")}</span>
       {done} of {total}
     </p>

@@ -7,12 +7,15 @@ import { Notice } from "@/components/ui/notice";
 import type { ChangeView } from "@/lib/wire/changes";
 import type { PlanView } from "@/lib/wire/plans";
 
-type Props = { reviewed: PlanView; stale: NonNullable<ChangeView["stale"]> };
+type Props = { reviewed: PlanView; stale: NonNullable<ChangeView["stale"]>; hasWritten?: boolean };
 
-export function StaleComparison({ reviewed, stale }: Props): ReactNode {
+export function StaleComparison({ reviewed, stale, hasWritten }: Props): ReactNode {
   return (
     <>
-      <Notice tone="warn" title="The cluster changed after this was reviewed, so nothing was written">
+      <Notice
+        tone="warn"
+        title={`The cluster changed after this was reviewed, so nothing ${hasWritten ? "more " : ""}was written`}
+      >
         <ul className="mt-1 list-disc pl-4">
           {stale.differences.map((difference, index) => (
             <li key={index}>{difference}</li>
@@ -41,7 +44,7 @@ function PlanColumn({ plan, when }: { plan: PlanView; when: string }): ReactNode
     <div className="space-y-4">
       <PlanSummary plan={plan} />
       <PlanFindings plan={plan} when={when} diff={diff} />
-      <PlanDiff title={`Diff ${when}`} ref={diff} steps={plan.steps} findings={plan.findings} />
+      <PlanDiff title={`Diff ${when}`} ref={diff} steps={plan.steps} stages={plan.stages} findings={plan.findings} />
     </div>
   );
 }

@@ -2,6 +2,7 @@
  * Says an edit that many objects share once, so that the edits which differ stand out. The page and the command line
  * fold alike. No field is lost: it stays with its step, or is in a repeated edit that lists the step.
  */
+import type { SharedStep, Site } from "@/components/plans/stage-groups";
 import { count } from "@/components/ui/count";
 import { canonicalJson } from "@/lib/kube/json";
 import { podTemplatePath } from "@/lib/kube/pod-template";
@@ -13,7 +14,7 @@ import type { StepView } from "@/lib/wire/plans";
 
 type Restart = "restarts Pods" | "may restart Pods";
 
-export type RepeatedEdit = { key: string; field: FieldView; restart?: Restart; steps: StepView[] };
+export type RepeatedEdit = { key: string; field: FieldView; restart?: Restart; sites?: Site[]; steps: StepView[] };
 
 export type Folding = {
   edits: RepeatedEdit[];
@@ -32,7 +33,7 @@ function restartOf({ apiVersion, kind }: Target, { path }: FieldView): Restart |
   return podTemplatePath({ apiVersion, kind }) ? undefined : "may restart Pods";
 }
 
-export function foldSteps(steps: StepView[], findings: Finding[] = []): Folding {
+export function foldSteps(steps: SharedStep[], findings: Finding[] = []): Folding {
   const warned = new Set(
     findings.flatMap(({ severity, target }) => (target && severity !== "info" ? targetKey(target) : [])),
   );
@@ -43,8 +44,9 @@ export function foldSteps(steps: StepView[], findings: Finding[] = []): Folding 
       // Values that are not shown, or not yet known, look alike and need not be.
       if (field.masked || field.deferred) return { field };
       const restart = restartOf(step.target, field);
-      const key = canonicalJson({ field, restart });
-      const edit = alike.get(key) ?? { key, field, restart, steps: [] };
+      const { sites } = step;
+      const key = canonicalJson({ field, restart, sites });
+      const edit = alike.get(key) ?? { key, field, restart, sites, steps: [] };
       alike.set(key, edit);
       edit.steps.push(step);
       return { field, edit };
@@ -59,7 +61,7 @@ export function foldSteps(steps: StepView[], findings: Finding[] = []): Folding 
     // With no other edit, a warning is about the repeated ones, so they stay in view with it.
     if (own.length === fields.length || (own.length === 0 && warned.has(targetKey(step.target)))) continue;
     folding.own.set(step, own);
-    if (own.length === 0 && step.verified && !step.adopted) folding.away.add(step);
+    if (own.length === 0 && step.verified && !step.adopted && !step.onTop && !step.differs) folding.away.add(step);
   }
   const rankOf = ({ restart, field }: RepeatedEdit): number =>
     restart ? 0 : field.path.startsWith("metadata.") ? 2 : 1;

@@ -1,16 +1,21 @@
 import { useState, type ReactNode } from "react";
+import type { SharedStep } from "@/components/plans/stage-groups";
 import { describeStep } from "@/components/plans/step-words";
 import { StateIcon } from "@/components/ui/badge";
 import { Input } from "@/components/ui/inputs";
 import { LongList } from "@/components/ui/long-list";
 import { describeTarget } from "@/lib/kube/target";
-import type { StepView } from "@/lib/wire/plans";
 import { lookOfStep } from "./effects";
 
 const fewestToSearch = 12;
 
 /** Only a search finds those that are `folded`. */
-type Props = { steps: StepView[]; folded: StepView[]; chosen: string | undefined; onChoose: (step: StepView) => void };
+type Props = {
+  steps: SharedStep[];
+  folded: SharedStep[];
+  chosen: string | undefined;
+  onChoose: (step: SharedStep) => void;
+};
 
 /** Searching narrows this list only. The diff beside it always holds every edit, so none is approved unseen. */
 export function ObjectList({ steps, folded, chosen, onChoose }: Props): ReactNode {
@@ -45,7 +50,14 @@ export function ObjectList({ steps, folded, chosen, onChoose }: Props): ReactNod
               <span className="min-w-0 *:block *:truncate">
                 <span>{step.target.name}</span>
                 <span className="text-xs text-muted">
-                  {[step.target.kind, step.hook?.event, step.target.namespace].filter(Boolean).join(" · ")}
+                  {[
+                    step.target.kind,
+                    step.hook?.event,
+                    step.sites?.map(({ cluster }) => cluster).join(", "),
+                    step.target.namespace,
+                  ]
+                    .filter(Boolean)
+                    .join(" · ")}
                 </span>
               </span>
             </button>

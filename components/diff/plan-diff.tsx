@@ -1,6 +1,7 @@
 import { FoldVertical, UnfoldVertical } from "lucide-react";
 import { memo, useCallback, useImperativeHandle, useMemo, useRef, useState, type ReactNode, type Ref } from "react";
 import { flushSync } from "react-dom";
+import { shareSteps, type SharedStep } from "@/components/plans/stage-groups";
 import { Button } from "@/components/ui/button";
 import { Section } from "@/components/ui/card";
 import { count } from "@/components/ui/count";
@@ -8,7 +9,7 @@ import { KeyHints } from "@/components/ui/key-hints";
 import { Segmented } from "@/components/ui/segmented";
 import { useShortcuts } from "@/components/ui/use-shortcuts";
 import type { Finding } from "@/lib/plan/finding";
-import type { StepView } from "@/lib/wire/plans";
+import type { StageView, StepView } from "@/lib/wire/plans";
 import { destructiveFirst } from "./effects";
 import { foldSteps } from "./folding";
 import { ObjectList } from "./object-list";
@@ -23,14 +24,28 @@ export type PlanDiffHandle = { goTo: (stepId: string) => void };
 type Props = {
   title?: string;
   steps: StepView[];
+  /** With these, what several parts of a sequence share is shown once. */
+  stages?: StageView[];
   findings?: Finding[];
   shortcuts?: boolean;
   ref?: Ref<PlanDiffHandle>;
 };
 
 /** A live update that leaves the steps as they were, or a keystroke elsewhere, draws nothing again. */
-export const PlanDiff = memo(function PlanDiff({ title = "Diff", steps, findings, shortcuts, ref }: Props): ReactNode {
+export const PlanDiff = memo(function PlanDiff({
+  title = "Diff",
+  steps: planned,
+  stages,
+  findings,
+  shortcuts,
+  ref,
+}: Props): ReactNode {
   const [view, setView] = useDiffView();
+  const isWhole = view !== "fields";
+  const steps = useMemo(
+    (): SharedStep[] => (stages ? shareSteps(planned, stages, isWhole) : planned),
+    [planned, stages, isWhole],
+  );
   const [showsUnchanged, setShowsUnchanged] = useState(false);
   // Kept here, because a card that scrolls out of view is unmounted.
   const [closed, setClosed] = useState<ReadonlySet<string>>(new Set());
@@ -59,7 +74,9 @@ export const PlanDiff = memo(function PlanDiff({ title = "Diff", steps, findings
     if (!shown.includes(step)) flushSync(() => setVisited(new Set(visited).add(step.id)));
     cards.current?.goTo(step);
   }
-  useImperativeHandle(ref, () => ({ goTo: (stepId) => choose(steps.find(({ id }) => id === stepId)) }));
+  useImperativeHandle(ref, () => ({
+    goTo: (stepId) => choose(steps.find(({ id, standsFor = [id] }) => standsFor.includes(stepId))),
+  }));
   const move = (by: number): void => choose(shown[Math.max(shown.findIndex(({ id }) => id === chosen) + by, 0)]);
   function foldButton(label: string, shows: boolean, setShows: (shows: boolean) => void): ReactNode {
     return (

@@ -1,5 +1,6 @@
 import { ChevronRight, RotateCw } from "lucide-react";
 import { useState, type ReactNode } from "react";
+import { Sites } from "@/components/plans/sites";
 import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
 import { count } from "@/components/ui/count";
@@ -15,7 +16,7 @@ export function RepeatedEdits({ folding, onChoose }: Props): ReactNode {
   // Kept here, because a row that scrolls out of view is unmounted.
   const [opened, setOpened] = useState<string[]>([]);
   function row(edit: RepeatedEdit): ReactNode {
-    const { key, field, restart, steps } = edit;
+    const { key, field, restart, sites, steps } = edit;
     const open = opened.includes(key);
     return (
       <div role="group" aria-label={nameOfEdit(edit)} className="border-t">
@@ -23,6 +24,11 @@ export function RepeatedEdits({ folding, onChoose }: Props): ReactNode {
           <FieldName field={{ ...field, path: nameOfEdit(edit) }} />
           <FieldValues field={field} />
           <div className="ml-auto flex flex-wrap items-center gap-2">
+            {sites && (
+              <p>
+                <Sites sites={sites} />
+              </p>
+            )}
             {restart && (
               <Badge tone="warn" icon={RotateCw}>
                 It {restart}

@@ -32,7 +32,13 @@ export function StepBody({ step, own, view }: Props): ReactNode {
   const explanation = [explanations[actionOf(step)], describeTiming(step)].filter(Boolean).join(" ");
   return (
     <>
-      {!step.verified && step.effect !== "unchanged" && (
+      {step.onTop && (
+        <p className="border-t bg-accent-soft px-3 py-2">
+          An earlier stage writes to this object too. The step is shown on top of that, and is verified when its own
+          stage starts.
+        </p>
+      )}
+      {!step.verified && !step.onTop && step.effect !== "unchanged" && (
         <p className="border-t bg-warn-soft px-3 py-2">
           The cluster has not accepted a dry run of this step. It is shown as it would be sent.
         </p>

@@ -1,18 +1,19 @@
-import { Anchor, ChevronRight, Hourglass, Import, ShieldQuestion, WandSparkles } from "lucide-react";
+import { Anchor, ChevronRight, EqualNot, Hourglass, Import, Layers2, ShieldQuestion, WandSparkles } from "lucide-react";
 import { memo, type ReactNode } from "react";
+import { Sites } from "@/components/plans/sites";
+import type { SharedStep } from "@/components/plans/stage-groups";
 import { describeStep } from "@/components/plans/step-words";
 import { Badge, StateBadge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
 import { qualifiedName } from "@/lib/kube/target";
 import type { FieldView } from "@/lib/plan/field-view";
-import type { StepView } from "@/lib/wire/plans";
 import { lookOfStep } from "./effects";
 import { StepBody, type DiffView } from "./step-body";
 
-type Props = { step: StepView; own?: FieldView[]; view: DiffView; open: boolean; onToggle: (stepId: string) => void };
+type Props = { step: SharedStep; own?: FieldView[]; view: DiffView; open: boolean; onToggle: (stepId: string) => void };
 
 export const StepCard = memo(function StepCard({ step, own, view, open, onToggle }: Props): ReactNode {
-  const { target, effect, verified, adopted, hook, awaitsRollout } = step;
+  const { target, effect, verified, adopted, hook, awaitsRollout, onTop, sites, differs } = step;
   return (
     <Card role="group" aria-label={describeStep(step)} className="@container scroll-mt-4">
       <h3>
@@ -27,8 +28,19 @@ export const StepCard = memo(function StepCard({ step, own, view, open, onToggle
             <span className="min-w-0 grow wrap-anywhere">
               <span className="text-muted">{target.kind}</span>{" "}
               <span className="font-medium">{qualifiedName(target)}</span>
+              {sites && (
+                <span className="block">
+                  <Sites sites={sites} />
+                </span>
+              )}
             </span>
             <span className="flex flex-wrap gap-1.5">
+              {differs && (
+                <Badge tone="warn" icon={EqualNot}>
+                  Only here
+                </Badge>
+              )}
+              {onTop && <Badge icon={Layers2}>On top of an earlier stage</Badge>}
               {step.fields.some(({ rules }) => rules) && <Badge icon={WandSparkles}>Mutated</Badge>}
               {hook && <Badge icon={Anchor}>{hook.event} hook</Badge>}
               {awaitsRollout && <Badge icon={Hourglass}>After the rollout</Badge>}

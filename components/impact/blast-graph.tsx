@@ -15,9 +15,9 @@ const tierNames: Record<Tier, [one: string, many: string]> = {
   configuration: ["piece of configuration", "pieces of configuration"],
 };
 
-type Props = { graph: Graph } & Pick<PlanView, "findings" | "steps">;
+type Props = { graph: Graph; title?: string } & Pick<PlanView, "findings" | "steps">;
 
-export function BlastGraph({ graph, findings, steps }: Props): ReactNode {
+export function BlastGraph({ graph, findings, steps, title = "Blast radius" }: Props): ReactNode {
   const hooks = useMemo(
     () => new Map(steps.filter(({ hook }) => hook).map((step) => [targetKey(step.target), step])),
     [steps],
@@ -36,7 +36,7 @@ export function BlastGraph({ graph, findings, steps }: Props): ReactNode {
   ].filter(Boolean);
 
   return (
-    <Section title="Blast radius">
+    <Section title={title}>
       <div
         role="group"
         aria-label="Graph"

@@ -3,7 +3,7 @@ import Link, { useLinkStatus } from "next/link";
 import { useRef, type ReactNode } from "react";
 import { OutlookInBrief } from "@/components/changes/outlook";
 import { breakGlassLook, healthLooks, statusLooks } from "@/components/changes/status";
-import { ClusterChip } from "@/components/plans/cluster-chip";
+import { ClusterChips } from "@/components/plans/cluster-chip";
 import { RiskLabel } from "@/components/plans/risk";
 import { StateBadge, StateIcon, type Look } from "@/components/ui/badge";
 import { Time } from "@/components/ui/time";
@@ -64,7 +64,7 @@ function ChangeRow({ change }: { change: ChangeSummary }): ReactNode {
               <span className="truncate text-muted">{change.reason.slice(0, 200)}</span>
             </p>
             <p className="text-xs text-muted wrap-anywhere">
-              #{change.number} on <ClusterChip cluster={change.cluster} small /> · {change.requester.name} ·{" "}
+              #{change.number} on <ClusterChips clusters={change.clusters} small /> · {change.requester.name} ·{" "}
               <Time at={change.createdAt} />
               {change.automatic && " · approved automatically"}
               <OutlookInBrief change={change} />

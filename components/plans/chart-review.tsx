@@ -156,9 +156,9 @@ function ChangedValues({ chart, earlier }: ChangedProps): ReactNode {
   );
 }
 
-export function ChartNotes({ notes }: { notes: string }): ReactNode {
+export function ChartNotes({ notes, title = "Notes" }: { notes: string; title?: string }): ReactNode {
   return (
-    <Section title="Notes" lead="From the chart's authors.">
+    <Section title={title} lead="From the chart's authors.">
       <Card tabIndex={0} className="max-h-64 overflow-y-auto bg-sunken px-3 py-2">
         <pre className="font-mono text-xs/5 prose-text">{notes}</pre>
       </Card>

@@ -1,5 +1,5 @@
 import { Server, ShieldAlert } from "lucide-react";
-import type { ReactNode } from "react";
+import { Fragment, type ReactNode } from "react";
 import { twMerge } from "tailwind-merge";
 import { useEnvironments } from "@/components/api/clusters";
 import { isProduction } from "@/lib/workflow/environments";
@@ -39,6 +39,15 @@ function Chip({ cluster, environment, small = false }: Size & { cluster?: string
 /** A cluster with its environment, wherever a page names one, so that nobody takes one cluster for another. */
 export function ClusterChip({ cluster, small }: Size & { cluster: string }): ReactNode {
   return <Chip cluster={cluster} environment={useEnvironments().get(cluster)} small={small} />;
+}
+
+export function ClusterChips({ clusters, small }: Size & { clusters: string[] }): ReactNode {
+  return clusters.map((cluster, index) => (
+    <Fragment key={cluster}>
+      {index > 0 && (small ? ", " : " ")}
+      <ClusterChip cluster={cluster} small={small} />
+    </Fragment>
+  ));
 }
 
 /** For a heading over several clusters, or beside a picker that names the cluster. */

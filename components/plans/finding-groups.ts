@@ -1,11 +1,11 @@
-import type { Finding } from "@/lib/plan/finding";
+import type { SharedFinding } from "./stage-groups";
 
-export type FindingGroup = [first: Finding, ...alike: Finding[]];
+export type FindingGroup = [first: SharedFinding, ...alike: SharedFinding[]];
 
 const fewestToGroup = 4;
 
 /** Many findings of one code and severity become one group, so that they cannot bury a different one. */
-export function groupFindings(findings: Finding[]): FindingGroup[] {
+export function groupFindings(findings: SharedFinding[]): FindingGroup[] {
   const groups = new Map<string, FindingGroup>();
   for (const finding of findings) {
     const key = `${finding.severity} ${finding.code}`;

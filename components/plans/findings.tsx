@@ -6,25 +6,28 @@ import { Section } from "@/components/ui/card";
 import { count } from "@/components/ui/count";
 import { LongList } from "@/components/ui/long-list";
 import { toneSurface, toneText } from "@/components/ui/tone";
-import { describeTarget, type Target } from "@/lib/kube/target";
+import { describeTarget } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
+import type { StageView } from "@/lib/wire/plans";
 import { groupFindings, type FindingGroup } from "./finding-groups";
 import { severityLooks } from "./severity";
+import { Sites } from "./sites";
+import { shareFindings, type SharedFinding } from "./stage-groups";
 
 /** Buttons to stand beside a finding. */
 export type FindingActions = (finding: Finding) => ReactNode;
 
-/** `wayTo` gives what takes the reader to an object's step, if it has one. */
-type Extras = { actions?: FindingActions; wayTo?: (target: Target) => (() => void) | undefined };
+/** `wayTo` gives what takes the reader to the step of a finding's object, if it has one. */
+type Extras = { actions?: FindingActions; wayTo?: (finding: Finding) => (() => void) | undefined };
 
-type Props = Extras & { title?: string; findings: Finding[] };
+type Props = Extras & { title?: string; findings: Finding[]; stages?: StageView[] };
 
 const shownAtFirst = 6;
 
 /** `findings` come worst first. */
-export function Findings({ title = "Findings", findings, ...extras }: Props): ReactNode {
+export function Findings({ title = "Findings", findings, stages, ...extras }: Props): ReactNode {
   const [all, setAll] = useState(false);
-  const groups = useMemo(() => groupFindings(findings), [findings]);
+  const groups = useMemo(() => groupFindings(stages ? shareFindings(findings, stages) : findings), [findings, stages]);
   if (findings.length === 0) return null;
   const hidden = all ? [] : groups.slice(shownAtFirst).flat();
   const serious = hidden.filter(({ severity }) => severity !== "info").length;
@@ -71,10 +74,10 @@ function Group({ group: [first, ...alike], ...extras }: Extras & { group: Findin
   );
 }
 
-function FindingRow({ finding, actions, wayTo }: Extras & { finding: Finding }): ReactNode {
-  const { severity, message, target, path, file, line, code } = finding;
+function FindingRow({ finding, actions, wayTo }: Extras & { finding: SharedFinding }): ReactNode {
+  const { severity, message, target, path, file, line, code, sites = [] } = finding;
   const look = severityLooks[severity];
-  const goTo = target && wayTo?.(target);
+  const goTo = target && wayTo?.(finding);
   const source = [file, line && `line ${line}`].filter(Boolean).join(", ");
   return (
     <div className="flex gap-2 px-3 py-2">
@@ -85,6 +88,12 @@ function FindingRow({ finding, actions, wayTo }: Extras & { finding: Finding }):
             <span className={`font-semibold ${toneText[look.tone]}`}>{look.label}:</span> {message}
           </p>
           <p className="mt-0.5 text-xs text-muted">
+            {sites.length > 0 && (
+              <>
+                <Sites sites={sites} />
+                {" · "}
+              </>
+            )}
             {goTo && (
               <>
                 <button type="button" title="Go to its step" onClick={goTo} className="tap link text-left">

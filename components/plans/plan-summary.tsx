@@ -8,6 +8,7 @@ import { blockersOf } from "@/lib/plan/finding";
 import type { PlanView, StepView } from "@/lib/wire/plans";
 import { hasOrder, phasesToTell, tellPhases } from "./phases";
 import { RiskLabel } from "./risk";
+import { tellStages } from "./stage-groups";
 import { actionOf, type Action } from "./step-words";
 
 const countedEffects: Action[] = ["run", "create", "update", "replace", "delete", "evict", "clear", "unchanged"];
@@ -26,7 +27,7 @@ export function PlanSummary({ plan }: { plan: PlanView }): ReactNode {
         <span className="text-muted wrap-anywhere">{plan.riskReasons.join(". ")}.</span>
       </p>
       <EffectCounts steps={plan.steps} />
-      <PlanOrder plan={plan} />
+      {!plan.stages && <PlanOrder plan={plan} />}
       {waiting.length > 0 && (
         <p className="w-full text-muted">
           {count(waiting.length, "step")} could not be dry-run in advance. That is done during the run, once the earlier
@@ -39,11 +40,11 @@ export function PlanSummary({ plan }: { plan: PlanView }): ReactNode {
 
 export function PlanOrder({ plan }: { plan: PlanView }): ReactNode {
   const phases = useMemo(() => phasesToTell(plan), [plan]);
-  if (!hasOrder(phases)) return null;
+  if (!plan.stages && !hasOrder(phases)) return null;
   return (
     <p className="flex w-full gap-1.5">
       <ListOrdered className="mt-0.5 text-muted" />
-      <span className="min-w-0 wrap-anywhere">{tellPhases(phases)}</span>
+      <span className="min-w-0 wrap-anywhere">{plan.stages ? tellStages(plan.stages) : tellPhases(phases)}</span>
     </p>
   );
 }

@@ -3,6 +3,7 @@ import { describeTarget } from "@/lib/kube/target";
 import { momentOf, runsOnce, type HookMark, type Moment } from "@/lib/plan/hooks";
 import type { Effect } from "@/lib/plan/plan";
 import type { StepView } from "@/lib/wire/plans";
+import { describeSites, type SharedStep } from "./stage-groups";
 
 /** A hook's Job is made anew on every release. Shown as a replace or a deletion, it would teach people to ignore those. */
 export type Action = Effect | "run" | "clear";
@@ -16,9 +17,9 @@ export function actionOf({ effect, hook, adopted, target }: StepView): Action {
   return effect === "delete" ? "clear" : effect;
 }
 
-/** One object can be a step for each of its events. */
-export function describeStep({ target, hook }: StepView): string {
-  return describeTarget(target) + (hook ? ` (${hook.event} hook)` : "");
+/** One object can be a step for each of its events, and in a sequence for each of its sites. */
+export function describeStep({ target, hook, sites }: SharedStep): string {
+  return describeTarget(target) + (hook ? ` (${hook.event} hook)` : "") + (sites ? `, in ${describeSites(sites)}` : "");
 }
 
 export function isOnFailure({ hook }: StepView): boolean {

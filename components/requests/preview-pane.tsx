@@ -3,11 +3,14 @@ import { useRef, type ReactNode } from "react";
 import { PhaseList } from "@/components/changes/phase-list";
 import { PlanDiff, type PlanDiffHandle } from "@/components/diff/plan-diff";
 import { ChartReview } from "@/components/plans/chart-review";
-import { ClusterChip } from "@/components/plans/cluster-chip";
+import { ClusterChips } from "@/components/plans/cluster-chip";
 import type { FindingActions } from "@/components/plans/findings";
 import { PlanFindings } from "@/components/plans/plan-findings";
 import { PlanSummary } from "@/components/plans/plan-summary";
 import { PromotionReview } from "@/components/plans/promotion-review";
+import { clustersOf } from "@/components/plans/stage-groups";
+import { Parts, Stages } from "@/components/plans/stages";
+import { WayBack } from "@/components/plans/way-back";
 import { Button } from "@/components/ui/button";
 import { Section } from "@/components/ui/card";
 import { Notice } from "@/components/ui/notice";
@@ -78,15 +81,19 @@ function Plan({ cluster, plan, updating, actions }: PlanProps): ReactNode {
       className="space-y-4 rounded-xl border p-3 shadow-xs transition-opacity aria-busy:opacity-60 md:p-4"
     >
       <p role="status" className="text-base font-semibold wrap-anywhere">
-        {plan.title} <span className="font-normal text-muted">on</span> <ClusterChip cluster={cluster} />
+        {plan.title} <span className="font-normal text-muted">on</span>{" "}
+        <ClusterChips clusters={plan.stages ? clustersOf(plan.stages) : [cluster]} />
       </p>
+      <Stages plan={plan} />
+      <WayBack plan={plan} />
       {plan.promotion && <PromotionReview promotion={plan.promotion} />}
       {!isBlocked && plan.chart && <ChartReview chart={plan.chart} />}
       {/* "Low risk" would be a strange thing to say of a plan that cannot run. */}
       {!isBlocked && <PlanSummary plan={plan} />}
       <PlanFindings plan={plan} diff={diff} actions={actions} />
       {!isBlocked && <PhaseList plan={plan} />}
-      <PlanDiff ref={diff} steps={plan.steps} findings={plan.findings} />
+      <Parts plan={plan} />
+      <PlanDiff ref={diff} steps={plan.steps} stages={plan.stages} findings={plan.findings} />
     </div>
   );
 }
