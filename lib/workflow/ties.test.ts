@@ -20,6 +20,7 @@ const warning = { severity: "warning", message: "admin reset the password of b o
 test.each([
   ["the requester", admin, {}],
   ["the person acted for", other, { onBehalfOf: admin }],
+  ["an amender", other, { amendments: [{ by: admin }] }],
   ["a commit's author", other, { authors: [admin.email] }],
   ["an earlier approver", other, { approvals: [{ approver: admin }] }],
   ["whoever broke the glass", other, { breakGlass: { by: admin } }],

@@ -3,6 +3,7 @@ import { operatorGroup } from "@/lib/config/schema";
 import { claim } from "@/lib/db/queue";
 import { transaction } from "@/lib/db/store";
 import { findUser, saveUser } from "@/lib/db/users";
+import { amendChange } from "@/lib/services/changes/amend";
 import { breakGlass } from "@/lib/services/changes/approve";
 import { rejectChange, withdrawChange } from "@/lib/services/changes/control";
 import { listChanges } from "@/lib/services/changes/read";
@@ -83,6 +84,21 @@ test("tracks a kustomization in the background, through to the cluster", async (
   } finally {
     await tracker.stop();
   }
+});
+
+test("leaves a proposal that someone has amended, whose commit's author still cannot approve it", async ({
+  cs,
+  git,
+}) => {
+  git.set("1", { author: email("approver") });
+  await git.look();
+  const { source, ...stack } = git.intent;
+  const intent = { ...stack, manifests: configMap("a", "1") };
+  const amended = await amendChange(cs.second, { id: (await git.latest()).id, intent });
+  await expect(cs.approve(amended)).rejects.toThrow("You wrote or committed part of this change");
+  git.set("2");
+  await git.look();
+  expect(await git.statuses()).toEqual(["pending", "pending"]);
 });
 
 test("supersedes its own pending change, and never its owner's or one whose glass is broken", async ({ cs, git }) => {
