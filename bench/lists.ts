@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { pino } from "pino";
 import { startServer } from "@/e2e/setup/server";
 import { closeStore, openStore } from "@/lib/db/lifecycle/open";
-import { claimable, dueForHealthCheck, overdue } from "@/lib/db/queue";
+import { claimable, dueForCheck, overdue } from "@/lib/db/queue";
 import { transaction, type Store } from "@/lib/db/store";
 import { insertToken } from "@/lib/db/tokens";
 import { insertUser } from "@/lib/db/users";
@@ -73,7 +73,11 @@ async function scrape({ url, tokens }: Installation): Promise<void> {
 
 async function poll({ store }: Installation): Promise<void> {
   const [now, later] = [new Date(), new Date("2101-01-01")];
-  const found = [await claimable(store, now), await dueForHealthCheck(store, now), await overdue(store, later)];
+  const found = [
+    await claimable(store, now),
+    await dueForCheck(store, "healthCheckAt", now),
+    await overdue(store, later),
+  ];
   assert.deepEqual(
     found.map(({ length }) => length),
     [0, 0, pending],

@@ -34,6 +34,8 @@ const marks: Partial<Record<AuditAction, Mark>> = {
   "change.paused": { icon: Pause, tone: "warn" },
   "change.unpaused": { icon: Play, tone: "accent" },
   "change.revert-proposed": { icon: Undo2, tone: "accent" },
+  "change.way-back": { icon: Undo2, tone: "warn" },
+  "change.approved-as-way-back": statusLooks.approved,
   "change.reverts": { icon: Undo2, tone: "accent" },
   "change.health": { icon: Activity, tone: "neutral" },
   "change.approved": statusLooks.approved,

@@ -37,6 +37,7 @@ async function typeOf(
 ): Promise<ChangeEventType | undefined> {
   const { status, health } = after;
   if (action === "change.glass-broken") return "change.break_glass";
+  if (action === "change.way-back") return "change.reverting";
   if (action === "change.reopened") return "change.needs_review";
   if (status !== before.status) return status === "pending" || status === "running" ? undefined : `change.${status}`;
   // A Pod in a crash loop takes a rollout in and out of `degraded`.
@@ -51,7 +52,7 @@ export async function tellOfPlan(
   riskReasons: string[],
   detail?: string,
 ): Promise<void> {
-  if (change.terms.automatic) return;
+  if (change.terms.automatic || change.terms.wayBack) return;
   const news = { change: newsOf(change, riskReasons), actor: actor && personOf(actor), detail };
   await enqueue(tx, { type: "change.needs_review", places: seenIn(change), news });
 }

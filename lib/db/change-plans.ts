@@ -41,7 +41,7 @@ type NewChange = {
   submissionDigest?: string;
 };
 
-type PlanColumn = "title" | "risk" | "digest" | "needsAdmin" | "searchText" | "requests";
+type PlanColumn = "title" | "risk" | "digest" | "needsAdmin" | "searchText" | "requests" | "onFailure";
 
 function planColumns(plan: Plan, reason: string, requesters: Person[]): Pick<Change, PlanColumn> {
   const written = writingSteps(plan).slice(0, mostObjectsSearched);
@@ -56,6 +56,7 @@ function planColumns(plan: Plan, reason: string, requesters: Person[]): Pick<Cha
     needsAdmin: needsAdmin(plan),
     searchText,
     requests,
+    onFailure: plan.wayBack ? "revert" : "stop",
   };
 }
 
@@ -150,6 +151,23 @@ export async function insertChange(tx: Transaction, request: NewChange): Promise
   return change;
 }
 
+/** Says in both timelines that one change undoes the other. */
+export async function linkRevert(
+  tx: Transaction,
+  revert: ChangeRecord,
+  change: ChangeRecord,
+  actor: Person | null,
+): Promise<void> {
+  const about = ({ id, number }: ChangeRecord): AuditEvent["details"] => ({
+    otherId: id,
+    otherNumber: number,
+    summary: `#${revert.number} undoes #${change.number}.`,
+  });
+  await appendAudit(tx, { action: "change.reverts", actor, changeId: revert.id, details: about(change) });
+  await appendAudit(tx, { action: "change.revert-proposed", actor, changeId: change.id, details: about(revert) });
+  tx.announce(change);
+}
+
 type NextRun = Pick<NewChange, "intent" | "plan" | "documents" | "terms" | "expiresAt">;
 type Amended = ChangeUpdate & Pick<ChangeRecord, "reason" | "amendments">;
 
@@ -173,6 +191,7 @@ async function startRun(
     finishedAt: null,
     cancelRequested: false,
     paused: false,
+    revertDueAt: null,
     stage: null,
     ties: [],
     supersededById: null,

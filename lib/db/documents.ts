@@ -1,4 +1,12 @@
-import { intentSchema, mapSingles, singlesOf, type Intent, type PinnedIntent } from "@/lib/intents/intent";
+import {
+  intentSchema,
+  mapSingles,
+  singlesOf,
+  withoutAdditions,
+  type Additions,
+  type Intent,
+  type PinnedIntent,
+} from "@/lib/intents/intent";
 import { pinSchema } from "@/lib/intents/stack";
 import { parseJson, stringifyJson } from "@/lib/kube/json";
 import { parseTarget } from "@/lib/kube/target";
@@ -91,15 +99,9 @@ export async function readDocument<Kind extends keyof Documents>(
   return change.part === undefined ? whole : ofPart[kind](whole, change.part);
 }
 
-type Additions = Pick<PinnedIntent, "pinned" | "kept" | "reverts">;
-
-function withoutAdditions<Some extends Intent>({ pinned, kept, reverts, ...intent }: PinnedIntent<Some>): Some {
-  // The rest of a union is that union.
-  return intent as unknown as Some;
-}
-
-function additionsOf({ pinned, kept, reverts }: Additions = {}): Additions {
-  return { ...(pinned && { pinned: pinSchema.parse(pinned) }), ...(kept && { kept }), ...(reverts && { reverts }) };
+function additionsOf({ pinned, kept, reverts, undoing }: Additions = {}): Additions {
+  const given = { pinned: pinned && pinSchema.parse(pinned), kept, reverts, undoing };
+  return Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
 }
 
 /** For anything that will reach a cluster: what is stored is parsed again, whoever stored it. */
@@ -156,7 +158,8 @@ export async function readCheckedPlan(reader: Reader, change: RunKey): Promise<P
 }
 
 export function storablePlan(plan: Plan): Plan {
-  return { ...plan, steps: plan.steps.map(({ write, ...step }) => step) };
+  const wayBack = plan.wayBack && { ...plan.wayBack, plan: plan.wayBack.plan && storablePlan(plan.wayBack.plan) };
+  return { ...plan, wayBack, steps: plan.steps.map(({ write, ...step }) => step) };
 }
 
 /** Unlike the documents above, a note is small, and a later one takes its place. */

@@ -10,6 +10,7 @@
  * Changes with a target in common run one after another: none is claimed while such another is running.
  */
 import { newId } from "@/lib/runtime/ids";
+import { markTold } from "./change-news";
 import { saveTransition, type ChangeUpdate } from "./change-transitions";
 import { loadChange, type ChangeRecord } from "./changes";
 import { Prisma } from "./generated/client";
@@ -164,18 +165,27 @@ export async function overdue({ client }: Reader, now: Date): Promise<string[]> 
   return (await client.change.findMany({ where, select: { id: true } })).map(({ id }) => id);
 }
 
-export function dueForHealthCheck({ client }: Reader, now: Date): Promise<Queued[]> {
-  const where = { healthCheckAt: { lte: now } };
-  return client.change.findMany({ where, orderBy: { healthCheckAt: "asc" }, select: { id: true, cluster: true } });
+/** The columns that say when a finished change is next looked after. */
+type Check = "healthCheckAt" | "revertDueAt";
+
+export function dueForCheck({ client }: Reader, check: Check, now: Date): Promise<Queued[]> {
+  const where = { [check]: { lte: now } };
+  return client.change.findMany({ where, orderBy: { [check]: "asc" }, select: { id: true, cluster: true } });
+}
+
+/** For a change that has just failed or degraded. Its way back is taken once. */
+export async function wayBackDue(tx: Transaction, change: ChangeRecord): Promise<Pick<ChangeUpdate, "revertDueAt">> {
+  const isDue = change.onFailure === "revert" && (await markTold(tx, change.id, `run ${change.runNumber}, way back`));
+  return isDue ? { revertDueAt: new Date() } : {};
 }
 
 /** How long other replicas leave a check to the one that took it. The check itself sets the time of the next. */
 export const checkTakenMs = 15_000;
 
 /** True for only one of the replicas that found the check due. */
-export async function takeHealthCheck({ client }: Reader, id: string): Promise<boolean> {
-  const where = { id, healthCheckAt: { lte: new Date() } };
-  const data = { healthCheckAt: new Date(Date.now() + checkTakenMs) };
+export async function takeCheck({ client }: Reader, check: Check, id: string): Promise<boolean> {
+  const where = { id, [check]: { lte: new Date() } };
+  const data = { [check]: new Date(Date.now() + checkTakenMs) };
   return (await client.change.updateMany({ where, data })).count === 1;
 }
 

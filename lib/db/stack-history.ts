@@ -11,8 +11,12 @@ export async function markDeleted({ client }: Transaction, stackNumber: number, 
 }
 
 /** The revision that stood when a finished change began. Undefined if there was none, or the stack was deleted. */
-export async function revisionBefore(reader: Reader, id: StackId, change: ChangeRecord): Promise<number | undefined> {
-  const lte = change.finishedAt ?? change.updatedAt;
+export async function revisionBefore(
+  reader: Reader,
+  id: StackId,
+  change: Pick<ChangeRecord, "id" | "finishedAt">,
+): Promise<number | undefined> {
+  const lte = change.finishedAt ?? new Date();
   const stack = stackColumns(id);
   const revision = await reader.client.stackRevision.findFirst({
     where: { stack, changeId: { not: change.id }, createdAt: { lte } },

@@ -78,7 +78,7 @@ export function listStacks({ client }: Reader, viewer: Actor, filter: StackFilte
 /** By target key. */
 export async function readInventory(
   { client }: Reader,
-  stack: StackRecord | undefined,
+  stack: Pick<StackRecord, "number"> | undefined,
 ): Promise<Map<string, InventoryItem>> {
   const inventory = new Map<string, InventoryItem>();
   if (!stack) return inventory;

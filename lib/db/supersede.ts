@@ -2,14 +2,15 @@
 import { isStackLock, stackLock, type StackId } from "@/lib/intents/stack";
 import type { ChangeLink } from "@/lib/wire/reverts";
 import type { Person } from "@/lib/workflow/person";
+import { passesPolicy } from "@/lib/workflow/terms";
 import { appendAudit } from "./audit";
 import { saveTransition } from "./change-transitions";
 import { findChanges, type ChangeRecord } from "./changes";
 import type { Reader, Transaction } from "./store";
 
-/** An approved change that a freeze holds would run first, and make the newer one stale. Broken glass has its way. */
+/** An approved change that a freeze holds would run first, and make the newer one stale. Broken glass and a way back have their way. */
 export function canBeSuperseded({ status, terms }: ChangeRecord): boolean {
-  return status === "pending" || (status === "approved" && terms.glassBrokenBy === undefined);
+  return status === "pending" || (status === "approved" && !passesPolicy(terms));
 }
 
 /** The requester's waiting changes that are about some of these stacks, and about no other. Oldest first. */

@@ -10,7 +10,7 @@ import { loadRelease, releaseKey } from "@/testing/releases";
 import { changeFor, underWay } from "@/testing/under-way";
 import { verifyChain } from "./audit";
 import { readDocument } from "./documents";
-import { dueForHealthCheck } from "./queue";
+import { dueForCheck } from "./queue";
 import { readRevision } from "./revisions";
 import { dueStacks } from "./stack-checks";
 import { closeStore, openStore } from "@/lib/db/lifecycle/open";
@@ -131,7 +131,7 @@ test("a change that was left progressing gets one more look, and each stack its 
     }),
   );
   const [store, now] = [await open(), new Date(underWay.at)];
-  expect(await dueForHealthCheck(store, now)).toMatchObject([changeFor("applied")]);
+  expect(await dueForCheck(store, "healthCheckAt", now)).toMatchObject([changeFor("applied")]);
   expect(await dueStacks(store, "healthDueAt", now)).toHaveLength(4);
 });
 

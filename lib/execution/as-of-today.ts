@@ -13,6 +13,7 @@ import { writtenPlaces } from "@/lib/workflow/places";
 import type { Policy } from "@/lib/workflow/policy";
 import { applyPolicyAgain, type Reassessment } from "@/lib/planning/apply-policy";
 import type { Engine } from "@/lib/engine";
+import { passesPolicy } from "@/lib/workflow/terms";
 
 /** Only a pending or approved change has an outlook. `reassessed` is what today's policy alters in its plan. */
 export type ChangeToday = ChangeRecord & { outlook?: Outlook; reassessed?: Reassessment };
@@ -35,7 +36,7 @@ const assessments = new WeakMap<Policy, LRUCache<string, Assessment>>();
 async function assessStored(reader: Reader, policy: Policy, change: ChangeRecord, plan?: Plan): Promise<Assessment> {
   const known = assessments.get(policy) ?? new LRUCache<string, Assessment>({ max: 5000 });
   assessments.set(policy, known);
-  const key = [change.id, change.runNumber, change.terms.glassBrokenBy].join("/");
+  const key = [change.id, change.runNumber, passesPolicy(change.terms)].join("/");
   const assessment =
     known.get(key) ?? (await (plan ? assessPlan(policy, change, plan) : readAndAssess(reader, policy, change)));
   known.set(key, assessment);

@@ -27,7 +27,8 @@ import { tasksOf, type Task } from "@/lib/plan/phases";
 import type { Plan, Step } from "@/lib/plan/plan";
 import { findingsOfInput, isInvalidInput, isProblem } from "@/lib/plan/problem";
 import { derive, notAsReviewed } from "@/lib/planning/charts/derive";
-import { askedParts, planPart } from "@/lib/planning/plan-change";
+import { askedParts } from "@/lib/planning/inverses";
+import { planPart } from "@/lib/planning/plan-change";
 import { planIntent, planningUnasked, startPlanning } from "@/lib/planning/plan-intent";
 import { concurrency, type EarlierPart, type Occasion } from "@/lib/planning/preview/planning";
 import { messageOf } from "@/lib/runtime/errors";
@@ -40,6 +41,7 @@ import type { Actor } from "@/lib/workflow/grants";
 import { partiesOf, withOutlook } from "@/lib/workflow/outlook";
 import { placesOf, writtenPlaces } from "@/lib/workflow/places";
 import type { Policy } from "@/lib/workflow/policy";
+import { passesPolicy } from "@/lib/workflow/terms";
 import { assessPlan } from "./as-of-today";
 import type { Journal } from "./journal";
 import { reactsToFailure, runOwed, runPhases } from "./run-phases";
@@ -146,7 +148,7 @@ export async function verify(
     return undefined;
   }
   const planned = await plan(earlier ?? []);
-  const fresh = change.terms.glassBrokenBy ? planPastPolicy(planned) : planned;
+  const fresh = passesPolicy(change.terms) ? planPastPolicy(planned) : planned;
   // A slow request of ours may have landed while the plan was made.
   const late = await finishBegun(claimed);
   if (late || journal.hasBegun) return late;

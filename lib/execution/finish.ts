@@ -2,7 +2,7 @@ import { saveTransition } from "@/lib/db/change-transitions";
 import type { ChangeRecord, RunKey } from "@/lib/db/changes";
 import { packDocument, readWatch, saveDocument, saveWatch, storablePlan } from "@/lib/db/documents";
 import { writeJournal } from "@/lib/db/journal";
-import { saveProgress } from "@/lib/db/queue";
+import { saveProgress, wayBackDue } from "@/lib/db/queue";
 import type { Transaction } from "@/lib/db/store";
 import type { Engine } from "@/lib/engine";
 import { describeTarget } from "@/lib/kube/target";
@@ -112,10 +112,11 @@ export async function finish(engine: Engine, journal: Journal, plan: Plan | unde
       ? ({ health: "progressing", healthCheckAt: now } as const)
       : seen && { health: seen.health, healthDetail: seen.detail };
     const ended = { finishedAt: now, leaseId: null, leaseUntil: null, paused: false, betweenStages: false };
+    const wayBack = status === "failed" && written.length + unknown.length > 0 ? await wayBackDue(tx, change) : {};
     await saveTransition(
       tx,
       change,
-      { status, statusDetail: summary, ...ended, ...health },
+      { status, statusDetail: summary, ...ended, ...health, ...wayBack },
       { action: `change.${status}`, actor: null, details: { summary, digest: change.digest, written, unknown } },
     );
   });

@@ -7,16 +7,13 @@ import { findStack, readInventory, saveStack, type InventoryItem } from "@/lib/d
 import type { Store, Transaction } from "@/lib/db/store";
 import type { Engine } from "@/lib/engine";
 import { filesIn } from "@/lib/intents/stack";
-import type { ManifestFile } from "@/lib/kube/manifest";
-import { isKind, targetKey } from "@/lib/kube/target";
+import { targetKey } from "@/lib/kube/target";
 import { chartSummarySchema } from "@/lib/plan/chart";
 import { tasksOf } from "@/lib/plan/phases";
-import type { AppliedObject, Plan, Step } from "@/lib/plan/plan";
-import { originOf, type StackApply } from "@/lib/planning/stacks/origin";
-import { maskOnThread } from "@/lib/runtime/manifest-thread";
+import type { Plan, Step } from "@/lib/plan/plan";
+import { contentsOf, placesAfter } from "@/lib/planning/stacks/next-revision";
 import type { RevisionSummary } from "@/lib/wire/stacks";
 import { durationMs } from "@/lib/workflow/duration";
-import { distinctPlaces } from "@/lib/workflow/places";
 import { targetMade } from "./task";
 
 // Controllers are still at work on the objects just after the write.
@@ -50,33 +47,6 @@ function dropDiscarded(
   for (const [key, { uid }] of inventory) if (uid !== null && uids.includes(uid)) inventory.delete(key);
 }
 
-function appliedObjects({ steps, stack }: Plan): AppliedObject[] {
-  const applied = steps.flatMap(({ target, operation, after, hook }): AppliedObject[] => {
-    if (operation.verb !== "apply" || hook) return [];
-    const { object, dueReplicas } = operation;
-    return [{ target, sent: object, result: after ?? object, dueReplicas }];
-  });
-  return [...applied, ...(stack?.leftOut ?? [])];
-}
-
-/** The Namespaces that a promotion left out. A rollback would adopt them from the revision's manifests. */
-function namespacesLeftOut({ revision, promote }: StackApply, { steps, findings }: Plan): string[] {
-  if (!revision?.of && !promote) return [];
-  const named = findings.flatMap(({ code, target }) => (code === "left-out" && target ? target : []));
-  return named
-    .filter((target) => isKind(target, "", "Namespace") && !steps.some(({ id }) => id === targetKey(target)))
-    .map(({ name }) => name);
-}
-
-async function maskedFiles(store: Store, change: ChangeRecord, view: StackApply, plan: Plan): Promise<ManifestFile[]> {
-  if (plan.stack?.files) return maskOnThread(plan.stack.files, namespacesLeftOut(view, plan));
-  // Files that came with the intent were masked at submission.
-  const given = filesIn(view);
-  if (given) return given;
-  const { pinned } = await readDocument(store, change, "intent");
-  return maskOnThread((await originOf(store, { ...view, pinned })).files, namespacesLeftOut(view, plan));
-}
-
 /** `applied` once all that the manifests ask for is written, though deletions that wait for a rollout may be left. */
 type Extent = "applied" | "partly";
 type Revision = PackedRevision & Pick<RevisionSummary, "source" | "chart" | "promoted">;
@@ -86,11 +56,10 @@ async function revisionOf(store: Store, change: ChangeRecord, plan: Plan): Promi
   if (!plan.stack || intent.type !== "stack-apply") return undefined;
   const { id, commit, promoted } = plan.stack;
   const record = plan.stack.chart?.record;
-  const contents = {
-    files: await maskedFiles(store, change, intent, plan),
-    applied: appliedObjects(plan),
-    chart: record,
-  };
+  // Files that came with the intent were masked at submission.
+  const masked = filesIn(intent);
+  const { pinned } = masked ? { pinned: undefined } : await readDocument(store, change, "intent");
+  const contents = await contentsOf(store, { ...intent, pinned }, plan, masked);
   const source = intent.source && commit ? { ...intent.source, commit } : undefined;
   const chart = record && chartSummarySchema.parse(record.shown);
   return { ...(await packRevision(store, await findStack(store, id), contents)), source, chart, promoted };
@@ -107,8 +76,9 @@ export async function prepareRecord(
   plan: Plan,
   extent: Extent,
 ): Promise<((tx: Transaction, change: ChangeRecord) => Promise<void>) | undefined> {
-  if (!plan.stack) return undefined;
-  const { id, released } = plan.stack;
+  const effect = plan.stack;
+  if (!effect) return undefined;
+  const { id, released } = effect;
   const made = extent === "applied" ? await revisionOf(store, running, plan) : undefined;
   const deleted = extent === "applied" && !made;
   return async (tx, change) => {
@@ -121,14 +91,9 @@ export async function prepareRecord(
     if (extent === "applied") for (const key of released) inventory.delete(key);
 
     const revision = (stack?.revision ?? 0) + (made ? 1 : 0);
-    const targets = [...plan.steps, ...(plan.stack?.leftOut ?? [])].map(({ target }) => target);
-    const reached = [id, ...targets].map(({ namespace }) => ({
-      cluster: id.cluster,
-      namespace,
-    }));
     const driftInMs = Math.min(firstDriftCheckMs, durationMs(config().stacks.driftEvery));
     const stackNumber = await saveStack(tx, id, {
-      places: distinctPlaces([...(stack?.places ?? []), ...reached]),
+      places: placesAfter(stack?.places, effect, plan),
       revision,
       deleted,
       clusterIdentity: plan.clusterIdentity,

@@ -5,7 +5,7 @@ import { saveTransition } from "@/lib/db/change-transitions";
 import { inPart, loadChange, type ChangeRecord } from "@/lib/db/changes";
 import { asItRuns, readCheckedPlan, readWatch, saveWatch } from "@/lib/db/documents";
 import { readJournal, targetsWrittenSince, type JournalEntry, type LaterWrite } from "@/lib/db/journal";
-import { saveProgress } from "@/lib/db/queue";
+import { saveProgress, wayBackDue } from "@/lib/db/queue";
 import { transaction, type Reader } from "@/lib/db/store";
 import type { Engine } from "@/lib/engine";
 import { subresourceOf, type Plan, type Step } from "@/lib/plan/plan";
@@ -198,7 +198,7 @@ export async function checkHealth(engine: Engine, id: string): Promise<void> {
     await saveTransition(
       tx,
       latest,
-      { ...progress, health, healthyAt },
+      { ...progress, health, healthyAt, ...(health === "degraded" && (await wayBackDue(tx, latest))) },
       { action: "change.health", actor: null, details },
     );
   });

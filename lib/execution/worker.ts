@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import { saveTransition } from "@/lib/db/change-transitions";
 import { loadChange } from "@/lib/db/changes";
 import { reportError } from "@/lib/db/outages";
-import { behindRunning, claim, claimable, dueForHealthCheck, overdue, takeHealthCheck } from "@/lib/db/queue";
+import { behindRunning, claim, claimable, dueForCheck, overdue, takeCheck } from "@/lib/db/queue";
 import { dueStacks, takeStackCheck } from "@/lib/db/stack-checks";
 import { transaction, type Store } from "@/lib/db/store";
 import type { Engine } from "@/lib/engine";
@@ -13,6 +13,7 @@ import { mostCrashes } from "./execute";
 import { isHeld } from "./hold";
 import { runChange, type RunUnderWay } from "./run-change";
 import { checkStackHealth } from "./stack-health";
+import { takeWayBack } from "./take-way-back";
 import { checkDrift } from "./watch-drift";
 import { checkHealth } from "./watch-health";
 import { watchTerms } from "./watch-terms";
@@ -50,7 +51,7 @@ export function startWorker(
   setMaxListeners(0, stopping.signal, outOfTime.signal);
   const report = (err: unknown): void => reportError(store, err, "The worker met an error, and will try again");
   const [runs, healthChecks, driftChecks] = [new Jobs(8, report), new Jobs(8, report), new Jobs(1, report)];
-  const stackLooks = new Jobs(2, report);
+  const [stackLooks, reverts] = [new Jobs(2, report), new Jobs(4, report)];
 
   const underWay = new Map<RunUnderWay, { isAlone: boolean }>();
 
@@ -90,9 +91,13 @@ export function startWorker(
   async function look(): Promise<void> {
     await expireOverdue(store);
     await startRuns();
-    for (const change of await dueForHealthCheck(store, new Date())) {
-      if (!healthChecks.admits(change) || !(await takeHealthCheck(store, change.id))) continue;
-      healthChecks.add(change, checkHealth(engine, change.id));
+    for (const change of await dueForCheck(store, "revertDueAt", new Date())) {
+      if (reverts.admits(change) && (await takeCheck(store, "revertDueAt", change.id)))
+        reverts.add(change, takeWayBack(engine, change.id).finally(wake));
+    }
+    for (const change of await dueForCheck(store, "healthCheckAt", new Date())) {
+      if (healthChecks.admits(change) && (await takeCheck(store, "healthCheckAt", change.id)))
+        healthChecks.add(change, checkHealth(engine, change.id));
     }
     for (const stack of await dueStacks(store, "driftDueAt", new Date())) {
       const job = jobOf(stack);
@@ -130,7 +135,7 @@ export function startWorker(
       store.notices.off("change", onChange);
       const grace = setTimeout(() => outOfTime.abort(), graceMs);
       await Promise.all([looking, terms.stop()]);
-      await Promise.all([runs.settled(), healthChecks.settled(), driftChecks.settled(), stackLooks.settled()]);
+      await Promise.all([runs, reverts, healthChecks, driftChecks, stackLooks].map((jobs) => jobs.settled()));
       clearTimeout(grace);
     },
   };

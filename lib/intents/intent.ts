@@ -158,8 +158,30 @@ export type SingleType = Single["type"];
 /** A request about live objects, as opposed to one about a stack or mutation rules. */
 export type ActionType = Exclude<SingleType, `stack-${string}` | "helm-retire" | `mutation-${string}`>;
 export type IntentOf<Type extends IntentType> = Extract<Intent, { type: Type }>;
-/** An intent as it is stored. No request can supply `pinned`, `kept`, or `reverts`, the id of the change that it undoes. */
-export type PinnedIntent<Some extends Intent = Intent> = Some & { pinned?: Pin; kept?: KeptValues; reverts?: string };
+
+/** What the server adds to an intent. No request can supply any of it. */
+export type Additions = {
+  pinned?: Pin;
+  kept?: KeptValues;
+  /** The id of the change that it undoes. */
+  reverts?: string;
+  /** Which of that change's intents it undoes. With `exactly`, it is an approved way back, and runs no hook. */
+  undoing?: { key: string; exactly?: true };
+};
+
+/** An intent as it is stored. */
+export type PinnedIntent<Some extends Intent = Intent> = Some & Additions;
+
+export function withoutAdditions<Some extends Intent>({
+  pinned,
+  kept,
+  reverts,
+  undoing,
+  ...intent
+}: PinnedIntent<Some>): Some {
+  // The rest of a union is that union.
+  return intent as unknown as Some;
+}
 
 export type PinnedSingle = PinnedIntent<Single>;
 

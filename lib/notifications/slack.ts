@@ -18,6 +18,7 @@ const headlines: Record<ChangeEventType, string> = {
   "change.cancelled": "was cancelled",
   "change.stale": "is out of date, and was not applied",
   "change.degraded": "is degraded",
+  "change.reverting": "is to be reverted",
 };
 
 // Slack refuses a field of more than 2,000 characters, and escaping makes up to five of one.

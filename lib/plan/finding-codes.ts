@@ -105,6 +105,7 @@ const catalogue = {
   "no-controller": { severities: ["warning", "blocker"], risk: { level: "high", reason: "A Pod will not come back" } },
   "no-manifests": { severities: ["blocker"] },
   "no-revision": { severities: ["blocker"] },
+  "no-way-back": { severities: ["blocker"] },
   "node-port-clash": { severities: ["blocker"] },
   "not-adopted": { severities: ["blocker"] },
   "not-configuration": { severities: ["blocker"] },
@@ -165,6 +166,7 @@ const catalogue = {
     needsPerson: true,
   },
   "webhook-off": { severities: ["blocker"] },
+  "way-back-needs-admin": { severities: ["warning"], needsAdmin: true },
 } satisfies Record<string, FindingKind>;
 
 export type FindingCode = keyof typeof catalogue;

@@ -1,4 +1,5 @@
 import type { Difference } from "@/lib/diff/diff";
+import type { PinnedIntent } from "@/lib/intents/intent";
 import type { Promoted, StackId } from "@/lib/intents/stack";
 import type { FieldPath } from "@/lib/kube/field-path";
 import type { JsonObject } from "@/lib/kube/json";
@@ -180,6 +181,9 @@ export type Plan = Omit<Draft, "steps" | "comparedSecrets"> & {
   stages?: Stage[];
   /** For a sequence and its parts. */
   requests?: Request[];
+  /** For a part with several intents: the ids of the steps that each would write by itself. */
+  touched?: string[][];
+  wayBack?: WayBack;
   /** One for each intent that has `comparedSecrets`. */
   guesses?: (NonNullable<Draft["comparedSecrets"]> & { cluster: string })[];
   phases: Phase[];
@@ -189,6 +193,18 @@ export type Plan = Omit<Draft, "steps" | "comparedSecrets"> & {
   risk: Risk;
   riskReasons: string[];
   graph?: Graph;
+};
+
+/** What runs if the change fails or degrades. Without `intent` and `plan`, nothing of the change can be undone. */
+type WayBack = {
+  intent?: PinnedIntent;
+  plan?: Plan;
+  /** By the key of each intent that it undoes: the parts that write for that. */
+  parts: Record<string, string[]>;
+  /** What it does not undo, in words. */
+  lasting: string[];
+  /** The digest of the same plan with no way back. */
+  digestWithout: string;
 };
 
 export function isRemoval(effect: Effect): boolean {

@@ -2,7 +2,14 @@
  * An amendment is written from the masked intent, so it comes back with masks. Each keeps the value that was asked for
  * under the same key of the same Secret, or at the same path of the same stack's values, and can go nowhere else.
  */
-import { mapSingles, takesBase, type Intent, type PinnedIntent, type SingleType } from "@/lib/intents/intent";
+import {
+  mapSingles,
+  takesBase,
+  withoutAdditions,
+  type Intent,
+  type PinnedIntent,
+  type SingleType,
+} from "@/lib/intents/intent";
 import { canonicalJson, stringifyJson } from "@/lib/kube/json";
 import { isSecret, mask } from "@/lib/kube/masking";
 import { describeTarget } from "@/lib/kube/target";
@@ -31,7 +38,8 @@ export function hasSameSubject(one: Intent, other: Intent): boolean {
   return subjectOf(one) === subjectOf(other);
 }
 
-function asText({ pinned, reverts, kept, ...intent }: PinnedIntent): string {
+function asText(asked: PinnedIntent): string {
+  const intent = withoutAdditions(asked);
   return canonicalJson(takesBase(intent) ? { ...intent, base: undefined } : intent);
 }
 

@@ -13,7 +13,7 @@ import { durationMs } from "@/lib/workflow/duration";
 import { freezeFinding, holdOn } from "@/lib/workflow/outlook";
 import { placesOf, placesOfRequests, placesOfTarget, writtenPlaces } from "@/lib/workflow/places";
 import { reaches, type Governed, type Policy, type Scope } from "@/lib/workflow/policy";
-import { termsOf } from "@/lib/workflow/terms";
+import { passesPolicy, termsOf } from "@/lib/workflow/terms";
 
 type Subject = Governed & { cluster: string };
 
@@ -106,7 +106,7 @@ export async function applyPolicyAgain(
   });
   const findings = plan.stages ? [...ofParts, ...plan.findings.filter(({ part }) => !part)] : await again(change, plan);
   const strict = { ...plan, findings };
-  const today = change.terms.glassBrokenBy === undefined ? strict : withPolicyWaived(strict);
+  const today = passesPolicy(change.terms) ? withPolicyWaived(strict) : strict;
   const version = versionOf(today.findings);
   return version === versionOf(plan.findings) ? undefined : { findings: today.findings, ...assessRisk(today), version };
 }

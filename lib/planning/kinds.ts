@@ -1,6 +1,7 @@
 import {
   mapSingles,
   takesBase,
+  withoutAdditions,
   type Intent,
   type PinnedIntent,
   type Single,
@@ -58,12 +59,11 @@ export function kindOf<Type extends SingleType>({ type }: { type: Type }): Reque
 }
 
 /** `isMixed` if it wrote under several versions of its request, and no one inverse undoes them all. */
-export type Finished = Omit<Done, "step"> & { intent: Intent; isMixed?: boolean };
+export type Finished = Omit<Done, "step"> & { intent: Single; isMixed?: boolean };
 
 export function inverseOf({ intent, isMixed, ...done }: Finished): Inverse {
   const [step] = done.written;
   if (!step) return { why: "Nothing was written." };
-  if (intent.type === "sequence") return { why: "A sequence has no single inverse." };
   if (isMixed) return { why: "It wrote both before and after it was amended. Request the way back as a new change." };
   // What its author saw is no base for the way back.
   return kindOf(intent).inverse(takesBase(intent) ? { ...intent, base: undefined } : intent, { ...done, step });
@@ -77,12 +77,9 @@ function withBaseMasked(intent: Single): Single {
 }
 
 /** The only form in which an intent leaves the server: without the values of its Secrets. */
-export function viewIntent(
-  { pinned, reverts, ...whole }: PinnedIntent,
-  plan: Pick<Plan, "stack" | "stages"> = {},
-): Promise<Intent> {
-  return mapSingles(whole, ({ pinned, reverts, kept, ...asked }, at) => {
-    const intent = withBaseMasked(asked);
+export function viewIntent(whole: PinnedIntent, plan: Pick<Plan, "stack" | "stages"> = {}): Promise<Intent> {
+  return mapSingles(withoutAdditions(whole), (asked, at) => {
+    const intent = withBaseMasked(withoutAdditions(asked));
     const own = at ? plan.stages?.[at.stage]?.parts.find(({ intents }) => intents.includes(at.index)) : plan;
     return kindOf(intent).mask?.(intent, own ?? {}) ?? intent;
   });

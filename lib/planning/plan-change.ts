@@ -15,13 +15,14 @@ import type { Finding } from "@/lib/plan/finding";
 import { writingSteps, type Plan } from "@/lib/plan/plan";
 import { Problem } from "@/lib/plan/problem";
 import { assessRisk } from "@/lib/plan/risk";
-import { hasGate, joinParts, partKey, partsOf, type Part } from "@/lib/plan/stages";
+import { hasGate, joinParts, partKey, type Part } from "@/lib/plan/stages";
 import type { EarlierPart, Occasion } from "@/lib/planning/preview/planning";
 import { describeMs, durationMs, soaksBeforeLast } from "@/lib/workflow/duration";
 import type { Actor } from "@/lib/workflow/grants";
 import { governed } from "@/lib/workflow/places";
 import { termsOf } from "@/lib/workflow/terms";
 import { planIntent } from "./plan-intent";
+import { asRevertOfSequence } from "./reverting";
 
 // Each has its own limit on requests under way.
 export const partsAtOnce = 16;
@@ -41,15 +42,6 @@ function cutIntoParts({ stages }: Sequence): Cut[] {
       intents: [index, ...rest.map(([each]) => each)],
       asked: [first, ...rest.map(([, intent]) => intent)],
     }));
-  });
-}
-
-/** A reviewed sequence's parts, each with its intents. */
-export function askedParts({ stages }: Sequence, plan: Plan): EarlierPart[] {
-  return partsOf(plan).map((part) => {
-    const [first, ...rest] = part.intents.flatMap((index) => stages[part.stage]?.intents[index] ?? []);
-    if (!first) throw new Error(`The plan's part ${part.key} has no intent.`);
-    return { ...part, asked: [first, ...rest] };
   });
 }
 
@@ -144,12 +136,14 @@ async function planSequence(
   requester: Actor,
   sequence: PinnedIntent<Sequence>,
   occasion: Occasion,
+  before: EarlierPart[],
 ): Promise<Plan> {
   requireWithinLimits(sequence);
   const started: { cut: Cut; part: Promise<EarlierPart> }[] = [];
   let objects = 0;
   async function plan(cut: Cut): Promise<EarlierPart> {
-    const earlier = await Promise.all(started.filter((other) => restsOn(cut, other.cut)).map(({ part }) => part));
+    const own = await Promise.all(started.filter((other) => restsOn(cut, other.cut)).map(({ part }) => part));
+    const earlier = [...before.filter(({ cluster }) => cluster === cut.cluster), ...own];
     const part = { ...cut, plan: await planPart(engine, requester, sequence, cut, { occasion, earlier }) };
     if ((objects += part.plan.steps.length) > limits.objects) throw tooManyObjects();
     return part;
@@ -167,7 +161,8 @@ async function planSequence(
 
   const joined = joinParts(sequence.stages, parts);
   const reviewed = joined.stages.map(({ soak, parts: own }) => [soak, own.map(({ digest }) => digest)]);
-  const draft = { ...joined, title: titleOf(parts), findings: [...joined.findings, ...clashesIn(parts)] };
+  const own = { ...joined, title: titleOf(parts), findings: [...joined.findings, ...clashesIn(parts)] };
+  const draft = sequence.reverts ? await asRevertOfSequence(engine.store, sequence.reverts, own) : own;
   const whole: Plan = {
     ...draft,
     ...assessRisk(draft),
@@ -179,9 +174,15 @@ async function planSequence(
   return { ...whole, findings: [...whole.findings, ...expiryFindings(engine, sequence, whole)] };
 }
 
-/** Reads and dry runs only. */
-export function planChange(engine: Engine, requester: Actor, intent: PinnedIntent, occasion: Occasion): Promise<Plan> {
+/** Reads and dry runs only. With `before`, it is planned as if those parts had been written. */
+export function planChange(
+  engine: Engine,
+  requester: Actor,
+  intent: PinnedIntent,
+  occasion: Occasion,
+  before: EarlierPart[] = [],
+): Promise<Plan> {
   return intent.type === "sequence"
-    ? planSequence(engine, requester, intent, occasion)
-    : planIntent(engine, requester, intent, occasion);
+    ? planSequence(engine, requester, intent, occasion, before)
+    : planIntent(engine, requester, intent, occasion, { earlier: before });
 }

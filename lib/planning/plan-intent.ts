@@ -24,6 +24,7 @@ import { previewCreate, previewOperation } from "@/lib/planning/preview/preview"
 import { mergeDrafts } from "@/lib/planning/sequences/merge";
 import { markOnTop, projected } from "@/lib/planning/sequences/projection";
 import { unknownHealthFindings } from "@/lib/planning/sequences/unknown-health";
+import { comingStacks } from "@/lib/planning/stacks/next-revision";
 import { withOrder } from "@/lib/planning/stacks/order";
 import { previewApply } from "@/lib/planning/stacks/preview-apply";
 import { previewPrune } from "@/lib/planning/stacks/prune";
@@ -62,7 +63,13 @@ export async function startPlanning(
   const bound =
     occasion.purpose === "verify" ? boundTo(named, occasion.reviewed.clusterIdentity) : await boundToPresent(named);
   const cluster = projected(bound, earlierSteps(earlier, intent.cluster));
-  return { ...planningUnasked(engine, cluster, occasion), cluster, authorise, earlierParts: earlier };
+  return {
+    ...planningUnasked(engine, cluster, occasion),
+    cluster,
+    authorise,
+    earlierParts: earlier,
+    comingStacks: earlier && (await comingStacks(engine.store, earlier)),
+  };
 }
 
 const nothingToDo: Finding = {
@@ -85,12 +92,15 @@ async function draftOf(planning: Planning, intent: PinnedSingle): Promise<Draft>
     blockersOf(ofCluster).length > 0
       ? { title: unplanned, steps: [], findings: [] }
       : await kindOf(intent).plan(planning, intent).catch(unreadable);
-  const draft = intent.reverts ? await asRevert(planning.store, intent.reverts, asked) : asked;
+  const draft = intent.reverts ? await asRevert(planning, { ...intent, reverts: intent.reverts }, asked) : asked;
   return { ...draft, findings: [...ofCluster, ...draft.findings] };
 }
 
-/** Makes a plan one part of a sequence. `beside` are the part's other intents, and `gate` what follows its stage. */
-type InStage = { key: string; beside: PinnedSingle[]; earlier: EarlierPart[]; gate?: { soak?: string } };
+/**
+ * Puts a plan on top of `earlier`. With a `key` it is a part of a sequence: `beside` are the part's other intents, and
+ * `gate` is what follows its stage.
+ */
+type InStage = { key?: string; beside?: PinnedSingle[]; earlier: EarlierPart[]; gate?: { soak?: string } };
 
 /** Reads and dry runs only. A preview, a submission and the check before execution all plan through here. */
 export async function planIntent(
@@ -102,7 +112,7 @@ export async function planIntent(
 ): Promise<Plan> {
   const stopTimer = metrics().plans.startTimer();
   const { cluster } = intent;
-  const { beside = [], earlier, gate } = inStage ?? {};
+  const { key, beside = [], earlier, gate } = inStage ?? {};
   const planning = await startPlanning(engine, requester, intent, occasion, earlier);
   const asked = await pMap([intent, ...beside], async (one) => ({ one, draft: await draftOf(planning, one) }), {
     concurrency,
@@ -118,14 +128,15 @@ export async function planIntent(
   if (writingSteps(draft).length === 0 && blockersOf(findings).length === 0) findings.push(nothingToDo);
   const guarded = needsAdmin({ ...draft, findings }) || undefined;
   const requests =
-    inStage &&
-    asked.map(({ one, draft: own }) => ({
-      type: one.type,
-      part: inStage.key,
-      cluster,
-      places: placesOf(one, own),
-      needsAdmin: guarded,
-    }));
+    key === undefined
+      ? undefined
+      : asked.map(({ one, draft: own }) => ({
+          type: one.type,
+          part: key,
+          cluster,
+          places: placesOf(one, own),
+          needsAdmin: guarded,
+        }));
   const assessed = await applyPolicy(planning, intent, { ...draft, findings }, requests);
   const ordered = assessed.stack ? await withOrder(planning.reads, assessed.steps) : assessed.steps;
   const steps = markOnTop(earlierSteps(earlier, cluster), ordered).map((step) => ({ ...step, cluster }));
@@ -133,6 +144,7 @@ export async function planIntent(
     ...assessed,
     steps,
     requests,
+    touched: beside.length > 0 ? drafts.map((each) => writingSteps(each).map(({ id }) => id)) : undefined,
     guesses: drafts.flatMap((each) => (each.comparedSecrets ? { ...each.comparedSecrets, cluster } : [])),
     phases: phasesOf({ ...assessed, steps }),
     clusterIdentity: planning.cluster.identity,

@@ -1,19 +1,17 @@
 /** A revert is its kind's inverse, planned like any request. This adds what the approver should know of the time between. */
 import { loadChange, type ChangeRecord } from "@/lib/db/changes";
-import { readCheckedIntent, readCheckedPlan } from "@/lib/db/documents";
-import { readJournal } from "@/lib/db/journal";
-import { revisionBefore } from "@/lib/db/stack-history";
 import { findStack } from "@/lib/db/stacks";
 import type { Reader } from "@/lib/db/store";
-import type { PinnedIntent } from "@/lib/intents/intent";
+import type { PinnedSingle } from "@/lib/intents/intent";
 import { stackName } from "@/lib/intents/stack";
 import { printFieldPath, valueAt } from "@/lib/kube/field-path";
 import { jsonEqual } from "@/lib/kube/json";
 import { describeTarget, isKind } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
 import { isRemoval, writingSteps, type Draft, type Step } from "@/lib/plan/plan";
-import { versionOf } from "@/lib/workflow/change";
-import { inverseOf, type Finished } from "./kinds";
+import type { Occasion, Planning } from "@/lib/planning/preview/planning";
+import { readDid, undoingOf, type Did } from "./inverses";
+import { inverseOf } from "./kinds";
 
 const mostNamed = 3;
 
@@ -51,39 +49,6 @@ export function laterWorkFindings(written: Step[], undoing: Step[]): Finding[] {
   });
 }
 
-/** A replan shows what an earlier run wrote as unchanged, so every run of the change counts. */
-async function writtenSteps(store: Reader, change: ChangeRecord): Promise<{ written: Step[]; versions: number[] }> {
-  const { id, runNumber: last } = change;
-  const versions = new Set<number>();
-  const written = new Map<string, Step>();
-  for (let runNumber = 1; runNumber <= last; runNumber += 1) {
-    const entries = await readJournal(store, { id, runNumber });
-    const ids = new Set(
-      entries.flatMap(({ state, stepId }) => (state === "written" || state === "unknown" ? stepId : [])),
-    );
-    if (ids.size === 0) continue;
-    versions.add(versionOf(change, runNumber));
-    for (const step of (await readCheckedPlan(store, { id, runNumber })).steps)
-      if (ids.has(step.id)) written.set(step.id, { ...step, adopted: step.adopted ?? written.get(step.id)?.adopted });
-  }
-  return { written: [...written.values()], versions: [...versions] };
-}
-
-export async function readDone(store: Reader, change: ChangeRecord): Promise<Finished> {
-  const { written, versions } = await writtenSteps(store, change);
-  // What is undone is the request that wrote, whatever it has been amended to since.
-  const asked = (runNumber: number): Promise<PinnedIntent> => readCheckedIntent(store, { id: change.id, runNumber });
-  const { pinned, reverts, kept, ...intent } = await asked(versions.at(-1) ?? change.runNumber);
-  const { stack } = await readCheckedPlan(store, change);
-  // A revision holds all of a stack as it was. Any other inverse knows only the values before its own version's writes.
-  let isMixed = false;
-  for (const version of versions.length > 1 ? versions : []) {
-    const one = await asked(version);
-    isMixed ||= one.type !== "stack-apply" || one.restore === true;
-  }
-  return { intent, written, isMixed, earlierRevision: stack && (await revisionBefore(store, stack.id, change)) };
-}
-
 async function laterStackChange(store: Reader, change: ChangeRecord, { stack }: Draft): Promise<Finding[]> {
   const last = stack && (await findStack(store, stack.id))?.lastChange;
   if (!stack || !last || last.id === change.id) return [];
@@ -102,19 +67,44 @@ function stuckPodNotes(change: ChangeRecord, draft: Draft): Finding[] {
     .map(({ target }) => ({ code: "stuck-pod", severity: "info", target, message }));
 }
 
+// Each intent of a sequence's revert asks, and the answer takes reading every run.
+const known = new WeakMap<Occasion, Promise<{ change: ChangeRecord; all: Did[] }>>();
+
+async function readReverted(store: Reader, id: string): Promise<{ change: ChangeRecord; all: Did[] }> {
+  const change = await loadChange(store, id);
+  return { change, all: await readDid(store, change) };
+}
+
 /** Part of every plan of a revert, so that later work counts towards its risk, and is looked for again in a replan. */
-export async function asRevert(store: Reader, revertedId: string, draft: Draft): Promise<Draft> {
-  const change = await loadChange(store, revertedId);
-  const done = await readDone(store, change);
-  const inverse = inverseOf(done);
-  const note = "note" in inverse ? inverse.note : undefined;
+export async function asRevert(
+  { store, occasion }: Planning,
+  { reverts, undoing }: PinnedSingle & { reverts: string },
+  draft: Draft,
+): Promise<Draft> {
+  const reading = known.get(occasion) ?? readReverted(store, reverts);
+  known.set(occasion, reading);
+  const { change, all } = await reading;
+  const did = all.find(({ key }) => key === undoing?.key) ?? (change.requests ? undefined : all[0]);
+  const inverse = did && inverseOf(did);
+  const note = inverse && "note" in inverse ? inverse.note : undefined;
   const findings: Finding[] = [
     // The values are stored ones, which nobody typed, and of which nothing may be told.
     ...draft.findings.filter(({ code }) => code !== "trailing-newline"),
     ...(await laterStackChange(store, change, draft)),
-    ...laterWorkFindings(done.written, writingSteps(draft)),
+    ...laterWorkFindings(did?.written ?? [], writingSteps(draft)),
     ...(note ? [{ code: "revert-note", severity: "info", message: note } as const] : []),
     ...stuckPodNotes(change, draft),
   ];
-  return { ...draft, findings, title: `Revert #${change.number}: ${draft.title}` };
+  return { ...draft, findings, title: change.requests ? draft.title : `Revert #${change.number}: ${draft.title}` };
+}
+
+/** Its parts have the rest. This names the intents that no part undoes. */
+export async function asRevertOfSequence<Whole extends Draft>(store: Reader, id: string, draft: Whole): Promise<Whole> {
+  const { change, all } = await readReverted(store, id);
+  const { lasting } = undoingOf(
+    all.filter((did) => "why" in inverseOf(did)),
+    { isSequence: true },
+  );
+  const notes = lasting.map((message): Finding => ({ code: "revert-note", severity: "info", message }));
+  return { ...draft, findings: [...draft.findings, ...notes], title: `Revert #${change.number}: ${change.title}` };
 }

@@ -29,6 +29,8 @@ export const auditActions = {
   "change.cancelled": "cancelled the run",
   "change.revert-proposed": "proposed a revert",
   "change.reverts": "proposed it as a revert",
+  "change.way-back": "turned to the way back",
+  "change.approved-as-way-back": "found it within the approved way back",
   "change.health": "checked the rollout",
   "stack.drifted": "found drift in a stack",
   "stack.degraded": "found a stack degraded",

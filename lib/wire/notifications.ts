@@ -18,6 +18,7 @@ export const changeEventTypes = [
   "change.cancelled",
   "change.stale",
   "change.degraded",
+  "change.reverting",
 ] as const;
 export type ChangeEventType = (typeof changeEventTypes)[number];
 

@@ -143,6 +143,11 @@ export function viewSequence(plan: Plan, stages: Stage[], maySee: MaySee<Place>)
     };
   });
   const partsIn = (stage: number): typeof parts => parts.filter((part) => part.stage === stage);
+  const ofWhole = plan.findings
+    .filter(({ part }) => !part)
+    .map((finding) =>
+      viewFinding(finding, ({ namespace }) => maySee({ cluster: finding.cluster ?? "", namespace }), maySee),
+    );
   const { title, digest, risk, riskReasons } = plan;
   return {
     title,
@@ -164,7 +169,7 @@ export function viewSequence(plan: Plan, stages: Stage[], maySee: MaySee<Place>)
           ]
         : []),
     ]),
-    findings: worstFirst([...plan.findings.filter(({ part }) => !part), ...parts.flatMap(({ findings }) => findings)]),
+    findings: worstFirst([...ofWhole, ...parts.flatMap(({ findings }) => findings)]),
   };
 }
 
@@ -179,7 +184,8 @@ function outlineStep({ before, after, ...step }: StepView): StepView {
  * hook that is made anew has both, since it runs even if no field differs.
  */
 export function outlinePlan(plan: PlanView): PlanView {
-  return { ...plan, steps: plan.steps.map(outlineStep) };
+  const wayBack = plan.wayBack && { ...plan.wayBack, plan: plan.wayBack.plan && outlinePlan(plan.wayBack.plan) };
+  return { ...plan, wayBack, steps: plan.steps.map(outlineStep) };
 }
 
 const conjunction = new Intl.ListFormat("en-GB");

@@ -6,7 +6,7 @@ import type { Place } from "@/lib/kube/target";
 import { flagSchema, timeSchema } from "@/lib/kube/schemas";
 import { blockersOf, type Finding } from "@/lib/plan/finding";
 import type { Risk } from "@/lib/plan/plan";
-import { cleared, describeRequirement, isApproved, outstanding, standingOf, termsOf } from "./terms";
+import { cleared, describeRequirement, isApproved, outstanding, passesPolicy, standingOf, termsOf } from "./terms";
 import { breakGlassRefusal } from "./break-glass";
 import { lastRequest, type ChangeState } from "./change";
 import { durationMs } from "./duration";
@@ -66,6 +66,7 @@ export function whyNotRequested(change: Requested, people: Today["people"]): str
 
 function whyNotCleared(change: ChangeState, { policy, people, verdict }: Today): string | undefined {
   const { terms, approvers, needsAdmin } = change;
+  if (terms.wayBack) return undefined;
   if (terms.glassBrokenBy !== undefined) {
     const breaker = people.get(terms.glassBrokenBy);
     const allowed = breaker && !breakGlassRefusal(policy, change, breaker);
@@ -108,7 +109,7 @@ export function holdOn(
   policy: Policy,
   now: Date,
 ): Hold | undefined {
-  if (change.terms.glassBrokenBy !== undefined) return undefined;
+  if (passesPolicy(change.terms)) return undefined;
   const isPending = change.status === "pending";
   const { dueAt, expiresAt } = isPending ? cleared(change, now) : change;
   const writing = { type: change.type, risk: change.risk, requests: change.requests, places: writesIn };

@@ -27,6 +27,11 @@ export const termsSchema = z.object({
 });
 export type Terms = z.infer<typeof termsSchema>;
 
+/** Break-glass, and a way back that only puts back what stood, pass the policy's blockers and its freezes. */
+export function passesPolicy({ glassBrokenBy, wayBack }: Terms): boolean {
+  return glassBrokenBy !== undefined || wayBack === true;
+}
+
 /** What counts about someone who approved. */
 export type Standing = { id: string; groups: string[]; isAdmin: boolean };
 
@@ -91,8 +96,8 @@ export function describeRequirement({ approvals, groups }: Requirement): string 
 }
 
 /** The fewest approvals that could meet the terms. */
-export function approvalsNeeded({ requirements, automatic }: Terms): number {
-  return automatic ? 0 : Math.max(1, ...requirements.map(({ approvals }) => approvals));
+export function approvalsNeeded({ requirements, automatic, wayBack }: Terms): number {
+  return automatic || wayBack ? 0 : Math.max(1, ...requirements.map(({ approvals }) => approvals));
 }
 
 type Cleared = { status: "approved" } & Pick<ChangeState, "dueAt" | "expiresAt">;

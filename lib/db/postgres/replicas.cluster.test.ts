@@ -2,7 +2,7 @@ import { expect, onTestFinished, vi } from "vitest";
 import { verifyChain } from "@/lib/db/audit";
 import { takeStackCheck } from "@/lib/db/stack-checks";
 import { findInvitation } from "@/lib/db/invitations";
-import { claim, takeHealthCheck } from "@/lib/db/queue";
+import { claim, takeCheck } from "@/lib/db/queue";
 import { transaction } from "@/lib/db/store";
 import { findToken } from "@/lib/db/tokens";
 import { isHeld } from "@/lib/execution/hold";
@@ -78,7 +78,7 @@ test("two replicas share the work, the live updates and one chain", async ({ cs,
   await other.store.client.stack.updateMany({ data: { driftDueAt: new Date(0) } });
   const id = { cluster: "sandbox", namespace: space.name, stack: "s0" };
   for (const take of [
-    (store) => takeHealthCheck(store, changes[0].id),
+    (store) => takeCheck(store, "healthCheckAt", changes[0].id),
     (store) => takeStackCheck(store, "driftDueAt", id),
   ]) {
     expect((await Promise.all(stores.map(take))).sort()).toEqual([false, true]);

@@ -1,6 +1,5 @@
 /** What becomes of a Helm release's objects when a stack of its name takes its place. */
 import { underServedVersion, type Cluster } from "@/lib/cluster/cluster";
-import { readInventory, type StackRecord } from "@/lib/db/stacks";
 import type { Reader } from "@/lib/db/store";
 import { objectsOfRelease, revisionsOf, type HelmRelease } from "@/lib/helm/releases";
 import { gather } from "@/lib/impact/gather";
@@ -9,7 +8,8 @@ import { nameOf } from "@/lib/kube/metadata";
 import { describeTarget, distinctTargets, targetKey, targetSchema, typeOf, type Target } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
 import { isProblem } from "@/lib/plan/problem";
-import type { Planning } from "@/lib/planning/preview/planning";
+import type { Planning, KnownStack } from "@/lib/planning/preview/planning";
+import { inventoryOf } from "@/lib/planning/stacks/records";
 
 async function targetsOf(cluster: Cluster, release: HelmRelease): Promise<Target[]> {
   const objects = (await Promise.all(revisionsOf(release).map(objectsOfRelease))).flat();
@@ -27,11 +27,11 @@ async function targetsOf(cluster: Cluster, release: HelmRelease): Promise<Target
 export async function hasAdopted(
   store: Reader,
   cluster: Cluster,
-  stack: StackRecord | undefined,
+  stack: KnownStack | undefined,
   release: HelmRelease,
 ): Promise<boolean> {
   if (!stack || stack.deleted || stack.revision === 0) return false;
-  const inventory = await readInventory(store, stack);
+  const inventory = await inventoryOf(store, stack);
   return (await targetsOf(cluster, release)).some((target) => inventory.has(targetKey(target)));
 }
 

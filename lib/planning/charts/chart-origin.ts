@@ -1,10 +1,9 @@
 /** Whether an apply has a chart, and which manifests it then means. */
 import type { Revision } from "@/lib/db/revisions";
-import type { StackRecord } from "@/lib/db/stacks";
 import { canonicalJson } from "@/lib/kube/json";
 import type { ChartRecord, PlannedChart } from "@/lib/plan/chart";
 import type { Finding } from "@/lib/plan/finding";
-import type { Planning } from "@/lib/planning/preview/planning";
+import type { Planning, KnownStack } from "@/lib/planning/preview/planning";
 import { originOf, type Origin, type StackApply } from "@/lib/planning/stacks/origin";
 import { changedValues, earlierOf, earlierOfRecord, inputsOfRecord, inputsOfRequest } from "./inputs";
 import { planChart, type ChartDraft } from "./plan-chart";
@@ -34,10 +33,10 @@ function asRecorded(record: ChartRecord, newest: Revision | undefined): PlannedC
 export async function sourceOf(
   planning: Planning,
   intent: StackApply,
-  { stack, newest, merged }: { stack?: StackRecord; newest?: Revision; merged?: Origin },
+  { stack, newest, merged }: { stack?: KnownStack; newest?: Revision; merged?: Origin },
 ): Promise<Sourced | { findings: Finding[] }> {
-  const { occasion, store } = planning;
-  const stored = merged ?? (intent.chart ? undefined : await originOf(store, intent));
+  const { occasion } = planning;
+  const stored = merged ?? (intent.chart ? undefined : await originOf(planning, intent));
   const record = stored?.chart;
   if (stored && !record) return { origin: stored, findings: [] };
   if (stored && record && !merged && !intent.revision?.of)
@@ -47,7 +46,12 @@ export async function sourceOf(
   const { files, chart } = reviewed?.stack ?? {};
   if (files && chart) return { origin: { files, secrets: chart.secrets }, chart, findings: [] };
   try {
-    const earlier = await earlierOf(planning, intent, newest, stack?.deleted ? stack.lastChange.createdAt : undefined);
+    const earlier = await earlierOf(
+      planning,
+      intent,
+      newest,
+      stack?.deleted ? (stack.lastChange?.createdAt ?? new Date()) : undefined,
+    );
     const inputs = await (record ? inputsOfRecord(record) : inputsOfRequest(intent, earlier));
     const { files, ...draft } = await planChart(planning, intent, inputs, { earlier, newest });
     return { origin: { files, secrets: draft.chart.secrets }, ...draft };

@@ -10,7 +10,6 @@ import { createHash } from "node:crypto";
 import { findResource } from "@/lib/cluster/cluster";
 import { isOwnedBy } from "@/lib/cluster/owner";
 import type { Revision } from "@/lib/db/revisions";
-import { findStack } from "@/lib/db/stacks";
 import { objectsOfRelease } from "@/lib/helm/releases";
 import { groupBy } from "@/lib/impact/gather";
 import { counted } from "@/lib/impact/words";
@@ -37,6 +36,7 @@ import type { Draft } from "@/lib/plan/plan";
 import { firstFew, type Planning } from "@/lib/planning/preview/planning";
 import { isUnfinished } from "@/lib/planning/stacks/hooks";
 import type { StackApply } from "@/lib/planning/stacks/origin";
+import { knownStack } from "@/lib/planning/stacks/records";
 import { leavesOf, valueAtPath } from "@/lib/values/values";
 import { adoptionFindings } from "./adoption";
 import { asInstalled } from "./as-installed";
@@ -284,7 +284,7 @@ export async function planChart(
       (key) => (earlier?.record?.lookedUp[key] ?? lookedUp[key]) !== lookedUp[key],
     ),
     hasNewValues: earlier !== undefined && !jsonEqual(earlier.values, values),
-    isUnfinished: anyVaries && (await isUnfinished(planning, await findStack(planning.store, stack))),
+    isUnfinished: anyVaries && (await isUnfinished(planning, await knownStack(planning, stack))),
     sign: (text) => keys.sign("stand-in", canonicalJson([stack, summary.digest, values, lookedUp, text])),
   });
 

@@ -3,6 +3,8 @@ import type { Cluster } from "@/lib/cluster/cluster";
 import { ClusterError } from "@/lib/cluster/error";
 import { whyNotSame } from "@/lib/cluster/identity";
 import type { Config } from "@/lib/config/schema";
+import type { Revision } from "@/lib/db/revisions";
+import type { InventoryItem, StackRecord } from "@/lib/db/stacks";
 import type { Store } from "@/lib/db/store";
 import type { Reads } from "@/lib/impact/reads";
 import type { PinnedSingle } from "@/lib/intents/intent";
@@ -29,6 +31,12 @@ export type Occasion =
 /** A planned part of a sequence, with its intents. */
 export type EarlierPart = Part & { asked: [PinnedSingle, ...PinnedSingle[]] };
 
+/** With `coming`, earlier stages have yet to make it so, and it has no last change. */
+export type KnownStack = Omit<StackRecord, "lastChange"> &
+  Partial<Pick<StackRecord, "lastChange">> & {
+    coming?: { revisions: Map<number, () => Promise<Revision>>; inventory: Map<string, InventoryItem> };
+  };
+
 /** What all of planning works with. It is made anew for each plan, which reads each object once. */
 export type Planning = {
   occasion: Occasion;
@@ -38,6 +46,8 @@ export type Planning = {
   reads: Reads;
   /** In a sequence: the parts of earlier stages that it is planned on top of. `cluster` and `reads` show their work. */
   earlierParts?: EarlierPart[];
+  /** The stacks that those apply or delete. */
+  comingStacks?: KnownStack[];
   /** Throws unless the requester has the role there, by default in this cluster. It comes before each read. */
   authorise(where: { cluster?: string; namespace?: string }, role?: "requester" | "viewer"): void;
 };

@@ -1,4 +1,3 @@
-import { readInventory } from "@/lib/db/stacks";
 import { listRecords, readRelease } from "@/lib/helm/releases";
 import type { IntentOf } from "@/lib/intents/intent";
 import { stackIdOf, stackName } from "@/lib/intents/stack";
@@ -7,6 +6,7 @@ import { hasAdopted, leftBehind } from "@/lib/planning/charts/adoption";
 import { blocked, previewEach, type Planning } from "@/lib/planning/preview/planning";
 import { previewOperation } from "@/lib/planning/preview/preview";
 import { findOwnStack } from "@/lib/planning/stacks/origin";
+import { inventoryOf } from "@/lib/planning/stacks/records";
 import type { RequestKind } from "./kind";
 
 async function planHelmRetire(planning: Planning, intent: IntentOf<"helm-retire">): Promise<Draft> {
@@ -24,7 +24,7 @@ async function planHelmRetire(planning: Planning, intent: IntentOf<"helm-retire"
   const { steps, findings } = await previewEach(records, ({ target }) =>
     previewOperation(planning, target, { verb: "delete" }),
   );
-  const own = [...(await readInventory(store, stack)).values()];
+  const own = [...(await inventoryOf(store, stack)).values()];
   return { title, steps, findings: [...findings, ...(await leftBehind(planning, release, own))] };
 }
 

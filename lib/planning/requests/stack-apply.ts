@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { listRevisions, type Revision } from "@/lib/db/revisions";
 import { uidsWrittenBy } from "@/lib/db/stack-history";
-import { readInventory, type InventoryItem, type StackRecord } from "@/lib/db/stacks";
+import { type InventoryItem } from "@/lib/db/stacks";
 import { counted } from "@/lib/impact/words";
 import { shownSource } from "@/lib/intents/chart";
 import type { IntentOf } from "@/lib/intents/intent";
@@ -16,7 +16,7 @@ import { countHooks, isHook } from "@/lib/plan/hooks";
 import { writingSteps, type AppliedObject, type Draft, type Effect, type Step } from "@/lib/plan/plan";
 import { keepsChart, sourceOf, type Sourced } from "@/lib/planning/charts/chart-origin";
 import { keptValuesOf } from "@/lib/planning/charts/inputs";
-import type { Planning } from "@/lib/planning/preview/planning";
+import type { Planning, KnownStack } from "@/lib/planning/preview/planning";
 import { entriesOf, noManifests, type Entry } from "@/lib/planning/stacks/entries";
 import { hookWarnings } from "@/lib/planning/stacks/hook-warnings";
 import { hooksAtRest, isUnfinished, planHooks, takeHookObjects } from "@/lib/planning/stacks/hooks";
@@ -32,6 +32,7 @@ import {
 import { joinEntries, previewEntries, standingRevision, startApplying } from "@/lib/planning/stacks/preview-entries";
 import { planPromotion } from "@/lib/planning/stacks/promotion";
 import { planPrune } from "@/lib/planning/stacks/prune";
+import { inventoryOf } from "@/lib/planning/stacks/records";
 import { asLastApplied, chooseToRestore } from "@/lib/planning/stacks/restore";
 import { maskOnThread, maskTextOnThread, sameTextOnThread, unmaskOnThread } from "@/lib/runtime/manifest-thread";
 import type { Inverse, RequestKind } from "./kind";
@@ -93,7 +94,7 @@ function comparedSecrets(entries: Entry[]): Draft["comparedSecrets"] {
 
 /** A copy takes all the Secrets that it has. A promotion says whether it takes any. */
 function copiedSecrets(
-  source: StackRecord | undefined,
+  source: KnownStack | undefined,
   { origin, chart }: Sourced,
   copiesAny = (chart?.record.hidden ?? origin.secrets).length > 0,
 ): Pick<Draft, "copiesFrom" | "findings"> {
@@ -118,23 +119,30 @@ async function prunable(
   return new Map([...absent].filter(([, { uid }]) => uid === null || !held.has(uid)));
 }
 
-function describeExisting({ id, objectCount }: StackRecord): string {
+function describeExisting({ id, objectCount }: KnownStack): string {
   return `The stack ${stackName(id)} exists already in ${id.cluster}, with ${counted(objectCount, "object")}.`;
 }
 
 /** What a first run left when it stopped halfway has no manifests to edit, and does not take the name. */
-function nameTaken({ cluster }: Planning, intent: StackApply, stack: StackRecord | undefined): Finding | undefined {
+function nameTaken({ cluster }: Planning, intent: StackApply, stack: KnownStack | undefined): Finding | undefined {
   if (!intent.create || !stack || stack.deleted || stack.revision === 0) return undefined;
-  if (stack.lastChange.id === cluster.changeId) return undefined;
+  if (stack.lastChange && stack.lastChange.id === cluster.changeId) return undefined;
   const message = `${describeExisting(stack)} Choose another name, or edit that stack.`;
   return { code: "stack-exists", severity: "blocker", message };
 }
 
 /** Manifests that have nothing in common with a stack were probably meant for a new one. */
-function supplanted(stack: StackRecord | undefined, shared: Target[], pruned: Step[]): Finding[] {
+function supplanted(stack: KnownStack | undefined, shared: Target[], pruned: Step[]): Finding[] {
   if (!stack || pruned.length === 0 || shared.some((target) => !isKind(target, "", "Namespace"))) return [];
   const message = `${describeExisting(stack)} These manifests have nothing in common with it, and take its place. For a new stack, choose another name.`;
   return [{ code: "stack-exists", severity: "warning", message }];
+}
+
+/** What a hook leaves behind depends on how it ends, so no preview can tell what its next run will find. */
+function hooksAgain(stack: KnownStack | undefined, steps: Step[]): Finding[] {
+  if (!stack?.coming || countHooks(steps) === 0) return [];
+  const message = `An earlier stage changes the stack ${stackName(stack.id)} too, and its hooks can run only in the first. Make this stage a change of its own.`;
+  return [{ code: "stage-conflict", severity: "blocker", message }];
 }
 
 /** The objects of the manifests, without those that a promotion leaves out. */
@@ -168,7 +176,7 @@ async function keepsText({ revision }: StackApply, { files }: Origin, newest?: R
 }
 
 /** A stack's later edits start from the Git source of its newest revision. */
-async function keepsSource({ store }: Planning, { source }: StackApply, stack?: StackRecord): Promise<boolean> {
+async function keepsSource({ store }: Planning, { source }: StackApply, stack?: KnownStack): Promise<boolean> {
   if (!source || !stack) return true;
   const [newest] = await listRevisions(store, stack, stack.revision);
   return (["git", "ref", "path"] as const).every((field) => newest?.source?.[field] === source[field]);
@@ -208,7 +216,7 @@ async function planStackApply(planning: Planning, intent: StackApply): Promise<D
   if (!("origin" in sourced)) return refused(sourced.findings);
   const { origin: meant, chart } = sourced;
   const origin = { ...meant, files: await withAddedNamespaces(planning, intent, meant.files) };
-  const inventory = await readInventory(planning.store, stack);
+  const inventory = await inventoryOf(planning.store, stack);
   const read = await objectsOf(planning, intent, origin, inventory);
   const hookEntries = read.entries.filter(({ object }) => isHook(object));
   const ordinary = read.entries.filter(({ object }) => !isHook(object));
@@ -228,13 +236,14 @@ async function planStackApply(planning: Planning, intent: StackApply): Promise<D
   const staying = [...written, ...hookEntries.map(({ target }) => ({ id: targetKey(target), target }))];
   const pruned = await planPrune(planning, id, dropped, staying);
   const writes = writingSteps({ steps: [...written, ...pruned.steps] }).length > 0;
-  const hooks = intent.restore
-    ? hooksAtRest(applying, hookEntries)
-    : await planHooks(applying, hookEntries, {
-        lifecycle: !newest && !chart?.earlier ? "install" : backTo ? "rollback" : "upgrade",
-        isDue: hookEntries.length > 0 && (writes || (await isUnfinished(planning, stack))),
-        objects,
-      });
+  const hooks =
+    intent.restore || intent.undoing?.exactly
+      ? hooksAtRest(applying, hookEntries)
+      : await planHooks(applying, hookEntries, {
+          lifecycle: !newest && !chart?.earlier ? "install" : backTo ? "rollback" : "upgrade",
+          isDue: hookEntries.length > 0 && (writes || (await isUnfinished(planning, stack))),
+          objects,
+        });
   const applied = await joinEntries(applying, [...previews, ...hooks.previews]);
   const { copiesFrom, findings: copied } = copiedSecrets(source, sourced, promoting?.copiesSecrets);
   const existing = backTo ? [] : supplanted(stack, owned, pruned.steps);
@@ -258,6 +267,7 @@ async function planStackApply(planning: Planning, intent: StackApply): Promise<D
       ...sourced.findings,
       ...secretsChangedByBoth(meeting, [...entries, ...hookEntries]),
       ...existing,
+      ...hooksAgain(stack, steps),
       ...faults,
       ...applying.mutator.findings,
       ...applied.findings,
@@ -273,7 +283,11 @@ async function planStackApply(planning: Planning, intent: StackApply): Promise<D
       commit: intent.pinned?.commit,
       chart,
       promoted,
-      files: chart || merged || promote || origin.files !== meant.files ? origin.files : undefined,
+      // What it is made from may not be stored yet.
+      files:
+        chart || merged || promote || planning.comingStacks?.length || origin.files !== meant.files
+          ? origin.files
+          : undefined,
       follows: intent.basedOn === undefined && !promote ? undefined : (stack?.revision ?? 0),
       recorded: recorded || undefined,
     },

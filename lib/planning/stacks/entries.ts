@@ -22,7 +22,7 @@ import { blockersOf, type Finding } from "@/lib/plan/finding";
 import type { FindingCode } from "@/lib/plan/finding-codes";
 import type { Apply } from "@/lib/plan/plan";
 import { findingsOfInput, isInvalidInput } from "@/lib/plan/problem";
-import type { Planning } from "@/lib/planning/preview/planning";
+import { earlierSteps, type Planning } from "@/lib/planning/preview/planning";
 import { yieldIfBusy } from "@/lib/runtime/event-loop";
 import { readOnThread } from "@/lib/runtime/manifest-thread";
 import { ignoreAnnotation, readIgnoredFields } from "./ignored-fields";
@@ -72,9 +72,12 @@ export async function entriesOf(
   const manifests = only ? read.manifests.filter(({ object }) => only(object)) : read.manifests;
   const findings = only ? [] : read.findings;
   if (manifests.length === 0) return { entries: [], findings: findings.length > 0 ? findings : [noManifests] };
+  const { cluster, earlierParts } = planning;
+  const coming = earlierSteps(earlierParts, cluster.name).flatMap(({ after }) => (after ? [after] : []));
   const resolve = await resolveKinds(
-    planning.cluster,
+    cluster,
     manifests.map(({ object }) => object),
+    coming,
   );
   const earlier = new Map(origin.secrets.map((secret) => [targetKey(targetOfObject(secret)), secret]));
   const isReported = (code: FindingCode): boolean => blockersOf(findings).some((finding) => finding.code === code);
@@ -150,18 +153,22 @@ function whyNotServed(cluster: string, resources: ApiResource[], { apiVersion, k
 const isType = (resource: ApiResource, typed: Typed): boolean =>
   resource.kind === typed.kind && apiVersionOf(resource) === typed.apiVersion;
 
-/** Tells what each object's kind is, from discovery or from a CRD among the objects. */
-async function resolveKinds(cluster: Cluster, objects: JsonObject[]): Promise<(typed: Typed) => Resolved> {
+/** Tells what each object's kind is, from discovery or from a CRD among the objects or those of earlier stages. */
+async function resolveKinds(
+  cluster: Cluster,
+  objects: JsonObject[],
+  coming: JsonObject[],
+): Promise<(typed: Typed) => Resolved> {
   const types = [...new Map(objects.map(typeOf).map((typed) => [JSON.stringify(typed), typed])).values()];
   const hasAll = (catalog: Catalog): Catalog | undefined =>
     types.every((typed) => catalog.resources.some((resource) => isType(resource, typed))) ? catalog : undefined;
   const catalog = (await cluster.discovery.find(hasAll)) ?? (await cluster.discovery.catalog());
   const { resources } = catalog;
-  const defined = objects.filter((object) => isDefinition(typeOf(object))).flatMap(resourcesDefinedBy);
+  const defined = [...objects, ...coming].filter((object) => isDefinition(typeOf(object))).flatMap(resourcesDefinedBy);
 
   return (typed) => {
     const served = resources.find((resource) => isType(resource, typed));
-    const resource = served ?? defined.find((coming) => isType(coming, typed));
+    const resource = served ?? defined.find((one) => isType(one, typed));
     if (!resource) requireUp(cluster.name, catalog, (down) => down === typed.apiVersion);
     if (!resource) return { why: whyNotServed(cluster.name, [...resources, ...defined], typed) };
     if (!resource.verbs.includes("patch")) return { why: `A ${typed.kind} is not an object that can be applied.` };

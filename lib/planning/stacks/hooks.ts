@@ -9,7 +9,7 @@
 import pMap from "p-map";
 import { withOwner } from "@/lib/cluster/owner";
 import { listRevisions } from "@/lib/db/revisions";
-import type { InventoryItem, StackRecord } from "@/lib/db/stacks";
+import type { InventoryItem } from "@/lib/db/stacks";
 import { stackIdOf } from "@/lib/intents/stack";
 import { jsonEqual } from "@/lib/kube/json";
 import { isBuiltInGroup, isContainer } from "@/lib/kube/resource";
@@ -30,7 +30,7 @@ import {
   type Outcome,
 } from "@/lib/plan/hooks";
 import type { AppliedObject, Step } from "@/lib/plan/plan";
-import { concurrency, type Planning } from "@/lib/planning/preview/planning";
+import { concurrency, type Planning, type KnownStack } from "@/lib/planning/preview/planning";
 import { refusalFinding } from "@/lib/planning/preview/preview";
 import { faultInAnyNamespace } from "./across-objects";
 import { located, type Entry } from "./entries";
@@ -84,8 +84,10 @@ export function takeHookObjects(inventory: Map<string, InventoryItem>, hooks: En
 }
 
 /** Its last change stopped halfway, so the cluster may be as requested though the hooks have not all run. */
-export async function isUnfinished({ store }: Planning, stack: StackRecord | undefined): Promise<boolean> {
-  return !!stack && (await listRevisions(store, stack, stack.revision))[0]?.change.id !== stack.lastChange.id;
+export async function isUnfinished({ store }: Planning, stack: KnownStack | undefined): Promise<boolean> {
+  return (
+    !!stack?.lastChange && (await listRevisions(store, stack, stack.revision))[0]?.change.id !== stack.lastChange.id
+  );
 }
 
 /** When the object that a step makes is deleted again. A deleted stack has no later change that would do it. */
@@ -227,8 +229,8 @@ export async function planHooks(
   };
 }
 
-/** A restore only undoes drift, so it runs none, and its revision has them as the last one did. */
-export function hooksAtRest({ history }: Applying, entries: Entry[]): PlannedHooks {
-  const recorded = entries.flatMap(({ target }) => history.lastApplied(target) ?? []);
+/** A restore and an approved way back only undo, so they run none. Their revision has them as the one that they go back to. */
+export function hooksAtRest({ history, backTo = history }: Applying, entries: Entry[]): PlannedHooks {
+  const recorded = entries.flatMap(({ target }) => backTo.lastApplied(target) ?? []);
   return { previews: [], deletions: [], findings: [], released: [], recorded };
 }

@@ -3,8 +3,8 @@
  * An edit is merged with the revisions that came after the one that it began from.
  */
 import { isOwnedBy } from "@/lib/cluster/owner";
-import { readRevision, type Revision, type RevisionContents } from "@/lib/db/revisions";
-import { findStack, type InventoryItem, type StackRecord } from "@/lib/db/stacks";
+import { type Revision, type RevisionContents } from "@/lib/db/revisions";
+import { type InventoryItem } from "@/lib/db/stacks";
 import type { Reader } from "@/lib/db/store";
 import { gather } from "@/lib/impact/gather";
 import type { Reads } from "@/lib/impact/reads";
@@ -21,10 +21,11 @@ import type { ChartRecord } from "@/lib/plan/chart";
 import type { Finding } from "@/lib/plan/finding";
 import { namePrefixOf } from "@/lib/plan/hooks";
 import { Problem } from "@/lib/plan/problem";
-import type { Planning } from "@/lib/planning/preview/planning";
+import type { Planning, KnownStack } from "@/lib/planning/preview/planning";
 import { yieldIfBusy } from "@/lib/runtime/event-loop";
 import { mergeOnThread, readOnThread } from "@/lib/runtime/manifest-thread";
 import type { Entry } from "./entries";
+import { knownStack, revisionOf, type Records } from "./records";
 
 export type StackApply = PinnedIntent<IntentOf<"stack-apply">>;
 
@@ -35,9 +36,9 @@ export function secretsOf(revision: RevisionContents | undefined): JsonObject[] 
   return (revision?.applied ?? []).filter(({ target }) => isSecret(target)).map(({ sent }) => sent);
 }
 
-async function originInRevision(store: Reader, source: StackId, number: number, namespace: string): Promise<Origin> {
-  const stack = await findStack(store, source);
-  const revision = stack && (await readRevision(store, stack, number));
+async function originInRevision(records: Records, source: StackId, number: number, namespace: string): Promise<Origin> {
+  const stack = await knownStack(records, source);
+  const revision = stack && (await revisionOf(records.store, stack, number));
   if (!revision)
     throw new Problem("not-found", `The stack ${stackName(source)} in ${source.cluster} has no revision ${number}.`);
   const { files, chart } = revision;
@@ -54,21 +55,21 @@ async function originInRevision(store: Reader, source: StackId, number: number, 
 }
 
 /** The caller has checked that the requester may use the stack that a revision is taken from. */
-export async function originOf(store: Reader, intent: StackApply): Promise<Origin> {
+export async function originOf(records: Records, intent: StackApply): Promise<Origin> {
   const { revision, pinned } = intent;
-  if (revision) return originInRevision(store, revision.of ?? intent, revision.number, intent.namespace);
+  if (revision) return originInRevision(records, revision.of ?? intent, revision.number, intent.namespace);
   const files = filesIn(intent) ?? pinned?.files;
   if (!files) throw new Error("The Git source was not pinned before planning.");
   // What is in Git is taken at its word. Only a person who edits a stack has been shown masks.
   const mayHoldMasks = !pinned && files.some(({ content }) => content.includes("(hidden"));
-  const stack = mayHoldMasks ? await findStack(store, intent) : undefined;
-  return { files, secrets: secretsOf(stack && (await readRevision(store, stack, stack.revision))) };
+  const stack = mayHoldMasks ? await knownStack(records, intent) : undefined;
+  return { files, secrets: secretsOf(stack && (await revisionOf(records.store, stack, stack.revision))) };
 }
 
 /** A stack is changed, or copied, only by someone who may request changes everywhere that it reaches. */
-export async function findOwnStack({ store, authorise }: Planning, id: StackId): Promise<StackRecord | undefined> {
+export async function findOwnStack({ authorise, ...records }: Planning, id: StackId): Promise<KnownStack | undefined> {
   authorise(id);
-  const stack = await findStack(store, id);
+  const stack = await knownStack(records, id);
   for (const place of stack?.places ?? []) authorise(place);
   return stack;
 }
@@ -88,7 +89,7 @@ function refused(code: Finding["code"], message: string): Meeting {
 export async function meetLaterRevisions(
   store: Reader,
   intent: StackApply,
-  stack: StackRecord | undefined,
+  stack: KnownStack | undefined,
 ): Promise<Meeting> {
   const { basedOn } = intent;
   if (basedOn === undefined) return { findings: [] };
@@ -110,7 +111,7 @@ export async function meetLaterRevisions(
     const message = `${since}. This takes the place of that work.`;
     return { findings: [{ code: "edit-conflict", severity: "warning", message }] };
   }
-  const [base, newest] = [await readRevision(store, stack, basedOn), await readRevision(store, stack, stack.revision)];
+  const [base, newest] = [await revisionOf(store, stack, basedOn), await revisionOf(store, stack, stack.revision)];
   const { files, conflicted } = await mergeOnThread(base?.files ?? [], yours, newest?.files ?? []);
   if (conflicted.length > 0) {
     const where = conflicted.map((path) => path || "the manifests").join(", ");

@@ -4,8 +4,8 @@ import { underServedVersion } from "@/lib/cluster/cluster";
 import { isRefusal, type ClusterError } from "@/lib/cluster/error";
 import { ownerOf, stackManager, withOwner } from "@/lib/cluster/owner";
 import { readObject } from "@/lib/cluster/read";
-import { readRevision, type Revision } from "@/lib/db/revisions";
-import { inventoryHolds, type InventoryItem, type StackRecord } from "@/lib/db/stacks";
+import { type Revision } from "@/lib/db/revisions";
+import { inventoryHolds, type InventoryItem } from "@/lib/db/stacks";
 import { stackIdOf, stackName } from "@/lib/intents/stack";
 import type { FieldPath } from "@/lib/kube/field-path";
 import { jsonEqual, type JsonObject } from "@/lib/kube/json";
@@ -23,6 +23,7 @@ import {
   type ApplyPreview,
   type Planning,
   type Preview,
+  type KnownStack,
 } from "@/lib/planning/preview/planning";
 import { refusalFinding } from "@/lib/planning/preview/preview";
 import { recallFor, type Recall } from "@/lib/planning/preview/recent-dry-runs";
@@ -35,6 +36,7 @@ import { applyOperation, historyOf, type History, type Wish } from "./operation"
 import type { StackApply } from "./origin";
 import { ownershipFindings } from "./ownership-findings";
 import { bareStep, previewApply, stepByBody } from "./preview-apply";
+import { revisionOf } from "./records";
 
 export type Applying = Planning & {
   intent: StackApply;
@@ -48,10 +50,10 @@ export type Applying = Planning & {
 /** The newest revision, unless the stack has been deleted since, or was last applied to another cluster. */
 export async function standingRevision(
   { cluster, store }: Planning,
-  stack?: StackRecord,
+  stack?: KnownStack,
 ): Promise<Revision | undefined> {
   if (!stack || stack.deleted || (await whyOtherCluster(cluster, stack.clusterIdentity))) return undefined;
-  const newest = await readRevision(store, stack, stack.revision);
+  const newest = await revisionOf(store, stack, stack.revision);
   // An apply that stops halfway brings a deleted stack back, and makes no revision.
   return newest?.isDeletedSince ? undefined : newest;
 }

@@ -3,9 +3,8 @@
  * The base is the source's revision that was last promoted, or else the one that is most like the target. The merges
  * themselves are pure, in `lib/manifests/promote.ts` and `lib/values/promote.ts`, and never see a secret's value.
  */
-import { listRevisions, readRevision, type Revision, type RevisionContents } from "@/lib/db/revisions";
+import { listRevisions, type Revision, type RevisionContents } from "@/lib/db/revisions";
 import { scalingsSince } from "@/lib/db/stack-history";
-import type { StackRecord } from "@/lib/db/stacks";
 import type { Reader } from "@/lib/db/store";
 import { distance, type Side, type Versions } from "@/lib/diff/promote";
 import { readRelease } from "@/lib/helm/releases";
@@ -27,7 +26,7 @@ import {
   type Promotion,
   type Settlements,
 } from "@/lib/plan/promotion";
-import { firstFew, type Planning } from "@/lib/planning/preview/planning";
+import { firstFew, type Planning, type KnownStack } from "@/lib/planning/preview/planning";
 import { yieldIfBusy } from "@/lib/runtime/event-loop";
 import {
   distanceOnThread,
@@ -41,6 +40,7 @@ import { mergeValues, printValuePath } from "@/lib/values/values";
 import { historyOf } from "./operation";
 import { secretsOf, type Origin, type StackApply } from "./origin";
 import { countIn } from "./ownership";
+import { revisionOf } from "./records";
 
 type Promote = NonNullable<StackApply["promote"]>;
 type Numbered = RevisionContents & { number: number };
@@ -51,16 +51,16 @@ type Promoting = { origin?: Origin; promotion?: Promotion; copiesSecrets?: boole
 const described = (id: StackId): string => `${stackName(id)} in ${id.cluster}`;
 
 /** The revision that is promoted. What a request leaves open is fixed by the plan that was approved. */
-async function readSource({ store, occasion }: Planning, promote: Promote, stack?: StackRecord): Promise<Numbered> {
+async function readSource({ store, occasion }: Planning, promote: Promote, stack?: KnownStack): Promise<Numbered> {
   const reviewed = occasion.purpose === "verify" ? occasion.reviewed.promotion : undefined;
   const number = promote.revision ?? reviewed?.revision ?? stack?.revision ?? 0;
-  const revision = stack && (await readRevision(store, stack, number));
+  const revision = stack && (await revisionOf(store, stack, number));
   if (revision) return { ...revision, number };
   const lack = promote.revision ? `has no revision ${number}` : "does not exist, or has no revision yet";
   throw new Problem("not-found", `The stack ${described(promote.from)} ${lack}.`);
 }
 
-type Pair = { from: StackId; to: StackId; stack?: StackRecord; source: Numbered; target: Revision };
+type Pair = { from: StackId; to: StackId; stack?: KnownStack; source: Numbered; target: Revision };
 
 async function distanceOf({ from, to, target }: Pair, { files, chart }: RevisionContents): Promise<number> {
   if (!chart !== !target.chart) return Infinity;
@@ -81,7 +81,7 @@ async function closestRevision(store: Reader, pair: Pair): Promise<Numbered> {
   let closest = { revision: source, apart: await distanceOf(pair, source) };
   for (let back = 0; stack && back < Math.min(stack.revision, mostCandidates); back++) {
     const number = stack.revision - back;
-    const revision = number === source.number ? undefined : await readRevision(store, stack, number);
+    const revision = number === source.number ? undefined : await revisionOf(store, stack, number);
     if (!revision) continue;
     await yieldIfBusy();
     const apart = await distanceOf(pair, revision);
@@ -98,7 +98,7 @@ async function baseOf({ store, occasion }: Planning, pair: Pair): Promise<Base> 
   const reviewed = occasion.purpose === "verify" ? occasion.reviewed.promotion?.base : undefined;
   const last = target.promoted && isSameStack(target.promoted.from, from) ? target.promoted : undefined;
   const number = reviewed?.revision ?? last?.revision;
-  const known = number === source.number ? source : stack && number && (await readRevision(store, stack, number));
+  const known = number === source.number ? source : stack && number && (await revisionOf(store, stack, number));
   // Both may have gone from manifests to a chart since.
   if (number && known && !known.chart === !source.chart)
     return { ...known, number, found: reviewed?.found ?? "promoted" };
@@ -234,7 +234,7 @@ function findingsOf({ conflicts, withheld }: Merged, { from }: Promote): Finding
   return [...findings, { code: "secrets-withheld", severity: "warning", message }];
 }
 
-async function gitWarning(store: Reader, stack: StackRecord | undefined): Promise<Finding[]> {
+async function gitWarning(store: Reader, stack: KnownStack | undefined): Promise<Finding[]> {
   const [{ source, chart } = {}] = stack && !stack.deleted ? await listRevisions(store, stack, stack.revision) : [];
   const git = source?.git ?? (chart && "git" in chart.source && chart.source.valuesFiles?.length && chart.source.git);
   if (!git) return [];
@@ -246,7 +246,7 @@ async function gitWarning(store: Reader, stack: StackRecord | undefined): Promis
 export async function planPromotion(
   planning: Planning,
   intent: StackApply & { promote: Promote },
-  stacks: Partial<Record<Side, StackRecord>> & { newest?: Revision },
+  stacks: Partial<Record<Side, KnownStack>> & { newest?: Revision },
 ): Promise<Promoting> {
   const { promote } = intent;
   const { from, take = [], keep = [] } = promote;

@@ -1,9 +1,9 @@
-import type { StackRecord } from "@/lib/db/stacks";
 import { groupBy } from "@/lib/impact/gather";
 import { exceptName } from "@/lib/intents/stack";
 import { describeTarget, type Target } from "@/lib/kube/target";
 import type { Finding } from "@/lib/plan/finding";
 import type { AppliedObject } from "@/lib/plan/plan";
+import type { KnownStack } from "@/lib/planning/preview/planning";
 import type { Entry } from "./entries";
 import type { StackApply } from "./origin";
 import type { Applying } from "./preview-entries";
@@ -25,7 +25,7 @@ function spellingsOf(target: Target, home: string): string[] {
 /** Sorts a restore's objects into those that it writes and those that it leaves out. Any other apply writes them all. */
 export function chooseToRestore(
   { restore, revision, except = [], namespace }: StackApply,
-  stack: StackRecord | undefined,
+  stack: KnownStack | undefined,
   all: Entry[],
 ): { entries: Entry[]; excepted: Entry[]; findings: Finding[] } {
   if (!restore) return { entries: all, excepted: [], findings: [] };

@@ -9,8 +9,8 @@ import { readCheckedIntent, readDocument } from "@/lib/db/documents";
 import { hasWritten } from "@/lib/db/runs";
 import type { Reader } from "@/lib/db/store";
 import { intentSchema, singlesOf, type Intent } from "@/lib/intents/intent";
-import { runSchema, submissionSchema } from "@/lib/intents/submission";
-import { parseInput, Problem } from "@/lib/plan/problem";
+import { onFailureSchema, runSchema, submissionSchema } from "@/lib/intents/submission";
+import { invalidAt, parseInput, Problem } from "@/lib/plan/problem";
 import { amendedIntent, hasSameSubject, requireNoMaskWritten } from "@/lib/planning/amending";
 import { viewIntent } from "@/lib/planning/kinds";
 import type { Caller } from "@/lib/services/app";
@@ -20,12 +20,13 @@ import { lastRequest, openStatuses, versionOf } from "@/lib/workflow/change";
 import { personOf } from "@/lib/workflow/person";
 import { requireAllowed } from "@/lib/workflow/rules";
 import { actOn } from "./control";
-import { planRequest, previewOf, type Planned } from "./preview";
+import { planRequest, previewOf, requirePreviewed, type Planned } from "./preview";
 import { changeInput, loadVisibleChange } from "./read";
 import { approveIfRoutine, personActedFor, requireSoundRun, requireUnfrozen, reviewAgain, termsAgain } from "./submit";
 
 export const amendPlanInput = changeInput.extend({
   intent: intentSchema,
+  onFailure: onFailureSchema.optional().describe("By default, as it was"),
   editedRun: z
     .int("A run's number is a whole number, from 1.")
     .min(1, "A run's number is a whole number, from 1.")
@@ -54,7 +55,7 @@ async function requireSameOnceWritten(
 
 async function planAmendment(
   caller: Caller,
-  { id, intent: given, editedRun }: z.infer<typeof amendPlanInput>,
+  { id, intent: given, editedRun, ...wish }: z.infer<typeof amendPlanInput>,
   live?: { signal: AbortSignal | undefined },
 ): Promise<{ change: ChangeRecord; planned: Planned }> {
   const { store, actor } = caller;
@@ -72,7 +73,9 @@ async function planAmendment(
     view,
     plan: singlesOf(earlier).some(({ pinned }) => pinned?.chart) ? await readDocument(store, change, "plan") : {},
   };
-  const planned = await planRequest(caller, await amendedIntent(given, asked), { live, changeId: id });
+  const [intent, { onFailure = change.onFailure }] = [await amendedIntent(given, asked), wish];
+  if (intent.reverts && onFailure === "revert") throw invalidAt("onFailure", "A revert is not reverted automatically.");
+  const planned = await planRequest(caller, intent, { live, changeId: id, onFailure });
   requireNoMaskWritten(planned.plan, asked);
   return { change, planned };
 }
@@ -99,8 +102,7 @@ export async function amendChange(caller: Caller, input: unknown): Promise<Chang
   const amender = { by: personOf(actor), signIn: actor.signIn, onBehalfOf: await personActedFor(caller, actedFor) };
   if (typeof run !== "string" && Date.parse(run.at) > Date.now()) requireUnfrozen(caller, intent, planned.plan, run.at);
   const { plan, ...terms } = await reviewAgain(caller, before, planned, before.runNumber + 1);
-  if (digest !== undefined && digest !== planned.plan.digest)
-    throw new Problem("digest-mismatch", "The cluster has changed since the preview. Look at the new plan first.");
+  requirePreviewed(planned.plan, digest);
   const documents = await packRequest(store, intent, plan, await viewIntent(intent, plan));
 
   return actOn(caller, before.id, "amend", async (tx, change) => {

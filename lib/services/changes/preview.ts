@@ -4,12 +4,15 @@ import { guessesSince, saveGuess } from "@/lib/db/guesses";
 import { type Reader, transaction } from "@/lib/db/store";
 import { pinIntent } from "@/lib/helm/pin";
 import { type Intent, intentSchema, namespaceOf, type PinnedIntent, singlesOf } from "@/lib/intents/intent";
+import { onFailureSchema, type OnFailure } from "@/lib/intents/submission";
 import { describeTarget } from "@/lib/kube/target";
 import type { Plan } from "@/lib/plan/plan";
-import { parseInput, rateLimited } from "@/lib/plan/problem";
+import { parseInput, Problem, rateLimited } from "@/lib/plan/problem";
 import { partsOf } from "@/lib/plan/stages";
 import { planChange } from "@/lib/planning/plan-change";
+import type { Occasion } from "@/lib/planning/preview/planning";
 import { forgetDryRuns } from "@/lib/planning/preview/recent-dry-runs";
+import { withWayBack } from "@/lib/planning/way-back";
 import { yieldIfBusy } from "@/lib/runtime/event-loop";
 import type { Caller } from "@/lib/services/app";
 import { withinPlanningLimits } from "@/lib/services/planning-limit";
@@ -56,25 +59,29 @@ export type Planned = { intent: PinnedIntent; plan: Plan };
 type Live = { signal: AbortSignal | undefined };
 
 /** `replaces` finds the changes that a submission would supersede, and `changeId` is the one that it amends. */
-type Asking = { live?: Live; changeId?: string; replaces?: () => Promise<{ id: string }[]> };
+type Asking = { onFailure?: OnFailure; live?: Live; changeId?: string; replaces?: () => Promise<{ id: string }[]> };
 
 export async function planPinned(
   caller: Caller,
   intent: PinnedIntent,
-  { live, changeId, replaces }: Asking = {},
+  { live, changeId, replaces, onFailure }: Asking = {},
 ): Promise<Planned> {
   const { actor, recentDryRuns } = caller;
   // A submission that the cluster answers differently leads back to a preview, which must not show the old plan again.
   if (!live) forgetDryRuns(recentDryRuns, actor.id);
   const recent = { dryRuns: recentDryRuns, userId: actor.id };
-  const plan = await planChange(
-    caller,
-    actor,
-    intent,
-    live ? { purpose: "preview", changeId, recent } : { purpose: "submit", changeId, replaces },
-  );
+  const occasion: Occasion = live
+    ? { purpose: "preview", changeId, recent }
+    : { purpose: "submit", changeId, replaces };
+  const plan = await planChange(caller, actor, intent, occasion);
   for (const guess of plan.guesses ?? []) await countGuess(caller, guess);
-  return { intent, plan };
+  return { intent, plan: onFailure === "revert" ? await withWayBack(caller, actor, { intent, plan }, occasion) : plan };
+}
+
+/** A preview that was made without the way back has still shown all that the change itself writes. */
+export function requirePreviewed({ digest, wayBack }: Plan, previewed: string | undefined): void {
+  if (previewed === undefined || previewed === digest || previewed === wayBack?.digestWithout) return;
+  throw new Problem("digest-mismatch", "The cluster has changed since the preview. Look at the new plan first.");
 }
 
 /** Plans what a person asks for, in a preview and in a submission alike. */
@@ -86,15 +93,15 @@ export async function planRequest(caller: Caller, asked: Intent, asking: Asking 
   );
 }
 
-export const planInput = z.strictObject({ intent: intentSchema });
+export const planInput = z.strictObject({ intent: intentSchema, onFailure: onFailureSchema.optional() });
 
 export async function previewPlan(
   caller: Caller,
   input: unknown,
   asker?: { signal: AbortSignal },
 ): Promise<PreviewView> {
-  const { intent } = parseInput(planInput, input);
-  return previewOf(caller, await planRequest(caller, intent, { live: { signal: asker?.signal } }));
+  const { intent, onFailure } = parseInput(planInput, input);
+  return previewOf(caller, await planRequest(caller, intent, { live: { signal: asker?.signal }, onFailure }));
 }
 
 export async function previewOf(caller: Caller, { intent, plan }: Planned): Promise<PreviewView> {

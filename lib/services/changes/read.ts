@@ -51,8 +51,15 @@ export async function loadNamedChange({ store, actor }: Caller, input: unknown):
 
 export function planViewFor(viewer: Actor, cluster: string, plan: Plan): PlanView {
   const maySee = (place: Place): boolean => hasRole(viewer, "viewer", place);
-  if (plan.stages) return viewSequence(plan, plan.stages, maySee);
-  return viewPlan(plan, ({ namespace }) => maySee({ cluster, namespace }), maySee);
+  const view = (one: Plan): PlanView =>
+    one.stages
+      ? viewSequence(one, one.stages, maySee)
+      : viewPlan(one, ({ namespace }) => maySee({ cluster, namespace }), maySee);
+  const { wayBack } = plan;
+  return {
+    ...view(plan),
+    ...(wayBack && { wayBack: { plan: wayBack.plan && view(wayBack.plan), lasting: wayBack.lasting } }),
+  };
 }
 
 function glassView({ by, reason, at, signIn }: BreakGlass): BreakGlass {

@@ -1,13 +1,13 @@
+import pMap from "p-map";
 import { readObject } from "@/lib/cluster/read";
-import { appendAudit } from "@/lib/db/audit";
+import { linkRevert } from "@/lib/db/change-plans";
 import { findReverts, type ChangeRecord } from "@/lib/db/changes";
 import type { Transaction } from "@/lib/db/store";
-import { intentSchema, type Intent } from "@/lib/intents/intent";
+import { mapSingles, withoutAdditions, type Intent, type PinnedIntent } from "@/lib/intents/intent";
 import { submissionSchema } from "@/lib/intents/submission";
 import { withoutServerFields } from "@/lib/kube/metadata";
 import { parseInput, Problem } from "@/lib/plan/problem";
-import { inverseOf } from "@/lib/planning/kinds";
-import { readDone } from "@/lib/planning/reverting";
+import { readDid, undoingOf, type Undoing } from "@/lib/planning/inverses";
 import type { Caller } from "@/lib/services/app";
 import { withinPlanningLimits } from "@/lib/services/planning-limit";
 import type { ChangeView } from "@/lib/wire/changes";
@@ -20,18 +20,22 @@ import { changeInput, loadNamedChange, loadVisibleChange, planViewFor } from "./
 import { planPinned, type Planned } from "./preview";
 import { submitChange } from "./submit";
 
-export const revertInput = submissionSchema.omit({ intent: true, supersede: true }).extend(changeInput.shape);
+export const revertInput = submissionSchema
+  .omit({ intent: true, onFailure: true, supersede: true })
+  .extend(changeInput.shape);
 
 const notFinished = "Only a change that has finished can be reverted. Withdraw or cancel this one instead.";
 const underWay = ({ number }: ChangeLink): string => `Its revert, #${number}, is already under way.`;
+
+const whyNot = ({ lasting }: Undoing): string => lasting.slice(0, 3).join(" ") || "Nothing was written.";
 
 /** Whether the caller can propose a revert. It asks no cluster. */
 export async function offerRevert(caller: Caller, input: unknown): Promise<RevertOffer> {
   const { store, actor } = caller;
   const change = await loadNamedChange(caller, input);
   if (openStatuses.includes(change.status)) return { possible: false, why: notFinished };
-  const inverse = inverseOf(await readDone(store, change));
-  if ("why" in inverse) return { possible: false, why: inverse.why };
+  const undoing = undoingOf(await readDid(store, change), { isSequence: change.type === "sequence" });
+  if (!undoing.intent) return { possible: false, why: whyNot(undoing) };
   const [open] = await findReverts(store, change.id, openStatuses);
   if (open) return { possible: false, why: underWay(open), open };
   const [done] = await findReverts(store, change.id, ["succeeded"]);
@@ -40,22 +44,32 @@ export async function offerRevert(caller: Caller, input: unknown): Promise<Rever
 }
 
 /** It may hold a Secret's earlier values, so it goes to the planner and never to the caller. */
-async function inverseIntent({ store, actor, clusters }: Caller, change: ChangeRecord): Promise<Intent> {
+async function inverseIntent({ store, actor, clusters }: Caller, change: ChangeRecord): Promise<PinnedIntent> {
   for (const place of change.places) requireRole(actor, "requester", place);
   if (openStatuses.includes(change.status)) throw new Problem("wrong-state", notFinished);
-  const done = await readDone(store, change);
-  const [step] = done.written;
-  const live = step?.after && (await readObject(clusters.get(change.cluster), step.target));
-  const inverse = inverseOf({ ...done, live: live && withoutServerFields(live) });
-  if ("intent" in inverse) return parseInput(intentSchema, inverse.intent);
-  const message = `#${change.number} cannot be reverted. ${inverse.why}`;
+  const isSequence = change.type === "sequence";
+  const all = await pMap(await readDid(store, change), async (did) => {
+    const [step] = did.written;
+    // In a sequence, the objects are as a later stage has left them.
+    const live = !isSequence && step?.after && (await readObject(clusters.get(change.cluster), step.target));
+    return live ? { ...did, live: withoutServerFields(live) } : did;
+  });
+  const undoing = undoingOf(all, { isSequence });
+  if (undoing.intent) {
+    const reverts = change.id;
+    return { ...(await mapSingles(undoing.intent, (one) => ({ ...one, reverts }))), reverts };
+  }
+  const message = `#${change.number} cannot be reverted. ${whyNot(undoing)}`;
   throw new Problem("blocked", message, [{ code: "no-inverse", severity: "blocker", message }]);
 }
 
 function planRevert(caller: Caller, change: ChangeRecord): Promise<{ intent: Intent; planned: Planned }> {
   return withinPlanningLimits(caller, { cluster: change.cluster }, async () => {
     const intent = await inverseIntent(caller, change);
-    return { intent, planned: await planPinned(caller, { ...intent, reverts: change.id }) };
+    return {
+      intent: withoutAdditions(await mapSingles(intent, withoutAdditions)),
+      planned: await planPinned(caller, intent),
+    };
   });
 }
 
@@ -74,14 +88,7 @@ export async function revertChange(caller: Caller, input: unknown): Promise<Chan
   async function onInsert(tx: Transaction, revert: ChangeRecord): Promise<void> {
     const open = (await findReverts(tx, id, openStatuses)).find((other) => other.id !== revert.id);
     if (open) throw new Problem("already-exists", underWay(open));
-    const about = (other: ChangeLink) => ({
-      otherId: other.id,
-      otherNumber: other.number,
-      summary: `#${revert.number} undoes #${change.number}.`,
-    });
-    await appendAudit(tx, { action: "change.reverts", actor, changeId: revert.id, details: about(change) });
-    await appendAudit(tx, { action: "change.revert-proposed", actor, changeId: id, details: about(revert) });
-    tx.announce(change);
+    await linkRevert(tx, revert, change, actor);
   }
   return submitChange(caller, { ...submission, intent }, undefined, { planned, onInsert });
 }

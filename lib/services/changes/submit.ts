@@ -19,6 +19,7 @@ import { invalidAt, parseInput, Problem } from "@/lib/plan/problem";
 import { describeStage, placeOfKey } from "@/lib/plan/stages";
 import { viewIntent } from "@/lib/planning/kinds";
 import { planChange } from "@/lib/planning/plan-change";
+import { withWayBack } from "@/lib/planning/way-back";
 import { requireSignedIn } from "@/lib/services/accounts/access";
 import type { Caller } from "@/lib/services/app";
 import { withinPlanningLimits } from "@/lib/services/planning-limit";
@@ -34,7 +35,7 @@ import { requireAllowed } from "@/lib/workflow/rules";
 import { cleared, type Terms, termsOf } from "@/lib/workflow/terms";
 import { runWithoutWaiting } from "./approve";
 import { actOn } from "./control";
-import { type Planned, planRequest } from "./preview";
+import { type Planned, planRequest, requirePreviewed } from "./preview";
 import { loadNamedChange, loadVisibleChange, planViewFor, viewOf } from "./read";
 
 export function requireUnfrozen({ config }: Caller, intent: Intent, plan: Plan, at: string): void {
@@ -171,13 +172,12 @@ export async function submitChange(
   const replaces = async (reader: Reader = store): Promise<ChangeRecord[]> =>
     stacks ? proposalsWithin(reader, actor.id, stacks) : [];
   const onBehalfOf = await personActedFor(caller, submission.onBehalfOf);
-  const { intent, plan: planned } = prepared?.planned ?? (await planRequest(caller, submission.intent, { replaces }));
+  const { intent, plan: planned } =
+    prepared?.planned ?? (await planRequest(caller, submission.intent, { replaces, onFailure: submission.onFailure }));
   const plan = breakGlass ? planPastPolicy(planned) : planned;
   if (typeof run !== "string") requireUnfrozen(caller, intent, plan, run.at);
   const terms = termsOfReview(caller, intent, plan);
-  if (digest !== undefined && digest !== plan.digest) {
-    throw new Problem("digest-mismatch", "The cluster has changed since the preview. Look at the new plan first.");
-  }
+  requirePreviewed(plan, digest);
   const parties = { requester: actor, signIn: actor.signIn, onBehalfOf };
   const documents = await packRequest(store, intent, plan, await viewIntent(intent, plan));
   const request = { intent, plan, documents, reason, run, ...parties, idempotencyKey, submissionDigest, ...terms };
@@ -209,9 +209,11 @@ export async function replanChange(caller: Caller, input: unknown): Promise<Chan
   const gone = whyNotRequested(before, people);
   if (gone) throw new Problem("forbidden", `${gone} Make a new request instead.`);
   const intent = await readCheckedIntent(store, before);
-  const planned = await withinPlanningLimits(caller, { cluster: intent.cluster }, () =>
-    planChange(caller, requester, intent, { purpose: "replan", changeId: before.id }),
-  );
+  const planned = await withinPlanningLimits(caller, { cluster: intent.cluster }, async () => {
+    const occasion = { purpose: "replan", changeId: before.id } as const;
+    const plan = await planChange(caller, requester, intent, occasion);
+    return before.onFailure === "revert" ? withWayBack(caller, requester, { intent, plan }, occasion) : plan;
+  });
   for (const place of placesOf(intent, planned)) requireRole(actor, "requester", place);
   const version = versionOf(before, before.runNumber);
   const { plan, ...terms } = await reviewAgain(caller, before, { intent, plan: planned }, version);
