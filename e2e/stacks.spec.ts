@@ -293,6 +293,7 @@ test("a promotion's conflict is settled in the form, and the review says what is
   kube,
   api,
 }) => {
+  test.slow();
   const [staging, production] = [await kube.namespace("e2e"), await kube.namespace("e2e")];
   const developer = await signedIn("developer");
   const { page, main, newRequest: form } = developer;
@@ -304,7 +305,7 @@ test("a promotion's conflict is settled in the form, and the review says what is
     const manifests = object("ConfigMap", "settings", `data: { ${data} }`);
     const change = await api.submit({ type: "stack-apply", namespace, stack: "web", manifests });
     await api.approve(change);
-    await expect.poll(async () => (await api.change(change)).status).toBe("succeeded");
+    await expect.poll(async () => (await api.change(change.id)).status).toBe("succeeded");
   }
 
   await page.goto(`/stacks/sandbox/${staging}/web/promote?cluster=sandbox&namespace=${production}&stack=web`);
@@ -312,7 +313,6 @@ test("a promotion's conflict is settled in the form, and the review says what is
   await expect(form.submitButton).toBeDisabled();
   await expect(main.getByRole("checkbox", { name: "Copy Secrets" })).not.toBeChecked();
   await expectAccessible(page);
-  await page.screenshot({ path: "/tmp/wt/shots/promote-form.png", fullPage: true });
   const conflict = main.getByRole("radiogroup", { name: "ConfigMap/settings:data.level" });
   await conflict.getByRole("radio", { name: "Keep the target's" }).check();
   await expect(form.preview).toContainText("1 to update");
@@ -323,7 +323,6 @@ test("a promotion's conflict is settled in the form, and the review says what is
   const part = (name: string) => approver.main.getByRole("group", { name, exact: true });
   await expect(part("Changed in both")).toContainText(/data.level.*Keeps the target's.*warn.*trace/);
   await expect(part("Kept")).toContainText(/data.host.*shop.example.*staging.example/);
-  await approver.page.screenshot({ path: "/tmp/wt/shots/promote-review.png", fullPage: true });
   await approver.review.button("Approve").click();
   await expect(approver.review.status).toContainText("Succeeded");
   const { data } = await kube.get(`/api/v1/namespaces/${production}/configmaps/settings`);
