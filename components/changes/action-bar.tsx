@@ -92,8 +92,8 @@ export function ActionBar({ change, planReplaced, onPlanSeen, draft, onDraftChan
       variant: status === "pending" ? "quiet" : "primary",
       children: <Label icon={status !== "pending" && <RefreshCw />}>Replan</Label>,
     },
-    cancel: { children: "Cancel the run" },
-    pause: { children: <Label icon={<Pause />}>Pause</Label> },
+    cancel: { children: plan.stages ? "Cancel the rest" : "Cancel the run" },
+    pause: { title: "No further stage starts until it is resumed", children: <Label icon={<Pause />}>Pause</Label> },
     resume: { variant: "primary", children: <Label icon={<Play />}>Resume</Label> },
     "break-glass": { variant: "quiet", children: "Break glass" },
     review: { variant: "primary", children: <Label icon={<Check />}>Mark as reviewed</Label> },
@@ -149,7 +149,7 @@ export function ActionBar({ change, planReplaced, onPlanSeen, draft, onDraftChan
                 {...looks[action]}
                 busy={call.isPending && call.variables === action}
                 unavailable={ownWhy !== undefined || call.isPending || !isSteady}
-                title={ownWhy}
+                title={ownWhy ?? looks[action].title}
                 aria-describedby={ownWhy && ownWhy === why ? whyId : undefined}
                 onClick={(event) => {
                   if (event.detail > 1) return;

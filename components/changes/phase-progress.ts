@@ -1,5 +1,6 @@
 /** How far a run has got through its phases, going by the results of their steps and waits. */
 import { describeCondition, phasesToTell, titleOf, type ToldPhase } from "@/components/plans/phases";
+import { gateTasks, splitQualified } from "@/lib/plan/stages";
 import type { ChangeView } from "@/lib/wire/changes";
 import type { Status } from "@/lib/workflow/change";
 import { isDone } from "./run-rows";
@@ -85,5 +86,6 @@ export function waitingSince({ waits, results, timeline }: ChangeView): string |
 
 /** Whether the run is in a wait, or has ended in one. The cluster may then have more to say of the cause. */
 export function isHeldUp({ waits }: Progress): boolean {
-  return waits.some(({ state }) => state === "waiting" || state === "failed");
+  const isSoak = (id: string): boolean => splitQualified(id).id === gateTasks.soak;
+  return waits.some(({ waitId, state }) => (state === "waiting" && !isSoak(waitId)) || state === "failed");
 }

@@ -38,7 +38,12 @@ export function RevertOffer({ change }: { change: ChangeView }): ReactNode {
   const leftCordoned = change.type === "drain" && offer?.possible && !offer.done;
   return (
     <div className="flex min-h-8 flex-wrap items-center gap-x-4 gap-y-2">
-      {reverts && <LinkTo words="This reverts" change={reverts} />}
+      {reverts && (
+        <p>
+          <LinkTo words="This reverts" change={reverts} />
+          {change.terms.wayBack && ", and was approved with it."}
+        </p>
+      )}
       {revertedBy.map((revert) => (
         <p key={revert.id}>
           <LinkTo words="A revert was proposed in" change={revert} />

@@ -40,6 +40,8 @@ export function Review({ change, refreshError }: { change: ChangeView; refreshEr
   const { replaced, markSeen } = usePlanSeen(plan);
   const asRun = usePlanAsRun(change);
   const isPhased = useMemo(() => plan.stages !== undefined || hasOrder(phasesToTell(plan)), [plan]);
+  const isWatched = change.status === "succeeded" && !change.healthFinal;
+  const mayTakeWayBack = (openStatuses.includes(change.status) || isWatched) && change.revertedBy.length === 0;
   const diff = useRef<PlanDiffHandle>(null);
   const [draft, setDraft] = useState("");
   useMarkRead(change);
@@ -57,6 +59,11 @@ export function Review({ change, refreshError }: { change: ChangeView; refreshEr
         )}
         <ChangeHeader change={change} />
         <RejectionNotice change={change} />
+        {change.partial && (
+          <Notice tone="neutral" title="You see only part of this change">
+            Your grants do not cover all its places, so the rest is left out, and you cannot act on it.
+          </Notice>
+        )}
         <BreakGlassNotice change={change} />
         <OutlookNotices change={change} />
         <TiesNotice ties={change.ties} />
@@ -64,8 +71,7 @@ export function Review({ change, refreshError }: { change: ChangeView; refreshEr
         <SinceYouRead change={change} />
         <Trouble change={change} />
         <Stages plan={plan} progress={plan.stages && progressOfStages(plan.stages, change)} />
-        {(openStatuses.includes(change.status) || (change.status === "succeeded" && !change.healthFinal)) &&
-          change.revertedBy.length === 0 && <WayBack plan={plan} isApproved={change.status !== "pending"} />}
+        {mayTakeWayBack && <WayBack plan={plan} isApproved={change.status !== "pending"} />}
         {hasStarted(change) && <PhaseList plan={plan} run={change} />}
         <Cause change={change} />
         {/* The timeline can be hundreds of objects further down. */}

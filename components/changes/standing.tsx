@@ -4,7 +4,8 @@ import { count } from "@/components/ui/count";
 import { Time } from "@/components/ui/time";
 import type { ChangeView } from "@/lib/wire/changes";
 import { WhenItRuns } from "./outlook";
-import { healthLooks, statusLooks } from "./status";
+import { StatusDetail } from "./sequence-notice";
+import { healthLooks, lookOfStatus } from "./status";
 
 /** An approval from outside the groups that a rule names, or from no admin where one is needed, brings it no closer. */
 function approvalsGiven({ approvals, requiredApprovals, waitingFor }: ChangeView): number {
@@ -15,9 +16,10 @@ function approvalsGiven({ approvals, requiredApprovals, waitingFor }: ChangeView
 /** Where a change stands, and what happens next. */
 export function Standing({ change }: { change: ChangeView }): ReactNode {
   const { status, health, requiredApprovals, expiresAt } = change;
-  const look = health && status === "succeeded" ? healthLooks[health] : statusLooks[status];
+  const look = health && status === "succeeded" ? healthLooks[health] : lookOfStatus(change);
   const pending = status === "pending";
-  const detail = status === "succeeded" ? (change.healthDetail ?? change.statusDetail) : change.statusDetail;
+  const detail =
+    status === "succeeded" ? (change.healthDetail ?? change.statusDetail) : <StatusDetail change={change} />;
   return (
     <p className="flex gap-2">
       <StateIcon look={look} className="mt-0.5" />

@@ -10,6 +10,7 @@ import {
   HeartPulse,
   History,
   LoaderCircle,
+  Pause,
   Siren,
   SkipForward,
   ThumbsDown,
@@ -45,10 +46,15 @@ export const healthLooks: Record<Health, Look> = {
 
 export const breakGlassLook: Look = { label: "Break-glass", tone: "bad", icon: Siren };
 
-export function StatusBadges({ change: { status, health, breakGlass } }: { change: ChangeSummary }): ReactNode {
+export function lookOfStatus({ status, paused }: ChangeSummary): Look {
+  return status === "running" && paused ? { label: "Paused", tone: "warn", icon: Pause } : statusLooks[status];
+}
+
+export function StatusBadges({ change }: { change: ChangeSummary }): ReactNode {
+  const { health, breakGlass } = change;
   return (
     <>
-      <StateBadge look={statusLooks[status]} />
+      <StateBadge look={lookOfStatus(change)} />
       {health && <StateBadge look={healthLooks[health]} />}
       {breakGlass && <StateBadge look={breakGlassLook} />}
     </>

@@ -7,11 +7,15 @@ import type { ChangeView } from "@/lib/wire/changes";
 import { wroteOnlyHooks } from "./earlier-writes";
 import { placeOf, progressOf, waitingSince } from "./phase-progress";
 import { RevertOffer } from "./revert-offer";
+import { SequenceNotice } from "./sequence-notice";
 
 /** What went wrong belongs at the top of the page, and not only at the end of the timeline. */
 export function Trouble({ change }: { change: ChangeView }): ReactNode {
-  const { status, statusDetail, health, healthDetail, healthFinal } = change;
-  const phases = progressOf(change);
+  const { status, statusDetail, healthDetail, healthFinal } = change;
+  const isSequence = change.plan.stages !== undefined;
+  const phases = isSequence ? [] : progressOf(change);
+  // A stage that stops a sequence also gives it its health, and the same words.
+  const health = isSequence && status !== "succeeded" ? undefined : change.health;
   const reached =
     hasOrder(phases) && phases.find(({ state }) => state === (status === "running" ? "under-way" : "failed"));
   const where = reached && !reached.onFailure ? ` in ${placeOf(reached, phases).toLowerCase()}` : "";
@@ -19,7 +23,8 @@ export function Trouble({ change }: { change: ChangeView }): ReactNode {
   const left = change.results.filter(({ state }) => state === "skipped").length;
   return (
     <>
-      {status === "running" && statusDetail && (
+      {isSequence && <SequenceNotice change={change} />}
+      {status === "running" && !isSequence && statusDetail && (
         <Notice tone="accent" title={`The run is waiting${where}`}>
           {statusDetail}
           {since && (

@@ -1,9 +1,11 @@
 /** What differs between two versions of a change, as texts to compare line by line. */
+import { describeSites } from "@/components/plans/stage-groups";
 import { describeStep } from "@/components/plans/step-words";
 import type { Intent } from "@/lib/intents/intent";
 import type { WhenToRun } from "@/lib/intents/submission";
 import { objectAt, parseJson, stringifyJson } from "@/lib/kube/json";
 import { printDocument } from "@/lib/manifests/print";
+import { placeOfKey } from "@/lib/plan/stages";
 import type { AuditEntryView } from "@/lib/wire/audit";
 import type { PlanView, StepView } from "@/lib/wire/plans";
 
@@ -32,7 +34,13 @@ function askedIn(intent: Intent): object {
 }
 
 function requestText({ intent, plan }: Version): string {
-  return yamlOf({ ...askedIn(intent), commit: plan.commit, chartDigest: plan.chart?.digest });
+  const pinsOf = ({ commit, chart }: Pick<PlanView, "commit" | "chart">): object => ({
+    commit,
+    chartDigest: chart?.digest,
+  });
+  const pinned = (plan.stages ?? []).flatMap(({ parts }) => parts).filter(({ commit, chart }) => commit ?? chart);
+  const parts = pinned.length > 0 ? Object.fromEntries(pinned.map((part) => [part.key, pinsOf(part)])) : undefined;
+  return yamlOf({ ...askedIn(intent), ...pinsOf(plan), parts, onFailure: plan.wayBack && "revert" });
 }
 
 function timingText({ run }: Version): string {
@@ -58,7 +66,8 @@ export function differencesBetween(earlier: Version, now: Version): Difference[]
   const steps = [...new Map([...(is ?? []), ...(was ?? [])])].map(([key, step]) => {
     const [before, after] = [was?.get(key), is?.get(key)].map((one) => one && stepText(one));
     const note = before === undefined ? ": new in this version" : after === undefined ? ": no longer written" : "";
-    return { key, label: describeStep(step) + note, before, after };
+    const where = step.part ? `, in ${describeSites([{ ...placeOfKey(step.part), cluster: step.cluster }])}` : "";
+    return { key, label: describeStep(step) + where + note, before, after };
   });
   return [
     { key: "reason", label: "The reason", before: earlier.reason, after: now.reason },

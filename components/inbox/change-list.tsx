@@ -2,7 +2,7 @@ import { AtSign, LoaderCircle, MessageSquare } from "lucide-react";
 import Link, { useLinkStatus } from "next/link";
 import { useRef, type ReactNode } from "react";
 import { OutlookInBrief } from "@/components/changes/outlook";
-import { breakGlassLook, healthLooks, statusLooks } from "@/components/changes/status";
+import { breakGlassLook, healthLooks, lookOfStatus } from "@/components/changes/status";
 import { ClusterChips } from "@/components/plans/cluster-chip";
 import { RiskLabel } from "@/components/plans/risk";
 import { StateBadge, StateIcon, type Look } from "@/components/ui/badge";
@@ -48,7 +48,7 @@ function RowIcon({ look }: { look: Look }): ReactNode {
 function ChangeRow({ change }: { change: ChangeSummary }): ReactNode {
   const { status, health } = change;
   // A healthy rollout is what "succeeded" leads one to expect. Any other health is the bigger news.
-  const look = status === "succeeded" && health && health !== "healthy" ? healthLooks[health] : statusLooks[status];
+  const look = status === "succeeded" && health && health !== "healthy" ? healthLooks[health] : lookOfStatus(change);
   return (
     <li>
       <Link
