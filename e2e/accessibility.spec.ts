@@ -25,6 +25,7 @@ const pages: Record<string, [path: string, loaded: string][]> = {
   "/mutations/[action]": [["/mutations/delete?rule=shop-version-label", "1 to delete"]],
   "/mutations/playground": [["/mutations/playground", "Trace"]],
   "/new": [["/new?type=delete-pod&namespace=shop&name=debug-shell", "No controller owns"]],
+  "/new/sequence": [["/new/sequence", "There are no steps yet"]],
   "/new/service": [["/new/service", "Ports"]],
   "/settings": [
     ["/settings?tab=users", "Approver"],

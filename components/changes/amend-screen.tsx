@@ -6,12 +6,15 @@ import { IfRequester } from "@/components/requests/if-requester";
 import { IntentEditor } from "@/components/requests/intent-editor";
 import { RequestEditor } from "@/components/requests/request-editor";
 import { startOf } from "@/components/requests/use-draft";
+import { SequenceEditor } from "@/components/sequences/builder";
+import { stagesOf } from "@/components/sequences/draft";
 import { AmendStack } from "@/components/stacks/editor/edit-stack";
 import { Page } from "@/components/ui/page";
 import { filesIn } from "@/lib/intents/stack";
 import type { ChangeView } from "@/lib/wire/changes";
 
 function Form({ change: { id, intent }, clusters }: { change: ChangeView; clusters: string[] }): ReactNode {
+  if (intent.type === "sequence") return <SequenceEditor clusters={clusters} start={stagesOf(intent)} />;
   if (intent.type === "stack-apply" && (filesIn(intent) ?? intent.source ?? intent.chart))
     return <AmendStack changeId={id} intent={intent} clusters={clusters} />;
   const start = startOf(intent);

@@ -4,7 +4,8 @@ import { useMemo, useState } from "react";
 import { z } from "zod";
 import { useChartDetails, type ChartPlace } from "@/components/api/charts";
 import { useKept } from "@/components/drafts/kept-form";
-import { useAmended } from "@/components/requests/amending";
+import { notKept } from "@/components/drafts/without-secrets";
+import { useAsked } from "@/components/requests/amending";
 import type { Draft, Values } from "@/components/requests/request-form";
 import type { StackDraft } from "@/components/stacks/use-stack-draft";
 import { chartInGitSchema, publishedChartSchema, type ChartSource } from "@/lib/intents/chart";
@@ -78,16 +79,19 @@ const withoutValues = (edit: Edit): Edit => (edit.typed === undefined ? edit : {
 const withoutUpload = (): undefined => undefined;
 
 // To an amendment, an empty archive means the one that the change has.
-const earlierUpload: ChartUpload = { label: "The chart that was uploaded before", archive: "" };
+function earlierUpload(source: ChartSource | undefined): ChartUpload | undefined {
+  if (!source || !("archive" in source) || source.archive === notKept) return undefined;
+  return { label: "The chart that was uploaded before", archive: source.archive };
+}
 
 type Options = { start?: ChartStart; basedOn?: number; isChosen: boolean };
 
 export function useChart({ draft, errorsOf }: StackDraft, { start, basedOn, isChosen }: Options): Chart {
-  const isAmending = useAmended() !== undefined;
+  const isFilled = useAsked() !== undefined;
   const [edit, setEdit] = useKept<Edit>({ name: "chart", schema: editSchema, storable: withoutValues }, { basedOn });
   const [upload, setUpload] = useKept<ChartUpload | undefined>(
     { name: "upload", schema: uploadSchema, storable: withoutUpload },
-    isAmending && start?.source && "archive" in start.source ? earlierUpload : undefined,
+    isFilled ? earlierUpload(start?.source) : undefined,
   );
   const [goTo, setGoTo] = useState<{ line: number }>();
   // It is asked for anew each time, and so is in no draft.

@@ -36,10 +36,22 @@ export function KeptForm({ anyCluster, children }: { anyCluster?: boolean; child
   );
 }
 
+/** A form inside another, with a draft of its own. */
+export function KeptPart({ name, children }: { name: string; children: ReactNode }): ReactNode {
+  const form = `${use(DraftContext)?.form} ${name}`;
+  return (
+    <WithDraft key={form} form={form}>
+      {children}
+    </WithDraft>
+  );
+}
+
 function WithDraft({ form, children }: { form: string; children: ReactNode }): ReactNode {
   const person = useMe().id;
   const id = useMemo(() => ({ person, form }), [person, form]);
   const [restored, setRestored] = useState(() => readDraft(id) !== undefined);
+  // While one of its steps is open, "the draft" would be taken for that step's.
+  const isHushed = useUrlState().get("step") !== "" && use(DraftContext) === undefined;
   const [attempt, setAttempt] = useState(0);
 
   useEffect(() => {
@@ -55,7 +67,7 @@ function WithDraft({ form, children }: { form: string; children: ReactNode }): R
   }
   return (
     <DraftContext value={id}>
-      {restored && (
+      {restored && !isHushed && (
         <Notice
           tone="neutral"
           action={

@@ -1,9 +1,10 @@
 import type { Values } from "@/components/requests/request-form";
 import { chartRepositoryUrlSchema } from "@/lib/intents/chart";
+import type { Single } from "@/lib/intents/intent";
 import { repositoryUrlSchema } from "@/lib/intents/source";
 import { valueAt } from "@/lib/kube/field-path";
 import { isJsonObject, jsonEqual, textAt, type Json, type JsonObject } from "@/lib/kube/json";
-import { mask, maskSecret } from "@/lib/kube/masking";
+import { mask, maskSecret, namesSecret } from "@/lib/kube/masking";
 import { maskComments } from "@/lib/manifests/comments";
 import { readDocuments } from "@/lib/manifests/documents";
 import { printToTypeOver } from "@/lib/manifests/print";
@@ -107,13 +108,63 @@ export function withoutSecrets(text: string, shown = ""): string {
 /** What is typed about one object is under fields named "<what> <its UID>". */
 export const uidIn = (field: string): string | undefined => / (\S*)$/.exec(field)?.[1];
 
+const pastedSecret = /^[# ]*kind\W+secret\b|stringData/im;
+
 /** Nothing about an object is stored if it is a Secret, or if one has been pasted into its text. */
 export function withoutSecretEdits(typed: Values): Values {
   const entries = Object.entries(typed);
   const secrets = entries.flatMap(([field, text = ""]) =>
-    field.startsWith("secret ") || /^[# ]*kind\W+secret\b|stringData/im.test(text) ? (uidIn(field) ?? []) : [],
+    field.startsWith("secret ") || pastedSecret.test(text) ? (uidIn(field) ?? []) : [],
   );
   return Object.fromEntries(entries.filter(([field]) => !secrets.some((uid) => uid === uidIn(field))));
+}
+
+const unlessMasked = (value: Json): Json => (value === mask || value === null ? value : notKept);
+
+function withoutPasted(value: Json): Json {
+  if (Array.isArray(value)) return value.map(withoutPasted);
+  if (isJsonObject(value)) return mapValues(value, withoutPasted);
+  return typeof value === "string" && pastedSecret.test(value) ? notKept : value;
+}
+
+function patchWithoutSecrets(patch: JsonObject, isOfSecret: boolean): JsonObject {
+  const masked = isOfSecret ? maskSecret(patch, () => notKept) : patch;
+  return mapValues(masked, (member, key) => {
+    const given = patch[key] ?? null;
+    if (!isOfSecret) return withoutValues(withoutPasted(member), false);
+    // A key that is removed, or keeps its value, says nothing of any value.
+    if (key === "data" || key === "stringData")
+      return isJsonObject(given) ? mapValues(given, unlessMasked) : unlessMasked(given);
+    return member === mask ? notKept : member;
+  });
+}
+
+/** An intent as it may lie in the browser's storage. Any of a chart's values, or of its files, may be a secret. */
+export function withoutSecretsOf(intent: Single): Single {
+  switch (intent.type) {
+    case "set-config": {
+      const isHidden = (value: string): boolean =>
+        namesSecret(intent.kind) ? value !== mask : pastedSecret.test(value);
+      const values = Object.entries(intent.set ?? {}).map(([key, value]) => [key, isHidden(value) ? notKept : value]);
+      return { ...intent, set: intent.set && Object.fromEntries(values) };
+    }
+    case "edit":
+      return { ...intent, patch: patchWithoutSecrets(intent.patch, namesSecret(intent.kind)) };
+    case "stack-apply": {
+      const { manifests, files, chart, values } = intent;
+      return {
+        ...intent,
+        manifests: manifests && withoutSecrets(manifests),
+        files: files?.map(({ path, content }) => ({ path, content: withoutSecrets(content) })),
+        chart: chart && "archive" in chart && chart.archive ? { archive: notKept } : chart,
+        values: values?.trim() ? `# ${notKept}\n` : values,
+      };
+    }
+    case "mutation-rule-apply":
+      return { ...intent, rule: withoutSecrets(intent.rule, intent.original) };
+    default:
+      return intent;
+  }
 }
 
 /** An address that is refused may have a password or a token in it. */

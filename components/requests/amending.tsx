@@ -5,9 +5,11 @@ import Link from "next/link";
 import { createContext, use, type ReactNode } from "react";
 import { request, withQuery } from "@/components/api/request";
 import { RejectionNotice } from "@/components/changes/rejection-notice";
+import { useOpenStep } from "@/components/sequences/stepping";
 import { ButtonLink } from "@/components/ui/button";
 import { Empty, Loaded } from "@/components/ui/states";
 import { useUrlState } from "@/components/ui/use-url-state";
+import type { Intent } from "@/lib/intents/intent";
 import { stringifyJson } from "@/lib/kube/json";
 import { mask } from "@/lib/kube/masking";
 import type { ChangeView } from "@/lib/wire/changes";
@@ -18,8 +20,16 @@ type Amended = { change: ChangeView; editedRun: number };
 
 const AmendedContext = createContext<Amended | undefined>(undefined);
 
+/** The form of one step of a sequence amends nothing by itself. */
 export function useAmended(): Amended | undefined {
-  return use(AmendedContext);
+  const amended = use(AmendedContext);
+  return useOpenStep() ? undefined : amended;
+}
+
+/** What a form was filled from: a change's intent, or a step's. */
+export function useAsked(): Intent | undefined {
+  const amended = useAmended();
+  return useOpenStep()?.asked ?? amended?.change.intent;
 }
 
 export function AmendLink({ change }: { change: ChangeView }): ReactNode {

@@ -1,7 +1,30 @@
 import type { ReactNode } from "react";
 import { Field } from "@/components/ui/field";
 import { Choice, Input } from "@/components/ui/inputs";
+import type { OnFailure } from "@/lib/intents/submission";
 import type { Request, Timing } from "./use-request";
+
+export function FailureFields({ request: { onFailure, setOnFailure } }: { request: Request }): ReactNode {
+  const choice = (value: OnFailure, label: string, hint?: string): ReactNode => (
+    <Choice
+      type="radio"
+      name="onFailure"
+      label={label}
+      hint={hint}
+      checked={onFailure === value}
+      onChange={() => setOnFailure(value)}
+    />
+  );
+  return (
+    onFailure && (
+      <fieldset>
+        <legend className="mb-1 font-medium">If it fails</legend>
+        {choice("stop", "Stop")}
+        {choice("revert", "Revert", "Also if it turns unhealthy. The way back is approved with it.")}
+      </fieldset>
+    )
+  );
+}
 
 export function TimingFields({
   request: { timing, setTiming, timingError, preview },

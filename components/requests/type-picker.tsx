@@ -1,6 +1,7 @@
 import { Layers, PackagePlus } from "lucide-react";
 import type { ReactNode } from "react";
 import { withQuery } from "@/components/api/request";
+import { useOpenStep } from "@/components/sequences/stepping";
 import { useMe } from "@/components/shell/me";
 import { ButtonLink } from "@/components/ui/button";
 import type { ActionType } from "@/lib/intents/intent";
@@ -19,6 +20,8 @@ const groups: { title: string; subjects: Subject[]; wide?: true }[] = [
 
 export function TypePicker({ cluster, namespace, type, onChange }: Props): ReactNode {
   const wholeCluster = hasRole(useMe(), "requester", { cluster });
+  // These lead to other pages, which know nothing of the step that is open.
+  const hasLinks = !useOpenStep();
   const offered = intentTypes.filter((each) => each === type || wholeCluster || !requestForms[each].wholeCluster);
   return (
     <fieldset className="min-w-0 space-y-2">
@@ -44,7 +47,7 @@ export function TypePicker({ cluster, namespace, type, onChange }: Props): React
                 {types.map((each) => (
                   <TypeChoice key={each} type={each} checked={each === type} onChange={onChange} />
                 ))}
-                {subjects.includes("object") && (
+                {hasLinks && subjects.includes("object") && (
                   <ButtonLink
                     href={withQuery("/new/service", { cluster, namespace })}
                     className="bg-canvas px-2.5 shadow-none"
@@ -52,7 +55,7 @@ export function TypePicker({ cluster, namespace, type, onChange }: Props): React
                     <PackagePlus /> New service
                   </ButtonLink>
                 )}
-                {subjects.includes("object") && (
+                {hasLinks && subjects.includes("object") && (
                   <ButtonLink
                     href={withQuery("/stacks/new", { cluster, namespace })}
                     className="bg-canvas px-2.5 shadow-none"

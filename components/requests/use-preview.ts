@@ -3,6 +3,7 @@ import { useMemo } from "react";
 import { request } from "@/components/api/request";
 import { useDebounced } from "@/components/ui/use-debounced";
 import type { Intent } from "@/lib/intents/intent";
+import type { OnFailure } from "@/lib/intents/submission";
 import { parseJson, stringifyJson } from "@/lib/kube/json";
 import type { PreviewView } from "@/lib/wire/plans";
 import { useAmended } from "./amending";
@@ -24,15 +25,19 @@ export type PreviewOptions = {
   holdsSecrets?: boolean;
 };
 
-export function usePreview(intent: Intent | undefined, { behind, version, holdsSecrets }: PreviewOptions): Preview {
+export function usePreview(
+  intent: Intent | undefined,
+  onFailure: OnFailure | undefined,
+  { behind, version, holdsSecrets }: PreviewOptions,
+): Preview {
   const wanted = useMemo(() => (intent ? stringifyJson(intent) : ""), [intent]);
   const asked = useDebounced(wanted, holdsSecrets ? 1200 : 300);
   const { change, editedRun } = useAmended() ?? {};
   const path = change ? `/changes/${change.id}/amend/plan` : "/plans";
   const query = useQuery({
-    queryKey: ["preview", asked, version, path, editedRun],
+    queryKey: ["preview", asked, version, path, editedRun, onFailure],
     queryFn: asked
-      ? ({ signal }) => request<PreviewView>(path, { body: { intent: parseJson(asked), editedRun }, signal })
+      ? ({ signal }) => request<PreviewView>(path, { body: { intent: parseJson(asked), editedRun, onFailure }, signal })
       : skipToken,
     placeholderData: asked ? keepPreviousData : undefined,
     gcTime: 0,

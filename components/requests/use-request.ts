@@ -1,9 +1,10 @@
-import { useState, type SubmitEvent } from "react";
+import { useRef, useState, type SubmitEvent } from "react";
 import { z } from "zod";
-import { useKept } from "@/components/drafts/kept-form";
+import { useForgetDraft, useKept } from "@/components/drafts/kept-form";
+import { useOpenStep, useSequenceUnderWay } from "@/components/sequences/stepping";
 import { focusFirstError } from "@/components/ui/field-errors";
 import type { Intent } from "@/lib/intents/intent";
-import { submissionSchema, type WhenToRun } from "@/lib/intents/submission";
+import { onFailureSchema, submissionSchema, type OnFailure, type WhenToRun } from "@/lib/intents/submission";
 import { blockersOf } from "@/lib/plan/finding";
 import { withPolicyWaived } from "@/lib/workflow/break-glass";
 import { useAmended } from "./amending";
@@ -15,6 +16,7 @@ type Options = PreviewOptions & {
   onTry?: () => void;
   /** Why the form cannot be submitted, where no field says so. */
   hindrance?: string;
+  isSequence?: boolean;
 };
 
 /** `at` is a local time, as its input gives it. */
@@ -33,6 +35,11 @@ export type Request = {
   timing: Timing;
   timingError: string | undefined;
   setTiming: (timing: Timing) => void;
+  /** Undefined for a revert, which is never reverted by itself. */
+  onFailure: OnFailure | undefined;
+  setOnFailure: (onFailure: OnFailure) => void;
+  /** Makes it a step of a sequence, which has `steps` so far. Undefined if it cannot be one. */
+  asStep: { steps: number; whyNot: string | undefined; keep: (form: HTMLFormElement) => void } | undefined;
   whyNotYet: string | undefined;
   busy: boolean;
   error: Error | null;
@@ -60,12 +67,18 @@ function timingOf(run: WhenToRun = "auto"): Timing {
   return { mode: "at", at: time > new Date() ? local.toISOString().slice(0, 16) : "" };
 }
 
-export function useRequest(intent: Intent | undefined, { onTry, hindrance, ...options }: Options = {}): Request {
+export function useRequest(
+  intent: Intent | undefined,
+  { onTry, hindrance, isSequence, ...options }: Options = {},
+): Request {
   const amended = useAmended()?.change;
   const [reason, setReason] = useKept({ name: "reason", schema: z.string() }, amended?.reason ?? "");
   const [chosen, setTiming] = useKept<Timing>({ name: "timing", schema: keptTiming }, timingOf(amended?.run));
+  const unlessAsked = amended?.onFailure ?? "stop";
+  const [onFailure, setOnFailure] = useKept({ name: "onFailure", schema: onFailureSchema }, unlessAsked);
+  const asked = onFailure === unlessAsked ? undefined : onFailure;
   const [tried, setTried] = useState(false);
-  const preview = usePreview(intent, options);
+  const preview = usePreview(intent, asked, options);
   const submit = useSubmit(preview.refresh);
 
   const timing: Timing =
@@ -75,12 +88,30 @@ export function useRequest(intent: Intent | undefined, { onTry, hindrance, ...op
   const whyNotYet = hindrance ?? hindranceIn(preview, breakGlass);
   const busy = submit.isPending || submit.isSuccess;
 
+  const [openStep, sequence, forgetDraft] = [useOpenStep(), useSequenceUnderWay(), useForgetDraft()];
+  // Its own preview does not count: it may be about what only an earlier stage makes.
+  const whyNoStep = hindrance ?? (options.behind ? "Checking the text…" : undefined);
+  const isKept = useRef(false);
+  function keepAsStep(form: HTMLFormElement): void {
+    onTry?.();
+    if (!intent || intent.type === "sequence") return focusFirstError(form);
+    if (whyNoStep || isKept.current) return;
+    // The form stays until the next page is there, and a second click would add it again.
+    isKept.current = true;
+    forgetDraft();
+    if (openStep) openStep.save(intent);
+    else sequence.add(intent, { reason, timing, onFailure });
+  }
+
   return {
     preview,
     reason,
     setReason,
     timing,
     setTiming,
+    onFailure: amended?.reverts ? undefined : onFailure,
+    setOnFailure,
+    asStep: amended || isSequence ? undefined : { steps: sequence.steps, whyNot: whyNoStep, keep: keepAsStep },
     whyNotYet,
     busy,
     reasonError: tried ? reasonError : undefined,
@@ -88,11 +119,12 @@ export function useRequest(intent: Intent | undefined, { onTry, hindrance, ...op
     error: submit.error,
     onSubmit(event) {
       event.preventDefault();
+      if (openStep) return keepAsStep(event.currentTarget);
       setTried(true);
       onTry?.();
       if (!intent || !run || reasonError) return focusFirstError(event.currentTarget);
       if (preview.plan && !whyNotYet && !busy)
-        submit.mutate({ intent, reason, run, breakGlass, digest: preview.plan.digest });
+        submit.mutate({ intent, reason, run, onFailure: asked, breakGlass, digest: preview.plan.digest });
     },
   };
 }

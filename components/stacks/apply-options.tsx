@@ -6,8 +6,9 @@ import { Choice } from "@/components/ui/inputs";
 const schema = z.object({ prune: z.boolean(), takeOver: z.boolean(), replace: z.boolean() });
 export type Options = z.infer<typeof schema>;
 
-export function useApplyOptions(start?: Partial<Options>): [Options, (options: Options) => void] {
-  return useKept<Options>({ name: "options", schema }, { prune: true, takeOver: false, replace: false, ...start });
+export function useApplyOptions(start: Partial<Options> = {}): [Options, (options: Options) => void] {
+  const { prune = true, takeOver = false, replace = false } = start;
+  return useKept<Options>({ name: "options", schema }, { prune, takeOver, replace });
 }
 
 export const optionWords: Record<keyof Options, { label: string; hint: string }> = {

@@ -1,4 +1,4 @@
-import { useState, type ReactNode } from "react";
+import { useId, useState, type ReactNode } from "react";
 import { z } from "zod";
 import { useKept } from "@/components/drafts/kept-form";
 import { sideText } from "@/components/plans/promotion-words";
@@ -9,6 +9,7 @@ import { Choice } from "@/components/ui/inputs";
 import { LongList } from "@/components/ui/long-list";
 import { useUrlState } from "@/components/ui/use-url-state";
 import type { Side } from "@/lib/diff/promote";
+import type { IntentOf } from "@/lib/intents/intent";
 import { isSameStack, stackIdOf } from "@/lib/intents/stack";
 import type { PromotionConflict } from "@/lib/plan/promotion";
 import type { StackView } from "@/lib/wire/stacks";
@@ -28,29 +29,36 @@ const choicesSchema = z.object({
 type Choices = z.infer<typeof choicesSchema>;
 
 /** They hold only for the revision and the target that they were made for. */
-function useChoices(about: string): [Choices, (choices: Choices) => void] {
+function useChoices(about: string, start: Partial<Choices> = {}): [Choices, (choices: Choices) => void] {
+  const { secrets, take = [], keep = [] } = start;
   const none = { about, take: [], keep: [] };
-  const [choices, setChoices] = useKept<Choices>({ name: "promotion", schema: choicesSchema }, none);
+  const [choices, setChoices] = useKept<Choices>(
+    { name: "promotion", schema: choicesSchema },
+    { about, secrets, take, keep },
+  );
   return [choices.about === about ? choices : none, setChoices];
 }
 
-export function Promote({ stack, clusters }: { stack: StackView; clusters: string[] }): ReactNode {
+type Props = { stack: StackView; clusters: string[]; start?: IntentOf<"stack-apply"> };
+
+export function Promote({ stack, clusters, start }: Props): ReactNode {
   // Fixed when the page opens, so that someone else's new revision does not move the choice.
   const [newest] = useState(stack.revision);
-  const choice = useRevisionChoice(stack, "revision", newest);
+  const choice = useRevisionChoice(stack, "revision", start?.promote?.revision ?? newest);
   const { draft, id, showAllErrors } = useStackDraft({
     cluster: stack.cluster,
     stack: stack.stack,
     ...useUrlState().pick("cluster", "namespace", "stack"),
+    ...(start && stackIdOf(start)),
   });
-  const [options, setOptions] = useApplyOptions();
-  const { addNamespaces, actions } = useAddedNamespaces(draft.cluster, id?.namespace);
+  const [options, setOptions] = useApplyOptions(start);
+  const { addNamespaces, actions } = useAddedNamespaces(draft.cluster, id?.namespace, start?.addNamespaces);
   // The preview is of the target as it is now. A replan tells of any revision after that, or of a stack made since.
   const existing = useExistingStack(id);
   const origin = existing === null ? { create: true } : { basedOn: existing?.revision };
   const checking = id && existing === undefined ? "Checking whether the stack exists…" : undefined;
   const isItself = id !== undefined && isSameStack(id, stack);
-  const [choices, setChoices] = useChoices(JSON.stringify([id, choice.number]));
+  const [choices, setChoices] = useChoices(JSON.stringify([id, choice.number]), start?.promote);
   const { take, keep, secrets = existing === null } = choices;
   const promote = { from: stackIdOf(stack), revision: choice.number, secrets, take, keep };
   const request = useRequest(
@@ -60,14 +68,6 @@ export function Promote({ stack, clusters }: { stack: StackView; clusters: strin
       hindrance: isItself ? "Choose another cluster, namespace or name." : checking,
     },
   );
-  const conflicts = request.preview.plan?.promotion?.conflicts ?? [];
-  function settle(name: string, side: Side): void {
-    const among = (names: string[], isIn: boolean): string[] => [
-      ...names.filter((one) => one !== name),
-      ...(isIn ? [name] : []),
-    ];
-    setChoices({ ...choices, take: among(take, side === "source"), keep: among(keep, side === "target") });
-  }
 
   const head =
     "Carries what has changed in this stack to the one that you name here, which keeps what is its own. One that does not exist gets a copy.";
@@ -85,15 +85,11 @@ export function Promote({ stack, clusters }: { stack: StackView; clusters: strin
       )}
       <RevisionSelect label="Revision" choice={choice} />
       <StackFields clusters={clusters} draft={draft} />
-      {conflicts.length > 0 && (
-        <fieldset className="min-w-0">
-          <legend className="font-medium">Conflicts</legend>
-          <p className="text-xs text-muted">Both stacks have changed these. Choose whose value the target gets.</p>
-          <LongList label="Conflicts to settle" items={conflicts} rowHeight={140}>
-            {(conflict) => <Settle conflict={conflict} choices={choices} onSettle={settle} />}
-          </LongList>
-        </fieldset>
-      )}
+      <Conflicts
+        conflicts={request.preview.plan?.promotion?.conflicts ?? []}
+        settled={choices}
+        onChange={(settled) => setChoices({ ...choices, ...settled })}
+      />
       <ApplyOptions value={options} onChange={setOptions}>
         <Choice
           type="checkbox"
@@ -107,10 +103,39 @@ export function Promote({ stack, clusters }: { stack: StackView; clusters: strin
   );
 }
 
-type SettleProps = { conflict: PromotionConflict; choices: Choices; onSettle: (name: string, side: Side) => void };
+type Settled = Pick<Choices, "take" | "keep">;
+type ConflictsProps = {
+  conflicts: PromotionConflict[];
+  settled: Partial<Settled>;
+  onChange: (settled: Settled) => void;
+};
+
+export function Conflicts({ conflicts, settled: { take = [], keep = [] }, onChange }: ConflictsProps): ReactNode {
+  if (conflicts.length === 0) return null;
+  function settle(name: string, side: Side): void {
+    const among = (names: string[], isIn: boolean): string[] => [
+      ...names.filter((one) => one !== name),
+      ...(isIn ? [name] : []),
+    ];
+    onChange({ take: among(take, side === "source"), keep: among(keep, side === "target") });
+  }
+  return (
+    <fieldset className="min-w-0">
+      <legend className="font-medium">Conflicts</legend>
+      <p className="text-xs text-muted">Both stacks have changed these. Choose whose value the target gets.</p>
+      <LongList label="Conflicts to settle" items={conflicts} rowHeight={140}>
+        {(conflict) => <Settle conflict={conflict} choices={{ take, keep }} onSettle={settle} />}
+      </LongList>
+    </fieldset>
+  );
+}
+
+type SettleProps = { conflict: PromotionConflict; choices: Settled; onSettle: (name: string, side: Side) => void };
 
 function Settle({ conflict, choices, onSettle }: SettleProps): ReactNode {
   const { name, subject, path } = conflict;
+  // Several targets of one release can have the same conflict.
+  const group = useId();
   const sides = [
     { side: "source", label: "Take the source's", names: choices.take },
     { side: "target", label: "Keep the target's", names: choices.keep },
@@ -126,7 +151,7 @@ function Settle({ conflict, choices, onSettle }: SettleProps): ReactNode {
           <Choice
             key={side}
             type="radio"
-            name={name}
+            name={group}
             label={label}
             hint={text.includes("\n") || text.length > 200 ? "As the preview shows it" : text}
             checked={names.includes(name)}

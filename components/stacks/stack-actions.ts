@@ -4,6 +4,7 @@ export const stackActions = {
   restore: "Restore",
   "roll-back": "Roll back",
   promote: "Promote",
+  release: "Release",
   delete: "Delete",
   retire: "Retire the Helm release",
 };

@@ -49,7 +49,8 @@ export function StackFrame({ id, verb, aside, children }: Props): ReactNode {
         </nav>
         <div className="flex min-h-8 flex-wrap items-center justify-between gap-3">
           <h1 className="min-w-0 text-xl font-semibold tracking-tight wrap-anywhere md:text-2xl">
-            {verb} {stackName(id)} <span className="font-normal text-muted">{verb === "Promote" ? "from" : "on"}</span>{" "}
+            {verb} {stackName(id)}{" "}
+            <span className="font-normal text-muted">{verb === "Promote" || verb === "Release" ? "from" : "on"}</span>{" "}
             <ClusterChip cluster={id.cluster} />
           </h1>
           {query.data && aside?.(query.data)}

@@ -1,10 +1,13 @@
 import { useEffect, useMemo } from "react";
 import { useObject } from "@/components/api/objects";
-import { useAmended } from "@/components/requests/amending";
+import { hasCode } from "@/components/api/request";
+import { useAsked } from "@/components/requests/amending";
 import type { Draft, Values } from "@/components/requests/request-form";
+import { useOpenStep } from "@/components/sequences/stepping";
 import { namespaceOf, type Intent } from "@/lib/intents/intent";
 import { type JsonObject, objectAt, parseJson, stringifyJson } from "@/lib/kube/json";
 import { resourceVersionOf, uidOf, withoutServerFields } from "@/lib/kube/metadata";
+import { apiVersionOf } from "@/lib/kube/resource";
 import { withMetadata } from "@/lib/plan/attempt";
 import { useWorkloadTarget } from "./workload-fields";
 
@@ -13,7 +16,7 @@ type EditedObject = {
   object: JsonObject | undefined;
   live: JsonObject | undefined;
   error: Error | null;
-  /** While amending a request about this very object: that request, to fill the fields that depend on the object. */
+  /** In a form that was filled from a request about this very object: that request, to fill the fields that depend on the object. */
   asked: Intent | undefined;
   /** For the fields that change the object, as opposed to those that choose it. */
   editing: Draft;
@@ -44,7 +47,14 @@ export function useEditedObject(draft: Draft, subresource?: string): EditedObjec
   const { values, set, suggest } = draft;
   // The read lags behind the fields while someone types in them.
   const isChosen = name === (values.name ?? "") && collection.namespace === (values.namespace ?? "");
-  const live = isChosen ? data : undefined;
+  // An earlier stage may create it. A step then says what to add to it, whatever else it will have.
+  const isComing = useOpenStep() !== undefined && !subresource && hasCode(error, "not-found");
+  const { cluster, resource, namespace } = collection;
+  const coming = useMemo(() => {
+    const metadata = { name, uid: [cluster, resource?.kind, namespace, name].join("/") };
+    return isComing && resource ? { apiVersion: apiVersionOf(resource), kind: resource.kind, metadata } : undefined;
+  }, [isComing, cluster, resource, namespace, name]);
+  const live = isChosen ? (data ?? coming) : undefined;
   const uid = uidOf(live);
   useEffect(() => {
     suggest("uid", uid);
@@ -52,7 +62,7 @@ export function useEditedObject(draft: Draft, subresource?: string): EditedObjec
   }, [suggest, uid, live]);
 
   const seen = values.uid === uid ? values[seenField(values)] : undefined;
-  const amended = useAmended()?.change.intent;
+  const amended = useAsked();
   const named = amended && "kind" in amended && [amended.cluster, namespaceOf(amended), amended.kind, amended.name];
   const isAsked = named && named.join() === [draft.cluster, values.namespace, values.kind, values.name].join();
   const asked = isAsked && seen ? amended : undefined;

@@ -63,3 +63,8 @@ test("an amendment's text keeps what others have put in a list since", () => {
   const text = textOfEdit(seen, { patch: pod({ ...a, image: "2" }), base: pod(a) });
   expect(editOf(seen, text, true).patch).toEqual(pod({ ...a, image: "2" }, b));
 });
+
+test("a step that is opened again sends its Secret's values as they were typed", () => {
+  const patch = { stringData: { password: "Password1234", added: "new" } };
+  expect(editOf(secret, textOfEdit(secret, { patch }), true, patch).patch).toEqual(patch);
+});

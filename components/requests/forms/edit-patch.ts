@@ -63,8 +63,15 @@ export function textOfEdit(seen: JsonObject, { patch, base }: Pick<IntentOf<"edi
   if (isSecret(typeOf(seen))) {
     const { stringData, ...rest } = patch;
     const keys = Object.entries({ ...objectAt(patch, "data"), ...objectAt(stringData) });
+    // A step that has not been submitted has its values in clear, and those are no base64.
+    const typed = Object.entries(objectAt(stringData)).filter(([, value]) => value !== mask && value !== null);
     const data = keys.map(([key, value]) => [key, dig(patch, "data", key) ?? value]);
-    return textToEdit(applyMergePatch(seen, keys.length > 0 ? { ...rest, data: Object.fromEntries(data) } : rest));
+    const moved = typed.map(([key]) => [key, null]);
+    const patched = applyMergePatch(
+      seen,
+      keys.length > 0 ? { ...rest, data: Object.fromEntries([...data, ...moved]) } : rest,
+    );
+    return textToEdit({ ...patched, stringData: Object.fromEntries(typed) });
   }
   const before = base ? withoutServerFields(base) : seen;
   return textToEdit(mergeEdit(before, applyMergePatch(before, patch), seen).object);

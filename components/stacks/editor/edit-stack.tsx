@@ -59,9 +59,9 @@ function EditRevision({ stack, number, basedOn }: { stack: StackView; number: nu
   );
 }
 
-type AmendProps = { changeId: string; intent: IntentOf<"stack-apply">; clusters: string[] };
+type AmendProps = { changeId?: string; intent: IntentOf<"stack-apply">; clusters: string[] };
 
-/** Starts from what a change asks for: its text, its Git source or its chart. */
+/** Starts from what a change or a step asks for: its text, its Git source or its chart. */
 export function AmendStack({ changeId, intent, clusters }: AmendProps): ReactNode {
   const { chart, source, values = "", basedOn, regenerate, addNamespaces, create } = intent;
   const { prune = true, takeOver = false, replace = false } = intent;
@@ -71,7 +71,7 @@ export function AmendStack({ changeId, intent, clusters }: AmendProps): ReactNod
   return (
     <>
       <p className="text-muted empty:hidden">
-        <ServiceLink files={files} href={servicePath({ change: changeId })} />
+        {changeId && <ServiceLink files={files} href={servicePath({ change: changeId })} />}
       </p>
       <StackEditor
         stack={existing ?? undefined}

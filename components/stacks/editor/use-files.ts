@@ -2,6 +2,7 @@ import { useCallback, useState } from "react";
 import { z } from "zod";
 import { useKept } from "@/components/drafts/kept-form";
 import { withoutSecrets } from "@/components/drafts/without-secrets";
+import { useOpenStep } from "@/components/sequences/stepping";
 import { applyFix } from "@/lib/manifests/edit";
 import type { ManifestFile } from "@/lib/kube/manifest";
 import type { Finding, Fix } from "@/lib/plan/finding";
@@ -37,8 +38,10 @@ const onlyBlank = [blank];
 const orBlank = (files: ManifestFile[]): ManifestFile[] => (files.length > 0 ? files : onlyBlank);
 
 export function useFiles(start: Edit = { files: [] }): Files {
+  // A step of a sequence starts from what was typed for it, and not from what the server showed.
+  const isTyped = useOpenStep()?.asked !== undefined;
   function storable({ files, basedOn }: Edit): Edit {
-    const shown = new Map(start.files.map(({ path, content }) => [path, content]));
+    const shown = new Map((isTyped ? [] : start.files).map(({ path, content }) => [path, content]));
     const cleaned = files.map(({ path, content }) => ({
       path,
       content: content === shown.get(path) ? content : withoutSecrets(content, shown.get(path)),
