@@ -1,7 +1,7 @@
 /** Turns a Git source into manifests, once, when a change is requested. Every later plan uses that pin. */
 import { posix } from "node:path";
 import { LRUCache } from "lru-cache";
-import { findRepository, type Config } from "@/lib/config/schema";
+import { findRepository, type ChartRepository, type Config, type Repository } from "@/lib/config/schema";
 import { listRevisions } from "@/lib/db/revisions";
 import { findStack } from "@/lib/db/stacks";
 import type { Reader } from "@/lib/db/store";
@@ -50,9 +50,24 @@ async function readPlain(tree: Tree, path: string): Promise<ManifestFile[]> {
   );
 }
 
-export type Context = { config(): Config; dataDir: string };
+/** With `fetched`, each source is read once, so that a push or a release between two stacks cannot part them. */
+export type Context = { config(): Config; dataDir: string; fetched?: Map<string, Promise<unknown>> };
 export type StackPlace = { cluster: string; namespace: string };
 type Contents = { files: ManifestFile[]; paths: string[] };
+
+/** `key` has to name all that the result depends on, the credentials too. */
+export function once<Result>({ fetched }: Context, key: unknown[], work: () => Promise<Result>): Promise<Result> {
+  const text = JSON.stringify(key);
+  // Each caller's keys start with a word of its own.
+  const result = (fetched?.get(text) as Promise<Result> | undefined) ?? work();
+  fetched?.set(text, result);
+  return result;
+}
+
+/** Whatever places an entry of the configuration is for, the same address and credentials give the same answers. */
+export function accessOf({ clusters, namespaces, ...access }: Repository | ChartRepository): object {
+  return access;
+}
 
 // A live preview asks for the same commit again and again.
 const recent = new LRUCache<string, Promise<Contents>>({ max: 8 });
@@ -79,19 +94,28 @@ function contentsOf(mirror: string, commit: string, path: string): Promise<Conte
 
 /** Fetches the source's repository, if stacks in this place may use it, and finds the commit that its ref names. */
 export async function fetchSource(
-  { config, dataDir }: Context,
+  context: Context,
   { git, ref }: Source,
   place: StackPlace,
 ): Promise<{ mirror: Mirror; commit: string }> {
-  const repository = findRepository(config().repositories, git, place);
+  const repository = findRepository(context.config().repositories, git, place);
   if (!repository) {
     throw new Problem(
       "forbidden",
       `${git} is not listed for ${describePlace(place)}. Ask an operator to add it to the configuration's repositories.`,
     );
   }
-  const mirror = await fetchMirror(dataDir, repository);
-  return { mirror, commit: await resolveCommit(mirror, ref) };
+  const mirror = await once(context, ["mirror", accessOf(repository)], () => fetchMirror(context.dataDir, repository));
+  return { mirror, commit: await once(context, ["commit", mirror.folder, ref], () => resolveCommit(mirror, ref)) };
+}
+
+export function authorsIn(
+  context: Context,
+  { mirror, commit }: { mirror: Mirror; commit: string },
+  paths: string[],
+  since: string | undefined,
+): Promise<string[]> {
+  return once(context, ["authors", mirror.folder, commit, paths, since], () => authorsOf(mirror, commit, paths, since));
 }
 
 /** `since` is the commit that the stack last applied. It decides whose commits count towards `authors`. */
@@ -107,7 +131,7 @@ export async function renderSource(
   if (files.every(({ content }) => content.trim() === "")) {
     throw new Problem("invalid-input", `There are no manifests at ${source.path} in commit ${commit.slice(0, 12)}.`);
   }
-  return { commit, authors: await authorsOf(mirror, commit, paths, since), files };
+  return { commit, authors: await authorsIn(context, { mirror, commit }, paths, since), files };
 }
 
 export type Server = Context & { store: Reader };

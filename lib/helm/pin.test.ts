@@ -2,12 +2,15 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { stringify } from "yaml";
+import { singlesOf } from "@/lib/intents/intent";
 import { chartArchive, chartFiles } from "@/testing/chart-files";
 import { fetcherFor, helm, helmPackage, startRegistry, startRepository } from "@/testing/chart-repositories";
 import { makeRepository, scratchFolder, writeFiles, type Files } from "@/testing/git";
 import { problem, repositoryWith } from "@/testing/render";
+import { newStore } from "@/testing/store";
 import { filesOfChart, unpackChart } from "./archive";
 import { readValuesFiles, treeAt } from "./git-chart";
+import { pinIntent } from "./pin";
 
 vi.setConfig({ testTimeout: 180_000 });
 
@@ -190,4 +193,25 @@ describe("a chart in Git", () => {
       problem("invalid-input", "app is a Helm chart. Request it as `chart`"),
     );
   });
+});
+
+test.for(["source", "chart"])("a sequence gets one commit of a %s, where its stacks may use it", async (origin) => {
+  const { url, commit } = makeRepository();
+  commit({ "source/a.yaml": "kind: A", "chart/Chart.yaml": metadata("app") });
+  const { store, dataDir } = await newStore();
+  // It is asked for each stack, so the branch moves between any two.
+  function config() {
+    commit({});
+    return { repositories: [{ url, clusters: ["a", "b"] }], chartRepositories: [] };
+  }
+  const stack = { type: "stack-apply", namespace: "n", stack: "s", [origin]: { git: url, ref: "HEAD", path: origin } };
+  async function commitsFor(...clusters: string[]) {
+    const stages = clusters.map((cluster) => ({ intents: [{ ...stack, cluster }] }));
+    const pinned = await pinIntent({ config, store, dataDir }, { type: "sequence", stages });
+    return singlesOf(pinned).map((one) => one.pinned.commit);
+  }
+  const [first, second] = await commitsFor("a", "b");
+  expect(second).toBe(first);
+  expect(await commitsFor("a")).not.toEqual([first]);
+  await expect(commitsFor("a", "c")).rejects.toMatchObject(problem("forbidden", "is not listed for"));
 });

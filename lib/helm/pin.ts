@@ -1,6 +1,17 @@
 /** Fixes what a stack's source means now, once, when a change is requested. Every later plan uses that pin. */
-import { authorsOf, type Mirror } from "@/lib/git/mirror";
-import { fetchSource, pinSource, revisionsOf, type Context, type Server, type StackPlace } from "@/lib/git/render";
+import { repositoriesFor } from "@/lib/config/schema";
+import type { Mirror } from "@/lib/git/mirror";
+import {
+  accessOf,
+  authorsIn,
+  fetchSource,
+  once,
+  pinSource,
+  revisionsOf,
+  type Context,
+  type Server,
+  type StackPlace,
+} from "@/lib/git/render";
 import type { Tree } from "@/lib/git/tree";
 import type { ChartInGit, ChartSource, PinnedChart } from "@/lib/intents/chart";
 import { mapSingles, singlesOf, type PinnedIntent, type PinnedSingle } from "@/lib/intents/intent";
@@ -52,11 +63,14 @@ async function lastAppliedCommit({ store }: Server, id: StackId, source: ChartIn
 }
 
 export async function pinChart(server: Server, id: StackId, source: ChartSource): Promise<Pin> {
-  const { chart, git } = await fetchChart(server, source, id);
+  const { repositories, chartRepositories } = server.config();
+  // What a stack may not use is no part of its key, so it is never handed what was fetched for another.
+  const usable = [repositoriesFor(repositories, id), repositoriesFor(chartRepositories, id)].flat().map(accessOf);
+  const { chart, git } = await once(server, ["chart", source, usable], () => fetchChart(server, source, id));
   if (!git || !("git" in source)) return { authors: [], files: [], chart };
   const files = await readValuesFiles(git.tree, git.folder, source.valuesFiles ?? []);
   const paths = [...git.folders, ...files.map(({ path }) => path)];
-  const authors = await authorsOf(git.mirror, git.commit, paths, await lastAppliedCommit(server, id, source));
+  const authors = await authorsIn(server, git, paths, await lastAppliedCommit(server, id, source));
   return { commit: git.commit, authors, files, chart };
 }
 
@@ -69,7 +83,8 @@ async function pinSingle(server: Server, intent: PinnedSingle): Promise<PinnedSi
 
 /** A sequence's own pin has the authors of all its commits. */
 export async function pinIntent(server: Server, intent: PinnedIntent): Promise<PinnedIntent> {
-  const pinned = await mapSingles(intent, (single) => pinSingle(server, single));
+  const sharing = { ...server, fetched: new Map() };
+  const pinned = await mapSingles(intent, (single) => pinSingle(sharing, single));
   if (pinned.type !== "sequence") return pinned;
   const authors = [...new Set(singlesOf(pinned).flatMap((single) => single.pinned?.authors ?? []))];
   return { ...pinned, pinned: { authors, files: [] } };
