@@ -5,6 +5,7 @@ import { table, type Row } from "./measure";
 const suites: Record<string, () => Promise<{ measure(): Promise<Row[]> }>> = {
   stacks: () => import("./stacks"),
   charts: () => import("./charts"),
+  releases: () => import("./releases"),
   lists: () => import("./lists"),
   pods: () => import("./pods"),
   webhook: () => import("./webhook"),

@@ -5,26 +5,29 @@ async function processesBelow(pid: string): Promise<string[]> {
   return [pid, ...(await Promise.all(children.map(processesBelow))).flat()];
 }
 
-/** One of the files that Linux keeps about the server which this process started. */
-async function readOfServer(file: "status" | "stat"): Promise<string> {
+/** One of the files that Linux keeps about a process, for each that this one started and whose name starts so. */
+async function readOf(program: string, file: "status" | "stat"): Promise<string[]> {
+  const texts: string[] = [];
   for (const pid of await processesBelow(`${process.pid}`)) {
     const name = await readFile(`/proc/${pid}/comm`, "utf8");
-    if (name.startsWith("next-server")) return readFile(`/proc/${pid}/${file}`, "utf8");
+    if (name.startsWith(program)) texts.push(await readFile(`/proc/${pid}/${file}`, "utf8"));
   }
-  throw new Error("The server's process was not found.");
+  if (texts.length === 0) throw new Error(`No process of ${program} was found.`);
+  return texts;
 }
 
 /** The most memory that the server has ever held. Only Linux keeps that figure. */
 export async function peakMegabytes(): Promise<number | undefined> {
   if (process.platform !== "linux") return undefined;
-  const kibibytes = /^VmHWM:\s*(\d+)/m.exec(await readOfServer("status"))?.[1];
+  const kibibytes = /^VmHWM:\s*(\d+)/m.exec((await readOf("next-server", "status")).join())?.[1];
   return Math.round((Number(kibibytes) * 1024) / 1e6);
 }
 
-/** The CPU time of all the server's threads so far. Linux only. */
-export async function cpuSeconds(): Promise<number> {
-  const stat = await readOfServer("stat");
+/** The CPU time of all a program's threads so far, by default the server's. Linux only. */
+export async function cpuSeconds(program = "next-server"): Promise<number> {
   // The 14th and 15th fields, in hundredths of a second. The second field is a name, and can hold spaces.
-  const [user, system] = stat.slice(stat.lastIndexOf(")")).split(" ").slice(12, 14);
-  return (Number(user) + Number(system)) / 100;
+  const fields = (await readOf(program, "stat")).flatMap((stat) =>
+    stat.slice(stat.lastIndexOf(")")).split(" ").slice(12, 14),
+  );
+  return fields.reduce((sum, field) => sum + Number(field), 0) / 100;
 }
