@@ -10,11 +10,11 @@ import { assign, type Assignment, readAssignments } from "@/lib/values/set";
 import { mergeValues, printValuePath, valueAtPath, type ValuePath } from "@/lib/values/values";
 
 type Place = Pick<Finding, "file" | "line">;
-type GivenValues = { text?: string; placeOf(line: number | undefined): Place };
+export type GivenValues = { text?: string; placeOf(line: number | undefined): Place };
 type Layer = { file: ManifestFile; values: JsonObject };
 type Setting = Assignment & { flag: string };
 
-async function fileOf(path: string): Promise<ManifestFile> {
+export async function fileOf(path: string): Promise<ManifestFile> {
   if (path === "") throw new Problem("invalid-input", "A values file's path is empty.");
   const content = await readText(path);
   // What failed earlier in a pipeline usually gives no output.
@@ -67,7 +67,11 @@ function originOf(path: ValuePath, layers: Layer[], settings: Setting[]): Place 
 export async function givenValues(paths: string[], set: string[], setString: string[]): Promise<GivenValues> {
   const files: ManifestFile[] = [];
   for (const path of paths.flatMap((each) => each.split(","))) files.push(await fileOf(path));
-  const settings = [...settingsOf("--set", set), ...settingsOf("--set-string", setString)];
+  return layeredValues(files, [...settingsOf("--set", set), ...settingsOf("--set-string", setString)]);
+}
+
+/** Later ones win. One file alone stays as it was typed. */
+export function layeredValues(files: ManifestFile[], settings: Setting[] = []): GivenValues {
   const [only] = files;
   if (settings.length === 0 && files.length <= 1)
     return { text: only?.content, placeOf: (line) => (only ? { file: only.path, line } : {}) };

@@ -10,12 +10,12 @@ import { type ChartFiles, packChart } from "@/lib/helm/archive";
 import { chartInGitSchema, chartNameSchema, chartRepositoryUrlSchema, chartVersionSchema } from "@/lib/intents/chart";
 import type { JsonObject } from "@/lib/kube/json";
 import { Problem } from "@/lib/plan/problem";
-import { givenValues } from "./chart-values";
+import { givenValues, type GivenValues } from "./chart-values";
 import type { Draft } from "./draft";
 import { type Given, wordsOf } from "./values";
 
 /** `localPath` leads from a file of the chart to the user's own. */
-type Source = { chart: JsonObject; localPath?(file: string): string | undefined };
+export type Source = { chart: JsonObject; localPath?(file: string): string | undefined };
 
 const refusal = (message: string): Problem => new Problem("invalid-input", message);
 
@@ -62,7 +62,8 @@ async function readFolder(root: string): Promise<ChartFiles> {
   return files;
 }
 
-async function uploaded(path: string): Promise<Source> {
+/** A folder or a `.tgz`. */
+export async function chartAt(path: string): Promise<Source> {
   const entry = await stat(userPath(path)).catch((error: NodeJS.ErrnoException) => {
     if (error.code !== "ENOENT" || !/^[\w-]+(\/[\w-]+)?$/.test(path)) return unreadable(path)(error);
     throw refusal(
@@ -120,7 +121,14 @@ async function sourceOf(given: Given): Promise<Source> {
     return { chart: published(chart, repo, version) };
   }
   refuseFlags(given, ["version"], "a chart in a chart repository");
-  return isInGit ? { chart: inGit(chart, given) } : uploaded(chart);
+  return isInGit ? { chart: inGit(chart, given) } : chartAt(chart);
+}
+
+export function locator(localPath: Source["localPath"], placeOfValue: GivenValues["placeOf"]): Draft["located"] {
+  return ({ file, line, ...finding }) => {
+    if (file === "values") return { ...finding, ...placeOfValue(line) };
+    return { ...finding, file: (file && localPath?.(file)) ?? file, line };
+  };
 }
 
 export async function withChart(intent: JsonObject, given: Given): Promise<Draft> {
@@ -131,9 +139,6 @@ export async function withChart(intent: JsonObject, given: Given): Promise<Draft
   const values = await givenValues([...words("filename"), ...words("values")], words("set"), words("set-string"));
   return {
     intent: { ...intent, chart, values: values.text },
-    located({ file, line, ...finding }) {
-      if (file === "values") return { ...finding, ...values.placeOf(line) };
-      return { ...finding, file: (file && localPath?.(file)) ?? file, line };
-    },
+    located: locator(localPath, values.placeOf),
   };
 }

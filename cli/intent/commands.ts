@@ -2,6 +2,7 @@ import { Option, type Command, type OptionValues } from "commander";
 import { repeated } from "@/cli/arguments";
 import { isProblem, Problem } from "@/lib/plan/problem";
 import type { Draft } from "./draft";
+import type { Given } from "./values";
 import { intentUsages, type Flag, type IntentUsage } from "./flags";
 
 type Action = (draft: Draft, options: OptionValues) => Promise<void>;
@@ -63,10 +64,22 @@ function addIntent(parent: Command, usage: IntentUsage, action: Action): void {
   if (usage.takesChart) addChartOptions(command);
   const aSwitch = usage.flags.find(({ form }) => form === "switch");
   if (aSwitch) command.addHelpText("after", `\nTo turn a switch off, write it like --no-${aSwitch.name}.`);
+  actOn(command, action, async (given) => (await import("./draft")).draftOf(usage, command.args, given));
+}
+
+function addSequence(parent: Command, action: Action): void {
+  const command = parent
+    .command("sequence")
+    .description("Several requests in stages, under one review")
+    .option("-f, --filename <path>", 'A file of stages, as YAML or JSON, or "-" for the standard input', repeated);
+  actOn(command, action, async (given) => (await import("./sequence")).sequenceDraft(given));
+}
+
+function actOn(command: Command, action: Action, draftOf: (given: Given) => Promise<Draft>): void {
   command.action(async () => {
     const options = command.optsWithGlobals();
     const flag = (name: string): unknown => options[new Option(`--${name}`).attributeName()];
-    const draft = await (await import("./draft")).draftOf(usage, command.args, flag);
+    const draft = await draftOf(flag);
     await action(draft, options).catch((error: unknown) => {
       throw isProblem(error) ? new Problem(error.code, error.message, error.findings?.map(draft.located)) : error;
     });
@@ -84,11 +97,15 @@ export function addIntents(parent: Command, action: Action): void {
       `\nWithout a request it is stack-apply. For a request's own options, add --help after it. Examples:
   countersign ${parent.name()} --stack web -n shop -f manifests/
   countersign ${parent.name()} --stack web -n shop --chart ./chart --values prod.yaml --set image.tag=1.4
-  countersign ${parent.name()} scale deploy/cart --replicas 3 -n shop`,
+  countersign ${parent.name()} scale deploy/cart --replicas 3 -n shop
+  countersign ${parent.name()} sequence -f release.yaml`,
     )
     .hook("preSubcommand", ({ args: [word] }, chosen) => {
       if (word && !word.startsWith("-") && word !== chosen.name())
-        parent.error(`There is no request "${word}". Use one of: ${usages.map(({ type }) => type).join(", ")}.`);
+        parent.error(
+          `There is no request "${word}". Use one of: ${parent.commands.map((each) => each.name()).join(", ")}.`,
+        );
     });
   for (const usage of usages) addIntent(parent, usage, action);
+  addSequence(parent, action);
 }

@@ -8,6 +8,8 @@ import { valueOf, type Given } from "./values";
 export type Draft = {
   /** It has a cluster only if one was named. */
   intent: JsonObject;
+  /** Which of a sequence's intents names none. */
+  needsCluster?: string;
   /** A finding of the server's, with its place in what the user wrote. */
   located(finding: Finding): Finding;
 };

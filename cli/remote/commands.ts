@@ -1,10 +1,16 @@
 import { Option, type Command } from "commander";
 import { headerText, milliseconds, whenToRun } from "@/cli/arguments";
 import { addIntents } from "@/cli/intent/commands";
+import { onFailureSchema } from "@/lib/intents/submission";
 import { statuses } from "@/lib/workflow/change";
 
 const reference = "its number, id or link";
 const unfold = ["--unfold", "print each object's edits in full, even those that many share"] as const;
+const onFailure = (): Option =>
+  new Option(
+    "--on-failure <action>",
+    "with revert, the review covers the way back, which runs if the change fails or degrades (default: stop)",
+  ).choices(onFailureSchema.options);
 
 /** The commands that talk to a running server. None takes the token itself: others can read a process's arguments. */
 export function addRemoteCommands(program: Command): void {
@@ -19,15 +25,15 @@ export function addRemoteCommands(program: Command): void {
         ),
       );
 
-  const plan = remote(
-    "plan",
-    "show what a request would change; exits 0 if nothing, 1 if something, 2 on trouble",
-  ).option(...unfold);
+  const plan = remote("plan", "show what a request would change; exits 0 if nothing, 1 if something, 2 on trouble")
+    .addOption(onFailure())
+    .option(...unfold);
   addIntents(plan, async (draft, options) => (await import("./plan")).plan(draft, options));
 
   const propose = remote("propose", "request a change")
     .requiredOption("--reason <text>", "why it is needed, for the approver")
     .option("--run <when>", '"auto" (once approved; the default), "manual", or an RFC 3339 time', whenToRun)
+    .addOption(onFailure())
     .option("--digest <digest>", "refuse if the plan is no longer the one with this digest")
     .option("--on-behalf-of <email>", "the person for whom a service account acts")
     .option("--break-glass", "run it at once without approval, where the policy allows")
@@ -41,7 +47,7 @@ export function addRemoteCommands(program: Command): void {
     )
     .option("--idempotency-key <key>", "running the command again with this key gives the same change", headerText)
     .option("--wait", "wait until the change is healthy, or has another ending")
-    .option("--timeout <time>", "how long to wait (default: 1h)", milliseconds);
+    .option("--timeout <time>", "how long to wait (default: 1h, and a sequence's soaks)", milliseconds);
   addIntents(propose, async (draft, options) => (await import("./propose")).propose(draft, options));
 
   remote("changes", "list changes, newest first, or show one")
@@ -92,4 +98,14 @@ export function addRemoteCommands(program: Command): void {
     .argument("<change>", reference)
     .requiredOption("--comment <text>", "why")
     .action(async (change, options) => (await import("./review")).reject(change, options));
+
+  const controls = [
+    ["pause", "start no further stage of a sequence until it is resumed"],
+    ["resume", "let a paused sequence go on"],
+    ["cancel", "stop a running change before its next step"],
+  ] as const;
+  for (const [action, description] of controls)
+    remote(action, description)
+      .argument("<change>", reference)
+      .action(async (change, options) => (await import("./control")).control(action, change, options));
 }

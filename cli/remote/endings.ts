@@ -22,7 +22,8 @@ export type Ending = keyof typeof endingCodes;
 export function endingOf({ status, health }: ChangeSummary): Ending | undefined {
   if (status === "pending" || status === "approved" || status === "running") return undefined;
   const ofHealth = health === "progressing" ? undefined : health === "superseded" ? "overtaken" : health;
-  const ending = status === "succeeded" ? ofHealth : status;
+  // A sequence that gives way to a later change is cancelled, though nobody asked for that.
+  const ending = status === "succeeded" || ofHealth === "overtaken" ? ofHealth : status;
   // With no number, a status from a newer server would exit as a success.
   if (ending && !Object.hasOwn(endingCodes, ending))
     throw new Error(`The change is ${ending}, which this version does not know.`);

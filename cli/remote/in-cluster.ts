@@ -4,11 +4,12 @@ import type { ClusterView } from "@/lib/wire/clusters";
 import type { Connection } from "./connection";
 import { request } from "./request";
 
-export async function inCluster(connection: Connection, draft: JsonObject): Promise<JsonObject> {
+/** `why` says what lacks a cluster, where that is not the whole request. */
+export async function inCluster(connection: Connection, draft: JsonObject, why?: string): Promise<JsonObject> {
   if (draft.cluster !== undefined) return draft;
   const { items } = await request<{ items: ClusterView[] }>(connection, "/clusters", "items");
   const names = items.map(({ name }) => name);
   if (names.length === 1) return { ...draft, cluster: names[0] };
   if (names.length === 0) throw new Problem("forbidden", "You have no grant on any cluster. Ask an admin for one.");
-  throw new Problem("invalid-input", `Choose a cluster with --cluster: ${names.join(", ")}.`);
+  throw new Problem("invalid-input", `${why ? `${why} ` : ""}Choose a cluster with --cluster: ${names.join(", ")}.`);
 }

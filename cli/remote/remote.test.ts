@@ -55,6 +55,8 @@ const change = (more = {}) => ({
   cluster: "sandbox",
   ties: [],
   supersedes: [],
+  revertedBy: [],
+  amendments: [],
   actions: { approve: { allowed: true } },
   requester: { name: "Dev", email: "dev@example.com" },
   plan: { title: "Scale cart", digest: "shown", risk: "low", riskReasons: [], steps: [], phases: [], findings: [] },

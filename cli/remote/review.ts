@@ -11,7 +11,7 @@ import { request } from "./request";
 
 type Review = { digest?: string; comment?: string; unfold?: boolean };
 
-function printOutcome(connection: Connection, change: ChangeView, verb: string): void {
+export function printOutcome(connection: Connection, change: ChangeView, verb: string): void {
   print({ ...change, url: linkTo(connection, change) }, `${verb} ${standing(change)}`);
 }
 

@@ -1,16 +1,32 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { oneLine } from "@/cli/terminal";
 import { standing } from "@/cli/text/change";
-import { describePhase, placeOf, progressOf, type PhaseState } from "@/components/changes/phase-progress";
+import { nameClusters, phasesOfPart } from "@/cli/text/stages";
+import {
+  describePhase,
+  placeOf,
+  progressOf,
+  type PhaseProgress,
+  type PhaseState,
+} from "@/components/changes/phase-progress";
+import { soakOf } from "@/components/changes/stage-progress";
 import { hasOrder } from "@/components/plans/phases";
+import { clustersOf } from "@/components/plans/stage-groups";
 import { isProblem } from "@/lib/plan/problem";
+import { describeStage } from "@/lib/plan/stages";
 import { messageOf } from "@/lib/runtime/errors";
 import type { ChangeProgress, ChangeView } from "@/lib/wire/changes";
+import type { Environments } from "@/lib/workflow/environments";
 import type { Connection } from "./connection";
 import { endingOf, type Ending } from "./endings";
 import { isPassing, request } from "./request";
 
-type Options = { timeoutMs: number; note(text: string): void; shortestPauseMs?: number };
+export type WaitOptions = {
+  timeoutMs: number;
+  note(text: string): void;
+  environments?: Environments;
+  shortestPauseMs?: number;
+};
 
 const longestPauseMs = 5000;
 const longestLookMs = 30_000;
@@ -28,23 +44,52 @@ async function look(connection: Connection, held: ChangeView, timeoutMs: number)
   return { ...progress, intent, plan, stale, runs, timeline };
 }
 
-/** Tells of each phase that the run reaches, also between two looks, and of each thing that it waits for there, once. */
-function runTeller(note: Options["note"]): (change: ChangeView) => void {
+function phasesReached(phases: PhaseProgress[]): string[] {
+  const reached = hasOrder(phases) ? phases.filter(({ state }) => state && !notReached.includes(state)) : [];
+  return reached.map((phase) => `${placeOf(phase, phases)}: ${describePhase(phase)}.`);
+}
+
+/** A line for each stage and each phase that the run has reached, under a key that stays its own. */
+function milestones(change: ChangeView, environments: Environments | undefined): [key: string, line: string][] {
+  const { stages } = change.plan;
+  if (!stages) return phasesReached(progressOf(change)).map((line, i) => [`${i}`, line]);
+  return stages
+    .slice(0, (change.stage ?? -1) + 1)
+    .flatMap((stage, index): [string, string][] => [
+      [
+        `stage ${index}`,
+        `${describeStage(stages, index)} of ${stages.length}: ${nameClusters(clustersOf([stage]), environments)}`,
+      ],
+      ...stage.parts.flatMap((part) =>
+        phasesReached(phasesOfPart(change.plan, part, change)).map((line, i): [string, string] => [
+          `part ${part.key} ${i}`,
+          `  In ${part.cluster}: ${line}`,
+        ]),
+      ),
+    ]);
+}
+
+/** Tells of each stage and phase that the run reaches, also between two looks, and of what it waits for there, once. */
+function runTeller({ note, environments }: WaitOptions): (change: ChangeView) => void {
   const told = new Set<string>();
+  let last = "";
   return (change) => {
     function tell(key: string, line: string): void {
       const ofRun = `${change.runs.length} ${key}`;
-      if (!told.has(ofRun)) note(line);
+      if (told.has(ofRun) || line === last) return;
+      note(line);
       told.add(ofRun);
+      last = line;
     }
-    const phases = progressOf(change);
-    const reached = hasOrder(phases) ? phases.filter(({ state }) => state && !notReached.includes(state)) : [];
-    for (const [i, phase] of reached.entries())
-      tell(`${i}`, oneLine(`${placeOf(phase, phases)}: ${describePhase(phase)}.`));
+    const reached = milestones(change, environments);
+    for (const [key, line] of reached) tell(key, oneLine(line));
     // A rollout counts its Pods, and each new count is no news. A fault is.
     const matter = change.statusDetail?.replace(/(?<![\w-])\d+/g, "");
+    // A soak that starts over is news, and so is going on after each pause.
+    const soak = soakOf(change)?.until;
+    const pauses = change.timeline.filter(({ action }) => action === "change.unpaused").length;
     if (change.status === "running" && (matter || reached.length === 0))
-      tell(matter ? `${reached.length} ${matter}` : "", standing(change));
+      tell(matter ? `${reached.length} ${soak} ${pauses} ${matter}` : "", standing(change));
   };
 }
 
@@ -52,16 +97,19 @@ function runTeller(note: Options["note"]): (change: ChangeView) => void {
 export async function waitFor(
   connection: Connection,
   proposed: ChangeView,
-  { timeoutMs, note, shortestPauseMs = 250 }: Options,
+  options: WaitOptions,
 ): Promise<{ change: ChangeView; ending: Ending }> {
+  const { timeoutMs, note, shortestPauseMs = 250 } = options;
   const deadline = Date.now() + timeoutMs;
-  const tellRun = runTeller(note);
+  const tellRun = runTeller(options);
   let [change, last, pauseMs] = [proposed, "", shortestPauseMs];
+  let ending: Ending | undefined;
   let trouble: string | undefined;
   for (;;) {
     tellRun(change);
-    const ending = endingOf(change) ?? (Date.now() >= deadline ? "timeout" : undefined);
-    if (ending) return { change, ending };
+    ending ??= endingOf(change);
+    if (ending && !change.revertDue) return { change, ending };
+    if (Date.now() >= deadline) return { change, ending: ending ?? "timeout" };
     const news = trouble ?? standing(change);
     if (news !== last && (trouble || change.status !== "running")) note(news);
     pauseMs = news === last ? Math.min(pauseMs * 1.25, longestPauseMs) : shortestPauseMs;

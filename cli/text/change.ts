@@ -12,7 +12,8 @@ import { tableText } from "./table";
 const labelWidth = 11;
 
 export function standing({ number, status, statusDetail, health, healthDetail }: ChangeSummary): string {
-  const detail = health ? healthDetail : statusDetail;
+  // A sequence that ends at a gate has a health too, and its status says at which.
+  const detail = health && status === "succeeded" ? healthDetail : statusDetail;
   return oneLine(`#${number} ${status}${health ? `, ${health}` : ""}${detail ? `: ${detail}` : ""}`);
 }
 
@@ -62,6 +63,7 @@ function facts(
         ? [`${rejection.by.name} <${rejection.by.email}>, ${rejection.at}`, ...rejection.comment.split(/\r?\n/)]
         : [],
     ],
+    ["Paused", change.paused ? [`To let it go on: countersign resume ${change.number}`] : []],
     ["Cluster", describeClusters(change.plan, environments, change.cluster)],
     ["Requester", [`${requester.name} <${requester.email}>, ${change.createdAt}`]],
     ["For", onBehalfOf ? [`${onBehalfOf.name} <${onBehalfOf.email}>`] : []],
@@ -69,6 +71,12 @@ function facts(
     ["Reason", change.reason.split(/\r?\n/)],
     ["Runs", [whenItRuns(change)]],
     ["Replaces", change.supersedes.map(({ number }) => `#${number}`)],
+    ["Reverts", change.reverts ? [`#${change.reverts.number}`] : []],
+    [
+      "Way back",
+      change.timeline.flatMap(({ action, details }) => (action === "change.way-back" && details.summary) || []),
+    ],
+    ["Revert", change.revertedBy.map(({ number }) => `#${number}`)],
     ["Glass", breakGlass ? [`broken by ${breakGlass.by.name}: ${breakGlass.reason}`] : []],
     ["Approved", change.approvals.map(({ approver, at }) => `${approver.name} <${approver.email}>, ${at}`)],
     ["Lapsed", (change.lapsedApprovers ?? []).map(({ name, email }) => `${name} <${email}> may no longer approve it`)],
@@ -109,18 +117,20 @@ export function changeText(
   const lines = facts(change, url, cause, environments).flatMap(([label, values]) =>
     values.map((value, i) => (i === 0 ? `${label}:` : "").padEnd(labelWidth) + oneLine(value)),
   );
-  return `${planText(change.plan, colours, { run: change, unfold })}\n\n${lines.join("\n")}`;
+  return `${planText(change.plan, colours, { run: change, unfold, environments })}\n\n${lines.join("\n")}`;
 }
 
 export function changesTable(changes: ChangeSummary[], environments: Environments = new Map()): string {
   const titleOf = ({ title, status, statusDetail }: ChangeSummary): string =>
     status === "running" && statusDetail ? `${title} (${statusDetail})` : title;
-  const ifAny = (cell = "-"): string[] => (environments.size > 0 ? [cell] : []);
+  const ifAny = (cell: string): string[] => (environments.size > 0 ? [cell] : []);
+  const listed = (names: string[]): string => (names.length > 3 ? `${names[0]},+${names.length - 1}` : names.join(","));
   return tableText([
     ["NUMBER", "STATUS", "HEALTH", "RISK", "CLUSTER", ...ifAny("ENVIRONMENT"), "REQUESTER", "CREATED", "TITLE"],
     ...changes.map((change) => {
-      const { number, status, health = "-", risk, cluster, requester, createdAt } = change;
-      const [where, created] = [[cluster, ...ifAny(environments.get(cluster))], createdAt.replace(/\.\d+/, "")];
+      const { number, status, health = "-", risk, clusters, requester, createdAt } = change;
+      const named = new Set(clusters.map((cluster) => environments.get(cluster) ?? "-"));
+      const [where, created] = [[listed(clusters), ...ifAny(listed([...named]))], createdAt.replace(/\.\d+/, "")];
       return [String(number), status, health, risk, ...where, requester.email, created, titleOf(change)];
     }),
   ]);

@@ -53,5 +53,7 @@ export function chartParagraphs(chart: ChartView, colours: Colours): string[][] 
 
 /** They tell how to use what was installed, so they are of no use before. */
 export function notesLines({ status, plan }: ChangeView): string[] {
-  return status === "succeeded" && plan.chart?.notes ? linesOf(plan.chart.notes) : [];
+  const parts = plan.stages?.flatMap((stage) => stage.parts) ?? [plan];
+  const notes = new Set(parts.flatMap(({ chart }) => chart?.notes || []));
+  return status === "succeeded" ? [...notes].flatMap(linesOf) : [];
 }

@@ -2,6 +2,7 @@ import { oneLine, type Colours } from "@/cli/terminal";
 import { diffByLine, type Line } from "@/components/diff/line-diff";
 import { nameOfEdit, type RepeatedEdit } from "@/components/diff/folding";
 import { valueText } from "@/components/diff/yaml-text";
+import { describeSites } from "@/components/plans/stage-groups";
 import { count } from "@/components/ui/count";
 import { describeTarget } from "@/lib/kube/target";
 import type { FieldView } from "@/lib/plan/field-view";
@@ -50,7 +51,7 @@ export function fieldLines(field: FieldView, colours: Colours): string[] {
 }
 
 export function repeatedLines(edit: RepeatedEdit, colours: Colours): string[] {
-  const { field, restart, steps } = edit;
+  const { field, restart, steps, sites } = edit;
   const [before, after] = [field.before, field.after].map(valueText);
   const isByLine = field.reordered || [before, after].some((text) => text?.includes("\n"));
   const [old, next] = [colours.red(oneLine(before ?? "")), colours.green(oneLine(after ?? ""))];
@@ -60,7 +61,7 @@ export function repeatedLines(edit: RepeatedEdit, colours: Colours): string[] {
   const named = steps.slice(0, mostNamed).map(({ target }) => describeTarget(target));
   const rest = steps.length > mostNamed ? ` and ${(steps.length - mostNamed).toLocaleString("en")} more` : "";
   return [
-    `~   ${what}, on ${count(steps.length, "object")}${restart ? colours.yellow(`. It ${restart}.`) : ""}${ruleTag(field.rules, colours)}`,
+    `~   ${what}, on ${count(steps.length, "object")}${sites ? oneLine(` in ${describeSites(sites)}`) : ""}${restart ? colours.yellow(`. It ${restart}.`) : ""}${ruleTag(field.rules, colours)}`,
     ...(isByLine ? valueLines(field, colours) : []),
     colours.dim(`      ${oneLine(named.join(", "))}${rest}`),
   ];

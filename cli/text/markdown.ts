@@ -10,16 +10,16 @@ import { hasOrder, phasesToTell } from "@/components/plans/phases";
 import { count } from "@/components/ui/count";
 import type { Finding } from "@/lib/plan/finding";
 import type { PlanView } from "@/lib/wire/plans";
-import type { Environments } from "@/lib/workflow/environments";
 import { describeClusters } from "./clusters";
 import { fieldLines } from "./fields";
-import { placeInFile } from "./finding";
-import { diffsOf, tally, type Diff } from "./plan";
+import { findingsOf, messageWithSites, placeInFile } from "./finding";
+import { commitsOf, diffsOf, type Diff, type Showing } from "./plan";
+import { stageLines, tally, wayBackLines } from "./stages";
 
 // GitHub takes 65,536 characters. The rest is for a line or two that a job adds.
 const longestComment = 65_000;
 // These bound the parts before the diffs, which so keep at least half of the comment.
-const room = { sentence: 600, reasons: 3000, findings: 16_000, phases: 5000, leftOut: 400 };
+const room = { sentence: 600, reasons: 3000, findings: 16_000, phases: 5000, wayBack: 3000, leftOut: 400 };
 
 const plain = coloursFor({}, {});
 
@@ -85,15 +85,20 @@ function findingItems(findings: Finding[]): string[] {
       .filter((finding) => finding.severity === severity)
       .map((finding) => {
         const about = [finding.code, placeInFile(finding)].filter(Boolean).join(", ");
-        return `- **${label}:** ${prose(finding.message)} (${codeSpan(clipped(literal(about)))})`;
+        return `- **${label}:** ${prose(messageWithSites(finding))} (${codeSpan(clipped(literal(about)))})`;
       }),
   );
 }
 
 function phaseItems(plan: PlanView): string[] {
   const phases = phasesToTell(plan);
-  if (!hasOrder(phases)) return [];
+  if (plan.stages || !hasOrder(phases)) return [];
   return phases.map((phase, i) => `${i + 1}. ${phase.onFailure ? "If it fails: " : ""}${prose(describePhase(phase))}`);
+}
+
+/** Indented lines as a nested list. */
+function nested(lines: string[]): string[] {
+  return lines.map((line) => `${/^ {0,4}/.exec(line)?.[0]}- ${prose(line)}`);
 }
 
 /** With no more of its lines than fit in `most` characters. */
@@ -134,7 +139,7 @@ function fitted(diffs: Diff[], most: number): Part {
 }
 
 function literalDiffs(plan: PlanView, unfold: boolean): Diff[] {
-  const ofFindings = plan.findings.flatMap(({ code, target, fields = [] }): Diff[] => {
+  const ofFindings = findingsOf(plan).flatMap(({ code, target, fields = [] }): Diff[] => {
     const heading = [code, target?.kind, target?.name].filter(Boolean).join(" ");
     return fields.length > 0 ? [{ heading, lines: fields.flatMap((field) => fieldLines(field, plain)) }] : [];
   });
@@ -149,9 +154,9 @@ function literalDiffs(plan: PlanView, unfold: boolean): Diff[] {
 export function planMarkdown(
   plan: PlanView,
   verdict: string,
-  { unfold = false, environments = new Map() }: { unfold?: boolean; environments?: Environments } = {},
+  { unfold, environments = new Map() }: Showing = {},
 ): string {
-  const { title, risk, riskReasons, steps, commit, digest } = plan;
+  const { title, risk, riskReasons, steps, digest } = plan;
   const reasons = riskReasons.map((reason) => `- ${prose(reason)}`);
   const clusters = describeClusters(plan, environments).join(", ");
   const lead = [
@@ -160,14 +165,18 @@ export function planMarkdown(
   ];
   const lists = [
     list(`**Risk: ${prose(risk)}**`, reasons, "reason", room.reasons),
-    list("**Findings**", findingItems(plan.findings), "finding", room.findings),
+    list("**Findings**", findingItems(findingsOf(plan)), "finding", room.findings),
     list("**Order**", phaseItems(plan), "phase", room.phases),
+    list("**Stages**", nested(stageLines(plan, environments)), "stage line", room.phases),
+    list("**The way back**", nested(wayBackLines(plan)), "way-back line", room.wayBack),
   ];
   const head = [...lead, ...lists.map(({ text }) => text)].filter(Boolean).join("\n\n");
-  const foot = `${commit ? `Commit ${codeSpan(literal(commit))}. ` : ""}Digest ${codeSpan(literal(digest))}.`;
+  const commits = commitsOf(plan).join(". ");
+  const foot = `${commits && `Commit ${codeSpan(clipped(literal(commits)))}. `}Digest ${codeSpan(literal(digest))}.`;
 
   const left = longestComment - head.length - foot.length - room.leftOut;
-  const whole = literalDiffs(plan, true);
+  // What stages share is said once, however much room there is.
+  const whole = literalDiffs(plan, unfold === true || !plan.stages);
   const diffs = fitted(unfold || lengthOf(whole, Infinity) <= left ? whole : literalDiffs(plan, false), left);
   const leftOut = [...lists, diffs].flatMap((part) => part.leftOut).join(", ");
   const notice = leftOut && `**Left out to fit a comment:** ${leftOut}. \`countersign plan\` prints more as text.`;

@@ -277,7 +277,8 @@ async function passGate(run: Sequence, next: number): Promise<Open | Ending> {
           next < stagesOf(run).length
             ? `${describeStage(stagesOf(run), next)} was not started`
             : "Its last soak was ended";
-        return { status: "cancelled", why: `It was overtaken by #${later}, which changes the same objects. ${left}.` };
+        const why = `It was overtaken by #${later}, which changes the same objects. ${left}.`;
+        return { status: "cancelled", why, health: { health: "superseded", detail: why } };
       }
       if (!(await journal.rest(outcome.why))) return cancelled;
       await sleep(Math.max(pauseMs(Date.now() - since, Date.now() - startedAt), 100), undefined, { signal: stopping });

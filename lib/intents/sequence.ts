@@ -35,7 +35,8 @@ function stagesOf<Each extends z.ZodType>(intent: Each) {
 
 const type = z.literal("sequence").describe("Several requests in stages, under one review");
 
-const asGiven = z.strictObject({
+/** A sequence whose intents have yet to be read. */
+export const unreadSequenceSchema = z.strictObject({
   type,
   cluster: clusterNameSchema.optional().describe("For the intents that name none"),
   stages: stagesOf(
@@ -50,7 +51,7 @@ const asGiven = z.strictObject({
 });
 
 /** Afterwards every intent has a cluster, and the sequence has that of its first. */
-function withClusters({ cluster, stages, ...rest }: z.infer<typeof asGiven>): unknown {
+function withClusters({ cluster, stages, ...rest }: z.infer<typeof unreadSequenceSchema>): unknown {
   const filled = stages.map((stage) => ({
     ...stage,
     intents: stage.intents.map((intent) => ({ ...intent, cluster: intent.cluster ?? cluster })),
@@ -63,5 +64,5 @@ function withClusters({ cluster, stages, ...rest }: z.infer<typeof asGiven>): un
 export function sequenceOf<Single extends z.ZodType>(single: Single) {
   // The intents' own faults name a missing cluster where it is missing.
   const cluster = z.string().catch("").describe("That of its first intent");
-  return asGiven.transform(withClusters).pipe(z.strictObject({ type, cluster, stages: stagesOf(single) }));
+  return unreadSequenceSchema.transform(withClusters).pipe(z.strictObject({ type, cluster, stages: stagesOf(single) }));
 }

@@ -30,6 +30,7 @@ export const changeSummarySchema = changeLinkSchema.extend({
   amendedBy: personSchema.optional().describe("Who last amended it. It runs within their grants."),
   run: runSchema,
   onFailure: onFailureSchema,
+  revertDue: flagSchema.describe("It has failed or degraded, and its automatic revert has yet to be proposed"),
   stage: z.int().optional().describe("For a sequence: the index of the last stage that has started"),
   paused: flagSchema.describe("For a sequence: no further stage starts until it is resumed"),
   partial: flagSchema.describe(

@@ -90,6 +90,7 @@ export function summaryOf(change: ChangeRecord): ChangeSummary {
     outlook,
     health: change.health ?? undefined,
     healthDetail: change.healthDetail ?? undefined,
+    revertDue: change.revertDueAt !== null || undefined,
     healthFinal: (change.health !== null && change.healthCheckAt === null) || undefined,
     automatic: change.terms.automatic,
     breakGlass: change.breakGlass ? { ...glassView(change.breakGlass), reviewed: !change.awaitsReview } : undefined,
