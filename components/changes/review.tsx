@@ -92,7 +92,7 @@ export function Review({ change, refreshError }: { change: ChangeView; refreshEr
         ) : (
           <>
             <PlanSummary plan={asRun} />
-            <ApprovalTerms change={change} />
+            {!change.partial && <ApprovalTerms change={change} />}
             <PlanFindings plan={plan} diff={diff} />
             {!hasStarted(change) && <PhaseList plan={plan} />}
             {plan.graph && <BlastGraph graph={plan.graph} findings={plan.findings} steps={plan.steps} />}

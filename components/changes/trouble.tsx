@@ -5,7 +5,7 @@ import { Notice } from "@/components/ui/notice";
 import { Time } from "@/components/ui/time";
 import type { ChangeView } from "@/lib/wire/changes";
 import { wroteOnlyHooks } from "./earlier-writes";
-import { placeOf, progressOf, waitingSince } from "./phase-progress";
+import { hasStarted, placeOf, progressOf, waitingSince } from "./phase-progress";
 import { RevertOffer } from "./revert-offer";
 import { SequenceNotice } from "./sequence-notice";
 
@@ -19,6 +19,8 @@ export function Trouble({ change }: { change: ChangeView }): ReactNode {
   const reached =
     hasOrder(phases) && phases.find(({ state }) => state === (status === "running" ? "under-way" : "failed"));
   const where = reached && !reached.onFailure ? ` in ${placeOf(reached, phases).toLowerCase()}` : "";
+  const sinceStart = change.timeline.slice(change.timeline.findLastIndex(({ action }) => action === "change.started"));
+  const wayBack = hasStarted(change) && sinceStart.findLast(({ action }) => action === "change.way-back");
   const since = waitingSince(change);
   const left = change.results.filter(({ state }) => state === "skipped").length;
   return (
@@ -54,7 +56,7 @@ export function Trouble({ change }: { change: ChangeView }): ReactNode {
           {healthDetail}
         </Notice>
       )}
-      {health === "unknown" && (
+      {health === "unknown" && !change.partial && (
         <Notice tone="neutral" title="The change was written, and nothing shows whether it works">
           {healthDetail}
         </Notice>
@@ -64,7 +66,12 @@ export function Trouble({ change }: { change: ChangeView }): ReactNode {
           {healthDetail}
         </Notice>
       )}
-      <RevertOffer change={change} />
+      {wayBack && wayBack.details.summary && (
+        <Notice tone="accent" title="The way back">
+          {wayBack.details.summary}
+        </Notice>
+      )}
+      {!change.partial && <RevertOffer change={change} />}
     </>
   );
 }

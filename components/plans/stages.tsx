@@ -88,9 +88,6 @@ export function Stages({ plan, progress }: { plan: PlanView; progress?: StagePro
                 {work[index]?.map((one, position) => (
                   <WorkLines key={position} work={one} />
                 ))}
-                {stage.parts.length === 0 && (
-                  <p className="border-t px-3 py-2 text-muted">Your grants do not cover this stage.</p>
-                )}
               </div>
               {hasGate(stages, index) && (
                 <Gate stage={stage} unproven={unprovenIn(stage, plan.findings)} state={state} until={until} />
