@@ -15,7 +15,7 @@ test("a pipeline plans a stack, proposes it and waits, and the answers fit the O
   http,
 }) => {
   const [cli, namespace] = [cliOf(demo), await kube.namespace("cli")];
-  const stack = `--stack web --cluster ${demo.cluster} -n ${namespace} -f -`;
+  const stack = `--stack web -n ${namespace} -f -`;
   const manifests = "apiVersion: v1\nkind: Secret\nmetadata: {name: db}\nstringData: {password: hunter2}\n";
 
   const planned = await cli("developer", `plan ${stack}`, manifests);

@@ -23,7 +23,7 @@ export const staging = {
 /** Written once for each cluster, so that edits to it last. */
 export async function demoConfigFile(
   dataDir: string,
-  cluster: { name: string; context: string; environment?: string },
+  cluster: { name: string; context: string; environment?: string; default?: true },
   ...others: object[]
 ): Promise<string> {
   const file = join(dataDir, `${cluster.name}.countersign.yaml`);

@@ -115,7 +115,7 @@ export async function demo(options: Options): Promise<void> {
     // The shop's images do not exist, so only simulated nodes run it.
     const hasShop = options.context === undefined && !realNode;
     env.COUNTERSIGN_CONFIG ||= await (hasShop
-      ? demoConfigFile(dataDir, { ...cluster, environment: "production" }, staging)
+      ? demoConfigFile(dataDir, { ...cluster, environment: "production", default: true }, staging)
       : demoConfigFile(dataDir, cluster));
     if (options.context === undefined) {
       const second = hasShop && (await stagingFolder(dataDir, env.COUNTERSIGN_CONFIG));

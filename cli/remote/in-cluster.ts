@@ -9,7 +9,8 @@ export async function inCluster(connection: Connection, draft: JsonObject, why?:
   if (draft.cluster !== undefined) return draft;
   const { items } = await request<{ items: ClusterView[] }>(connection, "/clusters", "items");
   const names = items.map(({ name }) => name);
-  if (names.length === 1) return { ...draft, cluster: names[0] };
+  const meant = names.length === 1 ? items[0] : items.find((item) => item.default);
+  if (meant) return { ...draft, cluster: meant.name };
   if (names.length === 0) throw new Problem("forbidden", "You have no grant on any cluster. Ask an admin for one.");
   throw new Problem("invalid-input", `${why ? `${why} ` : ""}Choose a cluster with --cluster: ${names.join(", ")}.`);
 }

@@ -103,7 +103,9 @@ describe("a server that is not the one that was meant", () => {
   });
 });
 
-test("with several clusters, none is guessed", async () => {
+test("with several clusters, none is guessed unless the operator has made it the default", async () => {
+  const told = await serving(json({ items: [{ name: "prod" }, { name: "staging", default: true }] }));
+  expect(await inCluster(told, {})).toEqual({ cluster: "staging" });
   const server = await serving(json({ items: [{ name: "prod" }, { name: "staging" }] }));
   await expect(inCluster(server, {})).rejects.toThrow("Choose a cluster with --cluster: prod, staging.");
 });

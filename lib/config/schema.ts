@@ -265,6 +265,7 @@ const clusterSchema = z
         "must be a word of up to 20 small letters, digits and dashes, such as production",
       )
       .optional(),
+    default: z.boolean().optional(),
     context: z.string().min(1).optional(),
     kubeconfig: file,
     inCluster: z.boolean().default(false),
@@ -297,7 +298,12 @@ export const defaultGrants = (["viewer", "requester", "approver"] as const).map(
 );
 
 const sections = z.strictObject({
-  clusters: z.array(clusterSchema).min(1).refine(haveOwnNames, "two clusters have the same name").optional(),
+  clusters: z
+    .array(clusterSchema)
+    .min(1)
+    .refine(haveOwnNames, "two clusters have the same name")
+    .refine((all) => all.filter((one) => one.default).length <= 1, "only one cluster can be the default")
+    .optional(),
   grants: z
     .array(grantSchema)
     .default(defaultGrants)

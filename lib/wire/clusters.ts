@@ -1,8 +1,10 @@
 import { z } from "zod";
+import { flagSchema } from "@/lib/kube/schemas";
 
 export const clusterViewSchema = z.object({
   name: z.string(),
   environment: z.string().optional().describe("As the configuration gives it, such as `production`"),
+  default: flagSchema.describe("A command that names no cluster means this one"),
   wholeCluster: z.boolean().describe("Whether the caller may see all namespaces and cluster-scoped objects"),
 });
 export type ClusterView = z.infer<typeof clusterViewSchema>;

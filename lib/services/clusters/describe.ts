@@ -26,6 +26,7 @@ export function listClusters({ clusters, actor, config }: Caller): { items: Clus
     items: names.map((name) => ({
       name,
       environment: environmentOf(config(), name),
+      default: config().clusters?.some((one) => one.name === name && one.default) || undefined,
       wholeCluster: hasRole(actor, "viewer", { cluster: name }),
     })),
   };
