@@ -10,9 +10,9 @@ import type { ChangeView } from "@/lib/wire/changes";
 import type { ChangeLink } from "@/lib/wire/reverts";
 import { hasRole } from "@/lib/workflow/grants";
 
-type Props = { change: ChangeView; workload: Target; pod: string; eviction?: ChangeLink };
+type Props = { change: ChangeView; cluster: string; workload: Target; pod: string; eviction?: ChangeLink };
 
-export function StuckPod({ change: { cluster, number }, workload, pod, eviction }: Props): ReactNode {
+export function StuckPod({ change: { number }, cluster, workload, pod, eviction }: Props): ReactNode {
   const intent = { type: "delete-pod", cluster, namespace: workload.namespace ?? "", name: pod } as const;
   const reason = `Pod ${pod} is stuck on an earlier template, and holds up ${describeTarget(workload)}. See #${number}.`;
   const submit = useSubmit(() => {});

@@ -7,14 +7,14 @@ import { count } from "@/components/ui/count";
 import { Loaded } from "@/components/ui/states";
 import { Time } from "@/components/ui/time";
 import { describeTarget, isKind, targetKey } from "@/lib/kube/target";
-import type { Ailing, Cause as CauseView } from "@/lib/wire/cause";
+import type { Cause as CauseView } from "@/lib/wire/cause";
 import type { ChangeView } from "@/lib/wire/changes";
 import { CausePod } from "./cause-pod";
 import { StuckPod } from "./cause-stuck-pod";
 import { isHeldUp } from "./phase-progress";
 
 export function Cause({ change }: { change: ChangeView }): ReactNode {
-  const { id, cluster, status, health, plan } = change;
+  const { id, status, health, plan } = change;
   // After a revert, a stuck Pod is worth telling of before the rollout counts as degraded.
   const mayBeStuck =
     health === "progressing" &&
@@ -24,7 +24,7 @@ export function Cause({ change }: { change: ChangeView }): ReactNode {
   const wanted = health === "degraded" || mayBeStuck || atWait;
   const isMoving = status === "running" || status === "succeeded";
   const query = useQuery({
-    queryKey: ["cluster", cluster, "cause", id, status],
+    queryKey: ["cluster", change.cluster, "cause", id, status],
     queryFn: ({ signal }) => request<CauseView>(`/changes/${id}/cause`, { signal }),
     enabled: wanted,
     // What was kept of a hook that is gone never changes, and each read of its log is audited.
@@ -38,13 +38,14 @@ export function Cause({ change }: { change: ChangeView }): ReactNode {
   const when = query.data?.items.some(({ gone }) => gone) ? "as they were when it failed" : "as they are now";
   return (
     <>
-      {query.data?.items.flatMap(({ target, pods }) =>
+      {query.data?.items.flatMap(({ cluster, target, pods }) =>
         pods
           .filter(({ stuck }) => stuck)
           .map(({ name, eviction }) => (
             <StuckPod
-              key={`${target.namespace}/${name}`}
+              key={`${cluster}/${target.namespace}/${name}`}
               change={change}
+              cluster={cluster}
               workload={target}
               pod={name}
               eviction={eviction}
@@ -61,7 +62,11 @@ export function Cause({ change }: { change: ChangeView }): ReactNode {
               <>
                 {total === 0 && <p className="text-muted">No workload of this change is held up now.</p>}
                 {items.map((item) => (
-                  <Workload key={targetKey(item.target)} cluster={cluster} ailing={item} />
+                  <Workload
+                    key={`${item.cluster} ${targetKey(item.target)}`}
+                    ailing={item}
+                    namesCluster={change.clusters.length > 1}
+                  />
                 ))}
                 {total > items.length && (
                   <p className="text-muted">And {count(total - items.length, "more workload")}.</p>
@@ -75,14 +80,14 @@ export function Cause({ change }: { change: ChangeView }): ReactNode {
   );
 }
 
-function Workload({ cluster, ailing }: { cluster: string; ailing: Ailing }): ReactNode {
-  const { target, detail, pods, unreadyPods, events, gone } = ailing;
+function Workload({ ailing, namesCluster }: { ailing: CauseView["items"][number]; namesCluster: boolean }): ReactNode {
+  const { cluster, target, detail, pods, unreadyPods, events, gone } = ailing;
   return (
     <Card className="divide-y wrap-anywhere *:px-3 *:py-2">
       <p className="bg-sunken">
         <span className="font-medium">{describeTarget(target)}</span>{" "}
         <span className="text-muted">
-          · {detail}
+          {namesCluster && `in ${cluster} `}· {detail}
           {gone && " · deleted since"}
         </span>
       </p>

@@ -4,7 +4,7 @@ import type { Look } from "@/components/ui/badge";
 import type { Drift, StackHealth, StackSummary } from "@/lib/wire/stacks";
 
 /** What a stack's badges are made from. */
-export type StackState = Pick<StackSummary, "drift" | "health" | "healthCheckedAt"> & {
+export type StackState = Pick<StackSummary, "partDone" | "drift" | "health" | "healthCheckedAt"> & {
   deleted?: boolean;
   lastChange: Pick<StackSummary["lastChange"], "status">;
 };
@@ -35,6 +35,6 @@ export function healthLook({ deleted, health, healthCheckedAt }: StackState): Lo
 }
 
 /** The objects may be healthy and the stack still not what was asked for. */
-export function wasCutShort({ lastChange: { status } }: StackState): boolean {
-  return status === "failed" || status === "cancelled";
+export function wasCutShort({ lastChange: { status }, partDone }: StackState): boolean {
+  return !partDone && (status === "failed" || status === "cancelled");
 }

@@ -7,7 +7,7 @@ import { hasRoleIn, isOperator, type Actor } from "@/lib/workflow/grants";
 import { changeRelations, recordOf, type ChangeRecord } from "./changes";
 import type { AuditEntry, Prisma } from "./generated/client";
 import { fillPage, type PageRequest } from "./paging";
-import { mayView, roughlyWithinGrants } from "./places";
+import { inCluster, mayView, roughlyWithinGrants } from "./places";
 import { placeIndexes, readRarest } from "./search";
 import type { Reader } from "./store";
 
@@ -64,7 +64,7 @@ async function matching(reader: Reader, filter: AuditFilter): Promise<Prisma.Aud
 
 function visibleIn(viewer: Actor, { cluster, namespace }: AuditFilter): Prisma.ChangeWhereInput {
   const places = namespace === undefined ? undefined : { some: { namespace } };
-  return { AND: [roughlyWithinGrants(viewer, "viewer"), { cluster, places }] };
+  return { AND: [roughlyWithinGrants(viewer, "viewer"), inCluster(cluster), { places }] };
 }
 
 export async function timelineOf({ client }: Reader, changeId: string): Promise<AuditEntryView[]> {

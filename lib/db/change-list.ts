@@ -1,11 +1,12 @@
 import type { Page } from "@/lib/wire/lists";
 import { seenIn, type Status } from "@/lib/workflow/change";
 import { hasRoleIn, type Actor, type Role } from "@/lib/workflow/grants";
+import { shareOf, type Share } from "@/lib/workflow/partial";
 import { refusalOf } from "@/lib/workflow/rules";
 import { findChanges, type ChangeRecord } from "./changes";
 import type { Change, Prisma } from "./generated/client";
 import { fillPage, type PageRequest } from "./paging";
-import { roughlyWithinGrants } from "./places";
+import { inCluster, roughlyWithinGrants } from "./places";
 import { byColumns, byUnread, byWords, placeIndexes, readRarest, type Index } from "./search";
 import type { Reader } from "./store";
 
@@ -36,6 +37,13 @@ function roughlyHaving(word: string): Prisma.ChangeWhereInput {
   return number === undefined ? inText : { OR: [inText, { number }] };
 }
 
+/** All of it is in the change's own search text too, by which the database narrows. */
+function searchTextOf({ requester, amendments, reason }: ChangeRecord, share: Share): string {
+  const people = [requester, ...amendments.map(({ by }) => by)].flatMap(({ name, email }) => [name, email]);
+  const parts = share.requests.flatMap(({ summary }) => (summary ? [summary.title, ...summary.objects] : []));
+  return [share.reason === reason ? reason : "", ...people, ...parts].join("\n").toLowerCase();
+}
+
 function indexesFor(reader: Reader, viewer: Actor, role: Role, words: string[], filter: ChangeFilter): Index[] {
   if (filter.number !== undefined) return [];
   const [inView, inText] = [columnsOf(filter.view, viewer), byWords(reader, words)];
@@ -61,8 +69,9 @@ export async function listChanges(
   const role = view === "review" ? "approver" : "viewer";
   const inView = Object.entries(columnsOf(view, viewer) ?? {}).map(([column, value]) => ({ [column]: value }));
   const AND: Prisma.ChangeWhereInput[] = [
-    roughlyWithinGrants(viewer, role),
-    { cluster, number: filter.number, status: status && { in: status } },
+    roughlyWithinGrants(viewer, role, { orPart: role === "viewer" }),
+    inCluster(cluster),
+    { number: filter.number, status: status && { in: status } },
     inView.length > 0 ? { OR: inView } : {},
     view === "review" ? { requesterId: { not: viewer.id } } : {},
     view === "unread" ? { unread: { some: { userId: viewer.id } } } : {},
@@ -70,11 +79,22 @@ export async function listChanges(
     ...words.map(roughlyHaving),
   ];
   const now = new Date();
-  const keep = (change: ChangeRecord): boolean =>
-    hasRoleIn(viewer, "viewer", seenIn(change)) &&
-    (namespace === undefined || change.places.some((place) => place.namespace === namespace)) &&
-    words.every((word) => change.searchText.includes(word) || numberIn(word) === change.number) &&
-    (view !== "review" || !refusalOf("approve", change, viewer, now) || !refusalOf("review", change, viewer, now));
+  function keep(change: ChangeRecord): boolean {
+    const share = shareOf(viewer, change);
+    if (share ? share.requests.length === 0 : !hasRoleIn(viewer, "viewer", seenIn(change))) return false;
+    if (share && (view === "review" || view === "unread")) return false;
+    // A filter must not tell what the hidden parts hold, by finding the change or by missing it.
+    const { requests, places } = share ?? change;
+    const text = share ? searchTextOf(change, share) : change.searchText;
+    const isAskedFor = (place: { cluster: string }): boolean => (cluster ?? place.cluster) === place.cluster;
+    return (
+      (!requests || requests.some(isAskedFor)) &&
+      (namespace === undefined ||
+        places.some((place) => place.namespace === namespace && (!requests || isAskedFor(place)))) &&
+      words.every((word) => text.includes(word) || numberIn(word) === change.number) &&
+      (view !== "review" || !refusalOf("approve", change, viewer, now) || !refusalOf("review", change, viewer, now))
+    );
+  }
   const indexes = indexesFor(reader, viewer, role, words, filter);
 
   async function fetch(before: number | undefined, wanted: number): Promise<ChangeRecord[]> {

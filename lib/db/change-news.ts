@@ -38,6 +38,8 @@ async function typeOf(
   const { status, health } = after;
   if (action === "change.glass-broken") return "change.break_glass";
   if (action === "change.way-back") return "change.reverting";
+  // A sequence can be held days after its approval, by what nobody saw at the time.
+  if (action === "change.held") return after.requests && action;
   if (action === "change.reopened") return "change.needs_review";
   if (status !== before.status) return status === "pending" || status === "running" ? undefined : `change.${status}`;
   // A Pod in a crash loop takes a rollout in and out of `degraded`.

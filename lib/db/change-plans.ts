@@ -6,8 +6,8 @@ import { baseSchema } from "@/lib/intents/values";
 import { describeTarget, targetKey } from "@/lib/kube/target";
 import { withMetadata } from "@/lib/plan/attempt";
 import { writingSteps, type Plan } from "@/lib/plan/plan";
-import { needsAdmin } from "@/lib/plan/risk";
-import { partsOf } from "@/lib/plan/stages";
+import { assessRisk, needsAdmin } from "@/lib/plan/risk";
+import { partsOf, type Request } from "@/lib/plan/stages";
 import { newId } from "@/lib/runtime/ids";
 import type { Amendment } from "@/lib/workflow/change";
 import type { Person, SignIn } from "@/lib/workflow/person";
@@ -43,20 +43,31 @@ type NewChange = {
 
 type PlanColumn = "title" | "risk" | "digest" | "needsAdmin" | "searchText" | "requests" | "onFailure";
 
+function summarised(plan: Plan): Request[] {
+  const parts = partsOf(plan);
+  return parts.flatMap(({ plan: own }) => {
+    const written = writingSteps(own).slice(0, Math.ceil(mostObjectsSearched / parts.length));
+    const objects = written.map(({ target }) => describeTarget(target));
+    const summary = { title: own.title, risk: assessRisk(own).risk, objects, stack: own.stack?.id };
+    return (own.requests ?? []).map((request, i) => (i === 0 ? { ...request, summary } : request));
+  });
+}
+
 function planColumns(plan: Plan, reason: string, requesters: Person[]): Pick<Change, PlanColumn> {
   const written = writingSteps(plan).slice(0, mostObjectsSearched);
   const objects = written.map(({ target }) => describeTarget(target));
   const people = new Set(requesters.flatMap(({ name, email }) => [name, email]));
-  const searchText = [plan.title, reason, ...people, ...objects].join("\n").toLowerCase();
-  const requests = plan.requests ? JSON.stringify(plan.requests) : null;
+  const requests = summarised(plan);
+  const ofParts = requests.flatMap(({ summary }) => (summary ? [summary.title, ...summary.objects] : []));
+  const searchText = [plan.title, reason, ...people, ...objects, ...ofParts].join("\n").toLowerCase();
   return {
     title: plan.title,
     risk: plan.risk,
     digest: plan.digest,
     needsAdmin: needsAdmin(plan),
     searchText,
-    requests,
     onFailure: plan.wayBack ? "revert" : "stop",
+    requests: plan.requests ? JSON.stringify(requests) : null,
   };
 }
 

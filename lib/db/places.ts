@@ -29,8 +29,11 @@ function roughly(pattern: string): Prisma.StringFilter {
 // Each is up to two parameters of a query, and Prisma gives SQLite at most 999.
 const mostPatterns = 250;
 
-/** Narrows a query to changes where the actor may have the role. It lets some others through, so check each row. */
-export function roughlyWithinGrants(actor: Actor, role: Role): Prisma.ChangeWhereInput {
+/**
+ * Narrows a query to changes where the actor may have the role, or with `orPart` have it in some place. It lets some
+ * others through, so check each row.
+ */
+export function roughlyWithinGrants(actor: Actor, role: Role, { orPart = false } = {}): Prisma.ChangeWhereInput {
   const grants = grantsWith(actor, role);
   if (grants.some(({ clusters, namespaces }) => clusters.includes("*") && !namespaces)) return {};
   if (grants.length === 0) return { id: { in: [] } };
@@ -42,5 +45,11 @@ export function roughlyWithinGrants(actor: Actor, role: Role): Prisma.ChangeWher
       { OR: namespaces.map((namespace) => ({ namespace: roughly(namespace) })) },
     ],
   }));
+  if (orPart) return { places: { some: { OR } } };
   return { places: { every: { OR: role === "viewer" ? OR : [...OR, { former: true }] } } };
+}
+
+/** The changes that write to this cluster, if one is named. A sequence does so to each of its parts'. */
+export function inCluster(cluster: string | undefined): Prisma.ChangeWhereInput {
+  return cluster === undefined ? {} : { OR: [{ cluster }, { type: "sequence", targets: { some: { cluster } } }] };
 }

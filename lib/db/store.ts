@@ -1,12 +1,13 @@
 import { EventEmitter } from "node:events";
 import type { Prisma, PrismaClient } from "@/lib/db/generated/client";
 import type { Place } from "@/lib/kube/target";
+import type { Request } from "@/lib/plan/stages";
 import type { Keys } from "@/lib/runtime/keys";
 import type { Log } from "@/lib/runtime/log";
 import type { Database } from "./database";
 import { DatabaseOutage, isDatabaseOutage, type Outages } from "./outages";
 
-export type ChangeNotice = { id: string; places: Place[] };
+export type ChangeNotice = { id: string; places: Place[]; requests?: Request[] };
 
 /** The store, or a transaction on it. */
 export type Reader = { client: Prisma.TransactionClient; keys: Keys; database: Database };
@@ -49,7 +50,8 @@ export async function transaction<Result>(store: Store, work: (tx: Transaction) 
       keys,
       database,
       afterCommit: (action) => actions.push(action),
-      announce: ({ id, places, formerPlaces = [] }) => announced.set(id, { id, places: [...places, ...formerPlaces] }),
+      announce: ({ id, places, formerPlaces = [], requests }) =>
+        announced.set(id, { id, places: [...places, ...formerPlaces], requests }),
     });
     for (const id of announced.keys()) await database.tellReplicas(client, id);
     return value;

@@ -13,6 +13,7 @@ const headlines: Record<ChangeEventType, string> = {
   "change.withdrawn": "was withdrawn",
   "change.expired": "expired",
   "change.break_glass": "runs by break-glass, and needs review afterwards",
+  "change.held": "is held",
   "change.succeeded": "was applied",
   "change.failed": "failed",
   "change.cancelled": "was cancelled",

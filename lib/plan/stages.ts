@@ -4,11 +4,20 @@
  * terms and the admin gate see the whole. Whatever follows phases or asks a cluster takes one part at a time.
  */
 import type { SingleType } from "@/lib/intents/intent";
+import type { StackId } from "@/lib/intents/stack";
 import type { Place } from "@/lib/kube/target";
-import type { Plan } from "./plan";
+import type { Plan, Risk } from "./plan";
 
 /** What a policy and the grants need to know of one intent of a sequence. */
-export type Request = { type: SingleType; part: string; cluster: string; places: Place[]; needsAdmin?: true };
+export type Request = {
+  type: SingleType;
+  part: string;
+  cluster: string;
+  places: Place[];
+  needsAdmin?: true;
+  /** In a change's row, with the first intent of each part: what a list needs of it. `objects` are what a search finds. */
+  summary?: { title: string; risk: Risk; objects: string[]; stack?: StackId };
+};
 
 /** A part's plan, less what the whole holds for it. `intents` are indexes into its stage's. */
 type StoredPart = Omit<Plan, "steps" | "findings" | "stages" | "requests"> & {

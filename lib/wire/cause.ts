@@ -28,7 +28,7 @@ const ailingSchema = z.object({
 export type Ailing = z.infer<typeof ailingSchema>;
 
 export const causeSchema = z.object({
-  items: z.array(ailingSchema).describe("The first few of `total`"),
+  items: z.array(ailingSchema.extend({ cluster: z.string() })).describe("The first few of `total`"),
   total: z.int(),
 });
 export type Cause = z.infer<typeof causeSchema>;

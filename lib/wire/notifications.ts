@@ -13,6 +13,7 @@ export const changeEventTypes = [
   "change.withdrawn",
   "change.expired",
   "change.break_glass",
+  "change.held",
   "change.succeeded",
   "change.failed",
   "change.cancelled",

@@ -50,6 +50,7 @@ export const stackSummarySchema = stackHealthSchema.extend({
   objectCount: z.int(),
   deleted: z.boolean(),
   lastChange: changeSummarySchema.describe("The last change that ran on it"),
+  partDone: flagSchema.describe("That is a sequence which has not succeeded, but whose part for this stack has"),
   drift: driftSchema.omit({ objects: true }).optional().describe("Absent until it is checked after its last change"),
 });
 export type StackSummary = z.infer<typeof stackSummarySchema>;

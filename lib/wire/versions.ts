@@ -28,7 +28,7 @@ export type Version = z.infer<typeof versionSchema>;
 
 /** One stack in one cluster. */
 export const instanceSchema = stackSummarySchema
-  .pick({ revision: true, health: true, healthDetail: true, healthCheckedAt: true, drift: true })
+  .pick({ revision: true, health: true, healthDetail: true, healthCheckedAt: true, drift: true, partDone: true })
   .extend({
     ...stackIdSchema.shape,
     lastChange: changeSummarySchema.pick({ id: true, number: true, status: true }),

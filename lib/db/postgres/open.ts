@@ -28,9 +28,12 @@ export async function openPostgres(
   function heard(payload: string): void {
     const [sender, id] = payload.split(" ");
     if (closed || sender === replica || id === undefined) return;
-    client.changePlace
-      .findMany({ where: { change: { id } } })
-      .then((rows) => rows.length > 0 && notices.emit("change", { id, places: rows.map(placeOfRow) }))
+    client.change
+      .findUnique({ where: { id }, select: { places: true, requests: true } })
+      .then((row) => {
+        const requests = row?.requests ? JSON.parse(row.requests) : undefined;
+        if (row) notices.emit("change", { id, places: row.places.map(placeOfRow), requests });
+      })
       .catch(missed);
   }
 

@@ -16,7 +16,7 @@ import type { AuditEntryView, ChainState } from "@/lib/wire/audit";
 import { type AuditAction, auditActions } from "@/lib/wire/audit-actions";
 import type { Page } from "@/lib/wire/lists";
 import type { Person } from "@/lib/workflow/person";
-import { namespacesOf } from "@/lib/workflow/places";
+import { clustersOf, namespacesOf } from "@/lib/workflow/places";
 import { isApproved } from "@/lib/workflow/terms";
 
 const dayOrTime = z
@@ -159,7 +159,7 @@ const columns: Record<string, (row: Row) => string | number> = {
   number: ({ change }) => change.number,
   title: ({ change }) => change.title,
   type: ({ change }) => change.type,
-  cluster: ({ change }) => change.cluster,
+  cluster: ({ change }) => lines(clustersOf(change)),
   namespaces: ({ change }) => lines(namespacesOf(change)),
   risk: ({ change }) => change.risk,
   status: ({ change }) => change.status,

@@ -4,9 +4,9 @@ import { resourceOf, type Cluster } from "@/lib/cluster/cluster";
 import { boundTo } from "@/lib/cluster/identity";
 import { listObjects } from "@/lib/cluster/read";
 import { appendAudit } from "@/lib/db/audit";
-import type { ChangeRecord } from "@/lib/db/changes";
-import { readCheckedPlan, readFailure } from "@/lib/db/documents";
-import { readJournal } from "@/lib/db/journal";
+import { inPart, type ChangeRecord } from "@/lib/db/changes";
+import { asItRuns, readCheckedPlan, readFailure } from "@/lib/db/documents";
+import { readJournal, type JournalEntry } from "@/lib/db/journal";
 import { openChangesOn } from "@/lib/db/overlap";
 import { transaction } from "@/lib/db/store";
 import { startLook, warningsOf, type Look } from "@/lib/execution/look";
@@ -29,11 +29,14 @@ import {
   type Target,
 } from "@/lib/kube/target";
 import { tasksOf, type Task } from "@/lib/plan/phases";
-import { isRemoval, subresourceOf, writingSteps, type Step } from "@/lib/plan/plan";
+import { isRemoval, subresourceOf, writingSteps, type Plan, type Step } from "@/lib/plan/plan";
+import { parseInput } from "@/lib/plan/problem";
+import { endTask, partsOf, type Part } from "@/lib/plan/stages";
 import type { Caller } from "@/lib/services/app";
 import type { Ailing, Cause } from "@/lib/wire/cause";
 import { hasRole, hasRoleIn, mayReadLogs } from "@/lib/workflow/grants";
-import { loadNamedChange } from "./read";
+import { visibleRequests } from "@/lib/workflow/partial";
+import { changeInput, loadReadableChange } from "./read";
 
 const most = { workloads: 5, pods: 3, events: 5, changes: 20 };
 
@@ -109,7 +112,7 @@ async function asShownTo({ store, actor }: Caller, change: ChangeRecord, stored:
   const { target, pods } = stored;
   const mayRead = mayReadLogs(actor, { cluster: change.cluster, namespace: target.namespace });
   if (!mayRead) return { ...stored, gone: true, pods: pods.map(({ logs, ...pod }) => pod) };
-  const reading = `${actor.id} ${change.id} ${targetKey(target)}`;
+  const reading = `${actor.id} ${change.id} ${change.cluster} ${targetKey(target)}`;
   if (pods.some(({ logs }) => logs?.length) && !lateReaders.has(reading)) {
     const details = { summary: `${describeTarget(target)} in ${change.cluster}, as kept with #${change.number}` };
     await transaction(store, (tx) => appendAudit(tx, { action: "logs.read", actor, details }));
@@ -118,49 +121,95 @@ async function asShownTo({ store, actor }: Caller, change: ChangeRecord, stored:
   return { ...stored, gone: true };
 }
 
+/** A change, or one part of a sequence, with its own plan and journal. */
+type Scope = { change: ChangeRecord; plan: Plan; entries: Map<string, JournalEntry> };
+
+/** Looking into one takes several more reads, so only the first few are. Undefined if it has come right meanwhile. */
+type Lead = { cluster: string; target: Target; examine(): Promise<Ailing | undefined> };
+
+async function entriesOf({ store }: Caller, change: ChangeRecord): Promise<Map<string, JournalEntry & { at: Date }>> {
+  return new Map((await readJournal(store, change)).map((entry) => [entry.taskId, entry]));
+}
+
 /** The hooks that a change waits for, or that it stopped at. One that has been deleted is shown as it was then. */
-async function findUnfinishedHooks(caller: Caller, change: ChangeRecord): Promise<Cause> {
+function unfinishedHooks(caller: Caller, { change, plan, entries }: Scope): Lead[] {
   const { store, actor, clusters, config } = caller;
-  const entries = new Map((await readJournal(store, change)).map((entry) => [entry.taskId, entry]));
+  const { cluster } = change;
   const isOpen = ({ id }: Task): boolean => ["waiting", "failed"].includes(entries.get(id)?.state ?? "");
-  if (![...entries.values()].some(({ stepId }) => stepId === undefined)) return { items: [], total: 0 };
-  const plan = await readCheckedPlan(store, change);
   const awaited = plan.phases
     .flatMap(tasksOf)
     .flatMap((task) => (task.kind === "wait" && task.until === "complete" && isOpen(task) ? task.steps : []));
   const steps = plan.steps.filter(
-    ({ id, target: { namespace } }) =>
-      awaited.includes(id) && hasRole(actor, "viewer", { cluster: change.cluster, namespace }),
+    ({ id, target: { namespace } }) => awaited.includes(id) && hasRole(actor, "viewer", { cluster, namespace }),
   );
-  const look = startLook(boundTo(clusters.get(change.cluster), plan.clusterIdentity), config());
-  const items = await pMap(steps.slice(0, most.workloads), async (step) => {
+  const look = startLook(boundTo(clusters.get(cluster), plan.clusterIdentity), config());
+  async function examineHook(step: Step): Promise<Ailing | undefined> {
     const made = await readMade(look, targetMade(change, step), entries.get(step.id)?.uid);
     const stored = (!made.live || isTerminating(made.live)) && (await readFailure(store, change, step.id));
     if (stored) return asShownTo(caller, change, stored);
-    return made.live && endOf(made.live)?.outcome !== "succeeded" ? examineMade(look, made) : pMapSkip;
-  });
-  return { items, total: items.length + Math.max(steps.length - most.workloads, 0) };
+    return made.live && endOf(made.live)?.outcome !== "succeeded" ? examineMade(look, made) : undefined;
+  }
+  return steps.map((step) => ({ cluster, target: step.target, examine: () => examineHook(step) }));
 }
 
-/** What holds up the workloads that a change wrote to, as they are now, or the hook that holds up the change. */
-export async function findCause(caller: Caller, input: unknown): Promise<Cause> {
-  const { store, actor, clusters, config } = caller;
-  const change = await loadNamedChange(caller, input);
-  if (change.status !== "succeeded") return findUnfinishedHooks(caller, change);
-  const plan = await readCheckedPlan(store, change);
+/** In a sequence, what a stage leaves unchanged has to be healthy too. */
+async function unfinishedWorkloads(caller: Caller, { change, plan, entries }: Scope, endedAt: Date): Promise<Lead[]> {
+  const { actor, clusters, config } = caller;
   const cluster = boundTo(clusters.get(change.cluster), plan.clusterIdentity);
-  const steps = writingSteps(plan).filter(({ hook }) => !hook);
-  const uids = new Map((await readJournal(store, change)).map(({ taskId, uid }) => [taskId, uid]));
-  const targets = (await pMap(steps, (step) => workloadOf(cluster, step, uids.get(step.id)), { concurrency: 8 }))
+  const steps = (change.part === undefined ? writingSteps(plan) : plan.steps).filter(({ hook }) => !hook);
+  const targets = (
+    await pMap(steps, (step) => workloadOf(cluster, step, entries.get(step.id)?.uid), { concurrency: 8 })
+  )
     .flat()
     // A Pod's controller may be outside any namespace.
     .filter(({ namespace }) => hasRole(actor, "viewer", { cluster: change.cluster, namespace }));
   const distinct = distinctTargets(targets);
   const look = startLook(cluster, config());
-  const writtenAt = cluster.transport.clusterTime((change.finishedAt ?? change.updatedAt).getTime());
+  const writtenAt = cluster.transport.clusterTime(endedAt.getTime());
   const found = (await pMap(distinct, (target) => unfinished(look, target, writtenAt), { concurrency: 8 })).flat();
-  const items = await pMap(found.slice(0, most.workloads), async (each) =>
-    withEvictions(caller, change.cluster, await examine(look, each)),
+  return found.map((each) => ({
+    cluster: change.cluster,
+    target: each.target,
+    examine: async () => withEvictions(caller, change.cluster, await examine(look, each)),
+  }));
+}
+
+async function leadsOfChange(caller: Caller, change: ChangeRecord): Promise<Lead[]> {
+  const entries = await entriesOf(caller, change);
+  const succeeded = change.status === "succeeded";
+  if (!succeeded && ![...entries.values()].some(({ stepId }) => stepId === undefined)) return [];
+  const scope = { change, entries, plan: await readCheckedPlan(caller.store, change) };
+  return succeeded
+    ? unfinishedWorkloads(caller, scope, change.finishedAt ?? change.updatedAt)
+    : unfinishedHooks(caller, scope);
+}
+
+/** Until it has succeeded, only its last stage can hold it up. Of a workload that several wrote to, the last counts. */
+async function leadsOfSequence(caller: Caller, whole: ChangeRecord): Promise<Lead[]> {
+  const { store, actor } = caller;
+  if (whole.stage === null) return [];
+  const visible = new Set(visibleRequests(actor, whole.requests).map(({ part }) => part));
+  const parts = partsOf(await readCheckedPlan(store, whole)).filter(
+    ({ key, stage }) => visible.has(key) && (whole.status === "succeeded" || stage === whole.stage),
   );
-  return { items, total: found.length };
+  async function leadsOfPart(part: Part): Promise<Lead[]> {
+    const change = inPart(whole, part);
+    const entries = await entriesOf(caller, change);
+    const scope = { change, entries, plan: await asItRuns(store, change, part.plan) };
+    const end = entries.get(endTask);
+    return end?.state === "in-place" ? unfinishedWorkloads(caller, scope, end.at) : unfinishedHooks(caller, scope);
+  }
+  const leads = (await pMap(parts, leadsOfPart, { concurrency: 4 })).flat();
+  return [...new Map(leads.map((lead) => [`${lead.cluster} ${targetKey(lead.target)}`, lead])).values()];
+}
+
+/** What holds up the workloads that a change wrote to, as they are now, or the hook that holds up the change. */
+export async function findCause(caller: Caller, input: unknown): Promise<Cause> {
+  const change = await loadReadableChange(caller.store, caller.actor, parseInput(changeInput, input).id);
+  const leads = await (change.requests ? leadsOfSequence : leadsOfChange)(caller, change);
+  const items = await pMap(leads.slice(0, most.workloads), async (lead) => {
+    const ailing = await lead.examine();
+    return ailing ? { ...ailing, cluster: lead.cluster } : pMapSkip;
+  });
+  return { items, total: items.length + Math.max(leads.length - most.workloads, 0) };
 }

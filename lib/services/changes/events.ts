@@ -7,7 +7,8 @@ import type { ChangeNotice, Store } from "@/lib/db/store";
 import { currentActor } from "@/lib/services/accounts/access";
 import type { Caller } from "@/lib/services/app";
 import type { ChangeEvent } from "@/lib/wire/changes";
-import { hasRoleIn, type Actor } from "@/lib/workflow/grants";
+import type { Actor } from "@/lib/workflow/grants";
+import { maySeeSome } from "@/lib/workflow/partial";
 
 const recheckMs = 5000;
 // A round's work grows with the listeners, and so does the rest after it.
@@ -43,7 +44,7 @@ function startFeed(first: Caller): Feed {
     for (const notice of notices) if (untold.get(notice.id) === notice) untold.delete(notice.id);
     for (const [listener, actor] of actors) {
       if (!listeners.has(listener)) continue;
-      const visible = actor ? notices.filter(({ places }) => hasRoleIn(actor, "viewer", places)) : [];
+      const visible = actor ? notices.filter(({ places, requests }) => maySeeSome(actor, places, requests)) : [];
       if (!actor) listener.onSignedOut?.();
       else if (visible.length > 0) listener.send(visible.map(({ id }) => ({ id })));
     }

@@ -29,19 +29,28 @@ import { outlinePlan, viewPlan, viewSequence } from "@/lib/wire/plan-view";
 import type { PlanView } from "@/lib/wire/plans";
 import { breakGlassRefusal, mayBreakGlass } from "@/lib/workflow/break-glass";
 import { type BreakGlass, type ChangeAction, changeActions, seenIn, statuses } from "@/lib/workflow/change";
-import { type Actor, hasRole, hasRoleIn } from "@/lib/workflow/grants";
+import { type Actor, hasRole } from "@/lib/workflow/grants";
 import { describeOutlook, freezeFinding } from "@/lib/workflow/outlook";
+import { maySeeSome, seenInPart, type Share, shareOf, visibleRequests } from "@/lib/workflow/partial";
 import { clustersOf, namespacesOf } from "@/lib/workflow/places";
 import { refusalOf } from "@/lib/workflow/rules";
 import { approvalsNeeded, lacksAdmin, outstanding } from "@/lib/workflow/terms";
+import { partialProgress, partialRequest, partialRun, partialSummary } from "./partial";
 
 export const changeInput = z.strictObject({ id: z.string() });
 
-/** A change that the actor may not see is answered like one that does not exist. */
-export async function loadVisibleChange(reader: Reader, actor: Actor, id: string): Promise<ChangeRecord> {
+/** For what is then cut down to the actor's share. One that they may see nothing of is like one that does not exist. */
+export async function loadReadableChange(reader: Reader, actor: Actor, id: string): Promise<ChangeRecord> {
   const change = /^\w{1,64}$/.test(id) ? await findChange(reader, id) : undefined;
-  if (change && hasRoleIn(actor, "viewer", seenIn(change))) return change;
+  if (change && maySeeSome(actor, seenIn(change), change.requests)) return change;
   throw new Problem("not-found", "There is no such change, or your grants do not cover it.");
+}
+
+/** Only a change that the actor may see whole. */
+export async function loadVisibleChange(reader: Reader, actor: Actor, id: string): Promise<ChangeRecord> {
+  const change = await loadReadableChange(reader, actor, id);
+  if (shareOf(actor, change)) throw new Problem("forbidden", seenInPart);
+  return change;
 }
 
 /** For a service whose whole input is the change's id. */
@@ -66,7 +75,7 @@ function glassView({ by, reason, at, signIn }: BreakGlass): BreakGlass {
   return { by, reason, at, signIn };
 }
 
-export function summaryOf(change: ChangeRecord): ChangeSummary {
+function summaryOf(change: ChangeRecord): ChangeSummary {
   const { id, number, type, title, cluster, status, risk, reason, requester, run, outlook } = change;
   return {
     id,
@@ -98,6 +107,12 @@ export function summaryOf(change: ChangeRecord): ChangeSummary {
     updatedAt: change.updatedAt.toISOString(),
     expiresAt: status === "pending" || status === "approved" ? change.expiresAt.toISOString() : undefined,
   };
+}
+
+/** `cluster` is for a caller that knows of the change by other means, such as a stack there that it wrote to. */
+export function summaryFor(viewer: Actor, change: ChangeRecord, cluster?: string): ChangeSummary {
+  const share = shareOf(viewer, change);
+  return share ? partialSummary(summaryOf(change), share, cluster) : summaryOf(change);
 }
 
 function permissionsOf({ actor, config }: Caller, change: ChangeRecord): Record<ChangeAction, Permission> {
@@ -262,9 +277,46 @@ async function runsOf(
   return runs;
 }
 
+const staleInPart = {
+  differences: ["What differs from the review is shown to those whose grants cover all its parts."],
+};
+
+/** A run with the plan of the viewer's parts, if it has any. */
+async function runInPart(
+  caller: Caller,
+  change: ChangeRecord,
+  share: Share,
+  run: RunRecord,
+  adjust = (plan: Plan): Plan => plan,
+): Promise<Run> {
+  const { store, actor } = caller;
+  const key = { id: change.id, runNumber: run.number };
+  const [intent, plan] = [await readDocument(store, key, "intent-view"), await readDocument(store, key, "plan")];
+  const requests = visibleRequests(actor, plan.requests);
+  const view = partialRun(runView(run, await readJournalled(caller, key)), share, requests);
+  const own = partialRequest({ intent, plan: adjust(plan) }, requests);
+  if (!own) return view;
+  const stale = run.status === "stale" ? staleInPart : undefined;
+  return { ...view, intent: own.intent, plan: planViewFor(actor, own.intent.cluster, own.plan), stale };
+}
+
+/** Earlier runs are only listed. Each has its parts under its own address. */
+async function viewInPart(caller: Caller, change: ChangeToday, share: Share): Promise<ChangeView> {
+  const progress = await progressFor(caller, change);
+  const runs = await listRuns(caller.store, change);
+  const last = runs.pop();
+  const run = last && (await runInPart(caller, change, share, last, (one) => planToday(one, change)));
+  if (!run?.intent || !run.plan) throw new Error("The plan lacks the parts that its change lists.");
+  const { intent, plan, stale, ...current } = run;
+  const earlier = runs.map((one) => partialRun(runView(one, { results: [], waits: [] }), share, []));
+  return { ...progress, intent, plan, stale, runs: [...earlier, { ...current, approvals: progress.approvals }] };
+}
+
 export async function viewOf(caller: Caller, stored: ChangeRecord): Promise<ChangeView> {
   const { store } = caller;
   const change = await changeToday(caller, store, stored);
+  const share = shareOf(caller.actor, change);
+  if (share) return viewInPart(caller, change, share);
   const timeline = await timelineOf(store, change.id);
   const progress = await progressOf(caller, change);
   const whole = {
@@ -281,7 +333,7 @@ export async function viewOf(caller: Caller, stored: ChangeRecord): Promise<Chan
 }
 
 export async function getChange(caller: Caller, input: unknown): Promise<ChangeView> {
-  return viewOf(caller, await loadNamedChange(caller, input));
+  return viewOf(caller, await loadReadableChange(caller.store, caller.actor, parseInput(changeInput, input).id));
 }
 
 function withoutManifests(intent: Single): Single {
@@ -315,20 +367,37 @@ export const runInput = changeInput.extend({ number: countingNumber("A run's num
 
 export async function getRun(caller: Caller, input: unknown): Promise<Run> {
   const { id, number: runNumber } = parseInput(runInput, input);
-  const change = await loadVisibleChange(caller.store, caller.actor, id);
+  const change = await loadReadableChange(caller.store, caller.actor, id);
   const runs = await runsWithRejections(caller, change, await historyOf(caller.store, change.id));
   const run = runs.find(({ number }) => number === runNumber);
   if (!run) throw new Problem("not-found", `#${change.number} has no run ${runNumber}.`);
+  const share = shareOf(caller.actor, change);
+  if (share) return runInPart(caller, change, share, run);
   const journalled = await readJournalled(caller, { id: change.id, runNumber });
   return { ...runView(run, journalled), ...(await plansOf(caller, change, { runNumber, status: run.status })) };
 }
 
+async function progressFor(caller: Caller, change: ChangeToday): Promise<ChangeProgress> {
+  const { store, actor } = caller;
+  const [timeline, lastComment] = [await historyOf(store, change.id), await lastCommentOf(store, change.id)];
+  const whole = {
+    ...(await progressOf(caller, change)),
+    timeline,
+    lastComment,
+    rejection: rejectionOf(change, timeline),
+  };
+  const share = shareOf(actor, change);
+  // The hash is not keyed, and a freeze may be another part's.
+  return share
+    ? partialProgress({ ...whole, planVersion: planVersionOf(actor, { ...change, outlook: undefined }) }, share)
+    : whole;
+}
+
 /** It has no plan and no comments, and so is cheap enough to ask for on every event. */
 export async function getProgress(caller: Caller, input: unknown): Promise<ChangeProgress> {
-  const { store } = caller;
-  const change = await changeToday(caller, store, await loadNamedChange(caller, input));
-  const [timeline, lastComment] = [await historyOf(store, change.id), await lastCommentOf(store, change.id)];
-  return { ...(await progressOf(caller, change)), timeline, lastComment, rejection: rejectionOf(change, timeline) };
+  const { store, actor } = caller;
+  const change = await loadReadableChange(store, actor, parseInput(changeInput, input).id);
+  return progressFor(caller, await changeToday(caller, store, change));
 }
 
 export const commentListInput = changeInput.extend(pageInput.shape);
@@ -356,7 +425,8 @@ export async function listChanges(caller: Caller, input: unknown): Promise<Page<
     actor.id,
     items.map(({ id }) => id),
   );
-  return { items: items.map((change) => ({ ...summaryOf(change), unread: unread.get(change.id) })), next };
+  const summaries = items.map((change) => summaryFor(actor, change));
+  return { items: summaries.map((one) => (one.partial ? one : { ...one, unread: unread.get(one.id) })), next };
 }
 
 export async function listPlaces({ store, actor }: Caller): Promise<{ items: Place[] }> {

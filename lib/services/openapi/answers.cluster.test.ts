@@ -168,6 +168,12 @@ async function failures({ space, proxy, developer, submit, approve, until, run }
   atFirstWrite(proxy, async () => void (await developer("POST /changes/{id}/cancel", { id: regretted.id })), "/mail");
   await until(await approve(regretted), { status: "cancelled" });
 
+  const stages = [{ name: "try", intents: [stackOf(space, [configMap("staged")], { stack: "staged" })], soak: "1h" }];
+  const soaking = await until(await approve(await submit({ type: "sequence", stages })), { stage: 0 });
+  for (const action of ["pause", "resume", "cancel"])
+    await developer(`POST /changes/{id}/${action}`, { id: soaking.id });
+  await until(soaking, { status: "cancelled" });
+
   await admin.post(space.apps("statefulsets"), workload("StatefulSet", "db", { replicas: 1 }));
   await eventually(async () => expect((await admin.get(space.apps("statefulsets/db"))).status.readyReplicas).toBe(1));
   const image = { type: "set-image", namespace: space.name, kind: "sts", name: "db", container: "app" };

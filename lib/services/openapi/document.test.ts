@@ -40,7 +40,7 @@ test("the components of 0.1.0 keep their names, which generated clients use", ()
 test("inputs refuse unknown properties, and answers leave room for those of later releases", () => {
   const isClosed = (schema: object) => JSON.stringify(schema).includes('"additionalProperties":false');
   const { schemas } = document.components;
-  expect(Object.keys(schemas).filter((name) => isClosed(schemas[name]))).toEqual(["Intent", "Run"]);
+  expect(Object.keys(schemas).filter((name) => isClosed(schemas[name]))).toEqual(["Intent", "Run", "StageIntent"]);
   expect(described.filter(({ responses }) => isClosed(responses))).toEqual([]);
 });
 
@@ -99,6 +99,16 @@ test.for([
   [false, { type: "set-config", ...cart, set: { a: 1 } }],
   [false, { type: "edit", ...cart, patch: "spec: {}" }],
   [true, { type: "stack-apply", cluster: "prod", namespace: "shop", stack: "web", source: { git: "git@host:a.git" } }],
+  [true, { type: "sequence", stages: [{ soak: "5m", intents: [{ type: "scale", ...cart, replicas: 3 }] }] }],
+  [true, { type: "sequence", cluster: "prod", stages: [{ intents: [{ type: "cordon", name: "a" }] }] }],
+  [false, { type: "sequence", stages: [{ intents: [{ type: "scale", ...cart }] }] }],
+  [
+    false,
+    {
+      type: "sequence",
+      stages: [{ intents: [{ type: "sequence", stages: [{ intents: [{ type: "restart", ...cart }] }] }] }],
+    },
+  ],
   [false, { type: "explode", ...cart }],
 ])("it and the server agree that validity is %s for %j", ([valid, intent]) => {
   expect(intentSchema.safeParse(intent).success).toBe(valid);

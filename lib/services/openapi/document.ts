@@ -55,6 +55,23 @@ function responsesOf([, , , answer, { status = 200, texts = {} } = {}]: Operatio
   return { [status]: { description: "Success", content }, default: { $ref: "#/components/responses/Problem" } };
 }
 
+/**
+ * A sequence's schema takes any object for an intent, and parses it once it has filled in its cluster. So what it then
+ * accepts is put in here: any other intent, with or without a cluster.
+ */
+function withStageIntent(components: Record<string, Schema>): Record<string, Schema> {
+  const sub = (schema: unknown): Schema => (typeof schema === "object" ? { ...schema } : {});
+  const kinds = components.Intent?.oneOf ?? [];
+  const singles = kinds.filter(({ properties }) => !properties?.stages);
+  const stages = sub(kinds.find(({ properties }) => properties?.stages)?.properties?.stages);
+  const stage = sub(stages.items).properties;
+  if (!stage) throw new Error("The schema of an intent has no sequence.");
+  stage.intents = { ...sub(stage.intents), items: { $ref: uri("StageIntent") } };
+  const oneOf = singles.map((kind) => ({ ...kind, required: kind.required?.filter((name) => name !== "cluster") }));
+  const description = "An intent in a sequence. It may leave out its cluster if the sequence names one.";
+  return { ...components, StageIntent: { description, oneOf } };
+}
+
 export function openApiDocument(): Record<string, unknown> {
   const all = Object.values(operations);
   const taken = all.flatMap(([, , input = [], , extras]) => Object.values(extras?.headers ?? {}).concat(input));
@@ -86,7 +103,7 @@ export function openApiDocument(): Record<string, unknown> {
     security: [{ token: [] }],
     paths,
     components: {
-      schemas: { ...answers.components, ...inputs.components },
+      schemas: { ...answers.components, ...withStageIntent(inputs.components) },
       responses: {
         Problem: {
           description: "An RFC 9457 problem",

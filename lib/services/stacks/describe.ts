@@ -1,17 +1,21 @@
+import { findChanges } from "@/lib/db/changes";
+import { readWaits } from "@/lib/db/journal";
 import { listRevisions, readRevision, type RevisionContents } from "@/lib/db/revisions";
 import { readDrift } from "@/lib/db/stack-checks";
 import { findStack, listStacks as queryStacks, readInventory, type StackRecord } from "@/lib/db/stacks";
+import type { Reader } from "@/lib/db/store";
 import { diffObjects } from "@/lib/diff/diff";
 import { checkStackHealth } from "@/lib/execution/stack-health";
 import { checkDrift } from "@/lib/execution/watch-drift";
-import { type StackId, stackIdSchema, stackName } from "@/lib/intents/stack";
+import { isSameStack, type StackId, stackIdSchema, stackName } from "@/lib/intents/stack";
 import { isSecret, maskSecret } from "@/lib/kube/masking";
 import { clusterNameSchema, namespaceSchema } from "@/lib/kube/names";
 import { targetKey } from "@/lib/kube/target";
 import type { AppliedObject } from "@/lib/plan/plan";
 import { parseInput, Problem } from "@/lib/plan/problem";
+import { endTask, qualified } from "@/lib/plan/stages";
 import type { Caller } from "@/lib/services/app";
-import { summaryOf } from "@/lib/services/changes/read";
+import { summaryFor } from "@/lib/services/changes/read";
 import { countingNumber, pageInput } from "@/lib/services/paging";
 import { withinPlanningLimits } from "@/lib/services/planning-limit";
 import type { Page } from "@/lib/wire/lists";
@@ -26,6 +30,7 @@ import type {
   StackView,
 } from "@/lib/wire/stacks";
 import { hasRoleIn } from "@/lib/workflow/grants";
+import { shareOf } from "@/lib/workflow/partial";
 
 /** A stack that the actor may not see, all of it, is answered like one that does not exist. */
 async function loadVisibleStack({ store, actor }: Caller, id: StackId): Promise<StackRecord> {
@@ -47,7 +52,28 @@ export function healthOfStack({ deleted, health }: StackRecord): StackHealth {
   return health?.shown ?? { health: "unknown", healthDetail, ailing: [] };
 }
 
-function stackSummaryOf(stack: StackRecord): StackSummary {
+/** A sequence can soak, or fail elsewhere, long after it has left this stack whole. */
+export async function isPartDone(store: Reader, { id, lastChange }: StackRecord): Promise<boolean> {
+  if (!lastChange.requests || lastChange.status === "succeeded") return false;
+  const ends = lastChange.requests
+    .filter(({ summary }) => summary?.stack && isSameStack(summary.stack, id))
+    .map(({ part }) => qualified(part, endTask));
+  return (await readWaits(store, lastChange)).findLast(({ waitId }) => ends.includes(waitId))?.state === "in-place";
+}
+
+/** A sequence's title and health are those of all its parts. */
+async function revisionsFor({ store, actor }: Caller, stack: StackRecord, only?: number): Promise<RevisionSummary[]> {
+  const revisions = await listRevisions(store, stack, only);
+  const where = { type: "sequence", revisions: { some: { stackNumber: stack.number, number: only } } };
+  const shares = new Map((await findChanges(store, { where })).map((change) => [change.id, shareOf(actor, change)]));
+  return revisions.map((revision) => {
+    const share = shares.get(revision.change.id);
+    if (!share) return revision;
+    return { ...revision, change: { ...revision.change, title: share.title, reason: share.reason }, health: undefined };
+  });
+}
+
+async function stackSummaryOf(caller: Caller, stack: StackRecord): Promise<StackSummary> {
   const { id, revision, objectCount, deleted, lastChange, drift } = stack;
   return {
     ...id,
@@ -56,23 +82,25 @@ function stackSummaryOf(stack: StackRecord): StackSummary {
     objectCount,
     deleted,
     ...healthOfStack(stack),
-    lastChange: summaryOf(lastChange),
+    lastChange: summaryFor(caller.actor, lastChange, id.cluster),
+    partDone: (await isPartDone(caller.store, stack)) || undefined,
     drift,
   };
 }
 
-export async function listStacks({ store, actor }: Caller, input: unknown): Promise<Page<StackSummary>> {
+export async function listStacks(caller: Caller, input: unknown): Promise<Page<StackSummary>> {
+  const { store, actor } = caller;
   const { items, next } = await queryStacks(store, actor, parseInput(stackListInput, input));
-  return { items: items.map(stackSummaryOf), next };
+  return { items: await Promise.all(items.map((stack) => stackSummaryOf(caller, stack))), next };
 }
 
 export async function getStack(caller: Caller, input: unknown): Promise<StackView> {
   const { store } = caller;
   const stack = await loadVisibleStack(caller, parseInput(stackIdSchema, input));
   return {
-    ...stackSummaryOf(stack),
+    ...(await stackSummaryOf(caller, stack)),
     objects: [...(await readInventory(store, stack)).values()].map(({ target }) => target),
-    revisions: await listRevisions(store, stack),
+    revisions: await revisionsFor(caller, stack),
     drift: await readDrift(store, stack),
   };
 }
@@ -91,11 +119,14 @@ export const revisionInput = stackIdSchema.extend({ number: revisionNumber });
 export const diffInput = stackIdSchema.extend({ from: revisionNumber, to: revisionNumber });
 
 async function loadRevision(
-  { store }: Caller,
+  caller: Caller,
   stack: StackRecord,
   number: number,
 ): Promise<[RevisionSummary, RevisionContents]> {
-  const [[summary], contents] = [await listRevisions(store, stack, number), await readRevision(store, stack, number)];
+  const [[summary], contents] = [
+    await revisionsFor(caller, stack, number),
+    await readRevision(caller.store, stack, number),
+  ];
   if (!summary || !contents)
     throw new Problem("not-found", `The stack ${stackName(stack.id)} has no revision ${number}.`);
   return [summary, contents];

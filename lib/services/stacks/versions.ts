@@ -14,7 +14,7 @@ import { listClusters } from "@/lib/services/clusters/describe";
 import type { Comparison, Instance, Version, VersionColumn, VersionRow, Versions } from "@/lib/wire/versions";
 import { isProduction, type NamedCluster } from "@/lib/workflow/environments";
 import { comparableObjects, imagesOf, lacksChanges, versionDifferences, type Objects } from "./compare-versions";
-import { healthOfStack } from "./describe";
+import { healthOfStack, isPartDone } from "./describe";
 
 export const versionsInput = z.object({
   namespace: namespaceSchema.optional().describe("Only the rows that have a stack in this namespace"),
@@ -136,6 +136,7 @@ async function instanceOf(store: Store, entry: Entry, row: Entry[]): Promise<Ins
     healthCheckedAt,
     drift,
     lastChange: { id: lastChange.id, number: lastChange.number, status: lastChange.status },
+    partDone: (await isPartDone(store, entry.stack)) || undefined,
     comparison: source && (await compare(store, entry, source)),
   };
 }
