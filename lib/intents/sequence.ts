@@ -7,7 +7,9 @@ export const sequenceLimits = { stages: 20, intents: 200 };
 const soakHelp = "A soak is a whole number and a unit, such as 30s, 10m or 2h.";
 const tooManyIntents = `A sequence has at most ${sequenceLimits.intents} intents.`;
 
-function stagesOf<Each extends z.ZodType>(intent: Each) {
+type Stages<Each> = { name?: string; intents: Each[]; soak?: string }[];
+
+function stagesOf<Each>(intent: z.ZodType<Each>): z.ZodType<Stages<Each>> {
   const stage = z.strictObject(
     {
       name: trimmedText("A stage's name")
@@ -60,8 +62,12 @@ function withClusters({ cluster, stages, ...rest }: z.infer<typeof unreadSequenc
   return { ...rest, cluster: filled[0]?.intents[0]?.cluster, stages: filled };
 }
 
+const filledIn = asGiven.transform(withClusters);
+
+type Parsed<Single> = { type: "sequence"; cluster: string; stages: Stages<Single> };
+
 /** `single` is the schema of every other intent. */
-export function sequenceOf<Single extends z.ZodType>(single: Single) {
+export function sequenceOf<Single>(single: z.ZodType<Single>): z.ZodPipe<typeof filledIn, z.ZodType<Parsed<Single>>> {
   // The intents' own faults name a missing cluster where it is missing.
   const cluster = z.string().catch("").describe("That of its first intent");
   return unreadSequenceSchema.transform(withClusters).pipe(z.strictObject({ type, cluster, stages: stagesOf(single) }));

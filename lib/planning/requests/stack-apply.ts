@@ -331,7 +331,7 @@ export const stackApply: RequestKind<"stack-apply"> = {
       };
     return {
       intent: { type: "stack-delete", ...stackIdOf(intent) },
-      note: `There was no such stack before, so it is deleted.${written.some(({ hook }) => hook) ? ` ${hooksStay}` : ""}`,
+      note: `The stack is new, so it is deleted, and what its objects have come to hold is lost.${written.some(({ hook }) => hook) ? ` ${hooksStay}` : ""}`,
     };
   },
   async mask(intent, { stack }) {
