@@ -62,7 +62,7 @@ function withClusters({ cluster, stages, ...rest }: z.infer<typeof unreadSequenc
   return { ...rest, cluster: filled[0]?.intents[0]?.cluster, stages: filled };
 }
 
-const filledIn = asGiven.transform(withClusters);
+const filledIn = unreadSequenceSchema.transform(withClusters);
 
 type Parsed<Single> = { type: "sequence"; cluster: string; stages: Stages<Single> };
 
@@ -70,5 +70,5 @@ type Parsed<Single> = { type: "sequence"; cluster: string; stages: Stages<Single
 export function sequenceOf<Single>(single: z.ZodType<Single>): z.ZodPipe<typeof filledIn, z.ZodType<Parsed<Single>>> {
   // The intents' own faults name a missing cluster where it is missing.
   const cluster = z.string().catch("").describe("That of its first intent");
-  return unreadSequenceSchema.transform(withClusters).pipe(z.strictObject({ type, cluster, stages: stagesOf(single) }));
+  return filledIn.pipe(z.strictObject({ type, cluster, stages: stagesOf(single) }));
 }
