@@ -8,6 +8,7 @@ import { RequestEditor } from "@/components/requests/request-editor";
 import { startOf } from "@/components/requests/use-draft";
 import { SequenceEditor } from "@/components/sequences/builder";
 import { stagesOf } from "@/components/sequences/draft";
+import { FilledRevision } from "@/components/sequences/step-editor";
 import { AmendStack } from "@/components/stacks/editor/edit-stack";
 import { Page } from "@/components/ui/page";
 import { filesIn } from "@/lib/intents/stack";
@@ -17,6 +18,7 @@ function Form({ change: { id, intent }, clusters }: { change: ChangeView; cluste
   if (intent.type === "sequence") return <SequenceEditor clusters={clusters} start={stagesOf(intent)} />;
   if (intent.type === "stack-apply" && (filesIn(intent) ?? intent.source ?? intent.chart))
     return <AmendStack changeId={id} intent={intent} clusters={clusters} />;
+  if (intent.type === "stack-apply" && intent.promote) return <FilledRevision intent={intent} clusters={clusters} />;
   const start = startOf(intent);
   return start ? <RequestEditor clusters={clusters} start={start} /> : <IntentEditor start={intent} />;
 }

@@ -55,7 +55,14 @@ function FilledForm({ intent, clusters }: { intent: Single; clusters: string[] }
   return start ? <RequestEditor clusters={clusters} start={start} /> : <IntentEditor start={intent} />;
 }
 
-function FilledRevision({ intent, clusters }: { intent: IntentOf<"stack-apply">; clusters: string[] }): ReactNode {
+/** A promotion or a rollback in its form. */
+export function FilledRevision({
+  intent,
+  clusters,
+}: {
+  intent: IntentOf<"stack-apply">;
+  clusters: string[];
+}): ReactNode {
   const stack = useExistingStack(intent.promote?.from ?? stackIdOf(intent));
   if (stack === undefined) return <Loading what="the stack" />;
   // The forms offer only revisions that exist, and an earlier stage may be what makes this one.
