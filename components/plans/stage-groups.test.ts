@@ -59,7 +59,7 @@ test("an object that only the earlier stage has is a difference too", () => {
 test("writing an object again in one cluster is no difference between clusters", () => {
   const steps = [step("2.1", [image]), step("3.1", [replicas], { onTop: true })];
   expect(shareSteps(steps, stages)).toMatchObject([{ differs: false }, { differs: false, onTop: true }]);
-  expect(workOf({ stages, steps })[2][0].beside).toBeUndefined();
+  expect(workOf({ stages, steps: [step("1.1", [image]), ...steps] })[2][0].beside).toBeUndefined();
 });
 
 test("a repeated edit holds only objects that get it in the same places", () => {

@@ -150,7 +150,7 @@ export type Work = {
   clusters: string[];
   /** Those of the first of the parts. */
   steps: StepView[];
-  /** The first part in another cluster that has some of its objects, and the objects in which the two differ. */
+  /** An earlier part in another cluster that has some of its objects, and the objects in which the two differ. */
   beside?: Site & { differing: string[] };
 };
 
@@ -166,11 +166,12 @@ export function workOf({ stages = [], steps }: Pick<PlanView, "stages" | "steps"
   );
   type Part = (typeof parts)[number];
   function besideOf(part: Part): Work["beside"] {
-    const other = parts
-      .slice(0, parts.indexOf(part))
-      .find(
-        ({ cluster, doings }) => cluster !== part.cluster && [...doings.keys()].some((key) => part.doings.has(key)),
-      );
+    const earlier = parts.slice(0, parts.indexOf(part)).filter(({ cluster }) => cluster !== part.cluster);
+    const isSame = ({ doings }: Part): boolean =>
+      doings.size === part.doings.size && [...doings].every(([key, doing]) => part.doings.get(key) === doing);
+    const overlapping = earlier.filter(({ doings }) => [...doings.keys()].some((key) => part.doings.has(key)));
+    // A second write to an object follows from the first, and is not meant to be like another cluster's first.
+    const other = overlapping.find(isSame) ?? (part.steps.some(({ onTop }) => onTop) ? undefined : overlapping[0]);
     if (!other) return undefined;
     const differing = [...part.steps, ...other.steps]
       .filter((step) => part.doings.get(objectOf(step)) !== other.doings.get(objectOf(step)))
