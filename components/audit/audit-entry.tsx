@@ -3,7 +3,7 @@ import Link from "next/link";
 import { useState, type ReactNode } from "react";
 import { stackPath } from "@/components/api/stacks";
 import { yamlText } from "@/components/diff/yaml-text";
-import { ClusterChip } from "@/components/plans/cluster-chip";
+import { ClusterChip, ClusterChips } from "@/components/plans/cluster-chip";
 import { Button } from "@/components/ui/button";
 import { Time } from "@/components/ui/time";
 import { stackName } from "@/lib/intents/stack";
@@ -33,7 +33,7 @@ export function AuditEntry({ entry, onActor }: Props): ReactNode {
                   <Link href={`/changes/${change.id}`} prefetch={false} className="link">
                     #{change.number} {change.title}
                   </Link>{" "}
-                  on <ClusterChip cluster={change.cluster} small />
+                  on <ClusterChips clusters={change.clusters} small />
                 </>
               )}
               {details.stack && (

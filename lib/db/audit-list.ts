@@ -147,7 +147,8 @@ export async function listAudit(reader: Reader, viewer: Actor, filter: AuditFilt
   const items = page.items.map((row) => {
     if (row.change === null) return viewOf(row);
     const { places, ...about } = row.change;
-    return { ...viewOf(row), change: about };
+    const clusters = new Set([about.cluster, ...places.filter(({ former }) => !former).map(({ cluster }) => cluster)]);
+    return { ...viewOf(row), change: { ...about, clusters: [...clusters] } };
   });
   return { items, next: page.next };
 }

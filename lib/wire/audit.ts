@@ -29,7 +29,7 @@ export const auditEntryViewSchema = z.object({
   at: timeSchema,
   action: z.custom<AuditAction>().meta({ type: "string", enum: Object.keys(auditActions) }),
   actor: personSchema.nullable().describe("Null when Countersign itself acted"),
-  change: changeLinkSchema.extend({ title: z.string(), cluster: z.string() }).optional(),
+  change: changeLinkSchema.extend({ title: z.string(), cluster: z.string(), clusters: z.array(z.string()) }).optional(),
   details: detailsSchema,
   hash: z.string(),
 });
