@@ -51,7 +51,8 @@ export function useEditedObject(draft: Draft, subresource?: string): EditedObjec
   const isComing = useOpenStep() !== undefined && !subresource && hasCode(error, "not-found");
   const { cluster, resource, namespace } = collection;
   const coming = useMemo(() => {
-    const metadata = { name, uid: [cluster, resource?.kind, namespace, name].join("/") };
+    // The version is the one that the server gives an object that is yet to come.
+    const metadata = { name, uid: [cluster, resource?.kind, namespace, name].join("/"), resourceVersion: "1" };
     return isComing && resource ? { apiVersion: apiVersionOf(resource), kind: resource.kind, metadata } : undefined;
   }, [isComing, cluster, resource, namespace, name]);
   const live = isChosen ? (data ?? coming) : undefined;
