@@ -1,8 +1,9 @@
+import fc from "fast-check";
 import { describe, expect } from "vitest";
 import { stringify } from "yaml";
 import { cancelChange, pauseChange, resumeChange } from "@/lib/services/changes/control";
 import { replanChange } from "@/lib/services/changes/submit";
-import { admin, isWrite, writesThrough } from "@/testing/cluster-test";
+import { admin, atFirstWrite, isWrite, writesThrough } from "@/testing/cluster-test";
 import { email, grantsWith } from "@/testing/installation";
 import { workload } from "@/testing/objects";
 import { test } from "@/testing/two-clusters";
@@ -55,6 +56,28 @@ describe("one stage", () => {
     expect(Object.keys(spec.template.metadata.annotations)).toEqual(["kubectl.kubernetes.io/restartedAt"]);
     expect(change.results.map(({ stepId }) => stepId).sort()).toEqual(change.plan.steps.map(({ id }) => id).sort());
     await cs.until(change, { health: "healthy" });
+  });
+
+  test("changes just what its requests would each change alone, in any order", async ({ cs, space }) => {
+    await space.deploy("web", 0);
+    const edit = (patch) => on(space, "edit", { patch });
+    const requests = [
+      image(space, 2),
+      space.scale("web", 3),
+      on(space, "set-resources", { container: "app", limits: { cpu: "1" } }),
+      on(space, "set-resources", { container: "app", limits: { memory: "64Mi" } }),
+      edit({ metadata: { labels: { tier: "web" } } }),
+      edit({ spec: { minReadySeconds: 5 } }),
+    ];
+    const fieldsOf = async (intent) => (await cs.plan(intent)).steps.flatMap(changed).sort();
+    const alone = await Promise.all(requests.map(fieldsOf));
+    await fc.assert(
+      fc.asyncProperty(fc.shuffledSubarray([...requests.keys()], { minLength: 2 }), async (chosen) => {
+        const together = await fieldsOf(sequence(chosen.map((i) => requests[i])));
+        expect(together).toEqual(chosen.flatMap((i) => alone[i]).sort());
+      }),
+      { numRuns: 6 },
+    );
   });
 
   test("refuses requests that cannot be one write, and takes those that are valid only together", async ({
@@ -130,6 +153,28 @@ describe("a later stage", () => {
     const change = await cs.finish(await cs.approve(asked, cs.admin));
     expect([change.status, change.statusDetail]).toEqual(["succeeded", "4 steps were written."]);
     await cs.until(change, { health: "healthy" });
+  });
+
+  test("applies a stack over what earlier stages have set, and calls none of that drift", async ({ cs, space }) => {
+    const apply = (tag) => ({
+      ...config(space, "sandbox"),
+      manifests: stringify(workload("Deployment", "web", {}, `example.com/app:${tag}`)),
+    });
+    await cs.run(apply(1));
+    const asked = await cs.submit(sequence([space.scale("web", 0)], [image(space, 2)], [apply(3)]));
+    expect(asked.plan.findings.map(({ code }) => code)).not.toContain("drift-remains");
+    expect(await cs.finish(await cs.approve(asked))).toMatchObject({ statusDetail: "3 steps were written." });
+  });
+
+  test("writes only to the very object that an earlier one has created", async ({ cs, space, proxy, staging }) => {
+    const edit = { type: "set-config", namespace: space.name, kind: "ConfigMap", name: "settings", set: { value: "2" } };
+    const change = await cs.approved(sequence([config(space, "sandbox", "1")], [config(space, "staging", "1")], [edit]));
+    atFirstWrite(staging.proxy, async () => {
+      await admin.delete(space.core("configmaps/settings"));
+      await admin.post(space.core("configmaps"), { metadata: { name: "settings" }, data: { value: "1" } });
+    });
+    expect((await cs.finish(change)).statusDetail).toMatch(/^Stage 3.*deleted and created again/);
+    expect(writesThrough(proxy)).toHaveLength(1);
   });
 
   test("is verified before the first write, and again before its own", async ({ cs, space, proxy, staging }) => {

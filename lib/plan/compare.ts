@@ -98,6 +98,9 @@ function stepDifferences(reviewed: Step, fresh: Step | undefined, said: Set<stri
     : ["the cluster no longer accepts its dry run"];
 }
 
+// These say who set a value. A preview cannot tell that of an earlier stage's, and the value itself is compared anyway.
+const ofAuthorship: Finding["code"][] = ["field-conflict", "changed-since"];
+
 function newFindings(reviewed: Comparable, fresh: Comparable): Finding[] {
   // Jobs finish and Pods leave while a change waits, and a warning that names fewer objects tells nothing new.
   const subjectOf = (finding: Finding): string => findingKey({ ...finding, related: [] });
@@ -111,8 +114,9 @@ function newFindings(reviewed: Comparable, fresh: Comparable): Finding[] {
       (finding.related ?? []).every((one) => named.has(targetKey(one))),
     );
   const steps = new Map(reviewed.steps.map((step) => [targetKey(step.target), step]));
-  function isExpected({ code, target }: Finding): boolean {
+  function isExpected({ code, severity, target }: Finding): boolean {
     const step = target && steps.get(targetKey(target));
+    if (step?.onTop && step.effect === "update" && severity === "warning" && ofAuthorship.includes(code)) return true;
     // The cluster's warnings come with a dry run, which an unverified step has not had.
     return !!step && (code === "not-found" ? isRemoval(step.effect) : code === "cluster-warning" && !step.verified);
   }

@@ -166,6 +166,7 @@ const catalogue = {
     needsPerson: true,
   },
   "webhook-off": { severities: ["blocker"] },
+  "way-back-differs": { severities: ["warning"] },
   "way-back-needs-admin": { severities: ["warning"], needsAdmin: true },
 } satisfies Record<string, FindingKind>;
 

@@ -6,7 +6,7 @@ import { revisionBefore } from "@/lib/db/stack-history";
 import type { Reader } from "@/lib/db/store";
 import { groupBy } from "@/lib/impact/gather";
 import { singleSchema, withoutAdditions, type PinnedIntent, type PinnedSingle } from "@/lib/intents/intent";
-import { stackName } from "@/lib/intents/stack";
+import { stackName, type StackId } from "@/lib/intents/stack";
 import { baseSchema } from "@/lib/intents/values";
 import type { Plan, Step } from "@/lib/plan/plan";
 import { parseInput } from "@/lib/plan/problem";
@@ -16,7 +16,7 @@ import { versionOf } from "@/lib/workflow/change";
 import { inverseOf, type Finished } from "./kinds";
 
 /** `key` says where the intent stands in its sequence, and `parts` are the keys of those that wrote for it. */
-export type Did = Finished & { key: string; stage: number; parts: string[] };
+export type Did = Finished & { key: string; stage: number; parts: string[]; stack?: StackId };
 
 /** A plan's parts, each with its intents. Any other request is one part. */
 export function askedParts(intent: PinnedIntent, plan: Plan): EarlierPart[] {
@@ -58,6 +58,7 @@ export async function didOf(
       all.set(subject, {
         key,
         stage,
+        stack: plan.stack?.id,
         parts: [...(earlier?.parts ?? []), part.key],
         intent: withoutAdditions(intent),
         written: joined(earlier?.written ?? [], own),

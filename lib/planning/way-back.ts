@@ -6,7 +6,7 @@
 import type { Engine } from "@/lib/engine";
 import { groupBy } from "@/lib/impact/gather";
 import { singlesOf, type PinnedIntent } from "@/lib/intents/intent";
-import { printFieldPath } from "@/lib/kube/field-path";
+import { printFieldPath, valueAt } from "@/lib/kube/field-path";
 import { canonicalJson, jsonEqual } from "@/lib/kube/json";
 import { describeTarget, isSamePlace, targetKey } from "@/lib/kube/target";
 import { planDifferences } from "@/lib/plan/compare";
@@ -14,7 +14,7 @@ import { blockersOf, type Finding } from "@/lib/plan/finding";
 import { runsOnce } from "@/lib/plan/hooks";
 import { isRemoval, writingSteps, type Plan, type Step } from "@/lib/plan/plan";
 import { assessRisk, needsAdmin } from "@/lib/plan/risk";
-import type { EarlierPart, Occasion } from "@/lib/planning/preview/planning";
+import { firstFew, type EarlierPart, type Occasion } from "@/lib/planning/preview/planning";
 import { planPastPolicy } from "@/lib/workflow/break-glass";
 import type { Actor } from "@/lib/workflow/grants";
 import { placesOf } from "@/lib/workflow/places";
@@ -32,6 +32,31 @@ function hooksThatRun(parts: EarlierPart[], isSequence: boolean): string[] {
   );
 }
 
+const keyOf = ({ cluster, target }: Plan["steps"][number]): string => `${cluster} ${targetKey(target)}`;
+
+/** A stack goes back to a revision, which holds neither a hotfix that was made since nor an object that it adopts now. */
+function notAsToday(forward: Plan, back: Plan): Finding[] {
+  const lastSteps = new Map(back.steps.map((step) => [keyOf(step), step]));
+  return [...groupBy(forward.steps, keyOf)].flatMap(([key, steps]): Finding[] => {
+    const [[first], last] = [steps, lastSteps.get(key)];
+    if (!last || !first.basis || first.hook) return [];
+    const { target, cluster } = first;
+    const about = { severity: "warning", target, ...(forward.stages && { cluster }) } as const;
+    if (isRemoval(last.effect) && steps.some(({ adopted }) => adopted)) {
+      const message = `${describeTarget(target)} was there before the stack adopted it, and the way back deletes it.`;
+      return [{ ...about, code: "deletes-adopted", message }];
+    }
+    if (last.operation.verb !== "apply" || first.effect !== "update") return [];
+    const paths = first.fields
+      .filter(({ deferred, autoscaled, restartTime, reordered }) => !(deferred || autoscaled || restartTime || reordered))
+      .filter(({ at, before }) => !jsonEqual(before, valueAt(last.after, at)))
+      .map(({ at }) => printFieldPath(at));
+    if (paths.length === 0) return [];
+    const message = `The way back gives ${describeTarget(target)} what the stack's revision has, and not what it has today, in ${firstFew(paths)}.`;
+    return [{ ...about, code: "way-back-differs", message }];
+  });
+}
+
 function findingsOf(
   forward: { intent: PinnedIntent; plan: Plan },
   back: { intent: PinnedIntent; plan: Plan },
@@ -45,9 +70,10 @@ function findingsOf(
     const { part, ...about } = blocker ?? {};
     return [{ ...about, code: "no-way-back", severity: "blocker", message }];
   }
-  if (!needsAdmin(back.plan)) return [];
+  const differing = notAsToday(forward.plan, back.plan);
+  if (!needsAdmin(back.plan)) return differing;
   const message = "The way back affects access or admission, so an admin of the whole cluster must approve.";
-  return [{ code: "way-back-needs-admin", severity: "warning", message }];
+  return [...differing, { code: "way-back-needs-admin", severity: "warning", message }];
 }
 
 /** The plan with its way back. The policy's blockers do not hold for that, since it only puts back what stands now. */
@@ -125,7 +151,6 @@ function hasSameResult(reviewed: Step, { operation, effect, fields }: Step): boo
  * `written` are the steps that the failed run wrote.
  */
 export function beyondWayBack(forward: Plan, fresh: Plan, written: Plan["steps"], madeByHooks: Set<string>): string[] {
-  const keyOf = ({ cluster, target }: Plan["steps"][number]): string => `${cluster} ${targetKey(target)}`;
   const wasWritten = new Set(written.map(keyOf));
   const reviewed = groupBy(forward.wayBack?.plan?.steps ?? [], keyOf);
   function isCovered(step: Plan["steps"][number]): boolean {

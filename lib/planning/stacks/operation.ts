@@ -9,7 +9,7 @@ import { withField, withinAny, type FieldPath } from "@/lib/kube/field-path";
 import { jsonEqual, type JsonObject } from "@/lib/kube/json";
 import { uidOf } from "@/lib/kube/metadata";
 import { groupOf, targetKey, type Target } from "@/lib/kube/target";
-import type { AppliedObject, Apply } from "@/lib/plan/plan";
+import type { AppliedObject, Apply, Step } from "@/lib/plan/plan";
 import { countIn, fieldsToRemove, filledPlaceholders, ownershipIn, replicasPath, type Ownership } from "./ownership";
 
 /** What Countersign has written to a stack's objects: the newest revision, and the counts approved since. */
@@ -18,7 +18,15 @@ export type History = {
   approvedCount(target: Target, live: JsonObject): Promise<number | undefined>;
 };
 
-export function historyOf(store: Reader, cluster: string, revision: Revision | undefined): History {
+/** The count that a single request's step sets. A Scale leaves out a count of zero. */
+function countSetBy({ operation, fields }: Step): number | undefined {
+  const field = operation.verb === "patch" && fields.find(({ at }) => jsonEqual(at, replicasPath));
+  if (!field) return undefined;
+  return typeof field.after === "number" ? field.after : 0;
+}
+
+/** `coming` are the steps that a sequence's earlier stages will have written. */
+export function historyOf(store: Reader, cluster: string, revision: Revision | undefined, coming: Step[] = []): History {
   const applied = new Map(revision?.applied.map((object) => [targetKey(object.target), object]));
   let scalings: ReturnType<typeof scalingsSince> | undefined;
   return {
@@ -26,12 +34,12 @@ export function historyOf(store: Reader, cluster: string, revision: Revision | u
     async approvedCount(target, live) {
       if (!revision) return undefined;
       const id = targetKey(target);
+      const last = coming.findLast((step) => step.id === id && countSetBy(step) !== undefined);
+      if (last) return countSetBy(last);
       for (const run of (await (scalings ??= scalingsSince(store, cluster, revision.requestedAt))).get(id) ?? []) {
         const step = (await readCheckedPlan(store, run)).steps.find((one) => one.id === id);
-        const field = step?.fields.find(({ at }) => jsonEqual(at, replicasPath));
-        // A Scale leaves out a count of zero.
-        if (field && step?.operation.verb === "patch" && step.basis?.uid === uidOf(live))
-          return typeof field.after === "number" ? field.after : 0;
+        const count = step && step.basis?.uid === uidOf(live) ? countSetBy(step) : undefined;
+        if (count !== undefined) return count;
       }
       return undefined;
     },

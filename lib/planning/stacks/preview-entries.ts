@@ -75,14 +75,15 @@ export async function startApplying(
     new Map(namespaces.map(({ target, object }) => [target.name, object])),
   );
   const owned = targets.filter((target) => inventory.has(targetKey(target)));
+  const coming = earlierSteps(planning.earlierParts, intent.cluster);
   return {
     ...planning,
     intent,
     mutator,
     readLive: liveObjects(cluster, stackIdOf(intent), owned),
     recall: recallFor(planning, [cluster.name, cluster.identity, mutator.version, config.mutations]),
-    history: historyOf(store, intent.cluster, newest),
-    backTo: backTo && historyOf(store, intent.cluster, backTo),
+    history: historyOf(store, intent.cluster, newest, coming),
+    backTo: backTo && historyOf(store, intent.cluster, backTo, coming),
   };
 }
 
