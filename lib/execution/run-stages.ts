@@ -144,7 +144,9 @@ async function prove(gate: Gate, change: ChangeRecord): Promise<Ending | Waiting
   const task = journal.isDone(healthyTask) && soak ? soakTask : healthyTask;
   const isEndless =
     task === healthyTask && !journal.isDone(task) && Date.now() - journal.firstTryOf(task) >= longestWaitMs;
-  if (health === "degraded" || health === "reverted" || (health === "progressing" && isEndless)) {
+  // A revert passes through the states that its change did, and what broke them may be undone only by a later stage.
+  const isBroken = health === "degraded" && change.revertsId === null;
+  if (isBroken || health === "reverted" || (health === "progressing" && isEndless)) {
     const what = journal.isDone(healthyTask) ? "did not stay healthy" : "did not become healthy";
     const why = `${stage} ${what}${next < stagesOf(run).length ? ", so the next was not started" : ""}. ${detail}`;
     await journal.end(task, { state: "failed", message: why });

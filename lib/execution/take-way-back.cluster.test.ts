@@ -260,6 +260,16 @@ describe("a way back", () => {
     expect([said, await valueIn(space)]).toEqual([expect.stringMatching(/changed again since: data.value/), "by hand"]);
   });
 
+  test("asks about later work on a field that a half-written stage never got to", async ({ cs, space, proxy }) => {
+    await admin.post(space.core("configmaps"), settings("kept", "1"));
+    await space.deploy("web", 0);
+    const change = await cs.approved(sequence([image(space, 2)], [set(space, "2"), image(space, 3)]), revert);
+    atFirstWrite(proxy, async () => void (await admin.patch(space.apps("deployments/web"), web(9, 0))), "/configmaps/");
+    expect((await cs.finish(change)).status).toBe("failed");
+    expect((await wayBackOf(cs, change)).said).toMatch(/needs a review.*web has been changed by someone else/);
+    expect(await running(space)).toBe(imageOf(9));
+  });
+
   test("asks before it makes again what someone has deleted", async ({ cs, space, proxy }) => {
     await cs.run(inPlace(space, "1"));
     const said = await meanwhile({ cs, proxy }, [[inPlace(space, "2")], failing(space)], () =>
