@@ -167,8 +167,16 @@ describe("a later stage", () => {
   });
 
   test("writes only to the very object that an earlier one has created", async ({ cs, space, proxy, staging }) => {
-    const edit = { type: "set-config", namespace: space.name, kind: "ConfigMap", name: "settings", set: { value: "2" } };
-    const change = await cs.approved(sequence([config(space, "sandbox", "1")], [config(space, "staging", "1")], [edit]));
+    const edit = {
+      type: "set-config",
+      namespace: space.name,
+      kind: "ConfigMap",
+      name: "settings",
+      set: { value: "2" },
+    };
+    const change = await cs.approved(
+      sequence([config(space, "sandbox", "1")], [config(space, "staging", "1")], [edit]),
+    );
     atFirstWrite(staging.proxy, async () => {
       await admin.delete(space.core("configmaps/settings"));
       await admin.post(space.core("configmaps"), { metadata: { name: "settings" }, data: { value: "1" } });

@@ -239,8 +239,16 @@ test("a way back that takes an admin makes the change take one", async ({ cs, sp
 });
 
 describe("a way back", () => {
-  const failing = (space) => [{ ...stack(space, "sandbox", settings("last", "1"), hook(task("migrate", "failing"), "PreSync")), stack: "other" }];
-  const set = (space, value) => ({ type: "set-config", namespace: space.name, kind: "ConfigMap", name: "kept", set: { value } });
+  const failing = (space) => [
+    { ...stack(space, "sandbox", settings("last", "1"), hook(task("migrate", "failing"), "PreSync")), stack: "other" },
+  ];
+  const set = (space, value) => ({
+    type: "set-config",
+    namespace: space.name,
+    kind: "ConfigMap",
+    name: "kept",
+    set: { value },
+  });
   const valueIn = async (space) => (await admin.get(space.core("configmaps/kept"))).data.value;
   const inPlace = (space, value) => stack(space, "sandbox", settings("kept", value));
 
@@ -278,18 +286,25 @@ describe("a way back", () => {
     expect(said).toMatch(/needs a review.*kept has been deleted since/);
   });
 
-  test("says that a hotfix is not in the revision, and puts it back where a stage has overwritten it", async ({ cs, space, proxy }) => {
+  test("says that a hotfix is not in the revision, and puts it back where a stage has overwritten it", async ({
+    cs,
+    space,
+  }) => {
     await cs.run(inPlace(space, "1"));
     await cs.run(set(space, "hotfix"));
     await admin.post(space.core("configmaps"), settings("theirs", "1"));
     const warned = async (intent) =>
-      (await cs.submit(intent, revert)).plan.findings.flatMap(({ message }) => (/way back/.test(message) ? message : []));
+      (await cs.submit(intent, revert)).plan.findings.flatMap(({ message }) =>
+        /way back/.test(message) ? message : [],
+      );
     expect(await warned(stack(space, "sandbox", settings("kept", "2"), settings("theirs", "1")))).toEqual([
       expect.stringMatching(/kept what the stack's revision has, and not what it has today, in data.value/),
       expect.stringMatching(/theirs was there before the stack adopted it, and the way back deletes it/),
     ]);
 
-    const change = await cs.finish(await cs.approved(sequence([set(space, "2")], [inPlace(space, "3")], failing(space)), revert));
+    const change = await cs.finish(
+      await cs.approved(sequence([set(space, "2")], [inPlace(space, "3")], failing(space)), revert),
+    );
     expect(change.plan.findings.map(({ code }) => code)).not.toContain("way-back-differs");
     const { said, back } = await wayBackOf(cs, change);
     expect(said).toMatch(/is being reverted/);
@@ -299,7 +314,9 @@ describe("a way back", () => {
   test("goes on through a state that is not healthy", async ({ cs, space }) => {
     await admin.post(space.core("configmaps"), settings("kept", "1"));
     await admin.post(space.apps("deployments"), web("broken"));
-    const change = await cs.finish(await cs.approved(sequence([set(space, "2")], [image(space, 2)], failing(space)), revert));
+    const change = await cs.finish(
+      await cs.approved(sequence([set(space, "2")], [image(space, 2)], failing(space)), revert),
+    );
     const back = await cs.finish((await wayBackOf(cs, change)).back);
     expect([back.status, await valueIn(space)]).toEqual(["succeeded", "1"]);
   });

@@ -24,7 +24,9 @@ function whatIsLost(done: Step, undo: Step, earlier: Step[]): string | undefined
   const overwritten = isRemoval(undo.effect) ? done.fields : undo.fields;
   // What an earlier stage of this revert overwrites has been judged there.
   const judged = earlier.flatMap(({ id, fields }) => (id === undo.id ? fields : []));
-  const exempt = new Set([...done.fields.filter((field) => field.deferred), ...judged].map(({ at }) => printFieldPath(at)));
+  const exempt = new Set(
+    [...done.fields.filter((field) => field.deferred), ...judged].map(({ at }) => printFieldPath(at)),
+  );
   const paths = overwritten
     .filter(({ at, autoscaled }) => !autoscaled && !jsonEqual(valueAt(done.after, at), valueAt(undo.before, at)))
     // A step that could not be dry-run shows what was sent, without the cluster's defaults.
@@ -57,10 +59,12 @@ function laterWorkFindings(written: Step[], undoing: Step[], earlier: Step[]): F
 function strangersWork(undoing: Step[]): Finding[] {
   const onlyRestarts = ({ effect, fields }: Step): boolean =>
     effect === "update" && fields.every(({ restartTime }) => restartTime);
-  return undoing.filter((step) => !onlyRestarts(step)).map(({ target }) => {
-    const message = `${describeTarget(target)} has been changed by someone else since. The revert undoes that work.`;
-    return { code: "changed-since", severity: "warning", target, message };
-  });
+  return undoing
+    .filter((step) => !onlyRestarts(step))
+    .map(({ target }) => {
+      const message = `${describeTarget(target)} has been changed by someone else since. The revert undoes that work.`;
+      return { code: "changed-since", severity: "warning", target, message };
+    });
 }
 
 /** A stack that several stages apply is undone as one, whichever of them was the last to write. */
@@ -110,7 +114,9 @@ export async function asRevert(
     // The values are stored ones, which nobody typed, and of which nothing may be told.
     ...draft.findings.filter(({ code }) => code !== "trailing-newline"),
     ...(await laterStackChange(store, change, draft)),
-    ...(did ? laterWorkFindings(did.written, writingSteps(draft), earlierSteps(earlierParts, intent.cluster)) : strangersWork(writingSteps(draft))),
+    ...(did
+      ? laterWorkFindings(did.written, writingSteps(draft), earlierSteps(earlierParts, intent.cluster))
+      : strangersWork(writingSteps(draft))),
     ...(note ? [{ code: "revert-note", severity: "info", message: note } as const] : []),
     ...stuckPodNotes(change, draft),
   ];

@@ -16,9 +16,12 @@ test.for([
   ["a replace for an update", applying("old"), applying("old", "replace"), false],
   ["a deletion for an update", scale(5, 2), deletion, false],
   ["an update for a deletion", { ...deletion, fields: [] }, scale(5, 2), false],
-])("on an object that the change wrote, a way back is held against its review: %s", ([, reviewed, fresh, isCovered]) => {
-  const forward = { steps: [scale(2, 5)], findings: [], wayBack: { plan: { steps: [reviewed] } } };
-  expect(beyondWayBack(forward, { steps: [fresh], findings: [] }, forward.steps, new Set())).toEqual(
-    isCovered ? [] : [expect.stringMatching(/shop\/cart is not what was reviewed/)],
-  );
-});
+])(
+  "on an object that the change wrote, a way back is held against its review: %s",
+  ([, reviewed, fresh, isCovered]) => {
+    const forward = { steps: [scale(2, 5)], findings: [], wayBack: { plan: { steps: [reviewed] } } };
+    expect(beyondWayBack(forward, { steps: [fresh], findings: [] }, forward.steps, new Set())).toEqual(
+      isCovered ? [] : [expect.stringMatching(/shop\/cart is not what was reviewed/)],
+    );
+  },
+);

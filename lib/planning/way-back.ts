@@ -48,7 +48,9 @@ function notAsToday(forward: Plan, back: Plan): Finding[] {
     }
     if (last.operation.verb !== "apply" || first.effect !== "update") return [];
     const paths = first.fields
-      .filter(({ deferred, autoscaled, restartTime, reordered }) => !(deferred || autoscaled || restartTime || reordered))
+      .filter(
+        ({ deferred, autoscaled, restartTime, reordered }) => !(deferred || autoscaled || restartTime || reordered),
+      )
       .filter(({ at, before }) => !jsonEqual(before, valueAt(last.after, at)))
       .map(({ at }) => printFieldPath(at));
     if (paths.length === 0) return [];

@@ -26,7 +26,12 @@ function countSetBy({ operation, fields }: Step): number | undefined {
 }
 
 /** `coming` are the steps that a sequence's earlier stages will have written. */
-export function historyOf(store: Reader, cluster: string, revision: Revision | undefined, coming: Step[] = []): History {
+export function historyOf(
+  store: Reader,
+  cluster: string,
+  revision: Revision | undefined,
+  coming: Step[] = [],
+): History {
   const applied = new Map(revision?.applied.map((object) => [targetKey(object.target), object]));
   let scalings: ReturnType<typeof scalingsSince> | undefined;
   return {
