@@ -159,6 +159,40 @@ onRealNode("the main job on a real node", () => {
       await until(change, { health: "degraded" });
     });
 
+    test("that crashes after five seconds is reverted with no further approval, and its next stage is never written", async () => {
+      const space = await newSpace();
+      const { namespace } = space.web;
+      const script = 'echo "$MODE"; if [ "$MODE" = new ]; then sleep 5; exit 1; fi';
+      const good = deployment({ ...serving(script), env: [{ name: "MODE", value: "old" }] });
+      const bad = deployment({ ...serving(script), env: [{ name: "MODE", value: "new" }] });
+      await until(await space.apply(good), { health: "healthy" });
+      const path = `/apis/apps/v1/namespaces/${namespace}/deployments/web`;
+      const before = await admin.get(path);
+      const configMaps = `/api/v1/namespaces/${namespace}/configmaps`;
+      const untouched = await admin.post(configMaps, settings({ mode: "old" }));
+
+      const stages = [
+        { soak: "1m", intents: [{ type: "stack-apply", namespace, stack: "web", manifests: JSON.stringify(bad) }] },
+        { intents: [{ type: "set-config", namespace, kind: "ConfigMap", name: "settings", set: { mode: "new" } }] },
+      ];
+      const intent = { type: "sequence", cluster: demo.cluster, stages };
+      const change = await approve(
+        await api("developer", "/changes", { intent, reason: "A test.", onFailure: "revert" }),
+      );
+      const { revertedBy } = await until(change, {
+        status: "failed",
+        statusDetail: expect.stringMatching(/the next was not started.*exited with code 1/),
+        revertedBy: [expect.anything()],
+      });
+      await until(revertedBy[0], { status: "succeeded", health: "healthy", approvals: [] });
+
+      expect((await admin.get(path)).spec).toEqual(before.spec);
+      const pods = await space.livePods();
+      expect(pods).toMatchObject([{ status: { containerStatuses: [{ ready: true, restartCount: 0 }] } }]);
+      expect(await space.log(pods[0])).toBe("old\n");
+      expect(await admin.get(`${configMaps}/settings`)).toEqual(untouched);
+    });
+
     test("that crashes after it was called healthy turns degraded", async () => {
       const space = await newSpace();
       const change = await space.apply(deployment(shell("nc -l -p 8080 -e true; exit 1")));
