@@ -1,8 +1,8 @@
-import { mkdir } from "node:fs/promises";
+import { appendFile, mkdir } from "node:fs/promises";
 import { join } from "node:path";
+import { stringify } from "yaml";
 import { seedAccounts } from "@/cli/demo/accounts";
 import { demoConfigFile } from "@/cli/demo/config";
-import { shortenWatch } from "@/e2e/setup/demo";
 import { startServer, type Server } from "@/e2e/setup/server";
 import { newToken } from "@/lib/runtime/ids";
 import { readSettings } from "@/lib/runtime/settings";
@@ -40,7 +40,8 @@ export async function install(
     COUNTERSIGN_LOG_LEVEL: "info",
     COUNTERSIGN_CONFIG: await demoConfigFile(dataDir, { name: "sandbox", context: "sandbox" }),
   };
-  await shortenWatch(dataDir);
+  const execution = { stableFor: "1s", faultGrace: "3s", watchAfterHealthy: "1m" };
+  await appendFile(env.COUNTERSIGN_CONFIG, stringify({ execution }));
   // Otherwise the accounts would be made with whatever clusters the developer has.
   process.env.KUBECONFIG = kubeconfig;
   const app = await openApp(readSettings(env));

@@ -4,10 +4,16 @@ import { printManifests } from "@/lib/manifests/print";
 import { podSpecOf, templateOf, workload, type App } from "@/sandbox/seed/workloads";
 import type { Kube } from "@/testing/kube";
 
-type Context = { admin: Kube; namespace: string; name: string };
+export type Context = { admin: Kube; namespace: string; name: string };
 
-const appOf = ({ namespace, name }: Context): App => ({ namespace, name, version: "1", cpu: "1m", memory: "1Mi" });
-const configMaps = ({ namespace }: Context): string => `/api/v1/namespaces/${namespace}/configmaps`;
+export const appOf = ({ namespace, name }: Context): App => ({
+  namespace,
+  name,
+  version: "1",
+  cpu: "1m",
+  memory: "1Mi",
+});
+export const configMaps = ({ namespace }: Context): string => `/api/v1/namespaces/${namespace}/configmaps`;
 
 async function deployment(context: Context): Promise<{ kind: string; name: string }> {
   const { admin, namespace, name } = context;

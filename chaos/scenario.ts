@@ -11,21 +11,36 @@ import { draw } from "./draw";
 import type { Installation } from "./installation";
 import { networkFaults } from "./network-faults";
 import { processFaults } from "./process-faults";
+import { releases } from "./releases";
 import { contestedRequest, requests, requestWeights } from "./requests";
 import { fateWeights, tell, type Memory, type Story } from "./story";
 
 type Scenario = { admin: Kube; namespace: string; count: number; seed: number };
-export type Outcome = { memories: Memory[]; changes: ChangeView[]; faults: Map<string, number>; chain: string[] };
+export type Outcome = {
+  memories: Memory[];
+  changes: ChangeView[];
+  faults: Map<string, number>;
+  /** When a proxy answered with 500, which counts as the cluster's refusal. */
+  refusedAt: number[];
+  chain: string[];
+};
 
 const peopleAtOnce = 8;
+// The first of every so many changes are one release of each kind, so that the shortest run has them all.
+const releasesEvery = 20;
 
 function storiesOf({ admin, namespace, count, seed }: Scenario): Promise<Story[]> {
   const fates = draw(fateWeights, count, seed);
   return pMap(
     draw(requestWeights, count, seed + 1),
-    async (request, index) => {
+    async (request, index): Promise<Story> => {
       const [key, fate = "approved"] = [`chaos-${index}`, fates[index]];
       const context = { admin, namespace, name: key };
+      const release = await Object.values(releases)[index % releasesEvery]?.(context);
+      if (release) {
+        const isApproved = index < releasesEvery || fate === "contested";
+        return { key, fate: isApproved ? "approved" : fate, intent: release.intent, release };
+      }
       const made =
         fate === "contested" ? await contestedRequest(context) : { intent: await requests[request](context) };
       return { ...made, key, fate, intent: { ...made.intent, cluster: "sandbox", namespace } };
@@ -55,7 +70,11 @@ export async function play(
   setMaxListeners(0, deadline);
   const stories = await storiesOf(scenario);
   const faults = new Map<string, number>();
-  const tally = (fault: string): void => void faults.set(fault, (faults.get(fault) ?? 0) + 1);
+  const refusedAt: number[] = [];
+  function tally(fault: string): void {
+    faults.set(fault, (faults.get(fault) ?? 0) + 1);
+    if (fault.endsWith("failed with 500")) refusedAt.push(Date.now());
+  }
   const strikes = processFaults(tally, restartDatabase);
   for (const [index, { server, proxy }] of replicas.entries()) {
     proxy.intercept(networkFaults(seed + 10 * (index + 1), tally, () => strikes.atWrite(server)));
@@ -75,5 +94,5 @@ export async function play(
   await Promise.all(replicas.map(({ server }) => server.stop()));
   const app = await openApp(readSettings(env));
   const logs = replicas.map(({ server }) => server.output()).join("\n");
-  return { memories, changes, faults, chain: await chainFaults(app.store, env, logs).finally(app.close) };
+  return { memories, changes, faults, refusedAt, chain: await chainFaults(app.store, env, logs).finally(app.close) };
 }
