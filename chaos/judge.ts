@@ -97,15 +97,16 @@ function revertFaultsOf(memory: Memory, change: ChangeView, { changes, writes, r
   ];
 }
 
-function lossesOf({ id, acknowledged, mayEndAs }: Memory, change: ChangeView | undefined): string[] {
+function lossesOf({ id, acknowledged, refusals = [], mayEndAs }: Memory, change: ChangeView | undefined): string[] {
   if (!change) return [`Change ${id} is gone.`];
   const recorded: string[] = change.timeline.map(({ action }) => action);
   const times = (actions: string[], action: string): number => actions.filter((one) => one === action).length;
   const forgotten = acknowledged.filter((action) => times(recorded, action) < times(acknowledged, action));
+  const history = [change.reason, ...recorded, ...refusals].join(", ");
   const ended = mayEndAs.includes(change.status) || change.status === "running";
   return [
     ...forgotten.map((action) => `Change ${id} has forgotten ${action}.`),
-    ...(ended ? [] : [`Change ${id} is ${change.status}, and should be ${mayEndAs.join(" or ")}.`]),
+    ...(ended ? [] : [`Change ${id} is ${change.status}, and should be ${mayEndAs.join(" or ")} (${history}).`]),
   ];
 }
 

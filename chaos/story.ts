@@ -27,6 +27,8 @@ export type Memory = {
   releasedAt?: number;
   /** Audit actions that a server acknowledged. */
   acknowledged: string[];
+  /** What a server answered instead, to explain a change that ends otherwise than it should. */
+  refusals?: string[];
   mayEndAs: Status[];
   /** The index of the stage that cannot become healthy. */
   failsAt?: number;
@@ -76,9 +78,12 @@ export async function tell(client: Client, story: Story, deadline: AbortSignal):
 
   // A 409 follows when an earlier try went through and its answer was lost.
   async function act(account: string, action: string, audited: string, body: object = {}): Promise<void> {
-    const { status } = await client(account, `/changes/${memory.id}/${action}`, body);
-    if (status === 200) memory.acknowledged.push(audited);
+    const answer = await client(account, `/changes/${memory.id}/${action}`, body);
+    if (answer.status === 200) memory.acknowledged.push(audited);
+    else (memory.refusals ??= []).push(`${action}: ${JSON.stringify(answer.body)}`);
   }
+  // A check of privileges that the proxy made fail takes an admin.
+  const approver = (): string => (change.plan.needsAdmin ? "admin" : "approver");
   const approve = (account: string, digest = change.plan.digest): Promise<void> =>
     act(account, "approve", "change.approved", { digest });
   const execute = (): Promise<void> => act("developer", "execute", "change.execution-requested");
@@ -119,25 +124,25 @@ export async function tell(client: Client, story: Story, deadline: AbortSignal):
       return { ...memory, mayEndAs: ["rejected"] };
     case "withdrawn":
       await act("developer", "withdraw", "change.withdrawn");
-      await approve("approver");
+      await approve(approver());
       return { ...memory, mayEndAs: ["withdrawn"] };
     case "neverExecuted":
-      await approve("approver");
+      await approve(approver());
       return { ...memory, mayEndAs: ["approved"] };
     case "contested":
-      await approve("approver");
+      await approve(approver());
       await story.interfere?.();
       await execute();
       await ending();
       return { ...memory, mayEndAs: ["stale", "failed"] };
     case "executedByHand":
-      await approve("approver");
+      await approve(approver());
       release();
       await execute();
       break;
     default:
       release();
-      await approve("approver");
+      await approve(approver());
       if (fate === "cancelled") await act("developer", "cancel", "change.cancellation-requested");
   }
   // A check that the proxy made fail is a new warning, and so makes the plan stale.
@@ -145,7 +150,7 @@ export async function tell(client: Client, story: Story, deadline: AbortSignal):
     await act("developer", "replan", "change.replanned");
     change = await read();
     memory.plan = change.plan;
-    await approve("approver");
+    await approve(approver());
     await ending();
   }
   if (onFailure) await watchWayBack();
