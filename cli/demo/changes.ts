@@ -94,6 +94,27 @@ async function tellStory(
   );
   await commentOnChange(developer, { id, comment: "Look at the autoscaler warning before approving this." });
 
+  if (hasStaging) {
+    const image = "registry.example.com/shop/checkout:2.5.0";
+    const update = {
+      type: "set-image",
+      namespace: "shop",
+      kind: "Deployment",
+      name: "checkout",
+      container: "checkout",
+      image,
+    };
+    const stages = [
+      { name: "staging", intents: [{ ...update, cluster: staging.name }], soak: "2m" },
+      { name: "production", intents: [{ ...update, cluster: "sandbox" }] },
+    ];
+    await submitChange(developer, {
+      intent: { type: "sequence", stages },
+      reason: "Checkout 2.5 retries a payment that timed out.",
+      onFailure: "revert",
+    });
+  }
+
   await request(
     developer,
     { ...apply(3), takeOver: true },

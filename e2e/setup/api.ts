@@ -20,7 +20,10 @@ export function apiOf(demo: Demo) {
   return {
     post,
     change: (id: string) => send("approver", `/changes/${id}`),
-    submit: (intent: object, rest: { reason?: string; run?: WhenToRun; supersede?: boolean } = {}) =>
+    submit: (
+      intent: object,
+      rest: { reason?: string; run?: WhenToRun; supersede?: boolean; onFailure?: "revert" } = {},
+    ) =>
       post("developer", "/changes", {
         intent: { cluster: demo.cluster, ...intent },
         reason: "More traffic is expected.",
