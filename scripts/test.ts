@@ -94,8 +94,10 @@ count<{ stats: Record<"expected" | "unexpected" | "flaky" | "skipped", number> }
 
 const noRealNode = isAll ? whyNoRealNode() : undefined;
 if (noRealNode) total.skipped += 1;
-else if (isAll) total[(await run("Image", ["npm", "run", "check:image"])) ? "passed" : "failed"] += 1;
-if (isAll) total[(await run("Package", ["npm", "run", "check:package"])) ? "passed" : "failed"] += 1;
+// Each spends much of its time on one core, installing or packing.
+const shipped = isAll ? [...(noRealNode ? [] : ["Image"]), "Package"] : [];
+for (const passed of await Promise.all(shipped.map((what) => run(what, ["npm", "run", `check:${what.toLowerCase()}`]))))
+  total[passed ? "passed" : "failed"] += 1;
 
 rmSync(reports, { recursive: true });
 for (const { title, tail } of failures)

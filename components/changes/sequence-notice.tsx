@@ -10,8 +10,8 @@ export function StatusDetail({ change }: { change: ChangeView }): ReactNode {
   if (!soak) return change.statusDetail;
   return (
     <>
-      {change.paused && "It is paused. "}
       {soak.stage} is healthy, and its soak ends <Time at={soak.until} />.
+      {change.paused && " It then stays paused."}
     </>
   );
 }
