@@ -10,8 +10,7 @@ export function StatusDetail({ change }: { change: ChangeView }): ReactNode {
   if (!soak) return change.statusDetail;
   return (
     <>
-      {soak.stage} is healthy, and its soak ends <Time at={soak.until} />.
-      {change.paused && " It then stays paused."}
+      {soak.stage} is healthy, and its soak ends <Time at={soak.until} />.{change.paused && " It then stays paused."}
     </>
   );
 }

@@ -263,7 +263,7 @@ describe("the gate", () => {
     await resumeChange(cs.approver, { id: change.id });
     await cs.until(change, detail(/^Stage 2 is held. The freeze "sale"/));
 
-    proxy.intercept(() => ({ status: 503 }));
+    proxy.intercept(() => ({ status: 500 }));
     await cs.configure({ execution: { waitForCluster: "1s" } });
     await cs.until(change, detail(/^Stage 2 is held. It waits for the cluster sandbox/));
     expect(writesThrough(proxy)).toEqual([]);

@@ -83,16 +83,12 @@ function located(run: Run, { stage, cluster }: Part, ending: Ending): Ending {
   return ending.status === "succeeded" ? ending : { ...ending, why: where(ending.why) };
 }
 
-/** An outage's own words need not say which of the sequence's clusters it is about. */
+/** A gate only reads, thousands of times, so a 500 is an outage too. Its own words need not say in which cluster. */
 function namingCluster({ cluster }: Part): (error: unknown) => never {
   return (error) => {
-    if (!isClusterError(error) || !isOutage(error)) throw error;
-    throw new ClusterError(
-      error.code,
-      `It waits for the cluster ${cluster}. ${error.message}`,
-      error.status,
-      error.reason,
-    );
+    if (!isClusterError(error) || !(isOutage(error) || error.status === 500)) throw error;
+    const status = isOutage(error) ? error.status : 503;
+    throw new ClusterError(error.code, `It waits for the cluster ${cluster}. ${error.message}`, status, error.reason);
   };
 }
 

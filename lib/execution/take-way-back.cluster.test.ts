@@ -124,7 +124,12 @@ describe("a stack whose hook fails", () => {
     expect((await admin.get(space.core("configmaps/kept"))).data.value).toBe("by hand");
   });
 
-  test("is deleted again if it was new", async ({ cs, space }) => {
+  test("is deleted again if it was new, though the cluster refuses that once", async ({ cs, space, proxy }) => {
+    proxy.intercept(({ method, url }) => {
+      if (method !== "DELETE" || !url.includes("configmaps/new")) return undefined;
+      proxy.intercept(undefined);
+      return { status: 500 };
+    });
     const change = await cs.finish(
       await cs.approved(stack(space, "sandbox", settings("new", "1"), migrate("failing")), revert),
     );

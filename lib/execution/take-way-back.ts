@@ -3,8 +3,9 @@
  * like any other, in its requester's name and within their grants. It needs no approval of its own while it stays within
  * what was reviewed, and otherwise waits for one. Either way people are told, and it is proposed only once.
  */
+import { setTimeout as sleep } from "node:timers/promises";
 import { loadActors } from "@/lib/auth/actor";
-import { isClusterError, isOutage } from "@/lib/cluster/error";
+import { hasStatus, isClusterError, isOutage } from "@/lib/cluster/error";
 import { markTold } from "@/lib/db/change-news";
 import { insertChange, linkRevert, packRequest } from "@/lib/db/change-plans";
 import { saveTransition } from "@/lib/db/change-transitions";
@@ -13,8 +14,9 @@ import { readCheckedPlan } from "@/lib/db/documents";
 import { readJournal } from "@/lib/db/journal";
 import { transaction, type Transaction } from "@/lib/db/store";
 import type { Engine } from "@/lib/engine";
-import { blockersOf } from "@/lib/plan/finding";
-import { writingSteps } from "@/lib/plan/plan";
+import type { PinnedIntent } from "@/lib/intents/intent";
+import { blockersOf, isInconclusive } from "@/lib/plan/finding";
+import { writingSteps, type Plan } from "@/lib/plan/plan";
 import { isProblem } from "@/lib/plan/problem";
 import { partKey, qualified } from "@/lib/plan/stages";
 import { writtenIn } from "@/lib/planning/inverses";
@@ -25,6 +27,7 @@ import { messageOf } from "@/lib/runtime/errors";
 import { planPastPolicy } from "@/lib/workflow/break-glass";
 import { lastRequest, openStatuses } from "@/lib/workflow/change";
 import { durationMs } from "@/lib/workflow/duration";
+import type { Actor } from "@/lib/workflow/grants";
 import { whyNotRequested } from "@/lib/workflow/outlook";
 import { governed } from "@/lib/workflow/places";
 import { cleared, termsOf } from "@/lib/workflow/terms";
@@ -40,6 +43,21 @@ const nothing =
   () =>
     Promise.resolve(`It was not reverted. ${why}`);
 
+const planTries = 3;
+
+/** One 500 would pass for a refusal, or for a check that takes an admin, and nobody is there to ask again. */
+async function planPatiently(engine: Engine, requester: Actor, intent: PinnedIntent): Promise<Plan> {
+  for (let tries = 1; ; tries += 1) {
+    const plan = await planChange(engine, requester, intent, { purpose: "submit" }).catch((error: unknown) =>
+      hasStatus(error, 500) && tries < planTries ? undefined : Promise.reject(error),
+    );
+    const isInDoubt =
+      !plan || isInconclusive(plan.findings) || blockersOf(plan.findings).some(({ byPolicy }) => !byPolicy);
+    if (plan && (!isInDoubt || tries === planTries)) return plan;
+    await sleep(500 * tries);
+  }
+}
+
 async function decide(engine: Engine, change: ChangeRecord): Promise<Decision> {
   const { store } = engine;
   const forward = await readCheckedPlan(store, change);
@@ -51,11 +69,10 @@ async function decide(engine: Engine, change: ChangeRecord): Promise<Decision> {
   const [requester, gone] = [people.get(by.id), whyNotRequested(change, people)];
   if (!requester || gone) return nothing(gone ?? "");
 
-  const planned = await planChange(engine, requester, intent, { purpose: "submit" });
+  const planned = await planPatiently(engine, requester, intent);
   const past = planPastPolicy(planned);
   // Everyone who sees the change reads this, and a finding can name objects that they may not see.
-  const codes = (plan: typeof planned): string =>
-    [...new Set(blockersOf(plan.findings).map(({ code }) => code))].join(", ");
+  const codes = (plan: Plan): string => [...new Set(blockersOf(plan.findings).map(({ code }) => code))].join(", ");
   if (codes(past)) return nothing(`The way back is blocked now (${codes(past)}). Revert shows why.`);
   if (writingSteps(past).length === 0 && !past.stack) return nothing("What it wrote has been put back already.");
 
