@@ -94,7 +94,7 @@ function restrict(files, bans) {
 // The audit trail is written and shown, never consulted. Only these read it: to chain, verify or show its entries, or
 // to take over once what 0.1.0 kept nowhere else.
 const readersOfTrail = ["lib/db/{audit,audit-list}.ts", "lib/db/**/upgrade.ts", "lib/services/audit/list.ts"];
-const timelineViews = ["lib/services/changes/{read,partial}.ts"];
+const timelineViews = ["lib/services/changes/read.ts"];
 const noState = "The audit trail is no application state. Give this a column or a table of its own.";
 
 const config = [

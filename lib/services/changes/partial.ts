@@ -150,6 +150,7 @@ export function partialProgress(whole: ChangeProgress, share: Share): ChangeProg
     ties: [],
     requiredApprovals: whole.requiredApprovals,
     terms: { requirements: [], requestExpiry, approvalExpiry, automatic },
+    // eslint-disable-next-line no-restricted-properties -- It is cut down to be shown, and decides nothing.
     timeline: partialTimeline(whole.timeline),
     actions: Object.fromEntries(refusals),
   };
