@@ -178,6 +178,7 @@ test("its news has no Secret's value, and reaches only those who may see all of 
   expect(hooks["stack.drifted"].detail).toContain(`Secret ${space.name}/db differs in data.key`);
   expect(hooks["stack.degraded"]).toEqual({
     stack: { ...idOf(space), revision: 1 },
+    clusters: [{ name: "sandbox" }],
     actor: null,
     detail: `ConfigMap ${other.name}/far: it is missing from the cluster.`,
     url: `${cs.app.settings.url}/stacks/sandbox/${space.name}/app`,

@@ -82,18 +82,18 @@ function derivedPaths(chart: PlannedChart | undefined): Map<string, string[]> {
   return paths;
 }
 
+function headOf(plan: Plan): Pick<PlanView, "title" | "digest" | "risk" | "riskReasons" | "needsAdmin"> {
+  const { title, digest, risk, riskReasons } = plan;
+  return { title, digest, risk, riskReasons, needsAdmin: needsAdmin(plan) };
+}
+
 /** The only form in which a plan leaves the server: Secrets masked, and cut down to what this viewer may see. */
 export function viewPlan(plan: Plan, maySee: MaySee<Target>, maySeePlace: MaySee<Place> = () => false): PlanView {
   const graph = plan.graph && subgraph(plan.graph, ({ target }) => maySee(target));
-  const { title, digest, risk, riskReasons } = plan;
   const chart = plan.stack?.chart;
   const derived = derivedPaths(chart);
   return {
-    title,
-    digest,
-    risk,
-    riskReasons,
-    needsAdmin: needsAdmin(plan),
+    ...headOf(plan),
     ...(plan.stack?.commit ? { commit: plan.stack.commit } : {}),
     ...(chart ? { chart: viewChart(chart, maySee) } : {}),
     ...(plan.promotion ? { promotion: viewPromotion(plan.promotion, maySeePlace) } : {}),
@@ -148,13 +148,8 @@ export function viewSequence(plan: Plan, stages: Stage[], maySee: MaySee<Place>)
     .map((finding) =>
       viewFinding(finding, ({ namespace }) => maySee({ cluster: finding.cluster ?? "", namespace }), maySee),
     );
-  const { title, digest, risk, riskReasons } = plan;
   return {
-    title,
-    digest,
-    risk,
-    riskReasons,
-    needsAdmin: needsAdmin(plan),
+    ...headOf(plan),
     stages: stages.map(({ name, soak }, stage) => ({ name, soak, parts: partsIn(stage).map(({ shown }) => shown) })),
     steps: parts.flatMap(({ steps }) => steps),
     phases: stages.flatMap((_, stage) => [
