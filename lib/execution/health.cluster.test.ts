@@ -130,6 +130,17 @@ test("sees the real autoscaler undo a scale past its maximum", async ({ cs, spac
   await cs.until(change, { health: "reverted", healthDetail: expect.stringContaining("kube-controller-manager") });
 });
 
+test("names who undid a scale between the reads of the object and of its Scale", async ({ cs, space, proxy }) => {
+  await space.deploy("app", 1);
+  const change = await cs.run(space.scale("app", 2));
+  proxy.intercept(async ({ url }) => {
+    if (!url.endsWith("/scale")) return;
+    proxy.intercept(undefined);
+    await admin.patch(space.apps("deployments/app?fieldManager=someone-else"), { spec: { replicas: 3 } });
+  });
+  await cs.until(change, { health: "reverted", healthDetail: expect.stringContaining('"someone-else"') });
+});
+
 test("does not call a later change of its own a revert", async ({ cs, space }) => {
   await space.deploy("app", 1);
   const first = await cs.until(await cs.run(space.scale("app", 2)), { health: "healthy" });

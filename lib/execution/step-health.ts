@@ -1,7 +1,7 @@
 import pMap from "p-map";
 import { resourceOf } from "@/lib/cluster/cluster";
 import { hasStatus } from "@/lib/cluster/error";
-import { listObjects, readSubject } from "@/lib/cluster/read";
+import { listObjects, readObject, readSubject } from "@/lib/cluster/read";
 import { degraded, healthy, progressing, unknown, withCause } from "@/lib/health/verdict";
 import { printFieldPath, valueAt } from "@/lib/kube/field-path";
 import { numberAt, objectsAt, textAt, type JsonObject } from "@/lib/kube/json";
@@ -127,7 +127,9 @@ async function writtenHealth(probe: Probe, step: Step): Promise<StepVerdict> {
   if (!subject || (effect === "update" && subject.basis.uid !== basis?.uid)) return reverted("someone has deleted it");
   const undone = probe.rescaled ? undefined : fields.find((field) => isUndone(step, field, subject));
   if (undone) {
-    const manager = managerOf(subject.live, undone.at);
+    // A Scale is read after its object, which may not show yet who has changed it.
+    const latest = subresourceOf(operation) ? await readObject(probe.look.cluster, target) : subject.live;
+    const manager = latest && managerOf(latest, undone.at);
     const who = manager ? `the manager "${manager}"` : "someone";
     return reverted(`${who} has changed ${printFieldPath(undone.at)} since the write`);
   }
