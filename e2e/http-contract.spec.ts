@@ -13,6 +13,7 @@ test("demo.json is private, and each of its tokens belongs to its account", asyn
     url: expect.stringMatching(/^http:\/\/127\.0\.0\.1:\d+$/),
     cluster: "sandbox",
     kubeconfig: someText,
+    staging: { cluster: "staging", kubeconfig: someText },
     accounts: { developer: login, approver: login, admin: login, guest: login },
   });
   expect(isAbsolute(demo.kubeconfig)).toBe(true);
