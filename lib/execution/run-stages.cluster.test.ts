@@ -329,6 +329,9 @@ describe("every place", () => {
     });
     const ofStaging = await cs.as("nobody");
     await expect(cs.plan(release(space), ofStaging)).rejects.toMatchObject({ code: "forbidden" });
+    const own = config(space, "sandbox", "1");
+    const beyond = sequence([own], [{ ...own, namespace: "default" }]);
+    await expect(cs.plan(beyond, cs.guest)).rejects.toMatchObject({ code: "forbidden" });
     expect([proxy.requests, staging.proxy.requests]).toEqual([[], []]);
     await expect(cs.approve(await cs.submit(release(space)), ofStaging)).rejects.toThrow();
   });
