@@ -23,7 +23,7 @@ export function RejectDialog({ change, draft, onDraftChange, onClose }: Props): 
   return (
     <Dialog
       title={`Reject #${change.number}`}
-      lead="A rejection is final. Say what would have to be different."
+      lead="Say what would have to be different. It can then be edited and resubmitted."
       onClose={onClose}
     >
       <form {...form.props} className="space-y-3">
