@@ -71,7 +71,7 @@ async function finishBegun(claimed: Claimed): Promise<Ending | undefined> {
   return (await runOwed(pass)) ?? (journal.failure && !reactsToFailure(pass) ? failed(journal.failure) : undefined);
 }
 
-type Authority = {
+export type Authority = {
   requester: Actor;
   /** The whole change's. */
   intent: PinnedIntent;

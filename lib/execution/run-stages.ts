@@ -22,6 +22,7 @@ import type { Step } from "@/lib/plan/plan";
 import { describeStage, endTask, gateKey, gateTasks, hasGate, partsOf, type Part } from "@/lib/plan/stages";
 import { askedParts } from "@/lib/planning/inverses";
 import { partsAtOnce, restsOn } from "@/lib/planning/plan-change";
+import type { EarlierPart } from "@/lib/planning/preview/planning";
 import { messageOf } from "@/lib/runtime/errors";
 import { durationMs, soaksBeforeLast } from "@/lib/workflow/duration";
 import { formatTime } from "@/lib/workflow/freezes";
@@ -33,18 +34,20 @@ import {
   endingOfError,
   passUntilEnding,
   verify,
+  type Authority,
   type Run,
 } from "./execute";
 import { finishPart } from "./finish";
 import { Journal } from "./journal";
 import { pauseMs } from "./run-phases";
 import { cancelled, failed, waiting, type Ending, type Waiting } from "./task";
+import { asOutage } from "./wait";
 import { longestWaitMs, overtaker } from "./wait-for-health";
 import { loadWatched, lookAtPart } from "./watch-health";
 
 /** `atWork` has the journals in use, which tell whether the run is at rest. */
 type Sequence = Run & { atWork: Set<Journal>; parts: Part[] };
-type Opened = Run & { part: Part };
+type Opened<Some extends Part = Part> = Run & { part: Some };
 
 /** `next` is the index of the stage that it leads to. After the last stage's soak there is no such stage. */
 type Gate = { run: Sequence; journal: Journal; next: number };
@@ -58,7 +61,7 @@ const [healthyTask, soakTask] = [taskOf(gateTasks.healthy), taskOf(gateTasks.soa
 const stagesOf = ({ whole }: Run): NonNullable<Run["whole"]["stages"]> => whole.stages ?? [];
 const partsIn = ({ parts }: Sequence, stage: number): Part[] => parts.filter((part) => part.stage === stage);
 
-async function openParts(run: Sequence, parts: Part[]): Promise<Opened[]> {
+async function openParts<Some extends Part>(run: Sequence, parts: Some[]): Promise<Opened<Some>[]> {
   const { store } = run.engine;
   const change = await loadChange(store, run.claim.changeId);
   return pMap(
@@ -83,13 +86,13 @@ function located(run: Run, { stage, cluster }: Part, ending: Ending): Ending {
   return ending.status === "succeeded" ? ending : { ...ending, why: where(ending.why) };
 }
 
-/** A gate only reads, thousands of times, so a 500 is an outage too. Its own words need not say in which cluster. */
-function namingCluster({ cluster }: Part): (error: unknown) => never {
-  return (error) => {
-    if (!isClusterError(error) || !(isOutage(error) || error.status === 500)) throw error;
-    const status = isOutage(error) ? error.status : 503;
-    throw new ClusterError(error.code, `It waits for the cluster ${cluster}. ${error.message}`, status, error.reason);
-  };
+/** A gate is a wait, for which a 500 is an outage too. An outage's own words need not say which cluster it is about. */
+function waitingOn<Result>({ cluster }: Part, asking: Promise<Result>): Promise<Result> {
+  return asking.catch(asOutage).catch((error: unknown) => {
+    if (!isClusterError(error) || !isOutage(error)) throw error;
+    const { code, message, status, reason } = error;
+    throw new ClusterError(code, `It waits for the cluster ${cluster}. ${message}`, status, reason);
+  });
 }
 
 /** Undefined if all have succeeded. */
@@ -118,7 +121,7 @@ async function lookAtStage({ run, journal, next }: Gate, change: ChangeRecord): 
       const isSettled = (last?: Verdict): boolean => journal.isDone(healthyTask) && last?.health === "healthy";
       return {
         key: part.key,
-        seen: await lookAtPart(engine, watched, steps, earlier, { isSettled }).catch(namingCluster(part)),
+        seen: await waitingOn(part, lookAtPart(engine, watched, steps, earlier, { isSettled })),
       };
     },
     { concurrency: partsAtOnce },
@@ -138,8 +141,7 @@ async function prove(gate: Gate, change: ChangeRecord): Promise<Ending | Waiting
   const [stage, soak] = [describeStage(stagesOf(run), next - 1), stagesOf(run)[next - 1]?.soak];
   const { health, detail = "" } = await lookAtStage(gate, change);
   const task = journal.isDone(healthyTask) && soak ? soakTask : healthyTask;
-  const isEndless =
-    task === healthyTask && !journal.isDone(task) && Date.now() - journal.firstTryOf(task) >= longestWaitMs;
+  const isEndless = !journal.isDone(healthyTask) && Date.now() - journal.firstTryOf(healthyTask) >= longestWaitMs;
   // A revert passes through the states that its change did, and what broke them may be undone only by a later stage.
   const isBroken = health === "degraded" && change.revertsId === null;
   if (isBroken || health === "reverted" || (health === "progressing" && isEndless)) {
@@ -184,6 +186,30 @@ function whyTooLate({ run, next }: Gate, { expiresAt }: ChangeRecord): string | 
   return wouldExpire ? "The approval would expire during the soaks, before the last stage could start." : undefined;
 }
 
+/** With `earlierOf`, each is planned on top of those parts. Undefined if one has to be verified once more. */
+async function verifyParts(
+  run: Sequence,
+  change: ChangeRecord,
+  authority: Authority,
+  parts: EarlierPart[],
+  earlierOf?: (part: EarlierPart) => EarlierPart[],
+): Promise<Open | Ending | undefined> {
+  const results = await pMap(
+    await openParts(run, parts),
+    async ({ part, ...opened }) => {
+      const claimed = { ...opened, change: inPart(change, part) };
+      return { part, result: await waitingOn(part, verify(claimed, authority, { earlier: earlierOf?.(part) })) };
+    },
+    { concurrency: partsAtOnce },
+  );
+  const ending = worstOf(
+    results.flatMap(({ part, result }) => (result && "status" in result ? located(run, part, result) : [])),
+  );
+  if (ending || results.some(({ result }) => !result)) return ending;
+  const verified = new Map(results.flatMap(({ part, result }) => (Array.isArray(result) ? [[part.key, result]] : [])));
+  return { status: "open", verified };
+}
+
 /** Undefined if the gate is to be tried again at once. */
 async function tryGate(gate: Gate): Promise<Open | Ending | Waiting | undefined> {
   const { run, journal, next } = gate;
@@ -204,33 +230,20 @@ async function tryGate(gate: Gate): Promise<Open | Ending | Waiting | undefined>
   if (freeze) return hold(gate, freeze, freeze);
 
   const asked = askedParts(intent, run.whole);
-  const verified = new Map<string, Step[]>();
-  for (const isOwn of next === 0 ? [false, true] : [true]) {
-    const parts = await openParts(
-      run,
-      asked.filter(({ stage }) => (isOwn ? stage === next : stage > next)),
+  if (next === 0) {
+    const later = asked.filter(({ stage }) => stage > 0);
+    const ahead = await verifyParts(run, change, authority, later, (own) =>
+      asked.filter((other) => restsOn(own, other)),
     );
-    const results = await pMap(
-      parts,
-      async (opened) => {
-        const { part } = opened;
-        const own = asked.find(({ key }) => key === part.key);
-        const earlier = isOwn ? undefined : asked.filter((other) => own && restsOn(own, other));
-        return {
-          part,
-          result: await verify({ ...opened, change: inPart(change, part) }, authority, { earlier }).catch(
-            namingCluster(part),
-          ),
-        };
-      },
-      { concurrency: partsAtOnce },
-    );
-    const ending = worstOf(
-      results.flatMap(({ part, result }) => (result && "status" in result ? located(run, part, result) : [])),
-    );
-    if (ending || results.some(({ result }) => !result)) return ending;
-    for (const { part, result } of results) if (isOwn && Array.isArray(result)) verified.set(part.key, result);
+    if (ahead?.status !== "open") return ahead;
   }
+  const open = await verifyParts(
+    run,
+    change,
+    authority,
+    asked.filter(({ stage }) => stage === next),
+  );
+  if (open?.status !== "open") return open;
 
   // Verifying can take minutes, in which the policy, the grants or the clock may have closed the gate again.
   const latest = await authorityOf({ ...run, change }, next);
@@ -240,7 +253,7 @@ async function tryGate(gate: Gate): Promise<Open | Ending | Waiting | undefined>
     const details = { summary: `${describeStage(stages, next)} of ${stages.length}.` };
     const update = { stage: next, betweenStages: false, statusDetail: null, crashes: 0 };
     await saveTransition(tx, now, update, { action: "change.stage-started", actor: null, details });
-    return { status: "open", verified };
+    return open;
   });
 }
 

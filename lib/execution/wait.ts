@@ -81,7 +81,7 @@ const conditions: Record<Condition, Handler<Wait>> = {
 };
 
 /** A wait only reads, hundreds of times, so one 500 is no verdict on the change. */
-function asOutage(error: unknown): never {
+export function asOutage(error: unknown): never {
   throw hasStatus(error, 500) ? new ClusterError(error.code, error.message, 503) : error;
 }
 

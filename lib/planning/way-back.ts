@@ -98,7 +98,6 @@ export async function withWayBack(
   const guarded = new Set(back?.plan.requests?.flatMap((request) => (request.needsAdmin ? request.cluster : [])));
   // Given the plan, only the revisions are left to choose. The way back's own digest would hold values of dry runs.
   const revisions = did.map(({ earlierRevision }) => earlierRevision ?? null);
-  const keys = new Map(did.map(({ key, parts: own }) => [key, own]));
   return {
     ...plan,
     ...assessRisk({ ...plan, findings }),
@@ -109,7 +108,7 @@ export async function withWayBack(
     digest: engine.store.keys.sign("plan", canonicalJson([plan.digest, "revert", revisions])),
     wayBack: {
       ...back,
-      parts: Object.fromEntries(keys),
+      parts: Object.fromEntries(did.map((one) => [one.key, one.parts])),
       lasting: [...new Set([...hooksThatRun(parts, isSequence), ...undoing.lasting])],
       digestWithout: plan.digest,
     },
